@@ -1,0 +1,57 @@
+import os
+import shutil
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from treeviz.cli import cli
+
+matplotlib.use("agg")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of files that other people saved."""
+    folder = os.environ.get("TREEVIZ_CORPUS")
+    if not folder:
+        pytest.skip("TREEVIZ_CORPUS does not name a folder of third-party files")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a system program, or skips the test."""
+
+    def find(name):
+        return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+    return find
+
+
+@pytest.fixture
+def run():
+    """Runs the command line in this process. An unexpected exception fails the test."""
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(cli, list(map(str, arguments)), input, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")

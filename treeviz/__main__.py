@@ -1,0 +1,3 @@
+from treeviz.cli import main
+
+main()

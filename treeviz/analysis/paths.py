@@ -1,0 +1,46 @@
+"""The conditions on the way to a node, merged so that each feature appears once."""
+
+from collections.abc import Iterator
+
+from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
+from treeviz.model.conditions import Condition, Interval, Members, Stated
+
+# Keyed by feature, in the order first met. A stated condition never merges, so it gets a
+# negative key of its own.
+Merged = dict[int, Condition]
+
+
+def narrowed(merged: Merged, condition: Condition) -> Merged:
+    if isinstance(condition, Stated):
+        return merged | {-1 - len(merged): condition}
+    before = merged.get(condition.feature)
+    if isinstance(before, Interval) and isinstance(condition, Interval):
+        return merged | {condition.feature: before.narrowed(condition)}
+    if isinstance(before, Members) and isinstance(condition, Members):
+        return merged | {condition.feature: before.narrowed(condition)}
+    return merged | {condition.feature: condition}
+
+
+def conditions_to(tree: Tree, node: int) -> Merged:
+    """What a row must satisfy to reach this node."""
+    merged: Merged = {}
+    for step in tree.shape.path(node)[1:]:
+        merged = narrowed(merged, tree.condition(step))
+    return merged
+
+
+def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:
+    """Every node at which a row can end, with the conditions for ending there.
+
+    Those are the leaves, and the splits that keep unseen or missing values for themselves.
+    """
+    path: list[Merged] = []
+    for node, level in enumerate(tree.shape.level.tolist()):
+        path[level:] = [narrowed(path[level - 1], tree.condition(node)) if node else {}]
+        split = tree.splits[node]
+        if split is None:
+            yield node, path[level]
+        elif not isinstance(split, OpaqueSplit) and (
+            split.missing == STOP or (isinstance(split, CategorySplit) and split.unseen == STOP)
+        ):
+            yield node, narrowed(path[level], split.condition(STOP, tree.schema))

@@ -1,0 +1,58 @@
+"""The ``treeviz`` command. Each subcommand is the ``command`` of the module with its name."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+import treeviz
+from treeviz.errors import TreevizError
+
+COMMANDS = (
+    "render",
+    "convert",
+    "info",
+    "build",
+    "boundary",
+    "steps",
+    "report",
+    "explain",
+    "export",
+)
+
+
+class Commands(click.Group):
+    """Imports only the subcommand that runs, and turns a user's mistake into one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"treeviz.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TreevizError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except click.UsageError as error:
+            command = (error.ctx or ctx).command_path
+            raise click.UsageError(f"{error.format_message()} See '{command} --help'.") from error
+
+
+@click.group("treeviz", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(treeviz.__version__, prog_name="treeviz", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Draw, build, explain and export decision trees.
+
+    Start with: treeviz render model.json -o tree.png
+    """
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    cli(prog_name="treeviz")

@@ -1,0 +1,67 @@
+"""The arguments that several commands share."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from treeviz.files import write_atomically
+from treeviz.sources.loading import load
+
+Command = Callable[..., None]
+
+
+def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [part.strip() for part in text.replace("，", ",").split(",")]
+
+
+def takes_model(command: Command) -> Command:
+    """Add the MODEL argument and the options of ``load``. The command gets the loaded ``model``."""
+
+    @click.argument("model")
+    @click.option(
+        "--feature-names",
+        callback=comma_list,
+        metavar="A,B,…",
+        help="Every column's name, in order.",
+    )
+    @click.option(
+        "--class-names", callback=comma_list, metavar="A,B,…", help="Every class's name, in order."
+    )
+    @click.option(
+        "--left-when",
+        type=click.Choice(["<", "<=", ">", ">="]),
+        help="Which rows go to the first child, if a hand-written tree does not say.",
+    )
+    @click.option("--trust", is_flag=True, help="Open a pickle even though that runs its code.")
+    @functools.wraps(command)
+    def loading(
+        model: str,
+        feature_names: list[str] | None,
+        class_names: list[str] | None,
+        left_when: str | None,
+        trust: bool,
+        **options: Any,
+    ) -> None:
+        loaded = load(
+            model,
+            feature_names=feature_names,
+            class_names=class_names,
+            left_when=left_when,
+            trust=trust,
+        )
+        command(model=loaded, **options)
+
+    return loading
+
+
+def emit(content: bytes | str, output: str | None) -> None:
+    """Write to the named file, or to standard output if there is none or it is ``-``."""
+    if output not in (None, "-"):
+        write_atomically(str(output), content)
+    elif isinstance(content, bytes):
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(content if content.endswith("\n") else content + "\n")

@@ -1,0 +1,1 @@
+"""Wording, colour and geometry, decided once and handed on as a scene."""

@@ -1,0 +1,75 @@
+"""Colours as ``#rrggbb`` text: mixing, contrast, class colours and scales."""
+
+import colorsys
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from treeviz.errors import OptionError
+
+# The first eight stay apart under the common colour deficiencies.
+CLASS_COLORS = (
+    "#d9782d", "#2b7bba", "#1f9e89", "#e3b92e", "#8e4a9e",
+    "#74c0e8", "#a8323e", "#6b7480", "#ee9bb8", "#8fb339",
+)  # fmt: skip
+SEQUENTIAL = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
+DIVERGING = ("#c8641b", "#efb783", "#d9dce1", "#8dbbe0", "#1f6bb0")
+
+
+def channels(color: str) -> tuple[float, float, float]:
+    red, green, blue = bytes.fromhex(color[1:])
+    return red / 255, green / 255, blue / 255
+
+
+def _hex(parts: Sequence[float]) -> str:
+    return "#" + bytes(round(255 * part) for part in parts).hex()
+
+
+def as_color(color: Any) -> str:
+    """Any colour that matplotlib understands."""
+    from matplotlib.colors import to_hex
+
+    try:
+        return to_hex(color)
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"colors: {color!r} is not a colour. Use a name such as 'teal', or '#1f9e89'."
+        ) from None
+
+
+@lru_cache(maxsize=4096)
+def mix(base: str, color: str, amount: float) -> str:
+    """``base`` at amount 0, ``color`` at 1."""
+    return _hex(
+        [a + (b - a) * amount for a, b in zip(channels(base), channels(color), strict=True)]
+    )
+
+
+def luminance(color: str) -> float:
+    """Relative luminance, as WCAG defines it."""
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in channels(color)
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def contrast(first: str, second: str) -> float:
+    dark, light = sorted((luminance(first), luminance(second)))
+    return (light + 0.05) / (dark + 0.05)
+
+
+def class_colors(count: int) -> list[str]:
+    """Past the fixed colours, hues step by the golden angle so that neighbours differ."""
+    extra = (
+        _hex(colorsys.hls_to_rgb(at * 0.381966 % 1, (0.38, 0.52, 0.66)[at % 3], 0.5 + at % 7 / 40))
+        for at in range(len(CLASS_COLORS), count)
+    )
+    return [*CLASS_COLORS[:count], *extra]
+
+
+def along(stops: Sequence[str], position: float) -> str:
+    """The colour at a position from 0 to 1 along evenly spaced stops."""
+    scaled = min(max(position, 0.0), 1.0) * (len(stops) - 1)
+    at = max(min(int(scaled), len(stops) - 2), 0)
+    return mix(stops[at], stops[min(at + 1, len(stops) - 1)], round(scaled - at, 2))

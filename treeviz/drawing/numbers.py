@@ -1,0 +1,56 @@
+"""Numbers as people read them."""
+
+import math
+from collections.abc import Iterable
+from decimal import ROUND_DOWN, Decimal
+
+DIGITS = 4
+
+
+def count_text(count: float) -> str:
+    """Rows or weight: ``1,234``, or ``7.93`` where rows were shared out or weighted."""
+    if abs(count - round(count)) < 1e-9 * count or count >= 1000 or not count:
+        return f"{round(count):,}"
+    return number_text(count, 3 if count < 100 else 4)
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    text = count_text(count)
+    return f"{text} {noun}" if text == "1" else f"{text} {plural or noun + 's'}"
+
+
+def share_text(share: float) -> str:
+    """A percentage that is 0% or 100% only when it really is."""
+    if 0.995 <= share < 1 - 1e-12:
+        return ">99%"
+    return "<1%" if 1e-12 < share <= 0.005 else f"{share:.0%}"
+
+
+def number_text(number: float, digits: int = DIGITS) -> str:
+    """Rounded to significant digits, but never in its whole part."""
+    if 10**digits - 0.5 <= abs(number) < 1e15:
+        return f"{number:,.0f}"
+    return f"{number + 0.0:.{digits}g}".replace("-", "−", number < 0)
+
+
+def digits_to_tell_apart(numbers: Iterable[float], most: int = 8) -> int:
+    """The fewest significant digits, from four, at which different numbers look different."""
+    distinct = {float(f"{number:.{most}g}") for number in numbers if math.isfinite(number)}
+    for digits in range(DIGITS, most):
+        if len({f"{number:.{digits}g}" for number in distinct}) == len(distinct):
+            return digits
+    return most
+
+
+def cut_short(number: str, digits: int) -> str:
+    """The first digits of a long number, then an ellipsis: rounding would state a false cut."""
+    if len(number) <= digits + 1:
+        return number
+    exact = Decimal(number)
+    place = exact.adjusted() - digits + 1
+    if "e" not in number:
+        place = min(place, -1)  # "52345…" would hide the number's size
+    if place <= int(exact.as_tuple().exponent) + 1:  # an ellipsis for one digit saves nothing
+        return number
+    short = exact.quantize(Decimal(1).scaleb(place), ROUND_DOWN)
+    return f"{short:e}".replace("e", "…e") if "e" in number else f"{short:f}…"

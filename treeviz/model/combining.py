@@ -1,0 +1,61 @@
+"""How an ensemble turns its trees' leaves into one prediction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from treeviz.model.arrays import Floats
+
+
+def _softmax(raw: Floats) -> Floats:
+    powers = np.exp(raw - raw.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": lambda raw: raw,
+    "sigmoid": lambda raw: np.exp(-np.logaddexp(0, -raw)),
+    "softmax": _softmax,
+    "exp": np.exp,
+    "softplus": lambda raw: np.logaddexp(0, raw),
+    "signed square": lambda raw: raw * np.abs(raw),
+    "step": lambda raw: (raw > 0).astype(np.float64),
+    "sort": lambda raw: np.sort(raw, axis=1),
+    "isolation": lambda raw: -np.exp2(-raw),
+}
+
+
+@dataclass(frozen=True)
+class Combining:
+    """``output = link(scale × raw)``, where ``raw`` is ``base`` plus every tree's contribution.
+
+    Under "sum" a tree contributes its weight times its leaf's value, so a mean is a sum with
+    weights 1/n. Under "vote" it gives its weight to its leaf's class. Under "median", ``raw`` is
+    the weighted median of the leaves instead: the least at which the weights reach half.
+    """
+
+    method: Literal["sum", "vote", "median"]
+    base: tuple[float, ...]  # one for each column of raw
+    weights: tuple[float, ...]  # one for each tree
+    columns: tuple[int, ...] | None = None  # the column that each tree feeds; None for all
+    rounds: tuple[int, ...] | None = None  # each tree's boosting round, from 0
+    link: str = "identity"
+    scale: float = 1.0
+    # With two classes and one column, the second class is predicted when raw passes this.
+    threshold: float = 0.0
+    tie_to_second: bool = False
+    refusal: str | None = None  # why the trees cannot be combined, with the remedy
+
+    def linked(self, raw: Floats) -> Floats:
+        return LINKS[self.link](self.scale * raw)
+
+
+def weighted_median(values: Floats, weights: Floats) -> Floats:
+    """The weighted median of each row of ``values``."""
+    order = np.argsort(values, axis=1)
+    running = np.cumsum(weights[order], axis=1)
+    middle = (running >= running[:, -1:] / 2).argmax(axis=1)
+    rows = np.arange(len(values))
+    return np.asarray(values[rows, order[rows, middle]])

@@ -1,0 +1,99 @@
+"""Any table that a user passes, seen as columns."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import DataError
+from treeviz.model.arrays import Array
+from treeviz.model.labels import as_label, label_text
+
+
+@dataclass(frozen=True)
+class Columns:
+    n_rows: int
+    width: int
+    read: Callable[[int], Array]  # the column at a position
+    names: Sequence[str] | None = None
+    matrix: Array | None = None  # the whole table, if it is a float array already
+    are_records: bool = False  # rows are mappings, which may leave keys out
+
+
+def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
+    """Read an array, a sparse matrix (gaps become ``absent``), a frame or a list of rows."""
+    if isinstance(table, Columns):
+        return table
+    if _is_sparse(table):
+        return _of_sparse(table.tocsc(), absent)
+    if hasattr(table, "columns") and not isinstance(table, np.ndarray):
+        return _of_frame(table)
+    if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
+        return _of_records(table)
+    array = np.asarray(table) if hasattr(table, "__array__") else np.array(table, dtype=object)
+    if array.ndim != 2:
+        raise DataError(
+            f"X must be a table of rows of equal length, but this {type(table).__name__} has "
+            f"shape {array.shape}. Put a single row in a list: [row]."
+        )
+    matrix = array if array.dtype in (np.float32, np.float64) else None
+    return Columns(len(array), array.shape[1], lambda at: array[:, at], matrix=matrix)
+
+
+def as_table(row: Any) -> Any:
+    """One row (a mapping, a sequence, a Series or a one-row table) as a table."""
+    if isinstance(row, Mapping):
+        return [row]
+    if getattr(row, "ndim", None) == 1 and hasattr(row, "to_dict"):
+        return row.to_frame().T
+    is_table = len(getattr(row, "shape", ())) == 2
+    if is_table and row.shape[0] != 1:
+        raise DataError(f"row holds {row.shape[0]} rows. Pass exactly one.")
+    if is_table:
+        return row
+    if isinstance(row, str) or not hasattr(row, "__len__"):
+        raise DataError(f"row is {row!r}. Pass the row's values, such as X[0] or X.iloc[0].")
+    return row[np.newaxis] if isinstance(row, np.ndarray) else [row]
+
+
+def _is_sparse(table: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(table)
+
+
+def _of_sparse(matrix: Any, absent: float) -> Columns:
+    def read(at: int) -> Array:
+        column = matrix[:, [at]]
+        column.sum_duplicates()
+        values = np.full(matrix.shape[0], absent)
+        values[column.indices] = column.data
+        return values
+
+    return Columns(matrix.shape[0], matrix.shape[1], read)
+
+
+def _of_frame(table: Any) -> Columns:
+    import narwhals
+
+    try:
+        frame = narwhals.from_native(table, eager_only=True)
+    except (TypeError, ValueError) as error:
+        raise DataError(
+            f"X cannot be read as a frame ({' '.join(str(error).split())}). "
+            "Pass a pandas or Polars frame whose columns have different names."
+        ) from error
+    keys = frame.columns
+    names = [label_text(as_label(key)) for key in keys]
+    return Columns(len(frame), len(keys), lambda at: frame.get_column(keys[at]).to_numpy(), names)
+
+
+def _of_records(records: Sequence[Mapping[Any, Any]]) -> Columns:
+    keys = list({key: None for record in records for key in record})
+
+    def read(at: int) -> Array:
+        return np.fromiter((record.get(keys[at]) for record in records), object, len(records))
+
+    names = [label_text(as_label(key)) for key in keys]
+    return Columns(len(records), len(keys), read, names, are_records=True)

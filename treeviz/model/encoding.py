@@ -1,0 +1,148 @@
+"""Turning a user's table into the numbers that splits read."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import DataError, ModelError, listed
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.data import Columns, columns_of
+from treeviz.model.labels import as_label, is_missing
+from treeviz.model.schema import Feature, Schema
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows as floats: a number, or a category's code (UNSEEN if it has none); NaN if missing."""
+
+    values: Array
+    position: Ints  # each feature's column in ``values``
+    source: Columns | None = None  # the table as it was given
+    located: dict[int, int] | None = None  # each feature's column in ``source``
+    first: int = 0  # the first row's number in the whole data, for messages
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, feature: int) -> Array:
+        return self.values[:, self.position[feature]]
+
+    def given(self, row: int, feature: int) -> Any:
+        """A value as the user gave it."""
+        if self.source is None or self.located is None or feature not in self.located:
+            return self.column(feature).item(row)
+        return as_label(self.source.read(self.located[feature])[row])
+
+
+def encode(
+    schema: Schema,
+    table: Any,
+    features: Sequence[int],
+    *,
+    optional: Collection[int] = (),
+    first: int = 0,
+) -> Rows:
+    """Read these features from a table. Rows that are mappings may lack the ``optional`` ones."""
+    if isinstance(table, Rows):
+        return table
+    if schema.refusal:
+        raise ModelError(schema.refusal)
+    columns = columns_of(table, absent=np.nan if schema.sparse_is_missing else 0.0)
+    located = locate(schema, columns, features, optional if columns.are_records else ())
+    position = np.zeros(len(schema), np.intp)
+    plain = all(schema[f].categories is None and not schema[f].also_missing for f in features)
+    if columns.matrix is not None and plain:
+        position[list(located)] = list(located.values())
+        return Rows(columns.matrix, position, columns, located, first)
+    position[list(features)] = np.arange(len(features))
+    values = np.full((len(features), columns.n_rows), np.nan)
+    for feature, at in located.items():
+        values[position[feature]] = encode_column(schema[feature], columns.read(at), first)
+    return Rows(values.T, position, columns, located, first)
+
+
+def locate(
+    schema: Schema, columns: Columns, features: Sequence[int], optional: Collection[int] = ()
+) -> dict[int, int]:
+    """Each feature's position in the table: by name if both have names, else by position."""
+    if columns.names is None:
+        return _by_position(schema, columns.width, features)
+    found = _by_name(schema, columns.names, features)
+    absent = [feature for feature in features if feature not in found]
+    if absent and not columns.are_records and all(f.key is None for f in schema.features):
+        return _by_position(schema, columns.width, features)
+    if lacking := [schema[f].key or schema[f].name for f in absent if f not in optional]:
+        raise DataError(
+            f"The data has no column {listed(lacking)}, which the model reads. Its columns are "
+            f"{listed(columns.names)}. Rename them, or give feature_names."
+        )
+    return found
+
+
+def _by_name(schema: Schema, names: Sequence[str], features: Sequence[int]) -> dict[int, int]:
+    exact = {name: at for at, name in enumerate(names)}
+    loose: dict[str, int | None] = {}
+    for at, name in enumerate(names):
+        loose[_loosely(name)] = None if _loosely(name) in loose else at
+    found = {}
+    for index in features:
+        feature = schema[index]
+        known = [name for name in (feature.key, feature.name) if name is not None]
+        matches = [*map(exact.get, known), *(loose.get(_loosely(name)) for name in known)]
+        if feature.key is None and set(names) <= set(map(str, range(len(names)))):
+            matches.append(exact.get(str(feature.column)))  # the columns are merely numbered
+        if hits := [at for at in matches if at is not None]:
+            found[index] = hits[0]
+    return found
+
+
+def _loosely(name: str) -> str:
+    """LightGBM writes spaces as underscores, and people change a header's case."""
+    return name.strip().casefold().replace(" ", "_")
+
+
+def _by_position(schema: Schema, width: int, features: Sequence[int]) -> dict[int, int]:
+    if len(schema) == width == 1 and not schema[0].column:
+        return dict.fromkeys(features, 0)
+    found = {f: column for f in features if (column := schema[f].column) is not None}
+    if len(found) < len(features):
+        raise DataError(
+            f"The tree names its features ({listed(f.name for f in schema.features)}), but the "
+            "rows have no names. Pass a frame or mappings, or give the order as feature_names."
+        )
+    needed = schema.n_columns or max(found.values(), default=-1) + 1
+    if width < needed or (schema.n_columns and width > needed):
+        raise DataError(
+            f"The data has {width} columns, but the model reads {needed}. "
+            "Pass the columns that it was fitted on, in the same order, without the target."
+        )
+    return found
+
+
+def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
+    if feature.categories is None or feature.rounding:
+        values = as_numbers(values, f"Column {feature.key or feature.name!r}", first)
+    if feature.also_missing and values.dtype.kind in "fiu":
+        low, high = feature.also_missing
+        values = np.where((low <= values) & (values <= high), np.nan, values)
+    if feature.rounding:
+        values = np.trunc(values) if feature.rounding == "trunc" else np.floor(values)
+    return values if feature.categories is None else feature.codes.of(values)
+
+
+def as_numbers(values: Array, place: str, first: int = 0) -> Floats:
+    """Floats, with NaN for what is missing. Anything else is an error that names its row."""
+    if values.dtype.kind in "fiub":
+        return values.astype(np.float64, copy=False)
+    numbers = np.empty(len(values))
+    for row, value in enumerate(values.astype(str) if values.dtype.kind in "Mm" else values):
+        try:
+            numbers[row] = np.nan if is_missing(value) else float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise DataError(
+                f"{place}, row {first + row}: {as_label(value)!r} is not a number, and the model "
+                "needs one. Correct the value, or leave it empty if it is missing."
+            ) from None
+    return numbers

@@ -1,0 +1,197 @@
+"""Many trees and the rule that combines them."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, overload
+
+import numpy as np
+
+from treeviz.errors import ModelError, OptionError
+from treeviz.files import PathLike, write_atomically
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.combining import Combining, weighted_median
+from treeviz.model.encoding import Rows, encode
+from treeviz.model.labels import label_array
+from treeviz.model.schema import Names, Schema, Target, renamed_targets
+from treeviz.model.tree import Tree
+
+
+class NoSuchTree(OptionError, IndexError):
+    """An index past an ensemble's last tree."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ensemble(Sequence[Tree]):
+    """A sequence of trees. Each is converted from its source when it is first asked for."""
+
+    schema: Schema
+    targets: tuple[Target, ...]
+    combining: Combining
+    convert: Callable[[int], Tree]
+    source: str  # such as "RandomForestClassifier"
+    _members: dict[int, Tree] = field(default_factory=dict, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Ensemble: {len(self):,} trees from {self.source}>"
+
+    def __len__(self) -> int:
+        return len(self.combining.weights)
+
+    def __iter__(self) -> Iterator[Tree]:
+        return map(self._member, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int | tuple[int, Any]) -> Tree: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Tree]: ...
+    def __getitem__(self, index: int | tuple[int, Any] | slice) -> Tree | list[Tree]:
+        """A tree by its position, or by ``(round, class)``; both count from 0."""
+        if isinstance(index, slice):
+            return [self._member(at) for at in range(len(self))[index]]
+        return self._member(self.position(index))
+
+    def position(self, index: int | tuple[int, Any]) -> int:
+        if isinstance(index, tuple):
+            return self._position_of(*index)
+        if not -len(self) <= operator.index(index) < len(self):
+            raise NoSuchTree(
+                f"There is no tree {index}: the model has {len(self):,}. "
+                f"Choose from 0 to {len(self) - 1}."
+            )
+        return index % len(self)
+
+    def _position_of(self, round_: int, label: Any) -> int:
+        rule = self.combining
+        for at, (own_round, column) in enumerate(
+            zip(rule.rounds or (), rule.columns or (), strict=False)
+        ):
+            if own_round == round_ and str(label) in self._names_of_column(column):
+                return at
+        raise NoSuchTree(
+            f"There is no tree for round {round_} and class {label!r}. "
+            f"Choose another pair, or a position from 0 to {len(self) - 1}."
+        )
+
+    def _names_of_column(self, column: int) -> tuple[str, ...]:
+        """What a column of the raw score stands for: first as shown, then as predicted."""
+        target = self.targets[min(column, len(self.targets) - 1)]
+        if target.classes is None or len(self.targets) > 1:
+            return target.name or str(column), str(column)
+        at = 1 if self.is_binary else column
+        return target.class_names[at], str(target.classes[at])
+
+    def _member(self, at: int) -> Tree:
+        if at not in self._members:
+            tree = self.convert(at)
+            about = replace(tree.about, caption=self._caption(at))
+            targets = self.targets if tree.is_classifier else None
+            self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
+        return self._members[at]
+
+    def _caption(self, at: int) -> str:
+        rule = self.combining
+        parts = [f"Tree {at} of {len(self):,} (from 0) in {self.source}"]
+        if rule.rounds:
+            parts.append(f"round {rule.rounds[at]}")
+        if rule.columns and (self.is_classifier or len(rule.base) > 1):
+            kind = "class" if self.is_classifier and len(self.targets) == 1 else "output"
+            parts.append(f"{kind} {self._names_of_column(rule.columns[at])[0]}")
+        return ", ".join(parts)
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.targets[0].classes is not None
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether each target has two classes that one column of the raw score decides."""
+        return (
+            self.is_classifier
+            and len(self.combining.base) == len(self.targets)
+            and self.targets[0].width == 2
+        )
+
+    @cached_property
+    def used_features(self) -> list[int]:
+        return sorted({feature for tree in self for feature in tree.used_features})
+
+    def encode(self, X: Any, first: int = 0) -> Rows:
+        return encode(self.schema, X, self.used_features, first=first)
+
+    def apply(self, X: Any) -> Ints:
+        """Each row's leaf id in each tree: a row for a row, a column for a tree."""
+        rows = self.encode(X)
+        return np.column_stack([tree.apply(rows) for tree in self])
+
+    def contribution(self, at: int) -> tuple[slice, Floats]:
+        """The columns of the raw score that a tree feeds, and what each of its nodes adds."""
+        tree, rule = self[at], self.combining
+        value = np.eye(len(rule.base))[tree.class_of()] if rule.method == "vote" else tree.value
+        start = rule.columns[at] if rule.columns else 0
+        return slice(start, start + value.shape[1]), rule.weights[at] * value
+
+    def predict_raw(self, X: Any) -> Floats:
+        """The score before the link, with a column for each class or output."""
+        rule = self.combining
+        if rule.refusal:
+            raise ModelError(rule.refusal)
+        rows = self.encode(X)
+        if rule.method == "median":
+            leaves = np.column_stack([tree.predict(rows) for tree in self])
+            return weighted_median(leaves, np.array(rule.weights))[:, np.newaxis]
+        raw = np.tile(np.array(rule.base, np.float64), (len(rows), 1))
+        for at, tree in enumerate(self):
+            columns, added = self.contribution(at)
+            raw[:, columns] += added.take(tree.route(rows), axis=0)
+        return raw
+
+    def _by_target(self, columns: Floats) -> list[Floats]:
+        widths = [1 if self.is_binary else target.width for target in self.targets]
+        return np.split(columns, np.cumsum(widths)[:-1], axis=1)
+
+    def predict(self, X: Any) -> Array:
+        raw, rule = self.predict_raw(X), self.combining
+        if not self.is_classifier:
+            output = rule.linked(raw)
+            return output[:, 0] if output.shape[1] == 1 else output
+        passes = np.greater_equal if rule.tie_to_second else np.greater
+        columns = [
+            label_array(target.classes or ())[
+                passes(own[:, 0], rule.threshold).astype(np.intp)
+                if self.is_binary
+                else own.argmax(axis=1)
+            ]
+            for target, own in zip(self.targets, self._by_target(raw), strict=True)
+        ]
+        return columns[0] if len(columns) == 1 else np.column_stack(columns)
+
+    def predict_proba(self, X: Any) -> Floats | list[Floats]:
+        """Class probabilities; a list of them if there are several targets."""
+        if not self.is_classifier:
+            raise ModelError(
+                "This model predicts numbers, so it has no probabilities. Use predict."
+            )
+        shares = self._by_target(self.combining.linked(self.predict_raw(X)))
+        if self.is_binary:
+            shares = [np.hstack([1 - second, second]) for second in shares]
+        return shares[0] if len(shares) == 1 else shares
+
+    def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:
+        return replace(
+            self,
+            schema=self.schema if feature_names is None else self.schema.renamed(feature_names),
+            targets=self.targets
+            if class_names is None
+            else renamed_targets(self.targets, class_names),
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write treeviz's own JSON format."""
+        from treeviz.model.format import to_json
+
+        write_atomically(path, to_json(self))
+
+
+Model = Tree | Ensemble

@@ -1,0 +1,124 @@
+"""Sending rows down a tree, a whole level at a time."""
+
+import numpy as np
+
+from treeviz.errors import DataError, ModelError
+from treeviz.model.arrays import Array, Ints
+from treeviz.model.encoding import Rows
+from treeviz.model.schema import Schema
+from treeviz.model.shape import Shape
+from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, Splits
+
+BLOCK = 8192  # rows at a time, so that the working arrays stay in the processor's cache
+SWEEP = 4  # levels between removals of the rows that have arrived
+LOW, HIGH, MISSING, UNLISTED = range(4)
+
+
+class Router:
+    """A tree as a state machine. A row's state is four times its node; adding the outcome of
+    the node's test gives the entry of ``_next`` that holds its next state. A row that has
+    nowhere to go keeps its state."""
+
+    def __init__(self, schema: Schema, shape: Shape, splits: Splits) -> None:
+        self._schema, self._shape, self._splits = schema, shape, splits
+        self._depth = int(shape.level.max())
+        self._cut = np.repeat(splits.cut, 4)
+        self._stride = 1 + max((len(f.categories or ()) for f in schema.features), default=0)
+        routes = np.full((len(shape), 4), REFUSE)
+        routes[~np.isnan(splits.cut), : HIGH + 1] = LOW, HIGH
+        routes[:, MISSING] = splits.missing
+        listed = []
+        for node, split in splits.others.items():
+            if isinstance(split, CategorySplit):
+                routes[node, UNLISTED] = split.unseen
+                listed += [(node, c, b) for b, group in enumerate(split.groups) for c in group]
+        self._is_category = np.repeat(np.isnan(splits.cut) & (splits.feature >= 0), 4)
+        self._next = self._follow(np.arange(len(shape))[:, np.newaxis], routes).ravel()
+        nodes, codes, branches = np.array(sorted(listed), np.intp).reshape(-1, 3).T
+        # The sentinel keeps every search inside the table.
+        self._keys = np.append(4 * nodes * self._stride + codes, np.iinfo(np.intp).max)
+        self._listed_next = np.append(self._follow(nodes, branches), 0)
+        self._has_categories = bool(self._is_category.any())
+
+    def _follow(self, nodes: Ints, routes: Ints) -> Ints:
+        children = np.append(self._shape.child_list, 0)
+        at = np.where(routes >= 0, self._shape.first_child[nodes] + routes, -1)
+        return 4 * np.where(routes >= 0, children[at], nodes)
+
+    def __call__(self, rows: Rows) -> Ints:
+        """The node at which each row ends."""
+        ends = np.zeros(len(rows), np.intp)
+        if (self._splits.feature >= 0).any():
+            column = np.repeat(rows.position[np.maximum(self._splits.feature, 0)], 4)
+            for start in range(0, len(rows), BLOCK):
+                block = np.ascontiguousarray(rows.values[start : start + BLOCK])
+                ends[start : start + BLOCK] = self._descend(block, column) >> 2
+        self._check(rows, ends)
+        return ends
+
+    def _descend(self, block: Array, column: Ints) -> Ints:
+        flat = block.ravel()
+        has_missing = bool(np.isnan(flat.min()))
+        active = np.arange(len(block))
+        offset = active * block.shape[1]
+        state = np.zeros(len(block), np.intp)
+        ends = state.copy()
+        for level in range(1, self._depth + 1):
+            at = column.take(state)
+            at += offset
+            before, state = state, self._step(state, flat.take(at), has_missing)
+            if level % SWEEP == 0 and level + 1 < self._depth:
+                moving = np.flatnonzero(state != before)
+                if len(moving) < 0.8 * len(active):
+                    ends[active] = state
+                    active, offset, state = active[moving], offset[moving], state[moving]
+                    if not len(active):
+                        break
+        ends[active] = state
+        return ends
+
+    def _step(self, state: Ints, values: Array, has_missing: bool) -> Ints:
+        entry = state + (values > self._cut.take(state))
+        if has_missing:
+            entry += MISSING * np.isnan(values)
+        following = self._next.take(entry)
+        if self._has_categories:
+            asked = np.flatnonzero(self._is_category.take(state) & ~np.isnan(values))
+            keys = state[asked] * self._stride + values[asked].astype(np.intp)
+            found = np.searchsorted(self._keys, keys)
+            unlisted = self._next.take(state[asked] + UNLISTED)
+            following[asked] = np.where(
+                self._keys[found] == keys, self._listed_next[found], unlisted
+            )
+        return following
+
+    def _check(self, rows: Rows, ends: Ints) -> None:
+        """A row may end at an inner node only if the split there says that it stops."""
+        halted = np.flatnonzero(~self._shape.is_leaf[ends])
+        if not len(halted):
+            return
+        nodes = ends[halted]
+        unseen = np.full(len(self._shape), REFUSE)
+        for node in np.unique(nodes).tolist():
+            split = self._splits[node]
+            if isinstance(split, OpaqueSplit):
+                raise ModelError(
+                    f"The split on {split.question!r} cannot be followed: {split.refusal}"
+                )
+            if isinstance(split, CategorySplit):
+                unseen[node] = split.unseen
+        features = self._splits.feature[nodes]
+        missing = np.isnan(rows.values[halted, rows.position[features]])
+        routes = np.where(missing, self._splits.missing[nodes], unseen[nodes])
+        for at in np.flatnonzero(routes == REFUSE)[:1]:
+            row, feature = int(halted[at]), int(features[at])
+            place = f"Column {self._schema[feature].name!r}, row {rows.first + row}"
+            if missing[at]:
+                raise DataError(
+                    f"{place}: the value is missing, and the model has no route for that. "
+                    "Fill it in, or leave the row out."
+                )
+            raise DataError(
+                f"{place}: the model has no branch for {rows.given(row, feature)!r}. "
+                "Use a category that the tree lists there, or leave the row out."
+            )

@@ -1,0 +1,153 @@
+"""What a model reads (features) and what it predicts (targets)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from treeviz.errors import OptionError, listed
+from treeviz.model.labels import Codes, Label, as_label, label_text
+
+Names = Iterable[Any] | Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One input, read either as a number or as a category."""
+
+    name: str  # what is shown
+    key: str | None = None  # the column's name in the data, if the model knows it
+    column: int | None = None  # the column's position in the data, if the model knows it
+    categories: tuple[Label, ...] | None = None  # splits refer to them by position
+    whole: bool = False  # known to hold whole numbers only
+    has_missing: bool = False  # known to have had missing values
+    also_missing: tuple[float, float] | None = None  # numbers in this closed range count as missing
+    rounding: Literal["trunc", "floor"] | None = None  # how a fraction becomes a category
+
+    @cached_property
+    def codes(self) -> Codes:
+        return Codes(self.categories or ())
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A model's features. Two may read one column, one as a number and one as a category."""
+
+    features: tuple[Feature, ...]
+    n_columns: int | None = None  # the width of the data, if the model knows it
+    sparse_is_missing: bool = False  # whether an absent sparse entry is missing rather than zero
+    refusal: str | None = None  # why rows cannot be read at all, with the remedy
+
+    @classmethod
+    def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:
+        """Numeric features in column order, called x0, x1, … where names are absent."""
+        keys = [None] * n_columns if names is None else _texts(names)
+        features = (Feature(f"x{i}" if key is None else key, key, i) for i, key in enumerate(keys))
+        return cls(tuple(features), n_columns)
+
+    def __getitem__(self, feature: int) -> Feature:
+        return self.features[feature]
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def updated(self, changes: Mapping[int, Mapping[str, Any]]) -> Self:
+        """A copy with some fields of some features changed."""
+        features = list(self.features)
+        for index, fields in changes.items():
+            features[index] = replace(features[index], **fields)
+        return replace(self, features=tuple(features))
+
+    def index(self, feature: int | str) -> int:
+        """Find a feature by its name or by its column's position."""
+        for index, known in enumerate(self.features):
+            if feature in (known.name, known.key, known.column):
+                return index
+        raise OptionError(
+            f"The model has no feature {feature!r}. "
+            f"Choose from {listed(known.name for known in self.features)}."
+        )
+
+    def renamed(self, names: Names) -> Self:
+        """Apply ``feature_names``: every column's name in order, or a mapping from old to new."""
+        if isinstance(names, Mapping):
+            return self.updated({self.index(old): {"name": str(new)} for old, new in names.items()})
+        texts = _texts(names)
+        columns = [feature.column for feature in self.features if feature.column is not None]
+        if len(columns) < len(self):
+            return self._ordered_by(texts)
+        needed = self.n_columns or max(columns, default=-1) + 1
+        if len(texts) < needed or (self.n_columns and len(texts) > needed):
+            raise OptionError(
+                f"feature_names has {len(texts)} names, but the model reads {needed} columns. "
+                "Give one name for each column, in order, without the target."
+            )
+        named = self.updated({i: {"name": texts[column]} for i, column in enumerate(columns)})
+        return replace(named, n_columns=len(texts))
+
+    def _ordered_by(self, names: Sequence[str]) -> Self:
+        """A tree that has names but no positions learns its columns' order from the names."""
+        position = {name: column for column, name in enumerate(names)}
+        absent = [feature.name for feature in self.features if feature.name not in position]
+        if absent:
+            raise OptionError(
+                f"feature_names lacks {listed(absent)}, which the tree splits on. List the "
+                "columns in order under the tree's own names, or map old names to new ones."
+            )
+        changes = {i: {"column": position[each.name]} for i, each in enumerate(self.features)}
+        return replace(self.updated(changes), n_columns=len(names))
+
+
+@dataclass(frozen=True)
+class Target:
+    """One output: a class if it has ``classes``, and otherwise a number."""
+
+    name: str | None = None
+    classes: tuple[Label, ...] | None = None  # what ``predict`` returns
+    shown_as: tuple[str, ...] | None = None
+
+    @property
+    def width(self) -> int:
+        """How many columns of a node's value belong to this target."""
+        return 1 if self.classes is None else len(self.classes)
+
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        return self.shown_as or tuple(map(label_text, self.classes or ()))
+
+    def renamed(self, names: Names) -> Self:
+        """Apply ``class_names``: every class's name in order, or a mapping from class to name."""
+        if self.classes is None:
+            raise OptionError(
+                "class_names was given, but the model predicts numbers. Leave it out."
+            )
+        if isinstance(names, Mapping):
+            codes, texts = Codes(self.classes), list(self.class_names)
+            for label, name in names.items():
+                if codes[label] >= 0:  # a pruned tree may lack some of the data's classes
+                    texts[int(codes[label])] = str(name)
+        else:
+            texts = _texts(names)
+        if len(texts) != len(self.classes):
+            raise OptionError(
+                f"class_names has {len(texts)} names, but the model has {len(self.classes)} "
+                f"classes: {listed(self.classes)}. Give one name for each, in that order."
+            )
+        return replace(self, shown_as=tuple(texts))
+
+
+def renamed_targets(targets: tuple[Target, ...], names: Names) -> tuple[Target, ...]:
+    """With several targets, ``class_names`` holds one list of names for each."""
+    each = [names] if len(targets) == 1 else list(names)
+    if len(each) != len(targets):
+        raise OptionError(
+            f"class_names has {len(each)} entries, but the model has {len(targets)} targets. "
+            "Give one list of names for each target."
+        )
+    return tuple(target.renamed(own) for target, own in zip(targets, each, strict=True))
+
+
+def _texts(names: Iterable[Any]) -> list[str]:
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise OptionError(f"Names must come as a list, not as {names!r}. Write ['a', 'b', …].")
+    return [label_text(as_label(name)) for name in names]

@@ -1,0 +1,121 @@
+"""A tree's branching alone: who is whose child, in preorder, so a subtree is a slice."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from treeviz.errors import ModelError
+from treeviz.model.arrays import Array, Bools, Ints
+
+MAX_NODES = 5_000_000
+MAX_DEPTH = 100_000
+
+
+def check_size(n_nodes: int, depth: int = 0) -> None:
+    for count, limit, what in (n_nodes, MAX_NODES, "nodes"), (depth, MAX_DEPTH, "levels"):
+        if count > limit:
+            raise ModelError(
+                f"The tree has more than {limit:,} {what}, which is treeviz's limit. "
+                "Prune it, or load one branch of it."
+            )
+
+
+class Shape:
+    """Made from each node's parent. Node 0 is the root, and its parent is -1."""
+
+    def __init__(self, parent: ArrayLike) -> None:
+        self.parent: Ints = np.array(parent, np.intp)
+        if self.parent.ndim != 1 or not len(self.parent) or self.parent[0] != -1:
+            raise ModelError("The tree has no root. Give it at least one node, with parent -1.")
+        check_size(len(self.parent))
+        self.level = _levels(self.parent.tolist())
+        check_size(0, int(self.level.max()))
+        self.n_children: Ints = np.bincount(self.parent[1:], minlength=len(self.parent))
+        self.is_leaf: Bools = self.n_children == 0
+
+    @classmethod
+    def of_binary(cls, left: ArrayLike, right: ArrayLike, root: int = 0) -> tuple["Shape", Ints]:
+        """Read child arrays, negative at leaves. Also gives the source's index of each node."""
+        lefts, rights = np.asarray(left).tolist(), np.asarray(right).tolist()
+        size = min(len(lefts), len(rights))
+        check_size(size)
+        parent: list[int] = []
+        order: list[int] = []
+        seen = bytearray(size)
+        stack = [(root, -1)]
+        while stack:
+            node, above = stack.pop()
+            if not 0 <= node < size or seen[node]:
+                raise ModelError(
+                    f"Node {node} is absent or is reached twice, so this is not a tree. "
+                    "Save the model again from its library."
+                )
+            seen[node] = True
+            if lefts[node] >= 0:
+                stack += (rights[node], len(order)), (lefts[node], len(order))
+            order.append(node)
+            parent.append(above)
+        return cls(parent), np.array(order, np.intp)
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @cached_property
+    def child_list(self) -> Ints:
+        """All nodes but the root, grouped by parent. A node's group starts at ``first_child``."""
+        return np.argsort(self.parent, kind="stable")[1:]
+
+    @cached_property
+    def first_child(self) -> Ints:
+        return np.cumsum(self.n_children) - self.n_children
+
+    @cached_property
+    def branch(self) -> Ints:
+        """Which of its parent's branches each node is."""
+        branch = np.zeros(len(self), np.intp)
+        starts = self.first_child[self.parent[self.child_list]]
+        branch[self.child_list] = np.arange(len(starts)) - starts
+        return branch
+
+    @cached_property
+    def end(self) -> Ints:
+        """The subtree of a node is ``node:end[node]``."""
+        last = np.arange(len(self))
+        inner = ~self.is_leaf
+        last[inner] = self.child_list[(self.first_child + self.n_children - 1)[inner]]
+        for _ in range(int(self.level.max()).bit_length()):  # each pass doubles the reach
+            last = last[last]
+        return last + 1
+
+    def children(self, node: int) -> list[int]:
+        start = self.first_child.item(node)
+        children: list[int] = self.child_list[start : start + self.n_children.item(node)].tolist()
+        return children
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        path = [int(node)]
+        while path[-1]:
+            path.append(self.parent.item(path[-1]))
+        return path[::-1]
+
+    def totals(self, amounts: Array) -> Array:
+        """Sum each subtree's amounts, along the first axis."""
+        running = np.cumsum(amounts, axis=0)
+        return np.asarray(running[self.end - 1] - running + amounts)
+
+
+def _levels(parents: list[int]) -> Ints:
+    levels, path = [0], [0]
+    for node in range(1, len(parents)):
+        while path and path[-1] != parents[node]:
+            path.pop()
+        if not path:
+            raise ModelError(
+                f"Node {node} has parent {parents[node]}, which is not on the path before it. "
+                "List the nodes in preorder: each node, then its subtrees in turn."
+            )
+        levels.append(len(path))
+        path.append(node)
+    return np.array(levels, np.intp)

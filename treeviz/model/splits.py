@@ -1,0 +1,154 @@
+"""The three kinds of split, and their storage by column."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.boundary import Boundary, exact_cut
+from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.schema import Schema
+
+# A route is a branch number or one of these.
+REFUSE = -1  # the source does not say, so routing such a row is an error
+STOP = -2  # the row stays at this node and gets the node's own prediction
+
+Groups = tuple[tuple[int, ...], ...]
+
+
+class NumericSplit(NamedTuple):
+    """Branch 0 takes the low values and branch 1 the high ones."""
+
+    feature: int
+    threshold: float
+    strict: bool = False  # branch 0 is ``x < threshold`` rather than ``x <= threshold``
+    float32: bool = False  # x is rounded to float32 first
+    missing: int = REFUSE
+    cut: float = math.nan  # see ``exact_cut``; derived when the tree is made, unless given
+
+    def condition(self, branch: int, schema: Schema) -> Interval:
+        boundary, missing = Boundary(self.cut, self.threshold, self.float32), self.missing == branch
+        if branch == 0:
+            return Interval(self.feature, None, boundary, missing)
+        return Interval(self.feature, boundary, None if branch == 1 else boundary, missing)
+
+
+class CategorySplit(NamedTuple):
+    """Each branch takes a group of category codes. Any value in no group goes by ``unseen``."""
+
+    feature: int
+    groups: Groups
+    missing: int = REFUSE
+    unseen: int = REFUSE
+
+    def condition(self, branch: int, schema: Schema) -> Members:
+        codes = frozenset(self.groups[branch] if branch >= 0 else ())
+        if self.unseen == branch:
+            known = frozenset(range(len(schema[self.feature].categories or ())))
+            codes |= known.difference(*self.groups)
+        return Members(self.feature, codes, self.unseen == branch, self.missing == branch)
+
+
+class OpaqueSplit(NamedTuple):
+    """A split that can be drawn but not followed."""
+
+    question: str
+    answers: tuple[str, ...]  # one for each branch; an empty one leaves its edge bare
+    refusal: str  # why it cannot be followed, with the remedy
+
+    def condition(self, branch: int, schema: Schema) -> Stated:
+        return Stated(self.question, self.answers[branch])
+
+
+Split = NumericSplit | CategorySplit | OpaqueSplit
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Every node's split. Indexing gives one as an object, or None for a leaf."""
+
+    feature: Ints  # -1 for a leaf or an opaque split
+    threshold: Floats  # NaN unless the split is numeric
+    cut: Floats
+    strict: Bools
+    float32: Bools
+    missing: Ints
+    others: Mapping[int, CategorySplit | OpaqueSplit] = field(default_factory=dict)
+
+    @classmethod
+    def of_columns(
+        cls,
+        feature: ArrayLike,
+        threshold: ArrayLike,
+        *,
+        strict: ArrayLike = False,
+        float32: ArrayLike = False,
+        missing: ArrayLike = REFUSE,
+        cut: ArrayLike = math.nan,
+        others: Mapping[int, CategorySplit | OpaqueSplit] | None = None,
+    ) -> Self:
+        """Numeric splits wherever ``feature`` is not negative, except at the ``others``."""
+        feature = np.maximum(np.asarray(feature, np.intp), -1)
+        route = np.where(feature >= 0, np.asarray(missing, np.intp), REFUSE)
+        numeric = feature >= 0
+        for node, split in (others or {}).items():
+            numeric[node] = False
+            feature[node] = split.feature if isinstance(split, CategorySplit) else -1
+            route[node] = split.missing if isinstance(split, CategorySplit) else REFUSE
+        threshold = np.where(numeric, np.asarray(threshold, np.float64), np.nan)
+        strict, float32 = np.logical_and(numeric, strict), np.logical_and(numeric, float32)
+        given = np.where(numeric, np.asarray(cut, np.float64), np.nan)
+        cut = np.where(np.isnan(given), exact_cut(threshold, strict, float32), given)
+        return cls(feature, threshold, cut, strict, float32, route, dict(others or {}))
+
+    @classmethod
+    def of(cls, splits: Sequence[Split | None]) -> Self:
+        blank = NumericSplit(-1, math.nan)
+        numeric = (split if isinstance(split, NumericSplit) else blank for split in splits)
+        feature, threshold, strict, float32, missing, cut = zip(*numeric, strict=True)
+        others = {
+            node: split
+            for node, split in enumerate(splits)
+            if isinstance(split, CategorySplit | OpaqueSplit)
+        }
+        return cls.of_columns(
+            feature,
+            threshold,
+            strict=strict,
+            float32=float32,
+            missing=missing,
+            cut=cut,
+            others=others,
+        )
+
+    def __getitem__(self, node: int) -> Split | None:
+        feature = self.feature.item(node)
+        if feature < 0 or node in self.others:
+            return self.others.get(node)
+        return NumericSplit(
+            feature,
+            self.threshold.item(node),
+            self.strict.item(node),
+            self.float32.item(node),
+            self.missing.item(node),
+            self.cut.item(node),
+        )
+
+    def take(self, nodes: Ints) -> "Splits":
+        """The splits of these nodes, in this order."""
+        others = {}
+        if self.others:
+            others = {i: self.others[n] for i, n in enumerate(nodes.tolist()) if n in self.others}
+        return Splits(
+            self.feature[nodes],
+            self.threshold[nodes],
+            self.cut[nodes],
+            self.strict[nodes],
+            self.float32[nodes],
+            self.missing[nodes],
+            others,
+        )

@@ -1,0 +1,57 @@
+"""Choosing the reader for a source."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.schema import Names
+
+# A library's objects are known by the module of one of their classes, so it is never imported.
+# Boosters come first, as their wrappers also derive from scikit-learn's classes.
+READERS = {
+    "xgboost": "treeviz.sources.boosters",
+    "lightgbm": "treeviz.sources.boosters",
+    "catboost": "treeviz.sources.boosters",
+    "pyspark": "treeviz.sources.spark",
+    "sklearn": "treeviz.sources.scikit",
+}
+
+
+def load(
+    source: Any,
+    *,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+) -> Model:
+    """Read a nested dict, a node object, a fitted model or a file as a Tree or an Ensemble.
+
+    ``left_when`` ("<", "<=", ">" or ">=") says which rows go to the first child, where a
+    hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
+    """
+    if isinstance(source, str | os.PathLike):
+        from treeviz.sources.files import read_file
+
+        model = read_file(source, left_when=left_when, trust=trust)
+    else:
+        model = read_object(source, left_when=left_when)
+    if feature_names is None and class_names is None:
+        return model
+    return model.renamed(feature_names, class_names)
+
+
+def read_object(source: Any, *, left_when: str | None = None) -> Model:
+    if isinstance(source, Tree | Ensemble):
+        return source
+    if isinstance(getattr(source, "tree_", None), Tree):  # fitted by treeviz's own builder
+        return read_object(source.tree_)
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    for library, reader in READERS.items():
+        if library in libraries:
+            model: Model = import_module(reader).read(source)
+            return model
+    from treeviz.sources.handwritten import read
+
+    return read(source, left_when=left_when)
