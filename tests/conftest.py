@@ -5,8 +5,10 @@ from pathlib import Path
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
+import sklearn
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from packaging.version import Version
 
 from treeviz.cli import cli
 
@@ -20,6 +22,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    """scikit-learn 1.10 needs Python 3.12, so its features cannot be tested on 3.11."""
+    if Version(sklearn.__version__) < Version("1.10"):
+        newer = [item for item in items if item.get_closest_marker("sklearn_1_10")]
+        config.hook.pytest_deselected(items=newer)
+        items[:] = [item for item in items if not item.get_closest_marker("sklearn_1_10")]
 
 
 @pytest.fixture(scope="session")

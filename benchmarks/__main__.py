@@ -1,0 +1,28 @@
+"""``python -m benchmarks [TOPIC ...]`` prints the results as Markdown tables."""
+
+import pkgutil
+from importlib import import_module
+
+import click
+
+from benchmarks import cases
+from benchmarks.harness import measure
+
+TOPICS = [module.name for module in pkgutil.iter_modules(cases.__path__)]
+COLUMNS = ["Job", "treeviz", "Peak MB", "Peer", "Ratio", "Target"]
+
+
+@click.command()
+@click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
+@click.option("-k", "word", default="", help="Run only the jobs whose name holds this.")
+@click.option("--memory/--no-memory", default=True, help="Measure peak memory, in one more run.")
+def main(topics, word, memory):
+    for topic in topics or TOPICS:
+        click.echo(f"\n### {topic.capitalize()}\n\n| {' | '.join(COLUMNS)} |")
+        click.echo("|---" * len(COLUMNS) + "|")
+        for case in import_module(f"benchmarks.cases.{topic}").cases():
+            if word in case.job:
+                click.echo(f"| {' | '.join(measure(case, memory))} |")
+
+
+main()
