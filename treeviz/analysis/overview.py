@@ -1,0 +1,90 @@
+"""Figures that describe a whole model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.arrays import Floats, Ints
+
+
+class Importance(NamedTuple):
+    shares: Floats  # one for each feature of the schema; they sum to 1, or are all 0
+    measure: str  # "impurity decrease", "gain" or "splits"
+
+
+class Sizes(NamedTuple):
+    """Each holds one number for each tree."""
+
+    nodes: Ints
+    leaves: Ints
+    depths: Ints
+
+
+def trees_of(model: Model) -> Sequence[Tree]:
+    return model if isinstance(model, Ensemble) else [model]
+
+
+def sizes(model: Model) -> Sizes:
+    return Sizes(*np.array([(t.n_nodes, t.n_leaves, t.depth) for t in trees_of(model)]).T)
+
+
+def split_counts(model: Model) -> Ints:
+    """How many splits read each feature."""
+    features = np.concatenate([tree.splits.feature for tree in trees_of(model)])
+    return np.bincount(features[features >= 0], minlength=len(model.schema))
+
+
+def importance(model: Model) -> Importance:
+    """Each feature's share of what the splits achieved, or of the splits if that is unknown.
+
+    Impurity decrease is scikit-learn's ``feature_importances_``, and gain a booster's total gain.
+    """
+    trees = trees_of(model)
+    for measure, of_nodes in ("impurity decrease", _decrease), ("gain", _gain):
+        totals = np.zeros(len(model.schema))
+        for at, tree in enumerate(trees):
+            own = _by_feature(tree, of_nodes(tree))
+            if own is None:
+                break
+            # Trees that each predict count by their say; those that add up, by what they gained.
+            if isinstance(model, Ensemble) and tree.about.leaves == "prediction":
+                own = _shares(own) * model.combining.weights[at]
+            totals += own
+        else:
+            if totals.any():
+                return Importance(_shares(totals), measure)
+    return Importance(_shares(split_counts(model).astype(np.float64)), "splits")
+
+
+def _decrease(tree: Tree) -> Floats | None:
+    weight = tree.rows if tree.weight is None else tree.weight
+    if weight is None or tree.impurity is None or not weight[0] > 0:
+        return None
+    if tree.about.leaves == "path length":  # an isolation tree's impurity is that of random numbers
+        return None
+    mass = weight * tree.impurity
+    below = np.bincount(tree.shape.parent[1:], mass[1:], tree.n_nodes)
+    return np.asarray((mass - below) / weight[0])
+
+
+def _gain(tree: Tree) -> Floats | None:
+    """A booster's gain is a total. A textbook's is per row, so it counts by the node's rows."""
+    if tree.gain is None or tree.cover is not None or tree.about.leaves != "prediction":
+        return tree.gain
+    return None if tree.rows is None else tree.gain * tree.rows
+
+
+def _by_feature(tree: Tree, amounts: Floats | None) -> Floats | None:
+    inner = tree.splits.feature >= 0
+    if not inner.any():
+        return np.zeros(len(tree.schema))
+    if amounts is None or not np.isfinite(amounts[inner]).all():
+        return None
+    totals = np.bincount(tree.splits.feature[inner], amounts[inner], len(tree.schema))
+    return np.asarray(totals, np.float64)
+
+
+def _shares(amounts: Floats) -> Floats:
+    return amounts / amounts.sum() if amounts.sum() > 0 else np.zeros(len(amounts))

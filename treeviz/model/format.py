@@ -1,0 +1,214 @@
+"""treeviz's own file format, which docs/file-format.md describes."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import ModelError
+from treeviz.model.arrays import Array
+from treeviz.model.boundary import exact_cut
+from treeviz.model.codec import codec_of, damaged, expect, expect_fields, write_float
+from treeviz.model.combining import LINKS, Combining
+from treeviz.model.ensemble import Ensemble, Model
+from treeviz.model.schema import Schema, Target
+from treeviz.model.shape import Shape
+from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
+from treeviz.model.tree import STATISTICS, About, Tree
+
+VERSION = 1
+Targets = tuple[Target, ...]
+SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing": int, "cut": float}
+OTHER_SPLITS = {"category_splits": CategorySplit, "opaque_splits": OpaqueSplit}
+TREE_NEEDS = {"parent", "feature", "threshold", "value"}
+TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
+TREE_FIELDS |= {"about", "targets", "ids", "chosen"}
+
+
+def to_json(model: Model) -> str:
+    document = {
+        "format": "treeviz",
+        "version": VERSION,
+        "schema": codec_of(Schema).write(model.schema),
+        "targets": codec_of(Targets).write(model.targets),
+    }
+    if isinstance(model, Tree):
+        document["tree"] = _write_tree(model, model.about)
+    else:
+        document["source"] = model.source
+        document["combining"] = codec_of(Combining).write(model.combining)
+        document["trees"] = [_write_member(tree) for tree in model]
+    return json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def _write_member(tree: Tree) -> dict[str, Any]:
+    """The ensemble gives its members their captions, and classifiers their classes."""
+    own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
+    return own | _write_tree(tree, replace(tree.about, caption=""))
+
+
+def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
+    splits = tree.splits
+    numeric = ~np.isnan(splits.cut)
+    columns = {"parent": tree.shape.parent, "feature": splits.feature}
+    columns |= {name: getattr(splits, name)[numeric] for name in SPLIT_COLUMNS}
+    columns |= {name: getattr(tree, name) for name in ("value", "chosen", "ids", *STATISTICS)}
+    derived = exact_cut(columns["threshold"], columns["strict"], columns["float32"])
+    for name, implied in ("cut", derived), ("ids", np.arange(tree.n_nodes)):
+        if np.array_equal(columns[name], implied):
+            del columns[name]
+    body: dict[str, Any] = {"about": codec_of(About).write(about)}
+    for name, column in columns.items():
+        if column is not None:
+            is_uniform = name in SPLIT_COLUMNS and len(column) and (column == column[0]).all()
+            body[name] = _write_column(column[:1])[0] if is_uniform else _write_column(column)
+    for name, kind in OTHER_SPLITS.items():
+        if own := [pair for pair in sorted(splits.others.items()) if isinstance(pair[1], kind)]:
+            body[name] = _splits_codec(kind).write(own)
+    return body
+
+
+def _splits_codec(kind: Any) -> Any:
+    return codec_of(tuple[tuple[int, kind], ...])
+
+
+def _write_column(column: Array) -> list[Any]:
+    flat = column.ravel()
+    if flat.dtype.kind != "f":
+        return list(flat.tolist())
+    items = flat.astype(object)
+    whole = (flat == np.trunc(flat)) & (np.abs(flat) < 1e15) & ~((flat == 0) & np.signbit(flat))
+    items[whole] = flat[whole].astype(np.int64)
+    items[np.isnan(flat)] = None
+    items[np.isinf(flat)] = [write_float(number) for number in flat[np.isinf(flat)]]
+    return list(items.tolist())
+
+
+def is_document(parsed: Any) -> bool:
+    return (
+        isinstance(parsed, dict) and type(tag := parsed.get("format")) is str and tag == "treeviz"
+    )
+
+
+def from_document(parsed: Any) -> Model:
+    """The model in a parsed file. An ensemble's members are read when first asked for."""
+    expect(parsed, "the document", is_document(parsed), "a treeviz model")
+    version = codec_of(int).read(parsed.get("version"), "version")
+    if expect(version, "version", version > 0, "a positive number") > VERSION:
+        raise ModelError(
+            f"The file is in version {version} of treeviz's format, and this treeviz reads up to "
+            f"version {VERSION}. Upgrade treeviz."
+        )
+    fields = {"format", "version", "schema", "targets"}
+    fields |= {"source", "combining", "trees"} if "trees" in parsed else {"tree"}
+    expect_fields(parsed, "the document", fields, fields)
+    schema = codec_of(Schema).read(parsed["schema"], "schema")
+    targets = codec_of(Targets).read(parsed["targets"], "targets")
+    _check_names(schema, targets)
+    if "trees" in parsed:
+        return _read_ensemble(parsed, schema, targets)
+    return _read_tree(parsed["tree"], "tree", schema, targets)
+
+
+def _check_names(schema: Schema, targets: Targets) -> None:
+    width = np.inf if schema.n_columns is None else schema.n_columns
+    for at, feature in enumerate(schema.features):
+        if feature.column is not None and not 0 <= feature.column < width:
+            damaged(f"schema.features[{at}].column", "is not a column of the data")
+    if len({target.classes is None for target in targets}) != 1:
+        damaged("targets", "is empty, or mixes classes and numbers")
+    for at, target in enumerate(targets):
+        if not target.width or len(target.class_names) != len(target.classes or ()):
+            damaged(f"targets[{at}]", "has no classes, or not one name for each")
+
+
+def _read_ensemble(parsed: dict[str, Any], schema: Schema, targets: Targets) -> Ensemble:
+    rule: Combining = codec_of(Combining).read(parsed["combining"], "combining")
+    trees = parsed["trees"]
+    expect(trees, "trees", isinstance(trees, list) and bool(trees), "a list of trees")
+    for name in "weights", "columns", "rounds":
+        if getattr(rule, name) is not None and len(getattr(rule, name)) != len(trees):
+            damaged(f"combining.{name}", "does not have one entry for each tree")
+    expect(rule.link, "combining.link", rule.link in LINKS, "a known link")
+    widths = {sum(target.width for target in targets)}
+    widths |= {len(targets)} if all(target.width == 2 for target in targets) else set()
+    if len(rule.base) not in widths:
+        damaged("combining.base", "does not have one entry for each class or output")
+    if not all(0 <= column < len(rule.base) for column in rule.columns or ()):
+        damaged("combining.columns", "names a column that the raw score lacks")
+
+    def convert(at: int) -> Tree:
+        tree = _read_tree(trees[at], f"trees[{at}]", schema, targets)
+        end = (rule.columns[at] if rule.columns else 0) + tree.value.shape[1]
+        if (
+            (end > len(rule.base) and not rule.refusal)
+            or (tree.is_classifier and tree.targets is not targets)
+            or (rule.method == "vote" and not tree.is_classifier)
+            or (rule.method == "median" and (tree.is_classifier or len(rule.base) > 1))
+        ):
+            damaged(f"trees[{at}]", "does not predict what the ensemble combines")
+        return tree
+
+    return Ensemble(schema, targets, rule, convert, codec_of(str).read(parsed["source"], "source"))
+
+
+def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
+    body = expect_fields(raw, place, TREE_NEEDS, TREE_FIELDS)
+    if "targets" in body:
+        targets = codec_of(Targets).read(body["targets"], f"{place}.targets")
+        _check_names(Schema(()), targets)
+    shape = Shape(_read_column(body["parent"], f"{place}.parent", int))
+
+    def column(name: str, kind: type, *width: int) -> Any:
+        if name not in body:
+            return None
+        return _read_column(body[name], f"{place}.{name}", kind, len(shape), *width)
+
+    return Tree(
+        schema,
+        targets,
+        shape,
+        _read_splits(body, place, column("feature", int)),
+        column("value", float, sum(target.width for target in targets)),
+        column("ids", int) if "ids" in body else np.arange(len(shape)),
+        column("chosen", int, len(targets)),
+        **{name: column(name, float) for name in STATISTICS},
+        about=codec_of(About).read(body.get("about", {}), f"{place}.about"),
+    )
+
+
+def _read_splits(body: dict[str, Any], place: str, feature: Array) -> Splits:
+    others: dict[int, Any] = {}
+    for name, kind in OTHER_SPLITS.items():
+        others.update(_splits_codec(kind).read(body.get(name, []), f"{place}.{name}"))
+    if not all(0 <= node < len(feature) for node in others):
+        damaged(place, "has a split on a node that it lacks")
+    numeric = feature >= 0
+    numeric[list(others)] = False
+    columns: dict[str, Any] = {}
+    for name, dtype in SPLIT_COLUMNS.items():
+        if name in body:
+            raw, at = body[name], f"{place}.{name}"
+            columns[name] = np.zeros(len(feature), dtype)
+            columns[name][numeric] = (
+                _read_column(raw, at, dtype, int(numeric.sum()))
+                if isinstance(raw, list)
+                else codec_of(dtype).read(raw, at)
+            )
+    return Splits.of_columns(feature, **columns, others=others)
+
+
+def _read_column(raw: Any, place: str, kind: type, *shape: int) -> Array:
+    expect(raw, place, isinstance(raw, list), "a list")
+    if shape and len(raw) != np.prod(shape):
+        damaged(place, f"has {len(raw):,} entries, not {np.prod(shape):,}")
+    plain: set[type] = {float, int, type(None)} if kind is float else {kind}
+    if set(map(type, raw)) <= plain:
+        try:
+            return np.array(raw, kind).reshape(shape or -1)
+        except OverflowError:
+            pass  # the slow way names the entry
+    read = codec_of(kind).read
+    items = [read(item, f"{place}[{at}]") for at, item in enumerate(raw)]
+    return np.array(items, kind).reshape(shape or -1)

@@ -1,0 +1,19 @@
+"""Bytes to text."""
+
+from treeviz.errors import DataError
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Decode in the given encoding, or else in the detected one. A byte order mark is dropped."""
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(data, max_bytes=max(len(data), 1))["encoding"]
+    if encoding is None:
+        raise DataError("The content is not text. Save it as UTF-8.")
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise DataError(
+            f"The text cannot be read as {encoding} ({error}). Save it as UTF-8."
+        ) from error
