@@ -3,12 +3,16 @@
 from treeviz.errors import DataError
 
 
+def detect_encoding(data: bytes) -> str | None:
+    """None if the bytes are not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=max(len(data), 1))["encoding"]
+
+
 def decode(data: bytes, encoding: str | None = None) -> str:
     """Decode in the given encoding, or else in the detected one. A byte order mark is dropped."""
-    if encoding is None:
-        import chardet
-
-        encoding = chardet.detect(data, max_bytes=max(len(data), 1))["encoding"]
+    encoding = encoding or detect_encoding(data)
     if encoding is None:
         raise DataError("The content is not text. Save it as UTF-8.")
     try:
