@@ -1,0 +1,75 @@
+"""A picture as a few primitives, in CSS pixels (96 an inch) with y pointing down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    fill: str
+    radius: float = 0
+    stroke: str | None = None
+    line: float = 1
+
+
+class Bars(NamedTuple):
+    """Many plain rectangles of one colour: x, y, width and height of each in turn."""
+
+    numbers: Sequence[float]
+    fill: str
+
+
+class Path(NamedTuple):
+    """``verbs`` are SVG's M, L, C and Z; ``points`` has the x and y of their points in turn."""
+
+    verbs: str
+    points: Sequence[float]
+    stroke: str | None
+    line: float = 1
+    fill: str | None = None
+    dashed: bool = False
+
+
+class Text(NamedTuple):
+    """One line on the baseline ``y``. ``anchor`` is 0, 0.5 or 1: how much of it is left of x."""
+
+    x: float
+    y: float
+    text: str
+    size: float
+    color: str
+    bold: bool = False
+    anchor: float = 0.5
+
+
+Mark = Box | Bars | Path | Text
+DASHES = (3, 2)
+
+
+class Part(NamedTuple):
+    """Marks that belong together, such as a card, drawn inside ``width`` × ``height``."""
+
+    width: float
+    height: float
+    marks: Sequence[Mark]
+    tooltip: str = ""
+
+
+class Placed(NamedTuple):
+    x: float
+    y: float
+    part: Part
+
+
+@dataclass(frozen=True)
+class Scene:
+    width: int
+    height: int
+    background: str
+    parts: Sequence[Placed]  # from back to front
+    description: str
+    font: str | None

@@ -1,0 +1,119 @@
+"""Shaping, measuring and wrapping text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, groupby
+from typing import Any, NamedTuple
+
+import uharfbuzz as hb
+
+from treeviz.drawing.fonts import Face, bundled, chosen, installed
+
+_UNPRINTABLE = re.compile(
+    "[\0-\t\v-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT_RUN = re.compile(
+    f"((?!\\d)[{_RIGHT_TO_LEFT}](?:[ \u200c\u200d]*(?!\\d)[{_RIGHT_TO_LEFT}])*)"
+)
+# A line may end after a space or a joining sign, or after a CJK character unless punctuation follows.
+_CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
+_WORD = re.compile(f"[{_CJK}][，。、；：！？）》」』,]* *|[^ _/{_CJK}]+[_/]* *|. *")
+
+
+def printable(text: str) -> str:
+    """Replace what XML, DOT or a terminal would choke on or obey. Line breaks stay."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\t", " "))
+
+
+class Run(NamedTuple):
+    """A stretch of text in one face and one direction."""
+
+    face: Face
+    text: str
+    right_to_left: bool = False
+
+    def shaped(self) -> Any:
+        buffer = hb.Buffer()
+        buffer.add_str(self.text)
+        buffer.guess_segment_properties()
+        buffer.direction = "rtl" if self.right_to_left else "ltr"
+        hb.shape(self.face.font, buffer)
+        return buffer
+
+    def width(self) -> float:
+        """In ems."""
+        return float(sum([at.x_advance for at in self.shaped().glyph_positions]) / self.face.em)
+
+
+class Typesetter:
+    """Sets text in one weight, taking each character from the first face that has it."""
+
+    def __init__(self, font: str | None, bold: bool) -> None:
+        self.bold = bold
+        self.faces = (chosen(font, bold), *bundled(bold)) if font else bundled(bold)
+        self._plain = {chr(code) for code in range(32, 127)} | set("≤≥−…·±→")
+        self._plain = set(filter(self.faces[0].has, self._plain))
+        self.face_of = lru_cache(maxsize=None)(self._find_face)
+        self.width = lru_cache(maxsize=1 << 16)(self._measure)
+
+    def _find_face(self, character: str) -> Face:
+        candidates = chain(self.faces, installed(self.bold))
+        return next((face for face in candidates if face.has(character)), self.faces[0])
+
+    def _measure(self, text: str) -> float:
+        """A line's width in ems."""
+        return sum([run.width() for run in self.runs(text)])
+
+    def runs(self, text: str) -> list[Run]:
+        """A line's runs, from left to right."""
+        if self._plain.issuperset(text):
+            return [Run(self.faces[0], text)] if text else []
+        if not _RIGHT_TO_LEFT_RUN.search(text):
+            return list(self._by_face(text, False))
+        from bidi.algorithm import get_display
+
+        runs: list[Run] = []
+        for at, piece in enumerate(_RIGHT_TO_LEFT_RUN.split(get_display(text, base_dir="L"))):
+            # Joining needs the letters in the order they were typed.
+            runs += (
+                list(self._by_face(piece[::-1], True))[::-1]
+                if at % 2
+                else self._by_face(piece, False)
+            )
+        return runs
+
+    def _by_face(self, text: str, right_to_left: bool) -> Iterator[Run]:
+        faces: list[Face] = []
+        for character in text:
+            clings = unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")
+            stays = faces and (clings or (right_to_left and character == " "))
+            faces.append(faces[-1] if stays else self.face_of(character))
+        for face, pairs in groupby(zip(faces, text, strict=True), lambda pair: pair[0]):
+            yield Run(face, "".join(character for _, character in pairs), right_to_left)
+
+    def wrap(self, text: str, room: float, most: int = 12) -> list[str]:
+        """Lines of at most ``room`` ems. Past ``most`` lines, the last ends in an ellipsis."""
+        text = printable(text[: 200 * most])
+        if "\n" not in text and self.width(text) <= room:
+            return [text]
+        lines = []
+        for paragraph in text.split("\n"):
+            lines.append("")
+            for word in _WORD.findall(paragraph):
+                for piece in [word] if self.width(word.rstrip()) <= room else word:
+                    if lines[-1] and self.width((lines[-1] + piece).rstrip()) > room:
+                        lines.append("")
+                    lines[-1] += piece
+                    if len(lines) > most:
+                        return [line.rstrip() for line in lines[: most - 1]] + [
+                            lines[most - 1][:-1] + "…"
+                        ]
+        return [line.rstrip() for line in lines]
+
+
+typesetter = lru_cache(maxsize=16)(Typesetter)

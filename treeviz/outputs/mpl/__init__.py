@@ -1,0 +1,1 @@
+"""Everything that paints through matplotlib. None of it changes matplotlib's global state."""
