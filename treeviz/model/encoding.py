@@ -85,12 +85,12 @@ def _by_name(schema: Schema, names: Sequence[str], features: Sequence[int]) -> d
     exact = {name: at for at, name in enumerate(names)}
     loose: dict[str, int | None] = {}
     for at, name in enumerate(names):
-        loose[_loosely(name)] = None if _loosely(name) in loose else at
+        loose[loosely(name)] = None if loosely(name) in loose else at
     found = {}
     for index in features:
         feature = schema[index]
         known = [name for name in (feature.key, feature.name) if name is not None]
-        matches = [*map(exact.get, known), *(loose.get(_loosely(name)) for name in known)]
+        matches = [*map(exact.get, known), *(loose.get(loosely(name)) for name in known)]
         if feature.key is None and set(names) <= set(map(str, range(len(names)))):
             matches.append(exact.get(str(feature.column)))  # the columns are merely numbered
         if hits := [at for at in matches if at is not None]:
@@ -98,7 +98,7 @@ def _by_name(schema: Schema, names: Sequence[str], features: Sequence[int]) -> d
     return found
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     """LightGBM writes spaces as underscores, and people change a header's case."""
     return name.strip().casefold().replace(" ", "_")
 

@@ -147,9 +147,14 @@ class Ensemble(Sequence[Tree]):
             raw[:, columns] += added.take(tree.route(rows), axis=0)
         return raw
 
+    def columns_of(self, target: int) -> range:
+        """The columns of the raw score that belong to a target."""
+        widths = [1 if self.is_binary else each.width for each in self.targets]
+        return range(sum(widths[:target]), sum(widths[: target + 1]))
+
     def _by_target(self, columns: Floats) -> list[Floats]:
-        widths = [1 if self.is_binary else target.width for target in self.targets]
-        return np.split(columns, np.cumsum(widths)[:-1], axis=1)
+        starts = [self.columns_of(target).start for target in range(1, len(self.targets))]
+        return np.split(columns, starts, axis=1)
 
     def predict(self, X: Any) -> Array:
         raw, rule = self.predict_raw(X), self.combining

@@ -48,7 +48,7 @@ def label_array(labels: Iterable[Label]) -> Array:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def _spelling(label: Label) -> str:
+def spelling(label: Label) -> str:
     """JSON and CSV turn numbers and booleans into text, so those compare by their spelling."""
     text = label_text(label)
     if text.lower() in ("true", "false"):
@@ -62,13 +62,13 @@ class Codes(dict[Any, float]):
 
     def __init__(self, labels: Iterable[Label]) -> None:
         super().__init__((label, code) for code, label in enumerate(labels))
-        self._by_spelling = {_spelling(label): code for label, code in reversed(self.items())}
+        self._by_spelling = {spelling(label): code for label, code in reversed(self.items())}
 
     def __missing__(self, value: Any) -> float:
         if is_missing(value):
             return np.nan
         label = as_label(value)
-        code = self.get(label, self._by_spelling.get(_spelling(label), UNSEEN))
+        code = self.get(label, self._by_spelling.get(spelling(label), UNSEEN))
         if code != UNSEEN:  # remembering strangers would grow without bound
             self[value] = code
         return code
