@@ -110,10 +110,14 @@ class Tree:
         shares = np.nan_to_num(self.value_of(target), nan=-1.0)
         return np.where(shares.max(axis=1) < 0, -1, shares.argmax(axis=1))
 
-    def encode(self, X: Any, first: int = 0) -> Rows:
-        # A row need not hold a feature that it never meets, if meeting it would be an error.
+    @property
+    def optional_features(self) -> set[int]:
+        """A row need not hold a feature that it never meets, if meeting it would be an error."""
         routed = set(self.splits.feature[self.splits.missing != REFUSE].tolist())
-        optional = set(self.used_features) - routed
+        return set(self.used_features) - routed
+
+    def encode(self, X: Any, first: int = 0) -> Rows:
+        optional = self.optional_features
         return encode(self.schema, X, self.used_features, optional=optional, first=first)
 
     @cached_property
