@@ -7,6 +7,9 @@ from typing import Literal
 import numpy as np
 
 from treeviz.model.arrays import Floats
+from treeviz.model.labels import label_text
+
+MOST_BASES = 4  # base scores that a note lists
 
 
 def _softmax(raw: Floats) -> Floats:
@@ -32,8 +35,9 @@ class Combining:
     """``output = link(scale × raw)``, where ``raw`` is ``base`` plus every tree's contribution.
 
     Under "sum" a tree contributes its weight times its leaf's value, so a mean is a sum with
-    weights 1/n. Under "vote" it gives its weight to its leaf's class. Under "median", ``raw`` is
-    the weighted median of the leaves instead: the least at which the weights reach half.
+    scale 1/n. Under "vote" it gives its weight to its leaf's class and takes as much, in equal
+    parts, from the others. Under "median", ``raw`` is the weighted median of the leaves instead:
+    the least at which the weights reach half.
     """
 
     method: Literal["sum", "vote", "median"]
@@ -49,7 +53,38 @@ class Combining:
     refusal: str | None = None  # why the trees cannot be combined, with the remedy
 
     def linked(self, raw: Floats) -> Floats:
-        return LINKS[self.link](self.scale * raw)
+        scaled = raw / self.divisor if self.divisor > 1 else self.scale * raw
+        return LINKS[self.link](scaled)
+
+    @property
+    def divisor(self) -> int:
+        """n if the scale is 1/n, and otherwise 1.
+
+        A library divides by n before it looks for the largest class. That can round two sums
+        to one number, and then the first class wins.
+        """
+        whole = round(1 / self.scale) if 2**-53 < self.scale < 1 else 1
+        return whole if 1 / whole == self.scale else 1
+
+    def notes(self, at: int, is_margin: bool) -> list[str]:
+        """What a reader of one tree must know about its part in the whole."""
+        weight = self.weights[at]
+        if self.method != "sum":
+            total = _short(sum(self.weights))
+            return [f"In the {self.method}, this tree weighs {_short(weight)} out of {total}."]
+        if not is_margin:
+            return []
+        notes = [f"This tree's leaves count {_short(weight)} times."] * (weight != 1)
+        if self.refusal:
+            return notes
+        base = self.base[self.columns[at] :][:1] if self.columns else self.base
+        scores = ", ".join([*map(_short, base[:MOST_BASES]), *["…"] * (len(base) > MOST_BASES)])
+        link = self.link if self.scale == 1 else f"{self.link} of {_short(self.scale)} × the sum"
+        return [f"Leaves add to a base score of {scores}; the link is {link}.", *notes]
+
+
+def _short(number: float) -> str:
+    return label_text(float(f"{number:.6g}") + 0.0).replace("-", "−")
 
 
 def weighted_median(values: Floats, weights: Floats) -> Floats:

@@ -85,7 +85,9 @@ class Ensemble(Sequence[Tree]):
     def _member(self, at: int) -> Tree:
         if at not in self._members:
             tree = self.convert(at)
-            about = replace(tree.about, caption=self._caption(at))
+            added = self.combining.notes(at, tree.about.leaves == "margin")
+            notes = tuple(dict.fromkeys([*added, *tree.about.notes]))  # a saved tree has them
+            about = replace(tree.about, caption=self._caption(at), notes=notes)
             targets = self.targets if tree.is_classifier else None
             self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
         return self._members[at]
@@ -128,7 +130,10 @@ class Ensemble(Sequence[Tree]):
     def contribution(self, at: int) -> tuple[slice, Floats]:
         """The columns of the raw score that a tree feeds, and what each of its nodes adds."""
         tree, rule = self[at], self.combining
-        value = np.eye(len(rule.base))[tree.class_of()] if rule.method == "vote" else tree.value
+        value = tree.value
+        if rule.method == "vote":
+            chosen = tree.class_of()[:, np.newaxis] == np.arange(len(rule.base))
+            value = np.where(chosen, 1.0, -1 / max(len(rule.base) - 1, 1))
         start = rule.columns[at] if rule.columns else 0
         return slice(start, start + value.shape[1]), rule.weights[at] * value
 
@@ -166,7 +171,7 @@ class Ensemble(Sequence[Tree]):
             label_array(target.classes or ())[
                 passes(own[:, 0], rule.threshold).astype(np.intp)
                 if self.is_binary
-                else own.argmax(axis=1)
+                else (own / rule.divisor).argmax(axis=1)
             ]
             for target, own in zip(self.targets, self._by_target(raw), strict=True)
         ]
@@ -177,6 +182,11 @@ class Ensemble(Sequence[Tree]):
         if not self.is_classifier:
             raise ModelError(
                 "This model predicts numbers, so it has no probabilities. Use predict."
+            )
+        if self.combining.link == "isolation":
+            raise ModelError(
+                "An isolation forest gives scores, not probabilities. Use predict, or "
+                "model.combining.linked(model.predict_raw(X)) for the scores."
             )
         shares = self._by_target(self.combining.linked(self.predict_raw(X)))
         if self.is_binary:

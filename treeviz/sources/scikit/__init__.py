@@ -1,5 +1,66 @@
 """scikit-learn's fitted estimators."""
 
-from treeviz.sources.scikit.trees import read_tree as read
+from collections.abc import Callable
+from typing import Any
 
-__all__ = ["read"]
+from treeviz.errors import ModelError
+from treeviz.model import Model
+from treeviz.sources.loading import read_object
+from treeviz.sources.scikit import boosting, forests, trees
+
+
+def read(estimator: Any) -> Model:
+    name = type(estimator).__name__
+    kinds = [kind.__name__ for kind in type(estimator).__mro__]
+    if not _is_fitted(estimator):
+        raise ModelError(f"This {name} is not fitted. Call its fit(X, y) first.")
+    for kind in kinds:
+        if kind in READERS:
+            return READERS[kind](estimator)
+    for holder, place in HOLDERS.items():
+        if hasattr(estimator, holder):
+            raise ModelError(
+                f"treeviz cannot reproduce what a {name} does with the models inside it. "
+                f"If they are trees, pass one of them: model.{place}."
+            )
+    raise ModelError(
+        f"A {name} is not a tree model. Pass a decision tree, a forest, a booster, "
+        "or a pipeline or search that ends in one."
+    )
+
+
+def _is_fitted(estimator: Any) -> bool:
+    if hasattr(estimator, "__sklearn_is_fitted__"):
+        return bool(estimator.__sklearn_is_fitted__())
+    return any(name.endswith("_") for name in getattr(estimator, "__dict__", ()))
+
+
+def _read_search(search: Any) -> Model:
+    if not hasattr(search, "best_estimator_"):
+        raise ModelError(
+            f"This {type(search).__name__} kept no model, as it has refit=False. "
+            "Fit it with refit=True, or fit a model with its best_params_."
+        )
+    return read_object(search.best_estimator_)
+
+
+# By the name of the estimator's class, or of one that it derives from.
+READERS: dict[str, Callable[[Any], Model]] = {
+    "BaseDecisionTree": trees.read_tree,
+    "ForestClassifier": forests.read_forest,
+    "ForestRegressor": forests.read_forest,
+    "IsolationForest": forests.read_isolation_forest,
+    "BaseBagging": forests.read_bagging,
+    "BaseWeightBoosting": forests.read_adaboost,
+    "BaseGradientBoosting": boosting.read_gradient_boosting,
+    "BaseHistGradientBoosting": boosting.read_histogram_boosting,
+    "BaseSearchCV": _read_search,
+    "FrozenEstimator": lambda frozen: read_object(frozen.estimator),
+}
+# Where the wrappers that change their models' predictions keep those models.
+HOLDERS = {
+    "estimators_": "estimators_[0]",
+    "estimator_": "estimator_",
+    "regressor_": "regressor_",
+    "calibrated_classifiers_": "calibrated_classifiers_[0].estimator",
+}
