@@ -43,4 +43,13 @@ def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:
         elif not isinstance(split, OpaqueSplit) and (
             split.missing == STOP or (isinstance(split, CategorySplit) and split.unseen == STOP)
         ):
-            yield node, narrowed(path[level], split.condition(STOP, tree.schema))
+            merged = narrowed(path[level], split.condition(STOP, tree.schema))
+            if _can_stop(merged[split.feature]):
+                yield node, merged
+
+
+def _can_stop(condition: Condition) -> bool:
+    """An earlier split on the same feature may have kept every such row already."""
+    if isinstance(condition, Members):
+        return bool(condition.codes) or condition.unseen or condition.missing
+    return isinstance(condition, Interval) and condition.missing

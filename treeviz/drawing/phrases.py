@@ -51,11 +51,7 @@ class Phrases:
         return self._or_missing(condition, words, f"{name} is ")
 
     def sentence(self, conditions: Sequence[Condition]) -> str:
-        """Clauses joined by "and", in brackets where their own "or" could mislead."""
-        clauses = [self.clause(condition) for condition in conditions]
-        if len(clauses) > 1:
-            clauses = [f"({clause})" if " or " in clause else clause for clause in clauses]
-        return " and ".join(clauses)
+        return joined([self.clause(condition) for condition in conditions])
 
     def _or_missing(self, condition: Interval | Members, words: str, subject: str = "") -> str:
         feature = self.schema[condition.feature]
@@ -120,6 +116,13 @@ class Phrases:
                 break
         rest = f" and {len(names) - kept:,} more" if kept < len(names) else ""
         return ", ".join(names[:kept]) + rest
+
+
+def joined(clauses: Sequence[str]) -> str:
+    """Clauses joined by "and", in brackets where their own "or" could mislead."""
+    if len(clauses) > 1:
+        clauses = [f"({clause})" if " or " in clause else clause for clause in clauses]
+    return " and ".join(clauses)
 
 
 def _names(feature: Feature, codes: set[int] | frozenset[int]) -> list[str]:
