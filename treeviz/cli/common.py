@@ -32,7 +32,7 @@ def takes_model(command: Command) -> Command:
     )
     @click.option(
         "--left-when",
-        type=click.Choice(["<", "<=", ">", ">="]),
+        type=click.Choice(["<", "<=", ">", ">=", "=="]),
         help="Which rows go to the first child, if a hand-written tree does not say.",
     )
     @click.option("--trust", is_flag=True, help="Open a pickle even though that runs its code.")

@@ -31,6 +31,10 @@ def check_tree(tree: "Tree") -> None:
         if isinstance(split, CategorySplit):
             _check_groups(tree, node, split)
             stops[node] |= split.unseen == STOP
+        elif split.subject >= len(tree.schema):
+            raise ModelError(
+                f"Node {tree.ids[node]} names a feature that the model lacks. {REMEDY}"
+            )
         branches[node] = len(split.groups if isinstance(split, CategorySplit) else split.answers)
         if not branches[node]:
             raise ModelError(f"Node {tree.ids[node]} has a split with no branches. {REMEDY}")

@@ -26,7 +26,7 @@ def damaged(place: str, cause: str) -> NoReturn:
 
 
 def expect(raw: Any, place: str, holds: bool, wanted: str) -> Any:
-    return raw if holds else damaged(place, f"is {reprlib.repr(raw)}, not {wanted}")
+    return raw if holds else damaged(place, f"is {reprlib.repr(raw)[:60]}, not {wanted}")
 
 
 def expect_fields(raw: Any, place: str, required: set[str], known: set[str]) -> dict[str, Any]:

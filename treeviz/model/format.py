@@ -21,9 +21,9 @@ VERSION = 1
 Targets = tuple[Target, ...]
 SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing": int, "cut": float}
 OTHER_SPLITS = {"category_splits": CategorySplit, "opaque_splits": OpaqueSplit}
-TREE_NEEDS = {"parent", "feature", "threshold", "value"}
+TREE_NEEDS = {"parent", "feature", "threshold"}
 TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
-TREE_FIELDS |= {"about", "targets", "ids", "chosen"}
+TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen"}
 
 
 def to_json(model: Model) -> str:
@@ -58,6 +58,8 @@ def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
     for name, implied in ("cut", derived), ("ids", np.arange(tree.n_nodes)):
         if np.array_equal(columns[name], implied):
             del columns[name]
+    if np.isnan(np.fmax.reduce(tree.value, axis=None)):  # labels without shares
+        del columns["value"]
     body: dict[str, Any] = {"about": codec_of(About).write(about)}
     for name, column in columns.items():
         if column is not None:
@@ -165,12 +167,16 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
             return None
         return _read_column(body[name], f"{place}.{name}", kind, len(shape), *width)
 
+    width = sum(target.width for target in targets)
+    if "value" not in body and ("chosen" not in body or targets[0].classes is None):
+        damaged(place, "lacks 'value'")
+    unknown = np.broadcast_to(np.nan, (len(shape), width))
     return Tree(
         schema,
         targets,
         shape,
         _read_splits(body, place, column("feature", int)),
-        column("value", float, sum(target.width for target in targets)),
+        column("value", float, width) if "value" in body else unknown,
         column("ids", int) if "ids" in body else np.arange(len(shape)),
         column("chosen", int, len(targets)),
         **{name: column(name, float) for name in STATISTICS},

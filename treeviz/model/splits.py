@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,6 +59,7 @@ class OpaqueSplit(NamedTuple):
     question: str
     answers: tuple[str, ...]  # one for each branch; an empty one leaves its edge bare
     refusal: str  # why it cannot be followed, with the remedy
+    subject: int = -1  # the feature whose name begins the question, so that renaming reaches it
 
     def condition(self, branch: int, schema: Schema) -> Stated:
         return Stated(self.question, self.answers[branch])
@@ -137,6 +138,18 @@ class Splits:
             self.missing.item(node),
             self.cut.item(node),
         )
+
+    def reworded(self, old: Schema, new: Schema) -> Self:
+        """The same splits, with the opaque ones asking about features by their new names."""
+        changes = {
+            node: split._replace(
+                question=new[split.subject].name
+                + split.question.removeprefix(old[split.subject].name)
+            )
+            for node, split in self.others.items()
+            if isinstance(split, OpaqueSplit) and split.subject >= 0
+        }
+        return replace(self, others={**self.others, **changes}) if changes else self
 
     def take(self, nodes: Ints) -> "Splits":
         """The splits of these nodes, in this order."""

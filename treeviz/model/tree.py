@@ -162,7 +162,8 @@ class Tree:
     ) -> Self:
         """The same nodes under other names. The columns are shared and not checked again."""
         twin = copy.copy(self)
-        changes = {"schema": schema, "targets": targets, "about": about}
+        splits = None if schema is None else self.splits.reworded(self.schema, schema)
+        changes = {"schema": schema, "splits": splits, "targets": targets, "about": about}
         vars(twin).update({name: new for name, new in changes.items() if new is not None})
         vars(twin).pop("_router", None)
         return twin

@@ -28,7 +28,7 @@ def load(
 ) -> Model:
     """Read a nested dict, a node object, a fitted model or a file as a Tree or an Ensemble.
 
-    ``left_when`` ("<", "<=", ">" or ">=") says which rows go to the first child, where a
+    ``left_when`` ("<", "<=", ">", ">=" or "==") says which rows go to the first child, where a
     hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
     """
     if isinstance(source, str | os.PathLike):

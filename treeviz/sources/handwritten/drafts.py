@@ -1,0 +1,119 @@
+"""A node as it was read, before its features and classes have numbers."""
+
+import datetime
+import enum
+import math
+import numbers
+import reprlib
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeviz.model.labels import Label, as_label
+
+SCALARS = (str, int, float, np.generic, bytes, numbers.Number, datetime.date, enum.Enum)
+FeatureName = str | int  # a name, or a column's position
+
+
+class Fault(Exception):
+    """What is wrong with a node, and the remedy. The walk puts the node's path in front."""
+
+
+class Threshold(NamedTuple):
+    """The first branch takes the low values."""
+
+    feature: FeatureName
+    number: float
+    strict: bool
+
+
+class Groups(NamedTuple):
+    feature: FeatureName
+    groups: Sequence[Sequence[Label]]
+    unseen: int | None = None  # the branch for them, if there is one
+    missing: int | None = None
+
+
+class Unstated(NamedTuple):
+    """A test that the source does not spell out. It is shown as the feature, then the words."""
+
+    feature: FeatureName | None
+    words: str
+    answers: tuple[str, ...]
+    refusal: str
+    note: str = ""
+
+
+class Branch(NamedTuple):
+    keys: tuple[Any, ...]  # the way from the parent, for messages
+    node: Any
+
+
+class Facts(NamedTuple):
+    """What a node says about the rows that reach it."""
+
+    prediction: Label | list[Label] = None  # a list has one entry for each output
+    counts: Mapping[Label, float] | None = None  # rows or shares, by class
+    share: float | None = None  # of the predicted class
+    rows: float | None = None
+    impurity: float | None = None
+    measure: str = ""  # the impurity's name
+    gain: float | None = None
+    is_regression: bool = False
+    is_certain: bool = False  # the prediction is no placeholder, even on an inner node
+
+
+class Draft(NamedTuple):
+    facts: Facts
+    test: Threshold | Groups | Unstated | None = None
+    branches: Sequence[Branch] = ()
+
+
+def is_scalar(value: Any) -> bool:
+    return isinstance(value, SCALARS)
+
+
+def unwrapped(value: Any) -> Any:
+    """Code that works on matrices leaves its numbers inside arrays."""
+    return value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
+
+
+def number_of(value: Any) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real | Decimal):
+        return None
+    try:
+        return float(value)
+    except OverflowError:
+        return -math.inf if value < 0 else math.inf
+
+
+def label_of(value: Any) -> Label:
+    parts = value if isinstance(value, tuple) else (value,)
+    if any(isinstance(part, tuple | list | dict | set | frozenset) for part in parts):
+        raise Fault(f"has {shown(value)} where a label should be. Use text or a number.")
+    if isinstance(value, int) and value.bit_length() > 1024:
+        raise Fault("has a number too long to be a label. Use text or a shorter number.")
+    return as_label(value)
+
+
+def feature_of(value: Any) -> FeatureName:
+    label = label_of(unwrapped(value))
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    if isinstance(label, int) and not 0 <= label < 2**31:
+        raise Fault(f"splits on column {label}. Number the columns from 0, or name them.")
+    if isinstance(label, bytes):
+        return label.decode("utf-8", "replace")
+    return int(label) if isinstance(label, int) else str(label)
+
+
+def shown(value: Any) -> str:
+    """A value in a message: short, and on one line."""
+    brief = reprlib.Repr()
+    brief.maxlevel = 2
+    try:
+        return " ".join(brief.repr(as_label(value) if is_scalar(value) else value).split())
+    except ValueError:  # a whole number with too many digits to write
+        return "a long value"

@@ -1,0 +1,136 @@
+"""Finding a node's fields under the many names that people give them."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from treeviz.errors import OptionError
+from treeviz.sources.handwritten.drafts import is_scalar, unwrapped
+
+Accessor = str | Callable[[Any], Any]
+
+# Each role's names, the most telling first. "value", "label", "leaf" and "name" are roles of
+# their own, as their meaning depends on what else the node has.
+NAMES = {
+    "feature": "feature_name feature feature_i feature_idx feature_index feature_id split_feature "
+    "best_feature column_index column col attribute attr axis spInd index",
+    "threshold": "threshold split_value split_point split spVal",
+    "question": "question",
+    "left": "left left_child left_branch tree_left true_branch tb",
+    "right": "right right_child right_branch tree_right false_branch fb",
+    "children": "children branches subtrees subtree attr_down node tree",
+    "edge": "edge feature_value attribute_value attr_value",
+    "edge threshold": "splitevalue",
+    "prediction": "prediction leaf_value predicted_class leaf_class class_name class_label class "
+    "outcome result",
+    "default": "default_value default_class default majority_class majority",
+    "counts": "counts class_counts num_samples_per_class predictions results",
+    "share": "prob",
+    "rows": "n_samples num_samples n_node_samples samples rows",
+    "impurity": "gini entropy mse variance impurity",
+    "gain": "gain info_gain information_gain",
+    "is leaf": "is_leaf",
+    "root": "root tree_",
+    **{name: name for name in ("value", "label", "leaf", "name")},
+}
+SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge"}
+
+
+class Field(NamedTuple):
+    name: str
+    value: Any
+
+
+Fields = dict[str, Field]  # by role; a field that holds None is left out
+
+
+def _loosely(name: str) -> str:
+    """trueBranch is true_branch. A final underscore counts, as tree_ is not tree."""
+    return name[:-1].replace("_", "").lower() + name[-1:].lower()
+
+
+_RANKED = [(name, role) for role, names in NAMES.items() for name in names.split()]
+_ROLE_OF = {_loosely(name): (rank, role) for rank, (name, role) in enumerate(_RANKED)}
+
+
+@lru_cache(1024)
+def _roles(names: tuple[Any, ...]) -> list[tuple[str, str]]:
+    """The known ones among these names, each with its role, the most telling last."""
+    known = [name for name in names if isinstance(name, str) and _loosely(name) in _ROLE_OF]
+    known.sort(key=lambda name: _ROLE_OF[_loosely(name)], reverse=True)
+    return [(name, _ROLE_OF[_loosely(name)][1]) for name in known]
+
+
+@lru_cache(1024)
+def _declared(kind: Any) -> tuple[str, ...]:
+    """Slots, properties and defaults, but not methods."""
+    return tuple(n for n, _ in _roles(tuple(dir(kind))) if not callable(getattr(kind, n, None)))
+
+
+def names_of(node: Any) -> tuple[Any, ...]:
+    if isinstance(node, Mapping):
+        return tuple(node)
+    kind: Any = type(node)
+    return (*getattr(node, "__dict__", ()), *_declared(kind))
+
+
+def roles_of(node: Any) -> set[str]:
+    """The roles for which a node has a field, even one that holds None."""
+    return {role for _, role in _roles(names_of(node))}
+
+
+def fields_of(node: Any) -> Fields:
+    if is_scalar(node):
+        return {}
+    is_mapping = isinstance(node, Mapping)
+    fields = {}
+    for name, role in _roles(names_of(node)):
+        value = node[name] if is_mapping else getattr(node, name, None)
+        if value is not None:
+            fields[role] = Field(name, unwrapped(value))
+    return fields
+
+
+class GivenFields:
+    """Finds fields where the user says that they are, and the rest under their usual names."""
+
+    def __init__(self, **accessors: Accessor | None) -> None:
+        self._accessors = {role: own for role, own in accessors.items() if own is not None}
+        self._failures: dict[str, Exception] = {}
+        self._found: set[str] = set()
+        for role, own in self._accessors.items():
+            if not isinstance(own, str) and not callable(own):
+                raise OptionError(f"{role} is {own!r}. Give a field's name or a function.")
+
+    def __call__(self, node: Any) -> Fields:
+        fields = {
+            role: field
+            for role, field in fields_of(node).items()
+            if role not in self._accessors and field.name not in self._accessors.values()
+        }
+        for role, own in self._accessors.items():
+            try:
+                value = _follow(node, own) if isinstance(own, str) else own(node)
+            except (AttributeError, LookupError, TypeError) as error:  # as on a leaf
+                self._failures.setdefault(role, error)
+                continue
+            self._found.add(role)
+            if value is not None:
+                fields[role] = Field(own if isinstance(own, str) else role, unwrapped(value))
+        return fields
+
+    def check_all_were_found(self, is_lone_leaf: bool) -> None:
+        """A misspelt name must not pass for a field that leaves lack."""
+        excused = SPLIT_ROLES if is_lone_leaf and not self._found & SPLIT_ROLES else set()
+        for role, error in self._failures.items():
+            if role not in self._found and role not in excused:
+                raise OptionError(
+                    f"{role} could not be read from any node ({type(error).__name__}: {error}). "
+                    "Correct its name or function."
+                ) from error
+
+
+def _follow(node: Any, path: str) -> Any:
+    for name in path.split("."):
+        node = node[name] if isinstance(node, Mapping) else getattr(node, name)
+    return node

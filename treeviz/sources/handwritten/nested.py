@@ -1,0 +1,77 @@
+"""Shapes in which the keys say everything: ``{feature: {answer: subtree}}`` and its kin."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from treeviz.sources.handwritten.drafts import (
+    Branch,
+    Draft,
+    Facts,
+    Fault,
+    feature_of,
+    is_scalar,
+    shown,
+)
+from treeviz.sources.handwritten.edges import Test, keyed_test, truth_of, written_test
+from treeviz.sources.handwritten.facts import facts_of
+from treeviz.sources.handwritten.fields import fields_of
+
+NO_FACTS = Facts()
+
+
+def is_pair(node: Any) -> bool:
+    """Whether this is ``(feature, {answer: subtree})``."""
+    return (
+        type(node) in (tuple, list)
+        and len(node) == 2
+        and is_scalar(node[0])
+        and isinstance(node[1], Mapping)
+    )
+
+
+def read_nested(node: Any) -> Draft | None:
+    """The node if it is a split in one of these shapes."""
+    if is_pair(node):
+        keys = [None if key == "null" else key for key in node[1]]  # as JSON spells None
+        return Draft(NO_FACTS, *_read_edges(node[0], keys, node[1]))
+    if not isinstance(node, Mapping):
+        return None
+    real = [key for key, own in node.items() if _holds_branches(key, own)]
+    if len(real) > 1:
+        raise Fault(
+            f"has the keys {shown(real[0])} and {shown(real[1])}, but a node asks one question. "
+            "Write it as {feature: {answer: subtree}}."
+        )
+    if not real:
+        return None
+    key, edges, facts = real[0], node[real[0]], NO_FACTS
+    if len(node) > 1:
+        notes = {name: note for name, note in node.items() if name is not key}
+        facts = facts_of(fields_of(notes), is_leaf=False)
+    if isinstance(edges, Mapping):
+        return Draft(facts, *_read_edges(key, list(edges), edges))
+    if len(edges) != 2:
+        raise Fault(f"has a list of {len(edges)} under {shown(key)}. List two: yes, then no.")
+    test = written_test(key, Branch((key, 0), edges[0]), Branch((key, 1), edges[1]))
+    if not test:
+        raise Fault(f"has a list under {shown(key)}, which is not a test. Write it like 'x <= 3'.")
+    return Draft(facts, *test)
+
+
+def _holds_branches(key: Any, value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return not fields_of({key: value}).keys() & {"counts", "prediction", "value", "rows"}
+    return isinstance(value, Mapping)
+
+
+def _read_edges(question: Any, keys: list[Any], edges: Mapping[Any, Any]) -> Test:
+    if not edges:
+        raise Fault(f"asks {shown(question)} but is cut off there. Give it its branches.")
+    branches = [Branch((question, key), child) for key, child in edges.items()]
+    if len(keys) == 2 and isinstance(question, str) and not question.isalnum():
+        by_truth = dict(zip(map(truth_of, keys), branches, strict=True))
+        if by_truth.keys() == {True, False} and (
+            test := written_test(question, by_truth[True], by_truth[False])
+        ):
+            return test
+    return keyed_test(feature_of(question), keys, branches)

@@ -1,0 +1,131 @@
+"""What a hand-written tree predicts: classes or numbers, with shares where it counts rows."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeviz.errors import ModelError
+from treeviz.model import Shape, Target
+from treeviz.model.arrays import Floats, Ints
+from treeviz.model.labels import Label
+from treeviz.sources.handwritten.drafts import Draft, Facts, number_of
+
+MOST_WHOLE_CLASSES = 20  # 0.0 and 1.0 are classes, but this many whole floats are amounts
+MAX_CELLS = 100_000_000
+
+
+class Outcomes(NamedTuple):
+    targets: tuple[Target, ...]
+    value: Floats
+    chosen: Ints | None
+    rows: Floats | None
+    is_stated: list[bool]  # whether each draft gives a prediction of its own
+
+
+def statistic(of_drafts: Sequence[float | None], order: Ints) -> Floats | None:
+    if all(own is None for own in of_drafts):
+        return None
+    return np.array(of_drafts, np.float64)[order]
+
+
+def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
+    facts = [draft.facts for draft in drafts]
+    outputs = _outputs(drafts, len(order))
+    is_leaf = [draft.test is None for draft in drafts]
+    at_leaves = [[own for own, leaf in zip(each, is_leaf, strict=True) if leaf] for each in outputs]
+    rows = statistic([own.rows for own in facts], order)
+    rows = None if rows is None else _filled(rows, shape)
+    if _are_amounts([label for labels in at_leaves for label in labels], facts):
+        numbers = np.array([list(map(number_of, labels)) for labels in outputs], np.float64).T
+        stated = (~np.isnan(numbers).any(axis=1)).tolist()
+        return Outcomes((Target(),) * len(outputs), numbers[order], None, rows, stated)
+    # An inner node's label may be a placeholder. It is a class if rows or leaves bear it out.
+    borne_out = [label for own in facts for label in own.counts or ()]
+    borne_out += [label for label, own in zip(outputs[0], facts, strict=True) if own.is_certain]
+    borne_out = [label for label in borne_out if label is not None and len(outputs) == 1]
+    codes = [_numbered([*labels, *borne_out]) for labels in at_leaves]
+    chosen = np.array(
+        [[own.get(label, -1) for label in each] for own, each in zip(codes, outputs, strict=True)]
+    ).T
+    stated, chosen = (chosen >= 0).all(axis=1).tolist(), chosen[order]
+    value = np.broadcast_to(np.nan, (len(order), sum(map(len, codes))))
+    if borne_out and any(own.counts or own.share is not None for own in facts):
+        value = _shares(facts, codes[0], order, shape, rows)
+        is_known = ~np.isnan(value).any(axis=1, keepdims=True)
+        chosen = np.where((chosen < 0) & is_known, value.argmax(axis=1, keepdims=True), chosen)
+    return Outcomes(tuple(Target(classes=tuple(own)) for own in codes), value, chosen, rows, stated)
+
+
+def _outputs(drafts: Sequence[Draft], n_nodes: int) -> list[list[Any]]:
+    """Each output's prediction at each draft."""
+    predictions = [draft.facts.prediction for draft in drafts]
+    widths = [len(own) if isinstance(own, list) else 1 for own in predictions]
+    wanted = sorted({n for n, draft in zip(widths, drafts, strict=True) if draft.test is None})
+    if len(wanted) > 1:
+        raise ModelError(
+            f"Some leaves hold {wanted[-1]} values and others {wanted[0]}. "
+            "Give every leaf one value for each output."
+        )
+    _check_cells(n_nodes, wanted[0])
+    if wanted == [1]:
+        return [[None if isinstance(own, list) else own for own in predictions]]
+    lists = [own if isinstance(own, list) and [len(own)] == wanted else None for own in predictions]
+    return [[own and own[at] for own in lists] for at in range(wanted[0])]
+
+
+def _are_amounts(labels: Sequence[Label], facts: Sequence[Facts]) -> bool:
+    if any(isinstance(own, bool) or not isinstance(own, int | float) for own in labels):
+        return False
+    floats = {label for label in labels if isinstance(label, float)}
+    return not any(own.counts or own.share is not None for own in facts) and (
+        any(own.is_regression for own in facts)
+        or len(floats) > MOST_WHOLE_CLASSES
+        or not all(label.is_integer() for label in floats)
+    )
+
+
+def _numbered(labels: Iterable[Any]) -> dict[Label, int]:
+    classes = list(dict.fromkeys(labels))
+    with suppress(TypeError):  # mixed types keep the order in which they appear
+        classes = sorted(classes)
+    return {label: code for code, label in enumerate(classes)}
+
+
+def _shares(
+    facts: Sequence[Facts], codes: dict[Label, int], order: Ints, shape: Shape, rows: Floats | None
+) -> Floats:
+    _check_cells(len(order), len(codes))
+    shares = np.full((len(facts), len(codes)), np.nan)
+    for own, row in zip(facts, shares, strict=True):
+        if own.counts:
+            row[:] = 0
+            row[[codes[label] for label in own.counts]] = list(own.counts.values())
+            row /= row.sum()
+        elif own.share is not None and not isinstance(own.prediction, list | None):
+            row[:] = 0 if own.share == 1 else np.nan  # the rest may be classes that no node names
+            row[codes[own.prediction]] = own.share
+    shares = shares[order]
+    if rows is None:
+        return np.asarray(shares)
+    counts = _filled(shares * rows[:, np.newaxis], shape)
+    with np.errstate(invalid="ignore"):
+        return np.where(np.isnan(shares), counts / counts.sum(axis=1, keepdims=True), shares)
+
+
+def _filled(amounts: Floats, shape: Shape) -> Floats:
+    """Where an inner node gives no amount, it has the sum of its leaves', if they all do."""
+    at_leaves = np.zeros_like(amounts)
+    at_leaves[shape.is_leaf] = amounts[shape.is_leaf]
+    if np.isnan(at_leaves).any():
+        return amounts
+    return np.where(np.isnan(amounts), np.maximum(shape.totals(at_leaves), 0), amounts)
+
+
+def _check_cells(n_nodes: int, width: int) -> None:
+    if n_nodes * width > MAX_CELLS:
+        raise ModelError(
+            f"The tree has {n_nodes:,} nodes with {width:,} values each, and treeviz's limit is "
+            f"{MAX_CELLS:,} in all. Prune it, or load one branch of it."
+        )
