@@ -14,12 +14,12 @@ Kind = Literal[".", ",", "truth", "text"]  # a column of numbers is known by its
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"}
 # These are real categories in a column of text.
-NO_NUMBER = MISSING | {"None", "none", "na", "NAN", "-", "--", "–", "—", ".", "？", "#DIV/0!"}
+NO_NUMBER = MISSING | {"None", "none", "na", "NAN", "-", "--", "–", "—", ".", "？"}
+NO_NUMBER |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 TRUTH = {"true", "True", "TRUE", "false", "False", "FALSE"}
 
 GAPS = " \u00a0\u202f'’"  # between thousands
 CURRENCY = "[$€£¥￥]"
-CODE = r"^0\d+$"  # 007 is a name, not seven
 STRAY_SHARE = 0.02
 MANY_NUMBERS = 10
 
@@ -48,6 +48,11 @@ def _matching(cells: Cells, pattern: str) -> int:
     return int(pc.sum(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
 
 
+def _narrow(cells: Cells) -> Cells:
+    """Chinese keyboards can type digits at full width."""
+    return pc.utf8_normalize(cells, "NFKC") if _matching(cells, "[０-９]") else cells
+
+
 def _plain_numbers(cells: Cells) -> Cells | None:
     """The usual case, at a tenth of the cost of matching patterns."""
     try:
@@ -59,7 +64,7 @@ def _plain_numbers(cells: Cells) -> Cells | None:
 
 def marks_that_fit(cells: Cells) -> str:
     """The decimal marks under which most cells are numbers: one, both or none."""
-    present = without(cells, NO_NUMBER).drop_null()
+    present = _narrow(without(cells, NO_NUMBER).drop_null())
     counts = {mark: _matching(present, pattern) for mark, pattern in NUMBER.items()}
     most = max(counts.values())
     strays = len(present) - most
@@ -73,21 +78,35 @@ def marks_that_fit(cells: Cells) -> str:
 
 def kind_of(cells: Cells, place: str, usual_mark: Callable[[], str | None]) -> Kind:
     """``usual_mark`` settles 1,234 and 1.234 by what the rest of the file does."""
-    present = without(cells, NO_NUMBER).drop_null()
+    is_plain = _plain_numbers(cells) is not None
+    present = cells if is_plain else without(cells, NO_NUMBER).drop_null()
     if not len(present):
         return "." if without(cells, MISSING).null_count == len(cells) else "text"
-    if pc.all(_among(present, TRUTH)).as_py():
+    if present[0].as_py() in TRUTH and pc.all(_among(present, TRUTH)).as_py():
         return (
             "truth" if without(cells, MISSING).null_count + len(present) == len(cells) else "text"
         )
-    if _matching(present.filter(pc.starts_with(present, "0")), CODE):
+    if _has_codes(present):
         return "text"
-    if _plain_numbers(present) is not None and not marks_that_fit(present[:100]).endswith(","):
+    if (is_plain or _plain_numbers(present) is not None) and _is_pointed(present, usual_mark):
         return "."
+    if not pc.any(pc.match_substring_regex(present[:1000], "[0-9０-９]")).as_py():
+        return "text"
     marks = marks_that_fit(present)
     if len(marks) == 2:
         marks = _settle(present, place, usual_mark)
     return "." if marks == "." else "," if marks == "," else "text"
+
+
+def _has_codes(cells: Cells) -> bool:
+    """007 is a name, not seven."""
+    digits = cells.filter(pc.ascii_is_decimal(cells))
+    return bool(_matching(digits.filter(pc.starts_with(digits, "0")), "^0."))
+
+
+def _is_pointed(numbers: Cells, usual_mark: Callable[[], str | None]) -> bool:
+    """Whether a point in these numbers surely marks decimals."""
+    return marks_that_fit(numbers[:100]) == "." or usual_mark() != ","
 
 
 def _settle(present: Cells, place: str, usual_mark: Callable[[], str | None]) -> str:
@@ -106,12 +125,15 @@ def typed(cells: Cells, kind: Kind, place: str, first: int = 0) -> Cells:
     """The cells as values of this kind. ``first`` is the first one's row, for messages."""
     if kind == "text":
         return without(cells, MISSING)
+    if kind == "." and (numbers := _plain_numbers(cells)) is not None:
+        return numbers
     cells = without(cells, NO_NUMBER)
     if kind == "truth":
         _require(cells, _among(cells, TRUTH), "true or false", place, first)
         return cells.cast(pa.bool_())
     if kind == "." and (numbers := _plain_numbers(cells)) is not None:
         return numbers
+    cells = _narrow(cells)
     _require(cells, pc.match_substring_regex(cells, NUMBER[kind]), "a number", place, first)
     noise = f"[{',' if kind == '.' else '.'}{GAPS}]|{CURRENCY}"
     bare = pc.replace_substring_regex(cells, noise, "")

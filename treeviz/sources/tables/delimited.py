@@ -77,7 +77,7 @@ class Delimited:
                 text.readline()
             for block in _blocks(text):
                 batch = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, as_text)
-                for unwanted in filter(None, (header, [""] * len(names))):
+                for unwanted in *header, [""] * len(names):
                     batch = _without_row(batch, unwanted)
                 batch = batch.select(columns)
                 for at, name in enumerate(columns):
@@ -123,14 +123,12 @@ class Delimited:
 
 def _encoding(head: bytes, given: str | None, path: str) -> str:
     name = given or detect_encoding(head) or "utf-8"
-    if not given and head.isascii() and b"\0" not in head:
-        name = "utf-8"
     try:
         "".encode(name)
         name = codecs.lookup(name).name
     except LookupError:
         raise OptionError(f"There is no encoding {name!r}. Try utf-8, gbk or cp1252.") from None
-    return "utf-8-sig" if name == "utf-8" else name
+    return "utf-8-sig" if name == "utf-8" or (name == "ascii" and not given) else name
 
 
 def _split(lines: Iterable[str], separator: str) -> Any:

@@ -21,7 +21,7 @@ _NUMBER = re.compile("|".join(NUMBER.values()))
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    header: Row | None  # as written, if there is one
+    header: list[Row]  # as written: the names, then any units; empty if there is none
     first_line: int  # of the header, or else of the data
 
     @property
@@ -51,8 +51,9 @@ def find_layout(head: Sequence[Numbered], header: bool, path: str) -> Layout:
     width = max(extent(top), min(len(top), max(map(extent, below), default=0)))
     top = top[:width]
     if header and not _is_data(top, [row for row in below if row[:width] != top]):
-        return Layout(_distinct(top), top, head[start][0])
-    return Layout(_distinct([""] * width), None, head[start][0])
+        units = [row[:width] for row in below[:1] if _is_units(row, below[1:])]
+        return Layout(_distinct(top), [top, *units], head[start][0])
+    return Layout(_distinct([""] * width), [], head[start][0])
 
 
 def _is_title(row: Row, width: int, filled: int) -> bool:
@@ -63,20 +64,38 @@ def _is_title(row: Row, width: int, filled: int) -> bool:
     return is_short and not _NUMBER.match(cells[0])
 
 
+def _is_units(row: Row, below: list[Row]) -> bool:
+    """Whether a row has only units, such as (kg) or cm, and those above columns of numbers."""
+    words = [at for at, cell in enumerate(row) if cell not in NO_NUMBER]
+    if not words:
+        return set(row) <= {"", "-"}
+    bracketed = all(row[at][0] in "([（" for at in words)
+    return (
+        bool(below)
+        and (bracketed or len(words) > 1)
+        and not any(_NUMBER.match(row[at]) for at in words)
+        and all(_are_numbers([each[at] for each in below if at < len(each)]) for at in words)
+    )
+
+
+def _are_numbers(cells: Iterable[str]) -> bool:
+    present = [cell for cell in cells if cell not in NO_NUMBER]
+    return bool(present) and all(map(_NUMBER.match, present))
+
+
 def _is_data(top: Row, below: list[Row]) -> bool:
     """Whether the first row is plainly a row like the others, and no header."""
     if [cell for cell in top if cell] == list(map(str, range(sum(map(bool, top))))):
         return False  # pandas numbers the columns that have no names
     numbers = sure = 0
     for name, *cells in zip(top, *(row for row in below if len(row) >= len(top)), strict=False):
-        present = [cell for cell in cells if cell not in NO_NUMBER]
         if _NUMBER.match(name):
             numbers += 1
-            sure += name in present or not name.isdecimal()  # a year may be a name
-        elif name not in NO_NUMBER and present and all(map(_NUMBER.match, present)):
+            sure += name in cells or not name.isdecimal()  # a year may be a name
+        elif name not in NO_NUMBER and _are_numbers(cells):
             return False
         else:
-            sure += name in present
+            sure += name in cells and name not in NO_NUMBER
     return numbers == len(top) or 2 * sure >= len(top) or (sure > 0 and numbers > 0)
 
 
@@ -98,7 +117,7 @@ def body(rows: Iterable[Numbered], layout: Layout, path: str) -> Iterator[Row]:
     width = layout.width
     note: Numbered | None = None
     for line, row in rows:
-        if line < layout.first_line or row[:width] == layout.header:
+        if line < layout.first_line or row[:width] in layout.header:
             continue
         fits = len(row) == width or (len(row) > width and extent(row) <= width)
         if not fits and row[0].startswith("#"):

@@ -25,7 +25,7 @@ class Parquet:
         with self._reading(self._parts[0][0]) as first:
             stored = [name for name in first.schema_arrow.names if not name.startswith("__index_")]
         names = list(dict.fromkeys([*stored, *self._parts[0][1]]))
-        self.layout = Layout(names, names, 1)
+        self.layout = Layout(names, [names], 1)
         self.typed = set(stored)
 
     def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:

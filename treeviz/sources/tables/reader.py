@@ -50,7 +50,7 @@ class TableFile:
                 f"{self.path}: cannot be read ({error.strerror or error}). Check the file's name."
             ) from error
         self.names = self._source.layout.names
-        self.has_header = self._source.layout.header is not None
+        self.has_header = bool(self._source.layout.header)
 
     def read(self, columns: Sequence[str] | None = None, text: Text = ()) -> pd.DataFrame:
         """Every row at once. Whole numbers and truth values keep their types."""

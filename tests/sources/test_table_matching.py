@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from treeviz import DataError, OptionError
+from treeviz.model import CategorySplit, Feature, NumericSplit, Schema, Shape, Splits, Target, Tree
+from treeviz.sources.tables import ModelData
+
+
+def stump(schema, split, target=None):
+    return Tree(
+        schema,
+        (Target(target, ("no", "yes")),),
+        Shape([-1, 0, 0]),
+        Splits.of([split, None, None]),
+        np.array([[0.5, 0.5], [1, 0], [0, 1]]),
+        np.arange(3),
+    )
+
+
+def on_second_column(names=None, target=None):
+    return stump(Schema.of_columns(2, names and list(names)), NumericSplit(1, 5.5), target)
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def save(text):
+        (tmp_path / "rows.csv").write_text(text)
+        return tmp_path / "rows.csv"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "given", "target"),
+    [
+        (on_second_column("ab", "y"), "y,b,a,c\nyes,9,1,1\n", None, "y"),
+        (on_second_column("ab"), "y,b,a\nyes,9,1\n", None, "y"),
+        (on_second_column("ab"), "id,b,a,y\n1,9,1,yes\n", None, "y"),
+        (on_second_column("ab"), "id,y,a,b\n1,yes,1,9\n", None, None),
+        (on_second_column("ab"), "A,B\n1,9\n", None, None),
+        (on_second_column("ab"), "1,9.5,yes\n", None, "x2"),
+        (on_second_column(), "p,q,y\n1,9,yes\n", None, "y"),
+        (on_second_column(), "p,q\n1,9\n", None, None),
+        (on_second_column(), "y,p,q\nyes,1,9\n", "Y", "y"),
+        (on_second_column(), "yes,1,9.5\n", "0", "x0"),
+    ],
+)
+def test_the_target_and_the_features_are_found(rows, model, text, given, target):
+    data = ModelData(model, rows(text), given)
+    [(X, y)] = data
+    assert data.target == target
+    assert model.predict(X).tolist() == model.predict(data.row(0)).tolist() == ["yes"]
+    assert y is None if target is None else y.tolist() == ["yes"]
+
+
+def test_categories_are_spelled_as_the_model_has_them(rows):
+    feature = Feature("work", "work", 0, ("7", "007", "?", " Private"))
+    model = stump(Schema((feature,)), CategorySplit(0, ((0,), (1, 2, 3)), missing=0))
+    X, _ = ModelData(model, rows("work,y\n7,no\n007,no\n?,no\n Private,no\nNA,no\n")).sample(9)
+    assert model.predict(X).tolist() == ["no", "yes", "yes", "yes", "no"]
+    assert pd.isna(X["work"][4])
+
+
+def test_mismatches_are_named(rows):
+    with pytest.raises(DataError, match=r"rows\.csv.*no column 'b'"):
+        ModelData(on_second_column("ab"), rows("a,c,y\n1,2,no\n"))
+    with pytest.raises(DataError, match="with 'y' as the target: The data has 3 columns"):
+        ModelData(on_second_column(), rows("id,p,q,y\n1,2,3,no\n"))
+    with pytest.raises(OptionError, match="--target"):
+        ModelData(on_second_column("ab"), rows("a,b\n1,2\n")).require_target()

@@ -1,0 +1,322 @@
+import datetime
+import decimal
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from treeviz import DataError, OptionError
+from treeviz.sources.tables import (
+    TableFile,
+    delimited,
+    find_column,
+    identifier_columns,
+    layout,
+    parquet,
+    read_table,
+    reader,
+)
+
+PLAIN = "size,色泽,good\n1.5,青绿,no\n,None,yes\n-2.25,乌黑,no\n"
+EXPECTED = {
+    "size": [1.5, None, -2.25],
+    "色泽": ["青绿", "None", "乌黑"],
+    "good": ["no", "yes", "no"],
+}
+
+
+def values(frame):
+    return {name: [None if pd.isna(v) else v for v in frame[name]] for name in frame}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="rows.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_LETTERS", 200)
+    monkeypatch.setattr(layout, "BATCH_CELLS", 50)
+    monkeypatch.setattr(parquet, "BATCH_ROWS", 30)
+    monkeypatch.setattr(reader, "TYPING_ROWS", 40)
+
+
+FORMS = {
+    "plain": PLAIN,
+    "tabs": PLAIN.replace(",", "\t"),
+    "bars": PLAIN.replace(",", "|"),
+    "Chinese commas": PLAIN.replace(",", "，"),
+    "decimal commas": PLAIN.replace(",", ";").replace(".", ","),
+    "aligned": PLAIN.replace("\n,", "\nNA,").replace(",", "   "),
+    "stray spaces": PLAIN.replace(",", " ,  "),
+    "quotes after spaces": PLAIN.replace(",no", ', "no"'),
+    "Windows": "\ufeff" + PLAIN.replace("\n", "\r\n") + "\x1a",
+    "old Mac": PLAIN.replace("\n", "\r"),
+    "no last newline": PLAIN.rstrip(),
+    "empty rows": "\n" + PLAIN.replace("\n", "\n\n,,\n  \n"),
+    "title": "Melons of 2016\n\n" + PLAIN,
+    "padded title": "Melons,,\n,,\n" + PLAIN,
+    "separator hint": "sep=;\n" + PLAIN.replace(",", ";"),
+    "comments": "# one, two\n" + PLAIN.replace("no\n", "no\n# checked\n"),
+    "note at the foot": PLAIN + "\nSource: the market\n",
+    "separator at each end": PLAIN.replace("\n", ",\n"),
+    "header twice": PLAIN.replace("yes\n", "yes\nsize,色泽,good\n"),
+    "NA": PLAIN.replace("\n,", "\nNA,"),
+    "question mark": PLAIN.replace("\n,", "\n?,"),
+    "None among numbers": PLAIN.replace("\n,", "\nNone,"),
+    "minus sign": PLAIN.replace("-", "−"),
+    "full-width digits": PLAIN.replace("1.5", "１．５"),
+    "units": PLAIN.replace("good\n", "good\n(cm),,\n"),
+    "UTF-16": PLAIN.encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_table(saved, form):
+    table = TableFile(saved(FORMS[form]))
+    assert values(table.read()) == EXPECTED
+    assert values(pd.concat(table.batches(table.names))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "7"], [1234.5, 7]),
+        (["1.234,5", "7"], [1234.5, 7]),
+        (["1 234,5", "0,697"], [1234.5, 0.697]),
+        (["1.234", "5.678"], [1.234, 5.678]),
+        (["12.5%", "7%"], [0.125, 0.07]),
+        (["$5", "-$6.50"], [5, -6.5]),
+        (["1e3", "+2", "inf"], [1000, 2, np.inf]),
+        (["007", "12"], ["007", "12"]),
+        (["TRUE", "false", ""], [True, False, None]),
+        (["2", "3", "5more"], ["2", "3", "5more"]),
+        (["None", "-", "?"], ["None", "-", None]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["2024-01-02", "1/2/24"], ["2024-01-02", "1/2/24"]),
+    ],
+)
+def test_cells(saved, cells, expected):
+    text = "a;b\n" + "".join(f"{cell};x\n" for cell in cells)
+    assert values(read_table(saved(text)))["a"] == expected
+
+
+def test_other_columns_settle_what_a_comma_means(saved):
+    assert values(read_table(saved("a;b\n1,234;0,5\n")))["a"] == [1.234]
+    assert values(read_table(saved("a;b\n1,234;0.5\n")))["a"] == [1234]
+    with pytest.raises(DataError, match=r"column 'a'.*'1,234' may mark decimals or thousands"):
+        read_table(saved("a;b\n1,234;x\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "has_header"),
+    [
+        ("1,4.5\n2,4.75\n", False),
+        ("5.1,3.5,setosa\n4.9,3,virginica\n", False),
+        ("young,no,soft\nold,no,hard\nyoung,yes,soft\n", False),
+        ("Ann,23,yes\nBo,31,yes\n", False),
+        ("0,1,2\n5,6,7\n", True),
+        ("country,2019,2020\nPeru,5,6\n", True),
+        ("no,colour\n1,no\n2,yes\n", True),
+        ("a,b\nc,d\n", True),
+    ],
+)
+def test_a_first_row_of_data_is_kept(saved, text, has_header):
+    table = TableFile(saved(text))
+    assert table.has_header == has_header
+    assert len(table.read()) == text.count("\n") - has_header
+
+
+def test_no_header_and_names(saved):
+    assert values(read_table(saved("a,b\nc,d\n"), header=False))["x1"] == ["b", "d"]
+    assert TableFile(saved(",a,a\n0,5,6\n")).names == ["x0", "a", "a.1"]
+    assert values(read_table(saved("city\nNew York\nOslo\nRome\n")))["city"][0] == "New York"
+
+
+def test_encodings(saved):
+    text = "色泽,根蒂,好瓜\n" + "青绿,蜷缩,是\n乌黑,稍蜷,否\n" * 3
+    assert read_table(saved(text.encode("gbk"))).equals(read_table(saved(text, "other.csv")))
+    assert list(read_table(saved("é,b\nx,y\n".encode("cp850")), encoding="cp850")) == ["é", "b"]
+    with pytest.raises(DataError, match="--encoding"):
+        read_table(saved(text.encode("gbk")), encoding="utf-8")
+    with pytest.raises(OptionError, match="no encoding 'rot13'"):
+        read_table(saved(text), encoding="rot13")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PLAIN.encode())))
+    table = TableFile("-")
+    assert values(table.read()) == values(table.read()) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: the row has 3 cells"),
+        ("a,b,c\n1,2,3\n3,4,5\n5,6\n", "line 4: the row has 2 cells"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "line 3: a quote is never closed"),
+        ("a,b\n" + "".join(f"{i}.5,x\n" for i in range(20)) + "1.O,x\n", "'a', row 20: '1.O'"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
+        (b"PK\x03\x04 cut short", "Excel workbook"),
+        (b"PAR1\x15 cut short", "as Parquet"),
+        (b"\xd0\xcf\x11\xe0\xa1", "old or locked Excel"),
+    ],
+)
+def test_bad_files(saved, content, message):
+    with pytest.raises(DataError, match=message):
+        read_table(saved(content))
+
+
+def test_absent_files(tmp_path):
+    with pytest.raises(DataError, match=r"absent\.csv: cannot be read"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(DataError, match="holds no Parquet"):
+        read_table(tmp_path)
+
+
+def test_excel_with_a_cover_sheet_a_title_and_a_margin(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in [["Melons"], [], list(EXPECTED), *zip(*EXPECTED.values(), strict=True)]:
+        sheet.append([None, *row])
+    book.save(tmp_path / "rows.xlsx")
+    assert values(read_table(tmp_path / "rows.xlsx")) == EXPECTED
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    columns = {
+        "code": ["7", "NA", None],
+        "price": [decimal.Decimal("0.1"), None, decimal.Decimal("2.3")],
+        "day": [datetime.date(2024, 1, 2)] * 3,
+        "kind": pd.Categorical(["a", "b", "a"]),
+    }
+    pd.DataFrame(columns, index=[5, 9, 2]).to_parquet(tmp_path / "rows")
+    expected = columns | {"price": [0.1, None, 2.3], "kind": ["a", "b", "a"]}
+    assert values(read_table(tmp_path / "rows")) == expected
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "x": random.normal(size=300),
+            "count": [*range(299), np.nan],
+            "code": ["7"] * 250 + ["007", "a,\nb"] * 25,
+            "part": ["a"] * 100 + ["b c"] * 200,
+        }
+    )
+
+
+@pytest.mark.parametrize("form", ["csv", "irregular", "parquet", "folder"])
+def test_batches_add_up_to_the_table(tmp_path, small_batches, frame, form):
+    path = tmp_path / "rows"
+    if form in ("csv", "irregular"):
+        text = frame.to_csv(index=False)
+        path.write_text(text.replace(",a\n", ",a\n# seen\n", form == "irregular") + "End\n")
+    else:
+        frame.to_parquet(path, partition_cols=["part"] if form == "folder" else None)
+    table, shares = TableFile(path), []
+    batches = table.batches(["code", "x", "count", "part"], text=["code"])
+    table.progress = shares.append
+    assert len(list(batches)) > 5
+    assert shares == sorted(shares) and shares[-1] == 1
+    assert len({tuple(batch.dtypes) for batch in batches}) == 1
+    assert values(pd.concat(batches)) == values(frame)
+    assert list(pd.concat(batches).index) == list(range(300))
+    assert sum(map(len, table.batches([]))) == 300
+    assert table.row(250, text=["code"])["code"].item() == "007"
+    with pytest.raises(OptionError, match="from 0 to 299"):
+        table.row(300, ["x"])
+
+
+def test_a_bad_value_deep_in_a_file_is_named(saved, small_batches):
+    table = TableFile(saved("a,b\n" + "1.5,x\n\n" * 900 + "oops,x\n"))
+    with pytest.raises(DataError, match="column 'a', row 900: 'oops' is not a number"):
+        list(table.batches(["a"]))
+    assert sum(map(len, table.batches(["b"]))) == 901
+    with pytest.raises(DataError, match="no column 'c'"):
+        list(table.batches(["c"]))
+
+
+def test_a_sample_is_even_and_does_not_depend_on_batches(saved, monkeypatch):
+    path = saved("a,b\n" + "".join(f"{i},x\n" for i in range(5000)))
+    whole = TableFile(path).sample(["a"], 500)
+    monkeypatch.setattr(delimited, "BLOCK_LETTERS", 2000)
+    assert TableFile(path).sample(["a"], 500).equals(whole)
+    assert len(whole) == 500 and whole["a"].is_monotonic_increasing
+    assert whole["a"].mean() == pytest.approx(2500, abs=200)
+    assert len(TableFile(path).sample(["a"], 9000)) == 5000
+
+
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.floats(allow_nan=False), st.text('ab色 ,;"\n|', max_size=5), st.integers(-9, 9)
+        ),
+        min_size=1,
+        max_size=8,
+    ),
+    separator=st.sampled_from(",;\t|"),
+)
+def test_what_pandas_writes_is_read_back_exactly(tmp_path_factory, rows, separator):
+    written = pd.DataFrame([(x, f"<{text}>", n) for x, text, n in rows], columns=["x", "t", "n"])
+    path = tmp_path_factory.mktemp("tables") / "rows.csv"
+    written.to_csv(path, sep=separator, index=False)
+    assert values(read_table(path, encoding="utf-8")) == values(written)
+
+
+def test_find_column():
+    names = ["Age", "age", "Class", "0"]
+    found = [find_column(names, name) for name in ("age", " class", "0", "1", "-2")]
+    assert found == ["age", "Class", "0", "age", "Class"]
+    with pytest.raises(OptionError, match=r"no column 'AGE'\. Choose from 'Age'"):
+        find_column(names, "AGE")
+
+
+def test_identifiers():
+    columns = {
+        "n": [1, 2, 3, 4, 5],
+        "编号": [4, 5, 8, 9, 11],
+        "name": list("abcde"),
+        "year": [2001, 2002, 2003, 2004, 2005],
+        "size": [0.1, 0.2, 0.3, 0.4, 0.5],
+        "kind": list("aabcd"),
+    }
+    assert identifier_columns(pd.DataFrame(columns)) == ["n", "编号", "name"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("titanic.csv", {}),
+        ("penguins.csv", {}),
+        ("car.data", {}),
+        ("tennis_target_in_middle.csv", {}),
+        ("winequality-red.csv", {"sep": ";"}),
+        ("watermelon3_gbk.csv", {"encoding": "gbk"}),
+        ("watermelon3_bom_crlf.csv", {}),
+        ("watermelon2alpha_missing.txt", {}),
+        ("watermelon3alpha_spaces.txt", {"sep": " "}),
+        ("lenses.txt", {"sep": "\t", "names": [f"x{i}" for i in range(5)]}),
+        ("lihang_regression.txt", {"names": ["x0", "x1"]}),
+    ],
+)
+def test_the_corpus_reads_as_in_pandas_told_how(corpus, name, options):
+    path = corpus / "tables" / name
+    told = pd.read_csv(path, float_precision="round_trip", **options)
+    told = told.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    assert values(read_table(path)) == values(told)
