@@ -12,11 +12,7 @@ from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
 
 MOST_LISTED = 10
-METHODS = {
-    "sum": "weighted sum of the leaves",
-    "vote": "weighted vote",
-    "median": "weighted median of the leaves",
-}
+METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "median of the leaves"}
 
 Line = tuple[str, str]
 
@@ -60,8 +56,12 @@ def _combining(model: Model) -> Iterator[Line]:
     if not isinstance(model, Ensemble) or model.combining.refusal:
         return
     rule = model.combining
-    is_mean = rule.method == "sum" and np.allclose(rule.weights, 1 / len(model), atol=0)
-    yield "Combining", "mean of the leaves" if is_mean and len(model) > 1 else METHODS[rule.method]
+    is_even = set(rule.weights) == {1}
+    is_mean = is_even and rule.method == "sum" and rule.divisor == len(model) > 1
+    if is_mean and rule.link == "identity" and not any(rule.base):
+        yield "Combining", "mean of the leaves"
+        return
+    yield "Combining", "weighted " * (not is_even) + METHODS[rule.method]
     yield "Base score", _some(number_text(base, 7) for base in rule.base) + " (before the link)"
     yield "Link", rule.link + f" of {number_text(rule.scale, 7)} × score" * (rule.scale != 1)
 

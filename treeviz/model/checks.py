@@ -38,7 +38,8 @@ def check_tree(tree: "Tree") -> None:
         branches[node] = len(split.groups if isinstance(split, CategorySplit) else split.answers)
         if not branches[node]:
             raise ModelError(f"Node {tree.ids[node]} has a split with no branches. {REMEDY}")
-    refuse(numeric & np.isnan(splits.cut), "has a threshold that is not a number")
+    is_unknown = np.isnan(splits.cut) | np.isnan(splits.threshold)
+    refuse(numeric & is_unknown, "has a threshold that is not a number")
     refuse(branches != shape.n_children, "does not have one child for each branch of its split")
     refuse(
         (splits.missing < STOP) | (splits.missing >= branches),
@@ -51,8 +52,11 @@ def check_tree(tree: "Tree") -> None:
         if target.classes is None:
             absent = np.isnan(tree.value_of(index)[:, 0])
         else:
-            refuse(tree.class_of(index) >= target.width, "predicts a class that the model lacks")
-            absent = tree.class_of(index) < 0
+            chosen = tree.class_of(index)
+            refuse(
+                (chosen < -1) | (chosen >= target.width), "predicts a class that the model lacks"
+            )
+            absent = chosen < 0
         refuse(absent & (shape.is_leaf | stops), "has no prediction")
     for count in tree.rows, tree.weight:
         if count is not None:

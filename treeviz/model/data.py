@@ -33,6 +33,9 @@ def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
     if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
         return _of_records(table)
     array = np.asarray(table) if hasattr(table, "__array__") else np.array(table, dtype=object)
+    if type(table).__name__ == "MaskedArray" and array.ndim == 2:
+        gap: Any = np.nan if array.dtype.kind == "f" else None
+        array = np.where(table.mask, gap, array)
     if array.ndim != 2:
         raise DataError(
             f"X must be a table of rows of equal length, but this {type(table).__name__} has "

@@ -1,6 +1,7 @@
 """Turning a user's table into the numbers that splits read."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,7 +70,7 @@ def locate(
     """Each feature's position in the table: by name if both have names, else by position."""
     if columns.names is None:
         return _by_position(schema, columns.width, features)
-    found = _by_name(schema, columns.names, features)
+    found = _by_name(schema, columns, features)
     absent = [feature for feature in features if feature not in found]
     if absent and not columns.are_records and all(f.key is None for f in schema.features):
         return _by_position(schema, columns.width, features)
@@ -81,18 +82,29 @@ def locate(
     return found
 
 
-def _by_name(schema: Schema, names: Sequence[str], features: Sequence[int]) -> dict[int, int]:
+def _by_name(schema: Schema, columns: Columns, features: Sequence[int]) -> dict[int, int]:
+    names = columns.names or ()
     exact = {name: at for at, name in enumerate(names)}
+    claimed = {name for feature in schema.features for name in (feature.key, feature.name)}
     loose: dict[str, int | None] = {}
     for at, name in enumerate(names):
-        loose[loosely(name)] = None if loosely(name) in loose else at
+        if name not in claimed:
+            loose[loosely(name)] = None if loosely(name) in loose else at
+    if columns.are_records:
+        are_numbered = all(name.isdecimal() for name in names)
+    else:
+        are_numbered = exact.keys() <= set(map(str, range(len(names))))
+    # Made-up names count from x0, so they say nothing about columns that count from x1.
+    spelt = set(map(loosely, names))
+    from_one = "x0" not in spelt and (not columns.are_records or f"x{schema.n_columns}" in spelt)
     found = {}
     for index in features:
         feature = schema[index]
         known = [name for name in (feature.key, feature.name) if name is not None]
+        known = [] if feature.is_unnamed and from_one else known
         matches = [*map(exact.get, known), *(loose.get(loosely(name)) for name in known)]
-        if feature.key is None and set(names) <= set(map(str, range(len(names)))):
-            matches.append(exact.get(str(feature.column)))  # the columns are merely numbered
+        if feature.key is None and are_numbered:
+            matches.append(exact.get(str(feature.column)))
         if hits := [at for at in matches if at is not None]:
             found[index] = hits[0]
     return found
@@ -129,17 +141,27 @@ def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
         values = np.where((low <= values) & (values <= high), np.nan, values)
     if feature.rounding:
         values = np.trunc(values) if feature.rounding == "trunc" else np.floor(values)
-    return values if feature.categories is None else feature.codes.of(values)
+    try:
+        return values if feature.categories is None else feature.codes.of(values)
+    except TypeError as error:
+        raise DataError(
+            f"Column {feature.key or feature.name!r} holds something that cannot be a category "
+            f"({error}). Give one text or number in each cell."
+        ) from None
 
 
 def as_numbers(values: Array, place: str, first: int = 0) -> Floats:
     """Floats, with NaN for what is missing. Anything else is an error that names its row."""
     if values.dtype.kind in "fiub":
         return values.astype(np.float64, copy=False)
+    if values.dtype == object and set(map(type, values)) <= {float, int, bool, type(None)}:
+        with suppress(OverflowError):
+            return values.astype(np.float64)
     numbers = np.empty(len(values))
     for row, value in enumerate(values.astype(str) if values.dtype.kind in "Mm" else values):
         try:
-            numbers[row] = np.nan if is_missing(value) else float(value)
+            is_blank = isinstance(value, str) and not value.strip()
+            numbers[row] = np.nan if is_blank or is_missing(value) else float(value)
         except (TypeError, ValueError, OverflowError):
             raise DataError(
                 f"{place}, row {first + row}: {as_label(value)!r} is not a number, and the model "

@@ -38,14 +38,17 @@ def to_json(model: Model) -> str:
     else:
         document["source"] = model.source
         document["combining"] = codec_of(Combining).write(model.combining)
-        document["trees"] = [_write_member(tree) for tree in model]
+        document["trees"] = [_write_member(model, at) for at in range(len(model))]
     return json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
 
 
-def _write_member(tree: Tree) -> dict[str, Any]:
-    """The ensemble gives its members their captions, and classifiers their classes."""
+def _write_member(ensemble: Ensemble, at: int) -> dict[str, Any]:
+    """The ensemble gives its members their captions, some notes, and their classes."""
+    tree = ensemble[at]
+    given = ensemble.combining.notes(at, tree.about.leaves == "margin")
+    notes = tuple(note for note in tree.about.notes if note not in given)
     own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
-    return own | _write_tree(tree, replace(tree.about, caption=""))
+    return own | _write_tree(tree, replace(tree.about, caption="", notes=notes))
 
 
 def _write_tree(tree: Tree, about: About) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def label_array(labels: Iterable[Label]) -> Array:
 
 def spelling(label: Label) -> str:
     """JSON and CSV turn numbers and booleans into text, so those compare by their spelling."""
-    text = label_text(label)
+    text = label_text(label).removesuffix(" 00:00:00")  # frames turn dates into midnights
     if text.lower() in ("true", "false"):
         return str(int(text.lower() == "true"))
     whole = text.removesuffix(".0")

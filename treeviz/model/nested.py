@@ -1,45 +1,68 @@
 """A tree as the nested dicts of the textbooks."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from treeviz.model.conditions import Interval, Members
-from treeviz.model.splits import OpaqueSplit
+from treeviz.model.conditions import Interval
+from treeviz.model.schema import Feature
+from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit
 from treeviz.model.tree import Tree
+
+SIGNS = frozenset("<>=≤≥≠")
 
 
 def to_nested(tree: Tree) -> Any:
-    """Statistics and routes for missing values have no place in this form, and are left out."""
+    """Statistics and most routes for missing values have no place in this form."""
     leaves = np.flatnonzero(tree.shape.is_leaf)
     built = dict(zip(leaves.tolist(), tree.prediction(leaves).tolist(), strict=True))
     for node in reversed(range(tree.n_nodes)):
         split = tree.splits[node]
         if split is None:
             continue
-        edges: dict[Any, Any] = {}
-        for child in tree.shape.children(node):
-            edges.update(dict.fromkeys(_keys(tree, child), built.pop(child)))
+        question: str | int | None
         if isinstance(split, OpaqueSplit):
-            built[node] = {split.question: edges}
+            question, keys = split.question, _answers(split)
         else:
             feature = tree.schema[split.feature]
-            unnamed = feature.key is None and feature.name == f"x{feature.column}"
-            built[node] = {feature.column if unnamed else feature.name: edges}
+            question = feature.column if feature.is_unnamed else feature.name
+            if isinstance(split, NumericSplit):
+                keys = _sides(split.condition(0, tree.schema))
+            else:
+                keys = _groups(split, feature)
+        edges = zip(keys, map(built.pop, tree.shape.children(node)), strict=True)
+        built[node] = {question: {key: child for key, child in edges if key != ()}}
     return built[0]
 
 
-def _keys(tree: Tree, node: int) -> list[Any]:
-    condition = tree.condition(node)
-    if isinstance(condition, Interval):
-        boundary = condition.low or condition.high
-        assert boundary
-        number, is_below = boundary.stated()
-        signs = ("<=", ">") if is_below else ("<", ">=")
-        return [signs[condition.low is not None] + number]
-    if isinstance(condition, Members):
-        categories = tree.schema[condition.feature].categories or ()
-        labels = tuple(categories[code] for code in sorted(condition.codes))
-        # A tuple is a group of categories, and None takes every other value.
-        return [*([labels] if len(labels) > 1 else labels), *[None] * condition.unseen]
-    return [condition.answer or f"branch {tree.shape.branch[node] + 1}"]
+def _answers(split: OpaqueSplit) -> list[Any]:
+    are_distinct = len(set(split.answers)) == len(split.answers)
+    return [
+        answer if answer and are_distinct else f"branch {branch} {answer}".strip()
+        for branch, answer in enumerate(split.answers, 1)
+    ]
+
+
+def _sides(low_side: Interval) -> list[Any]:
+    assert low_side.high
+    number, is_below = low_side.high.stated()
+    return [sign + number for sign in (("<=", ">") if is_below else ("<", ">="))]
+
+
+def _groups(split: CategorySplit, feature: Feature) -> list[Any]:
+    """A tuple is a group. None takes all other values, and missing ones unless NaN does."""
+    categories = feature.categories or ()
+    groups: list[list[Any]] = [[categories[code] for code in sorted(own)] for own in split.groups]
+    if split.unseen >= 0:
+        groups[split.unseen].append(None)
+    has_own_route = split.missing >= 0 and split.missing != split.unseen
+    if has_own_route and (split.unseen >= 0 or not groups[split.missing]):
+        groups[split.missing].append(math.nan)
+    reads_as_test = (len(groups) == 2 and SIGNS & set(feature.name)) or all(
+        len(own) == 1 and isinstance(own[0], str) and SIGNS & set(own[0]) for own in groups
+    )
+    return [
+        own[0] if len(own) == 1 and not reads_as_test and type(own[0]) is not tuple else tuple(own)
+        for own in groups
+    ]

@@ -24,6 +24,11 @@ class Feature:
     also_missing: tuple[float, float] | None = None  # numbers in this closed range count as missing
     rounding: Literal["trunc", "floor"] | None = None  # how a fraction becomes a category
 
+    @property
+    def is_unnamed(self) -> bool:
+        """Whether its name is only made up from its position."""
+        return self.key is None and self.name == f"x{self.column}"
+
     @cached_property
     def codes(self) -> Codes:
         return Codes(self.categories or ())
@@ -71,7 +76,9 @@ class Schema:
     def renamed(self, names: Names) -> Self:
         """Apply ``feature_names``: every column's name in order, or a mapping from old to new."""
         if isinstance(names, Mapping):
-            return self.updated({self.index(old): {"name": str(new)} for old, new in names.items()})
+            new_names = {self._place(self.index(old)): str(new) for old, new in names.items()}
+            places = enumerate(map(self._place, range(len(self))))
+            return self.updated({i: {"name": new_names[p]} for i, p in places if p in new_names})
         texts = _texts(names)
         columns = [feature.column for feature in self.features if feature.column is not None]
         if len(columns) < len(self):
@@ -84,6 +91,10 @@ class Schema:
             )
         named = self.updated({i: {"name": texts[column]} for i, column in enumerate(columns)})
         return replace(named, n_columns=len(texts))
+
+    def _place(self, index: int) -> tuple[str, str | None, int | None]:
+        """The same for two features that read one column."""
+        return self[index].name, self[index].key, self[index].column
 
     def _ordered_by(self, names: Sequence[str]) -> Self:
         """A tree that has names but no positions learns its columns' order from the names."""
