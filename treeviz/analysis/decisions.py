@@ -1,0 +1,73 @@
+"""A tree as a list of tests to try in order, which nests far less deeply than the tree.
+
+The last branch of a split needs no test and no block of its own: it simply follows the others.
+With the largest branch last, n nodes nest about log2(n) deep whatever the tree's depth.
+"""
+
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from treeviz.errors import ModelError
+from treeviz.model import REFUSE, STOP, CategorySplit, NumericSplit, OpaqueSplit, Tree
+from treeviz.model.conditions import Interval, Members
+
+SMALL = 15  # a subtree of this many nodes cannot nest deeply, so it keeps its own order
+
+Test = Interval | Members
+Action = Literal["open", "answer", "refuse"]
+
+
+class Step(NamedTuple):
+    """If all tests hold, open a block, answer as the node does, or refuse the row.
+
+    A step without tests takes every row that is left, and so closes its block.
+    """
+
+    depth: int
+    tests: tuple[Test, ...]
+    action: Action
+    node: int
+
+
+def steps(tree: Tree, deepest: int = sys.maxsize) -> Iterator[Step]:
+    """The tree's steps in order. At depth ``deepest``, tests are joined instead of nested."""
+    sizes = [end - node for node, end in enumerate(tree.shape.end.tolist())]
+    stack = [Step(0, (), "open", 0)]
+    while stack:
+        depth, tests, action, node = step = stack.pop()
+        if action != "open":
+            yield step
+        elif sizes[node] == 1:
+            yield Step(depth, tests, "answer", node)
+        else:
+            *tested, last = _ways_out(tree, node, sizes)
+            if tested and tests and depth < deepest:
+                yield step
+                depth, tests = depth + 1, ()
+            stack.append(Step(depth, tests, *last[1:]))
+            for route, action, goal in reversed(tested):
+                stack.append(Step(depth, (*tests, _test(tree, node, route)), action, goal))
+
+
+def _ways_out(tree: Tree, node: int, sizes: list[int]) -> list[tuple[int, Action, int]]:
+    split = tree.splits[node]
+    if isinstance(split, OpaqueSplit):
+        raise ModelError(f"The split on {split.question!r} cannot be followed: {split.refusal}")
+    assert split is not None
+    children = tree.shape.children(node)
+    ways: list[tuple[int, Action, int]] = [(b, "open", child) for b, child in enumerate(children)]
+    routes = (split.missing, split.unseen) if isinstance(split, CategorySplit) else (split.missing,)
+    if STOP in routes:
+        ways.append((STOP, "answer", node))
+    if REFUSE in routes:
+        ways.append((REFUSE, "refuse", node))
+    if sizes[node] > SMALL:
+        ways.append(ways.pop(max(range(len(children)), key=lambda b: sizes[children[b]])))
+    return ways
+
+
+def _test(tree: Tree, node: int, route: int) -> Test:
+    split = tree.splits[node]
+    assert isinstance(split, NumericSplit | CategorySplit)
+    return split.condition(route, tree.schema)

@@ -1,0 +1,89 @@
+"""Rules, SQL, Python and explanations. Each function also takes the options of ``load``."""
+
+from typing import TYPE_CHECKING, Any
+
+from treeviz.errors import OptionError, listed
+from treeviz.model import Ensemble, Model
+from treeviz.sources.loading import load
+
+if TYPE_CHECKING:
+    from treeviz.outputs.explanation import Explanation
+    from treeviz.outputs.rules import Rules
+
+Member = int | tuple[int, Any] | None
+
+
+def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: Any) -> "Rules":
+    """One rule for each leaf, as a table that sorts, filters and converts.
+
+    ``tree`` picks a member of an ensemble. ``exact`` prints every digit of each threshold and
+    every route for missing values; ``Rule.matches`` is exact either way.
+    """
+    from treeviz.outputs.rules import rules_of
+
+    model = load(source, **loading)
+    member(model, tree)
+    return rules_of(model, exact=exact, tree=tree)
+
+
+def to_sql(
+    source: Any,
+    dialect: str = "sqlite",
+    *,
+    select: str = "prediction",
+    label: Any = None,
+    target: int | str | None = None,
+    tree: Member = None,
+    **loading: Any,
+) -> str:
+    """One expression, to go after SELECT. It is NULL for a row that the model would refuse.
+
+    ``dialect`` is sqlite, duckdb, postgresql, mysql, spark or bigquery. ``select`` is prediction,
+    name (the class as ``class_names`` shows it), probability (of the class ``label``) or leaf.
+    ``target`` picks one of several outputs, and ``tree`` a member of an ensemble.
+    """
+    from treeviz.outputs import sql
+
+    model = member(load(source, **loading), tree)
+    if target is None and select != "leaf" and len(model.targets) > 1:
+        raise OptionError(
+            f"The model has {len(model.targets)} targets, and one expression gives one. "
+            f"Choose target from 0 to {len(model.targets) - 1}."
+        )
+    return sql.to_sql(model, dialect, select, label, target_position(model, target))
+
+
+def to_python(source: Any, *, tree: Member = None, **loading: Any) -> str:
+    """The source of a module that defines ``predict(row)`` and needs only the standard library."""
+    from treeviz.outputs import python
+
+    return python.to_python(member(load(source, **loading), tree))
+
+
+def explain(
+    source: Any, row: Any, *, target: int | str | None = None, tree: Member = None, **loading: Any
+) -> "Explanation":
+    """The prediction for one row, the reasons, each feature's part, and what would change it.
+
+    ``target`` picks the output that is explained, and ``tree`` a member of an ensemble.
+    """
+    from treeviz.outputs.explanation import explanation_of
+
+    model = member(load(source, **loading), tree)
+    return explanation_of(model, row, target_position(model, target))
+
+
+def member(model: Model, tree: Member) -> Model:
+    if isinstance(model, Ensemble):
+        return model if tree is None else model[tree]
+    if tree not in (None, 0):
+        raise OptionError(f"tree is {tree!r}, but the model is a single tree. Leave it out.")
+    return model
+
+
+def target_position(model: Model, target: int | str | None) -> int:
+    names = [own.name or str(at) for at, own in enumerate(model.targets)]
+    for at, name in enumerate(names):
+        if target is None or str(target) in (name, str(at)):
+            return at
+    raise OptionError(f"The model has no target {target!r}. Choose from {listed(names)}.")

@@ -1,0 +1,44 @@
+"""What the SQL and the Python export both need to know about a model."""
+
+import math
+from collections.abc import Collection
+
+from treeviz.errors import ModelError
+from treeviz.model import Ensemble, Feature, Model
+from treeviz.model.conditions import Interval, Members
+from treeviz.model.encoding import loosely
+
+
+def check_followable(model: Model, *, combined: bool = True) -> None:
+    if model.schema.refusal:
+        raise ModelError(model.schema.refusal)
+    if combined and isinstance(model, Ensemble) and model.combining.refusal:
+        raise ModelError(model.combining.refusal)
+
+
+def comparison(interval: Interval) -> tuple[str, float] | bool:
+    """A branch's test as a sign and a finite number, or whether it takes all numbers or none."""
+    low, high = interval.limits
+    if (interval.low and interval.high) or low == math.inf:
+        return False
+    cut = low if interval.low else high
+    if cut == math.inf:
+        return True
+    above = math.nextafter(cut, math.inf)
+    if cut == -math.inf or (above < math.inf and len(repr(above)) < len(repr(cut))):
+        return ">=" if interval.low else "<", above + 0.0
+    return ">" if interval.low else "<=", cut
+
+
+def listing(members: Members, feature: Feature) -> Collection[int]:
+    """The codes to name: those that pass, or those that fail if unseen values pass."""
+    if members.unseen:
+        return sorted(set(range(len(feature.categories or ()))) - members.codes)
+    return sorted(members.codes)
+
+
+def column_name(feature: Feature) -> str:
+    """A name that only respells the model's key is the column's real one."""
+    if feature.key is None or loosely(feature.key) == loosely(feature.name):
+        return feature.name
+    return feature.key

@@ -1,0 +1,93 @@
+"""The fixed parts of an exported module. Each is written only if the module uses it."""
+
+CELL = '''\
+def cell(row, name, required=True):
+    """The row's value in a column, or None if it is missing. Case and spaces may differ."""
+    keys = [name] if name in row else [key for key in row.keys() if plain(key) == plain(name)]
+    if len(keys) != 1 and required:
+        raise KeyError(f"The row has no column {name!r}, which the model reads.")
+    value = row[keys[0]] if len(keys) == 1 else None
+    return None if type(value).__name__ == "NAType" or value != value else value
+
+
+def plain(name):
+    return str(name).strip().casefold().replace(" ", "_")'''
+
+NUMBER = '''\
+def number(value, also_missing=None, rounding=None):
+    """A float. It is NaN, which fails every comparison, if the value is missing."""
+    value = math.nan if value is None else float(value)
+    if also_missing and also_missing[0] <= value <= also_missing[1]:
+        return math.nan
+    return rounding(value) if rounding and math.isfinite(value) else value'''
+
+CATEGORY = '''\
+def category(value, known):
+    """The known category that the value is or spells, None if it is missing, or else itself."""
+    if value is None or value != value:
+        return None
+    if value in known:
+        return known[known.index(value)]
+    return next((each for each in known if spelling(each) == spelling(value)), value)
+
+
+def spelling(value):
+    """CSV and JSON turn 1 and True into text, so those are compared as they are written."""
+    text = value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+    whole = {"true": "1", "false": "0"}.get(text.lower(), text.removesuffix(".0"))
+    return whole if whole.removeprefix("-").isdecimal() else text'''
+
+REFUSAL = """\
+def no_branch(x, name):
+    return ValueError(f"Column {name!r}: the model has no branch for {x[name]!r}.")"""
+
+TREE_PREDICT = '''\
+def predict(row):
+    """The prediction for one row: a mapping from column name to value."""
+    return tree(read(row)).prediction
+
+
+def apply(row):
+    """The id of the leaf that the row reaches."""
+    return tree(read(row)).id'''
+
+TREE_PROBA = '''\
+def predict_proba(row):
+    """The share of each of CLASSES."""
+    return tree(read(row)).shares'''
+
+ENSEMBLE_APPLY = '''\
+def apply(row):
+    """The id of the leaf that the row reaches in each tree."""
+    x = read(row)
+    return [tree(x).id for tree in TREES]'''
+
+SUM = '''\
+def predict_raw(row):
+    """The score before the link: BASE plus what each tree adds, from its first column on."""
+    x, raw = read(row), list(BASE)
+    for tree, first in zip(TREES, FIRST_COLUMNS):
+        for column, amount in enumerate(tree(x).values, first):
+            raw[column] += amount
+    return raw'''
+
+MEDIAN = '''\
+def predict_raw(row):
+    """The weighted median of the trees' values."""
+    x = read(row)
+    values, weights = zip(*sorted(zip([tree(x).values for tree in TREES], WEIGHTS)))
+    reached = list(itertools.accumulate(weights))
+    return next(value for value, own in zip(values, reached) if own >= reached[-1] / 2)'''
+
+LINKS = {
+    "identity": "return raw",
+    "sigmoid": "return [math.exp(min(z, 0)) / (1 + math.exp(-abs(z))) for z in raw]",
+    "softmax": "powers = [math.exp(z - max(raw)) for z in raw]\n"
+    "    return [power / sum(powers) for power in powers]",
+    "exp": "return [math.exp(z) for z in raw]",
+    "softplus": "return [max(z, 0) + math.log1p(math.exp(-abs(z))) for z in raw]",
+    "signed square": "return [z * abs(z) for z in raw]",
+    "step": "return [float(z > 0) for z in raw]",
+    "sort": "return sorted(raw)",
+    "isolation": "return [-(2**-z) for z in raw]",
+}

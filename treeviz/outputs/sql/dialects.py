@@ -1,0 +1,247 @@
+"""Where the engines differ: quoting, literals, casts, naming a value, and limits."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from treeviz.errors import OutputError
+from treeviz.model.arrays import Floats
+
+
+class Dialect:
+    """Standard SQL. In each template, ``{}`` is a quoted column."""
+
+    name: str
+    number: str  # as a float64, and NULL if it is NaN
+    text: str  # as text that compares byte by byte
+    infinity: str | None
+    deepest = 20  # CASE expressions inside one another
+    longest = 600  # terms in one sum
+
+    def identifier(self, name: str) -> str:
+        return _quoted(name, '"')
+
+    def identity(self, name: str) -> str | bytes:
+        """Two names with the same identity are one column to the engine."""
+        return name.lower()
+
+    def string(self, text: str) -> str:
+        return _quoted(text, "'")
+
+    def finite(self, number: float) -> str:
+        """Without an exponent, most engines would read a decimal and compare in another type."""
+        text = repr(number)
+        return text if "e" in text else f"{text}e0"
+
+    def double(self, number: float) -> str:
+        if math.isfinite(number):
+            return self.finite(number)
+        if math.isnan(number):
+            return "NULL"
+        if self.infinity is None:
+            raise OutputError(
+                f"The model holds an infinite number, which {self.name} cannot. "
+                "Choose another dialect, or export Python."
+            )
+        return "-" * (number < 0) + self.infinity
+
+    def doubles(self, numbers: Floats) -> Callable[[int], str]:
+        return lambda at: self.double(numbers.item(at))
+
+    def variable(self, at: int) -> str:
+        """How the body of ``let`` refers to a value."""
+        return f"score_{at}"
+
+    def let(self, values: Sequence[str], body: str) -> str:
+        """An expression that uses each of some long values many times and states it once."""
+        return f"(SELECT {body}\nFROM (SELECT\n{self._named(values)}\n) AS scores)"
+
+    def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
+        """The least value at which the running total of the weights comes to ``reach``."""
+        return (
+            f"(SELECT CASE WHEN COUNT(score) = COUNT(*)"
+            f" THEN MIN(CASE WHEN reached >= {reach} THEN score END) END\n"
+            f"FROM (SELECT score, SUM(weight) OVER (ORDER BY score) AS reached\n"
+            f"FROM {self._table(list(zip(values, weights, strict=True)))}) AS ranked)"
+        )
+
+    def _named(self, values: Sequence[str]) -> str:
+        return ",\n".join(f"{value} AS {self.variable(at)}" for at, value in enumerate(values))
+
+    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
+        return f"(VALUES\n{_tuples(rows)}\n) AS scores (score, weight)"
+
+
+class SQLite(Dialect):
+    name = "sqlite"
+    # SQLite stores NaN as NULL, but a CSV import leaves empty text, which would be cast to 0.
+    number = "CAST(NULLIF({}, '') AS REAL)"
+    text = "CAST({} AS TEXT) COLLATE BINARY"
+    infinity = "9e999"
+    deepest = 4  # before version 3.46, the parser's whole stack has 100 entries
+
+    def identifier(self, name: str) -> str:
+        return _quoted(name, "`")  # an unknown name in double quotes would be read as text
+
+    def identity(self, name: str) -> bytes:
+        return name.encode(errors="replace").lower()
+
+    def finite(self, number: float) -> str:
+        """SQLite can misread a number's shortest form, and any form with a large exponent."""
+        if number and not 1e-40 < abs(number) < 1e40:
+            fraction, exponent = math.frexp(number)
+            times, rest = divmod(abs(exponent - 53), 62)
+            factors = [f"{fraction * 2**53:.1f}", *[str(2**62)] * times, str(2**rest)]
+            return f"({(' * ' if exponent > 53 else ' / ').join(factors)})"
+        if abs(number) < 1e9 and round(number, 4) == number:
+            return repr(number)
+        text = f"{number:.17g}"
+        return f"{text}.0" if text.lstrip("-").isdecimal() else text
+
+    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
+        return f"(SELECT column1 AS score, column2 AS weight FROM (VALUES\n{_tuples(rows)}\n))"
+
+
+class DuckDB(Dialect):
+    name = "duckdb"
+    number = "NULLIF(CAST({} AS DOUBLE), 'NaN')"
+    text = 'CAST({} AS VARCHAR) COLLATE "binary"'
+    infinity = "CAST('Infinity' AS DOUBLE)"
+
+    def variable(self, at: int) -> str:
+        return f"_scores[{at + 1}]"
+
+    def let(self, values: Sequence[str], body: str) -> str:
+        return f"[{body}\nFOR _scores IN [[\n{_lines(values)}\n]]][1]"
+
+    def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
+        below = "[CASE WHEN _other <= _score THEN 1e0 ELSE 0e0 END FOR _other IN _scores]"
+        reached = f"list_inner_product({below}, [{', '.join(weights)}])"
+        least = f"list_min([_score FOR _score IN _scores IF {reached} >= {reach}])"
+        return self.let(values, f"CASE WHEN list_count(_scores) = {len(values)} THEN {least} END")
+
+
+class PostgreSQL(Dialect):
+    name = "postgresql"
+    number = "NULLIF({}::float8, 'NaN')"
+    text = '{}::text COLLATE "C"'
+    infinity = "'Infinity'::float8"
+
+    def identity(self, name: str) -> bytes:
+        return name.encode(errors="replace")[:63]
+
+    def string(self, text: str) -> str:
+        """In a plain string, a setting decides what a backslash means."""
+        return "E" * ("\\" in text) + _quoted(text.replace("\\", "\\\\"), "'")
+
+    def finite(self, number: float) -> str:
+        return f"{number!r}::float8"
+
+    def let(self, values: Sequence[str], body: str) -> str:
+        # OFFSET keeps the planner from copying each value into every use of it.
+        return f"(SELECT {body}\nFROM (SELECT\n{self._named(values)}\nOFFSET 0) AS scores)"
+
+
+class MySQL(Dialect):
+    name = "mysql"
+    number = "CAST({} AS DOUBLE)"
+    text = "CONVERT({} USING utf8mb4) COLLATE utf8mb4_0900_bin"
+    infinity = None
+    longest = 50
+
+    def identifier(self, name: str) -> str:
+        return _quoted(name, "`")
+
+    def string(self, text: str) -> str:
+        """A setting decides what a backslash means, so such text is written in hexadecimal."""
+        if "\\" in text or not text.isprintable():
+            return f"_utf8mb4 X'{text.encode(errors='replace').hex()}'"
+        return _quoted(text, "'")
+
+    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
+        selects = "\nUNION ALL ".join(f"SELECT {value}, {weight}" for value, weight in rows)
+        return f"({selects}) AS scores (score, weight)"
+
+
+class Spark(Dialect):
+    name = "spark"
+    number = "NANVL(CAST({} AS DOUBLE), NULL)"
+    text = "CAST({} AS STRING)"
+    infinity = "CAST('Infinity' AS DOUBLE)"
+    longest = 50
+
+    def identifier(self, name: str) -> str:
+        if "${" in name:
+            raise OutputError(
+                f"Column {name!r}: Spark replaces '${{…}}' with a variable even inside quotes. "
+                "Rename the column."
+            )
+        return _quoted(name, "`")
+
+    def string(self, text: str) -> str:
+        return _escaped(text, "'")
+
+    def finite(self, number: float) -> str:
+        return f"{number!r}D"
+
+    def variable(self, at: int) -> str:
+        return f"_scores[{at}]"
+
+    def let(self, values: Sequence[str], body: str) -> str:
+        return f"transform(array(array(\n{_lines(values)}\n)), _scores -> {body})[0]"
+
+    def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
+        pairs = f"_scores, array({', '.join(weights)})"
+        below = f"zip_with({pairs}, (_other, _weight) -> IF(_other <= _score, _weight, 0D))"
+        reached = f"aggregate({below}, 0D, (_total, _part) -> _total + _part)"
+        least = f"array_min(filter(_scores, _score -> {reached} >= {reach}))"
+        return self.let(values, f"IF(exists(_scores, _score -> _score IS NULL), NULL, {least})")
+
+
+class BigQuery(Dialect):
+    name = "bigquery"
+    number = "IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))"
+    text = "COLLATE(CAST({} AS STRING), '')"
+    infinity = "CAST('inf' AS FLOAT64)"
+    deepest = 8
+    longest = 50
+
+    def identifier(self, name: str) -> str:
+        return _escaped(name, "`")
+
+    def string(self, text: str) -> str:
+        return _escaped(text, "'")
+
+    def finite(self, number: float) -> str:
+        return repr(number)
+
+    def let(self, values: Sequence[str], body: str) -> str:
+        return f"(SELECT {body}\nFROM UNNEST([STRUCT(\n{self._named(values)}\n)]))"
+
+    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
+        return f"UNNEST(ARRAY<STRUCT<score FLOAT64, weight FLOAT64>>[\n{_tuples(rows)}\n])"
+
+
+DIALECTS = {kind.name: kind() for kind in (SQLite, DuckDB, PostgreSQL, MySQL, Spark, BigQuery)}
+
+
+def _quoted(text: str, quote: str) -> str:
+    if "\0" in text:
+        raise OutputError(
+            f"{text!r} holds a NUL character, which would end the SQL statement. "
+            "Clean the data and fit the model again, or export Python."
+        )
+    return quote + text.replace(quote, 2 * quote) + quote
+
+
+def _escaped(text: str, quote: str) -> str:
+    """Spark would replace ``${…}`` with a variable, and BigQuery allows no line break."""
+    escapes = {code: f"\\u{code:04x}" for code in (*range(32), ord("$"))}
+    return quote + text.translate(escapes | {ord(c): f"\\{c}" for c in ("\\", quote)}) + quote
+
+
+def _lines(values: Sequence[str]) -> str:
+    return ",\n".join(values)
+
+
+def _tuples(rows: Sequence[tuple[str, str]]) -> str:
+    return _lines([f"({value}, {weight})" for value, weight in rows])

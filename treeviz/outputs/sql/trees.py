@@ -1,0 +1,112 @@
+"""One tree as a CASE expression."""
+
+from collections.abc import Callable, Sequence
+
+from treeviz.analysis.decisions import Test, steps
+from treeviz.errors import OutputError
+from treeviz.model import Feature, Model, Tree
+from treeviz.model.conditions import Interval, Members
+from treeviz.model.labels import Label, label_text, spelling
+from treeviz.outputs.code import column_name, comparison, listing
+from treeviz.outputs.sql.dialects import Dialect
+
+
+class Cases:
+    """Writes the trees of one model. Every feature is read so that missing means NULL."""
+
+    def __init__(self, model: Model, dialect: Dialect) -> None:
+        self._dialect, self._schema = dialect, model.schema
+        used = {index: model.schema[index] for index in model.used_features}
+        _check_names([column_name(feature) for feature in used.values()], dialect)
+        self._values = {index: self._value(feature) for index, feature in used.items()}
+        self._literals = {index: self._categories(feature) for index, feature in used.items()}
+
+    def of(self, tree: Tree, answer: Callable[[int], str]) -> str:
+        """The expression that gives ``answer(node)`` for the node at which a row ends."""
+        lines = ["CASE"]
+        for depth, tests, action, node in steps(tree, self._dialect.deepest):
+            result = "CASE" if action == "open" else answer(node) if action == "answer" else "NULL"
+            indent = "  " * depth
+            if tests:
+                lines.append(f"{indent}  WHEN {' AND '.join(map(self._test, tests))} THEN {result}")
+            elif len(lines) == 1:
+                return result
+            else:
+                lines.append(f"{indent}  ELSE {result}\n{indent}END")
+        return "\n".join(lines)
+
+    def _test(self, test: Test) -> str:
+        value = self._values[test.feature]
+        passes = self._range(test) if isinstance(test, Interval) else self._membership(test)
+        if passes is True:
+            return "TRUE" if test.missing else f"{value} IS NOT NULL"
+        if passes is False:
+            return f"{value} IS NULL" if test.missing else "FALSE"
+        return f"COALESCE({value} {passes}, TRUE)" if test.missing else f"{value} {passes}"
+
+    def _range(self, interval: Interval) -> str | bool:
+        test = comparison(interval)
+        return test if isinstance(test, bool) else f"{test[0]} {self._dialect.finite(test[1])}"
+
+    def _membership(self, members: Members) -> str | bool:
+        literals = self._literals[members.feature]
+        named = [literals[code] for code in listing(members, self._schema[members.feature])]
+        return f"{'NOT ' * members.unseen}IN ({', '.join(named)})" if named else members.unseen
+
+    def _value(self, feature: Feature) -> str:
+        dialect = self._dialect
+        column = dialect.identifier(column_name(feature))
+        if not _is_numeric(feature):
+            return dialect.text.format(column)
+        value = dialect.number.format(column)
+        if feature.also_missing:
+            low, high = (dialect.double(float(end)) for end in feature.also_missing)
+            outside = f"CASE WHEN {value} NOT BETWEEN {low} AND {high} THEN {value} END"
+            value = f"NULLIF({value}, {low})" if low == high else outside
+        if feature.rounding == "trunc":
+            return f"CASE WHEN {value} < 0 THEN CEIL({value}) ELSE FLOOR({value}) END"
+        return f"FLOOR({value})" if feature.rounding else value
+
+    def _categories(self, feature: Feature) -> list[str]:
+        """Each category as it stands in an IN list."""
+        labels = feature.categories or ()
+        if _is_numeric(feature):
+            return [literal(label, self._dialect) for label in labels]
+        return [", ".join(map(self._dialect.string, _texts(label, feature))) for label in labels]
+
+
+def literal(label: Label, dialect: Dialect) -> str:
+    if isinstance(label, int):
+        return str(label).upper()
+    if isinstance(label, float):
+        return dialect.double(label)
+    return dialect.string(label_text(label))
+
+
+def _is_numeric(feature: Feature) -> bool:
+    """Booleans and very large integers do not survive a cast to float64, so they go as text."""
+    return all(
+        isinstance(label, float) or (type(label) is int and abs(label) < 2**53)
+        for label in feature.categories or ()
+    )
+
+
+def _texts(label: Label, feature: Feature) -> list[str]:
+    """What a category may look like once a boolean or numeric column is cast to text."""
+    text, plain = label_text(label), spelling(label)
+    forms = [text, plain, f"{plain}.0"]
+    if text.lower() in ("true", "false"):
+        forms += text.lower(), text.title(), text.upper()
+    own = [form for form in dict.fromkeys(forms) if feature.codes[form] == feature.codes[label]]
+    return own or [text]
+
+
+def _check_names(names: Sequence[str], dialect: Dialect) -> None:
+    first: dict[str | bytes, str] = {}
+    for name in names:
+        if not name:
+            raise OutputError("A column has an empty name, which SQL does not allow. Name it.")
+        if (other := first.setdefault(dialect.identity(name), name)) != name:
+            raise OutputError(
+                f"Columns {other!r} and {name!r} are one name to {dialect.name}. Rename one."
+            )
