@@ -1,0 +1,104 @@
+"""Splitting on a category: a branch for each value (ID3, C4.5), or two groups of them (CART)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treeviz.builder.measures import ROWS, SUMS, TIE, WEIGHT, x_log_x
+from treeviz.builder.tables import SLACK, Offers, Tables
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.splits import Groups
+
+# Up to this many categories, absent ones keep an empty branch and every grouping is tried.
+FEW = 10
+
+
+def branch_for_each(tables: Tables) -> Offers:
+    cells, recipe = tables.cells, tables.recipe
+    codes = _codes(tables)
+    branches = tables.tallies * ~np.isnan(codes)
+    cost = cells.sum(tables.cost(branches))
+
+    # Two branches must be of some size. With C4.5's two cases each, that stops an identifier.
+    is_sizeable = tables.is_enough(branches)
+    if recipe.method.by_ratio:
+        cases = branches[WEIGHT] * cells.spread(tables.cases_per_weight)
+        is_sizeable &= cases >= recipe.min_cases - SLACK
+    is_too_small = (branches[ROWS] > 0) & (np.ceil(branches[ROWS]) < recipe.min_samples_leaf)
+    cost[(cells.sum(is_sizeable) < 2) | cells.max(is_too_small)] = np.inf
+
+    def groups(table: int) -> Groups:
+        n_known = len(tables.batch.examples.schema[tables.feature[table]].categories or ())
+        present = range(n_known) if n_known <= FEW else _whole(codes[cells.span(table)])
+        return tuple((code,) for code in present)
+
+    split_information = tables.split_information(cells.sum(x_log_x(branches[WEIGHT])))
+    return Offers(tables.gain(cost), split_information, groups=groups)
+
+
+def best_two_groups(tables: Tables) -> Offers:
+    """Missing values are grouped like one more category."""
+    cells, codes = tables.cells, _codes(tables)
+    cost, side = np.full(len(cells), np.inf), np.zeros(len(codes), bool)
+    for other_cost, other_side in _groupings(tables):
+        is_better = other_cost < cost - tables.tolerance
+        cost = np.where(is_better, other_cost, cost)
+        side = np.where(cells.spread(is_better), other_side, side)
+    is_second = side != cells.spread(side[cells.starts])  # the first category takes branch 0
+
+    def groups(table: int) -> Groups:
+        own, second = codes[cells.span(table)], is_second[cells.span(table)]
+        return _whole(own[~second]), _whole(own[second])
+
+    missing = np.where(tables.has_missing, is_second[cells.ends - 1], -1)
+    return Offers(tables.gain(cost), missing=missing, groups=groups)
+
+
+def _groupings(tables: Tables) -> Iterator[tuple[Floats, Bools]]:
+    """Good groupings: the cost in each table, and the side that each cell takes.
+
+    With two classes or a numeric target, the best one is a cut through the categories in order
+    of their mean (Breiman et al., 1984). With more classes, only trying them all is sure.
+    """
+    means = tables.tallies[SUMS] / np.maximum(tables.tallies[WEIGHT], TIE)
+    sizes = tables.cells.sizes
+    if len(means) <= 2:
+        yield _cut_in_order(tables, means[0])
+        return
+    if sizes.max() > FEW:
+        yield from (_cut_in_order(tables, class_share) for class_share in means)
+    for size in np.unique(sizes[(sizes > 1) & (sizes <= FEW)]).tolist():
+        yield _try_all(tables, size)
+
+
+def _cut_in_order(tables: Tables, mean: Floats) -> tuple[Floats, Bools]:
+    cells = tables.cells
+    order = np.lexsort((mean, cells.owners()))
+    first = cells.restart(np.cumsum(tables.tallies[:, order], axis=1))
+    cost = tables.cost_in_two(first, cells.spread(tables.total) - first)
+    best = cells.first_least(cost, tables.tolerance)
+    side = np.empty(len(order), bool)
+    side[order] = np.arange(len(order)) > cells.spread(best)
+    return cost[best], side
+
+
+def _try_all(tables: Tables, size: int) -> tuple[Floats, Bools]:
+    """Every grouping in the tables of this size. A grouping is a number's binary digits."""
+    chosen = np.flatnonzero(tables.cells.sizes == size)
+    cells: Ints = tables.cells.starts[chosen, np.newaxis] + np.arange(size)
+    groupings = np.arange(1, 2 ** (size - 1))[:, np.newaxis] >> np.arange(size) & 1
+    first = tables.tallies[:, cells] @ groupings.T.astype(np.float64)
+    costs = tables.cost_in_two(first, tables.total[:, chosen, np.newaxis] - first)
+    least = costs.min(axis=1)
+    best = (costs <= (least + tables.tolerance[chosen])[:, np.newaxis]).argmax(axis=1)
+    cost, side = np.full(len(tables.cells), np.inf), np.zeros(tables.up_to.shape[1], bool)
+    cost[chosen], side[cells] = least, groupings[best]
+    return cost, side
+
+
+def _codes(tables: Tables) -> Floats:
+    return tables.value(np.arange(tables.up_to.shape[1]), tables.cells.owners())
+
+
+def _whole(codes: Floats) -> tuple[int, ...]:
+    return tuple(int(code) for code in codes.tolist() if code == code)

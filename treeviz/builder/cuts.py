@@ -1,0 +1,72 @@
+"""Splitting on a number: try a cut after each distinct value, and keep the best."""
+
+import math
+from decimal import Decimal
+
+import numpy as np
+
+from treeviz.builder.examples import Examples
+from treeviz.builder.measures import WEIGHT, x_log_x
+from treeviz.builder.tables import SLACK, Offers, Tables
+from treeviz.model.arrays import Floats
+
+
+def best_cuts(tables: Tables) -> Offers:
+    cells, method = tables.cells, tables.recipe.method
+    low = tables.up_to
+    high = cells.spread(tables.judged)
+    high -= low
+    cost = tables.cost_in_two(low, high)
+
+    if method.by_ratio:
+        least = cells.spread(_least_weight(tables))
+        cost[(low[WEIGHT] < least) | (high[WEIGHT] < least)] = np.inf
+
+    # Missing values sort last, so CART has tried them on the high side. Now it tries the low.
+    missing_side = np.full(len(cost), 1, np.int8)
+    places_missing = tables.has_missing & (not method.shares_missing)
+    if places_missing.any():
+        missing = cells.spread(tables.total - tables.known)
+        other = tables.cost_in_two(low + missing, high - missing)
+        is_better = other < cost - cells.spread(tables.tolerance)
+        cost[is_better], missing_side[is_better] = other[is_better], 0
+
+    best = cells.first_least(cost, tables.tolerance)
+    offers = Offers(
+        tables.gain(cost[best]),
+        below=tables.value(best),
+        above=tables.value(np.minimum(best + 1, cells.ends - 1)),
+        missing=np.where(places_missing, missing_side[best], -1),
+    )
+    if not method.by_ratio:
+        return offers
+    # A number offers many cuts, so it gains by luck. C4.5 charges the bits that name the cut.
+    n_cuts = np.maximum(cells.sum(np.isfinite(cost)), 1)
+    sizes = x_log_x(low[WEIGHT, best]) + x_log_x(high[WEIGHT, best])
+    return offers._replace(
+        charge=np.log2(n_cuts) / (tables.total[WEIGHT] * tables.cases_per_weight),
+        split_information=tables.split_information(sizes),
+    )
+
+
+def _least_weight(tables: Tables) -> Floats:
+    """C4.5 wants a tenth of an average class on each side, within ``min_cases`` and 25."""
+    cases = tables.known[WEIGHT] * tables.cases_per_weight
+    tenth = 0.1 * cases / tables.batch.examples.target.width
+    least = np.maximum(np.minimum(tenth, 25), tables.recipe.min_cases)
+    return np.asarray((least - SLACK) / tables.cases_per_weight)
+
+
+def midpoint(examples: Examples, feature: int, below: float, above: float) -> float:
+    """Halfway in decimals, so that 0.36 and 0.403 give 0.3815 and not 0.38150000000000006."""
+    if math.isnan(above):  # the split only parts numbers from missing values
+        return math.inf
+    kind = np.float32 if examples.is_float32[feature] else float
+    middle = float((Decimal(str(kind(below))) + Decimal(str(kind(above)))) / 2)
+    return middle if below <= middle < above else below
+
+
+def observed_value(examples: Examples, feature: int, below: float, above: float) -> float:
+    """C4.5's threshold: the largest value in all the data that is not above the midpoint."""
+    values, middle = examples.sorted_values[feature], midpoint(examples, feature, below, above)
+    return float(values[np.searchsorted(values, middle, side="right") - 1])

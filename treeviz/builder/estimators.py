@@ -1,0 +1,215 @@
+"""The builder in scikit-learn's clothes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from treeviz.builder.examples import Examples, read_examples
+from treeviz.builder.growth import build
+from treeviz.builder.pruning import PruningPath, cost_complexity_path, prune_on
+from treeviz.builder.recipe import Recipe
+from treeviz.builder.working import Working, show_working
+from treeviz.errors import DataError
+from treeviz.model import Tree
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.labels import label_array
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    tree_: Tree
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """X may hold text and missing values. Neither it nor y is changed."""
+        recipe, examples = self._recipe(), self._examples(X, y, sample_weight)
+        self.tree_ = build(examples, recipe)
+        self.n_features_in_ = len(examples.schema)
+        vars(self).pop("feature_names_in_", None)
+        if examples.schema[0].key is not None:
+            names = [feature.key for feature in examples.schema.features]
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        nodes = self._route(X)
+        return self.tree_.prediction(nodes)
+
+    def apply(self, X: Any) -> Ints:
+        """The id of the node at which each row ends."""
+        return self._route(X)
+
+    def prune(self, X: Any, y: Any) -> Self:
+        """Make a leaf of every subtree that does worse than a leaf on these validation rows."""
+        check_is_fitted(self)
+        self.tree_ = prune_on(self.tree_, X, y)
+        return self
+
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None
+    ) -> PruningPath:
+        """The values of ``ccp_alpha`` at which the tree grown on these rows loses a branch."""
+        recipe = replace(self._recipe(), ccp_alpha=0.0)
+        return cost_complexity_path(build(self._examples(X, y, sample_weight), recipe))
+
+    def working(self, X: Any, y: Any, sample_weight: Any = None, *, node: int = 0) -> Working:
+        """Every feature's best split at one node, given the rows that the tree was fitted on."""
+        check_is_fitted(self)
+        return show_working(self.tree_, self._examples(X, y, sample_weight), self._recipe(), node)
+
+    def get_depth(self) -> int:
+        check_is_fitted(self)
+        return self.tree_.depth
+
+    def get_n_leaves(self) -> int:
+        check_is_fitted(self)
+        return self.tree_.n_leaves
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the impurity that the tree removes."""
+        check_is_fitted(self)
+        tree, inner = self.tree_, ~self.tree_.shape.is_leaf
+        weight = tree.rows if tree.weight is None else tree.weight
+        assert weight is not None and tree.gain is not None
+        saved = np.bincount(
+            tree.splits.feature[inner], (weight * tree.gain)[inner], len(tree.schema)
+        )
+        return np.asarray(saved / (saved.sum() or 1))
+
+    def _recipe(self) -> Recipe:
+        options = self.get_params()
+        del options["categorical_features"]
+        if not isinstance(seed := options["random_state"], Integral):
+            options["random_state"] = check_random_state(seed).randint(2**31 - 1)
+        return Recipe(classify=is_classifier(self), **options)
+
+    def _examples(self, X: Any, y: Any, weights: Any) -> Examples:
+        if y is None:
+            raise DataError("fit requires y to be passed, but the target y is None. Give y.")
+        with _as_data_error():
+            X = _checked(X)
+            if np.asarray(y).ndim == 2:
+                y = column_or_1d(y, warn=True)
+        classify, categorical = is_classifier(self), self.categorical_features
+        examples = read_examples(X, y, classify=classify, weights=weights, categorical=categorical)
+        for label in examples.target.classes or ():
+            if isinstance(label, float) and not label.is_integer():
+                raise DataError(
+                    f"Unknown label type: y holds continuous values such as {label}. "
+                    "Use TreeRegressor for numbers, or give the classes as text."
+                )
+        return examples
+
+    def _route(self, X: Any) -> Ints:
+        check_is_fitted(self)
+        with _as_data_error():
+            X = _checked(X)
+            if not _has_names(X) and not hasattr(self, "feature_names_in_"):
+                validate_data(self, X, reset=False, skip_check_array=True)
+        return self.tree_.route(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.sparse = inputs.string = True
+        return tags
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A classification tree, grown by ID3, C4.5 or CART. ``tree_`` is the fitted ``Tree``.
+
+    algorithm             "id3", "c4.5" or "cart"
+    criterion             CART's impurity: "gini" (the default) or "entropy"
+    categorical_features  number-coded columns: their names, positions or flags, or "all"
+    max_depth             the most splits on any path
+    max_leaf_nodes        the most leaves; the splits that remove most impurity are made first
+    min_samples_split     the fewest rows in a node that is split
+    min_samples_leaf      the fewest rows in a leaf that has any
+    min_gain              the least gain for which a node is split
+    max_features          features tried at a node: a count, a share, "sqrt" or "log2"
+    random_state          the seed for ``max_features``
+    ccp_alpha             the price of a leaf in cost-complexity pruning, as in scikit-learn
+    min_cases             C4.5: two branches of each split must hold this many cases
+    confidence            C4.5: lower values prune more, and None does not prune
+    """
+
+    def __init__(
+        self,
+        algorithm: str = "cart",
+        *,
+        criterion: str | None = None,
+        categorical_features: Any = None,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        min_gain: float = 0.0,
+        max_features: int | float | str | None = None,
+        random_state: Any = 0,
+        ccp_alpha: float = 0.0,
+        min_cases: float = 2,
+        confidence: float | None = 0.25,
+    ) -> None:
+        _keep_options(self, locals())
+
+    @property
+    def classes_(self) -> Array:
+        classes = self.tree_.targets[0].classes or ()
+        return label_array(classes)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the training weight where the row ends."""
+        nodes = self._route(X)
+        return self.tree_.value[nodes]
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A regression tree, grown by CART on squared error. Its options are ``TreeClassifier``'s."""
+
+    def __init__(
+        self,
+        algorithm: str = "cart",
+        *,
+        criterion: str = "squared_error",
+        categorical_features: Any = None,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        min_gain: float = 0.0,
+        max_features: int | float | str | None = None,
+        random_state: Any = 0,
+        ccp_alpha: float = 0.0,
+    ) -> None:
+        _keep_options(self, locals())
+
+
+def _keep_options(estimator: _TreeEstimator, arguments: dict[str, Any]) -> None:
+    vars(estimator).update({name: value for name, value in arguments.items() if name != "self"})
+
+
+def _has_names(X: Any) -> bool:
+    is_records = isinstance(X, list) and all(isinstance(row, dict) for row in X[:1])
+    return is_records or hasattr(X, "columns")
+
+
+def _checked(X: Any) -> Any:
+    """Frames and lists keep their columns' types. Arrays get scikit-learn's checks."""
+    if hasattr(X, "columns") or isinstance(X, list | tuple):
+        return X
+    return check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False)
+
+
+@contextmanager
+def _as_data_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        lines = str(error).splitlines()  # those in the middle print the array
+        raise DataError(" ".join(dict.fromkeys([lines[0], lines[-1]]))) from error

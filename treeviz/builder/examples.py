@@ -1,0 +1,177 @@
+"""A user's table and answers as the numbers that a tree grows from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import DataError, OptionError
+from treeviz.model import Feature, Schema, Target
+from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model.data import columns_of
+from treeviz.model.encoding import as_numbers
+from treeviz.model.labels import Codes, Label, as_label, is_missing, label_text
+
+LARGEST = 1e100  # of a target or a weight, whose squares must not overflow
+MAX_ROWS_TIMES_CLASSES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The training rows. Those of no weight are left out."""
+
+    schema: Schema
+    target: Target
+    values: Floats  # a line a feature: numbers or category codes, and NaN where missing
+    is_float32: Bools  # whether each feature came as float32
+    y: Floats  # numbers, or class codes
+    weight: Floats
+    is_weighted: bool
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Each value's place among its feature's distinct values. Missing ones come last."""
+        ranks = np.empty(self.values.shape, np.int32)
+        for feature, values in enumerate(self.values):
+            ranks[feature] = np.unique(values, return_inverse=True)[1]
+        return ranks
+
+    @cached_property
+    def sorted_values(self) -> Floats:
+        return np.sort(self.values, axis=1)
+
+    @cached_property
+    def cases_per_weight(self) -> float:
+        """C4.5 counts a row of weight 3 as three cases. Small weights are scaled to average 1."""
+        return max(1.0, 1 / float(self.weight.mean()))
+
+
+def read_examples(
+    X: Any, y: Any, *, classify: bool, weights: Any = None, categorical: Any = None
+) -> Examples:
+    """Text, booleans and a frame's category columns are categories, as are the ``categorical``."""
+    table = columns_of(X)
+    if not table.n_rows or not table.width:
+        raise DataError(
+            f"X has {table.n_rows} rows and {table.width} columns. Give at least one of each."
+        )
+    target, answers = _read_target(y, table.n_rows, classify)
+    weight = read_weights(weights, table.n_rows)
+    kept = slice(None) if weight.all() else weight > 0
+    schema = Schema.of_columns(table.width, table.names)
+    declared = _declared(categorical, schema, getattr(X, "dtypes", ()))
+    features, is_float32 = list(schema.features), np.zeros(table.width, bool)
+    values = np.empty((table.width, np.count_nonzero(weight)))
+    for at in range(table.width):
+        column = table.read(at)[kept]
+        features[at], values[at] = _read_feature(features[at], column, at in declared)
+        is_float32[at] = column.dtype == np.float32
+    schema = replace(schema, features=tuple(features))
+    is_weighted = weights is not None
+    return Examples(schema, target, values, is_float32, answers[kept], weight[kept], is_weighted)
+
+
+def _declared(categorical: Any, schema: Schema, dtypes: Iterable[Any]) -> set[int]:
+    if isinstance(categorical, str) and categorical == "all":
+        return set(range(len(schema)))
+    given = [] if categorical is None else np.atleast_1d(np.array(categorical, object)).tolist()
+    if given and all(isinstance(each, bool | np.bool_) for each in given):
+        if len(given) != len(schema):
+            raise OptionError(
+                f"categorical_features has {len(given)} flags, but X has {len(schema)} columns. "
+                "Give one for each column, or list the columns' names."
+            )
+        given = np.flatnonzero(given).tolist()
+    typed = {at for at, dtype in enumerate(dtypes) if str(dtype) == "category"}
+    return typed | {schema.index(each) for each in given}
+
+
+def _read_feature(feature: Feature, column: Array, is_declared: bool) -> tuple[Feature, Floats]:
+    place = f"Column {feature.name!r}"
+    if column.dtype.kind in "Mmc" and not is_declared:
+        raise DataError(
+            f"{place} holds {column.dtype} values, which are neither plain numbers nor text. "
+            "Turn them into numbers, or leave the column out."
+        )
+    if is_declared or not holds_numbers(column):
+        feature = replace(feature, categories=categories_in(column, place))
+        values = feature.codes.of(column)
+    else:
+        values = np.ascontiguousarray(as_numbers(column, place))
+        _refuse(np.isinf(values), place, "is infinite. Correct it, or leave it empty")
+        feature = replace(feature, whole=not (np.floor(values) < values).any())
+    return replace(feature, has_missing=bool(np.isnan(values).any())), values
+
+
+def holds_numbers(column: Array) -> bool:
+    if column.dtype != object:
+        return column.dtype.kind in "fiu"
+    present = (value for value in column if not is_missing(value))
+    return all(isinstance(value, Number) and not isinstance(value, bool) for value in present)
+
+
+def categories_in(column: Array, place: str) -> tuple[Label, ...]:
+    """The distinct values in sorted order: numbers, then the rest by their text."""
+    try:
+        distinct = dict.fromkeys(column) if column.dtype == object else np.unique(column)
+    except TypeError as error:
+        raise DataError(f"{place} holds an {error}. Give one number or text a row.") from error
+    labels = dict.fromkeys(as_label(value) for value in distinct if not is_missing(value))
+    numbers = sorted(label for label in labels if isinstance(label, int | float))
+    rest = (label for label in labels if not isinstance(label, int | float))
+    return (*numbers, *sorted(rest, key=label_text))
+
+
+def _read_target(y: Any, n_rows: int, classify: bool) -> tuple[Target, Floats]:
+    answers, title = read_answers(y, n_rows), getattr(y, "name", None)
+    name = None if title in (None, "") else label_text(as_label(title))
+    if not classify:
+        numbers = as_numbers(answers, "y")
+        _refuse(~(abs(numbers) <= LARGEST), "y", f"is not within ±{LARGEST:g}. Rescale the target")
+        return Target(name), numbers
+    classes = categories_in(answers, "y")
+    if n_rows * len(classes) > MAX_ROWS_TIMES_CLASSES:
+        raise DataError(
+            f"y has {len(classes):,} classes in {n_rows:,} rows, and rows × classes may be at "
+            f"most {MAX_ROWS_TIMES_CLASSES:,}. Check the target, or use fewer rows."
+        )
+    return Target(name, classes), Codes(classes).of(answers)
+
+
+def as_column(given: Any, place: str) -> Array:
+    column = np.asarray(given) if hasattr(given, "__array__") else np.array(given, dtype=object)
+    if column.ndim != 1 or not len(column):
+        raise DataError(f"{place} has shape {column.shape}. Give one column, with a value a row.")
+    return column
+
+
+def read_answers(y: Any, n_rows: int, place: str = "y") -> Array:
+    """A column with a value for every row."""
+    column = as_column(y, place)
+    if len(column) != n_rows:
+        raise DataError(f"{place} has {len(column):,} values for {n_rows:,} rows. Give one a row.")
+    is_object = column.dtype == object
+    missing = np.fromiter(map(is_missing, column), bool) if is_object else column != column
+    _refuse(missing, place, "is missing (NaN). Fill it in, or leave the row out")
+    return column
+
+
+def read_weights(weights: Any, n_rows: int, place: str = "sample_weight") -> Floats:
+    if weights is None:
+        return np.ones(n_rows)
+    weight = as_numbers(read_answers(weights, n_rows, place), place)
+    _refuse(~((weight >= 0) & (weight <= LARGEST)), place, f"is not in 0…{LARGEST:g}. Correct it")
+    if not weight.any():
+        raise DataError(f"{place} is zero on every row. Give some row a weight above zero.")
+    return weight
+
+
+def _refuse(faulty: Bools, place: str, cause: str) -> None:
+    if faulty.any():
+        raise DataError(f"{place}, row {faulty.argmax()}: the value {cause}.")

@@ -1,0 +1,162 @@
+"""Cutting a grown tree back: by cost-complexity, by expected errors or on a validation set."""
+
+import heapq
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeviz.builder.examples import read_answers
+from treeviz.builder.measures import TIE
+from treeviz.errors import ModelError
+from treeviz.model import Shape, Splits, Tree
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.encoding import as_numbers
+from treeviz.model.labels import Codes
+from treeviz.model.tree import STATISTICS
+
+
+class PruningPath(NamedTuple):
+    """The whole tree, then what is left after each cut. Cuts that tie repeat an alpha."""
+
+    ccp_alphas: Floats  # in scikit-learn's units: the cost of a leaf, per training row
+    impurities: Floats  # the leaves' impurities, averaged by weight
+    n_leaves: Ints
+
+
+class _Link(NamedTuple):
+    """A place to cut. A heap of these gives the strongest first."""
+
+    minus_alpha: float
+    node: int
+    saving: float  # the impurity that the splits here remove
+    leaves: int  # the leaves that they add
+
+
+def cost_complexity_path(tree: Tree) -> PruningPath:
+    """Cut the weakest link again and again, until only the root is left (Breiman et al., 1984)."""
+    links = _weakest_links(tree)
+    whole = _costs(tree)[tree.shape.is_leaf].sum()
+    return PruningPath(
+        np.array([0.0, *(-link.minus_alpha for link in links)]),
+        np.cumsum([whole, *(link.saving for link in links)]),
+        np.cumsum([tree.n_leaves, *(-link.leaves for link in links)]),
+    )
+
+
+def prune_by_cost(tree: Tree, alpha: float) -> Tree:
+    """The smallest subtree with the least ``impurity + alpha * leaves``."""
+    weak = [link.node for link in _weakest_links(tree) if -link.minus_alpha <= alpha * (1 + TIE)]
+    return cut_back(tree, np.isin(np.arange(tree.n_nodes), weak))
+
+
+def _weakest_links(tree: Tree) -> list[_Link]:
+    """A link's alpha is its saving for each leaf. Stronger links below it fall along with it."""
+    cost = _costs(tree).tolist()
+    heaps: dict[int, list[_Link]] = {}
+    for node in reversed(np.flatnonzero(~tree.shape.is_leaf).tolist()):
+        children = tree.shape.children(node)
+        *smaller, below = sorted((heaps.pop(child, []) for child in children), key=len)
+        for link in (link for heap in smaller for link in heap):
+            heapq.heappush(below, link)
+        saving = max(cost[node] - sum(cost[child] for child in children), 0.0)
+        leaves = len(children) - 1
+        while below and -below[0].minus_alpha * leaves >= saving * (1 - TIE):
+            stronger = heapq.heappop(below)
+            saving, leaves = saving + stronger.saving, leaves + stronger.leaves
+        heapq.heappush(below, _Link(-saving / max(leaves, 1), node, saving, leaves))
+        heaps[node] = below
+    return sorted(heaps.get(0, []), reverse=True)
+
+
+def _costs(tree: Tree) -> Floats:
+    """What each node would add to the tree's impurity, were it a leaf."""
+    weight = tree.rows if tree.weight is None else tree.weight
+    if weight is None or tree.impurity is None or np.isnan(weight * tree.impurity).any():
+        raise ModelError(
+            "Cost-complexity pruning needs every node's impurity and rows, which this tree "
+            "lacks. Use a tree fitted by scikit-learn or by treeviz."
+        )
+    return np.asarray(weight / weight[0] * tree.impurity)
+
+
+def prune_by_error(tree: Tree, cases: Floats, confidence: float) -> Tree:
+    """C4.5's pruning: a subtree stays only if fewer errors are expected of it than of a leaf."""
+    errors = cases * (1 - tree.value.max(axis=1))
+    expected = expected_errors(cases, errors, confidence)
+    # The margins are Quinlan's. The first drops the subtrees that correct no training error.
+    in_leaves = tree.shape.totals(errors * tree.shape.is_leaf)
+    useless = errors <= in_leaves + 1e-3
+    return cut_back(tree, _better_as_leaf(tree, expected, margin=0.1, already=useless))
+
+
+def expected_errors(cases: Floats, errors: Floats, confidence: float) -> Floats:
+    """The upper confidence limit of a leaf's errors, given those that it makes in training."""
+    z = NormalDist().inv_cdf(1 - confidence)
+    n = np.maximum(cases, TIE)
+
+    def normal_limit(errors: Floats) -> Floats:
+        rate = np.minimum((errors + 0.5) / n, 1)
+        spread = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2))
+        return np.asarray(n * (rate + z**2 / (2 * n) + spread) / (1 + z**2 / n))
+
+    # The normal approximation fails below one error, but the limit for none is known exactly.
+    for_none, for_one = n * (1 - confidence ** (1 / n)), np.maximum(normal_limit(n * 0 + 1), 1)
+    return np.where(errors < 1, for_none + errors * (for_one - for_none), normal_limit(errors))
+
+
+def prune_on(tree: Tree, X: Any, y: Any) -> Tree:
+    """Reduced-error pruning: a subtree goes if a leaf does strictly better on these rows."""
+    node = tree.route(X)
+    answers, classes = read_answers(y, len(node)), tree.targets[0].classes
+    truth = as_numbers(answers, "y") if classes is None else Codes(classes).of(answers)
+    guess = tree.value[:, 0] if classes is None else tree.class_of()
+
+    def losses(node: Ints, truth: Floats) -> Floats:
+        miss = guess[node] - truth
+        return np.bincount(node, miss**2 if classes is None else miss != 0, tree.n_nodes)
+
+    stopped, as_leaf = losses(node, truth), np.zeros(tree.n_nodes)
+    while len(node):  # every row climbs from where it ended to the root
+        as_leaf += losses(node, truth)
+        node, truth = tree.shape.parent[node[node > 0]], truth[node > 0]
+    return cut_back(tree, _better_as_leaf(tree, as_leaf * (1 + TIE), stopped=stopped))
+
+
+def _better_as_leaf(
+    tree: Tree,
+    as_leaf: Floats,
+    *,
+    margin: float = 0.0,
+    already: Bools | bool = False,
+    stopped: Floats | float = 0.0,
+) -> Bools:
+    """From the bottom up, compare each node's loss as a leaf with that of its pruned subtree.
+
+    ``stopped`` is the loss on rows that end at a node because it has no branch for them.
+    """
+    is_leaf, parent = (tree.shape.is_leaf | already).tolist(), tree.shape.parent.tolist()
+    as_subtree = (np.zeros(tree.n_nodes) + stopped).tolist()
+    for node, loss in reversed(list(enumerate(as_leaf.tolist()))):
+        is_leaf[node] |= loss < as_subtree[node] + margin
+        if node:
+            as_subtree[parent[node]] += loss if is_leaf[node] else as_subtree[node]
+    return np.array(is_leaf)
+
+
+def cut_back(tree: Tree, leaves: Bools) -> Tree:
+    """The tree with these nodes made into leaves, and its nodes numbered afresh."""
+    cuts = np.flatnonzero(leaves)
+    opened, closed = (
+        np.bincount(edge, minlength=tree.n_nodes + 1) for edge in (cuts + 1, tree.shape.end[cuts])
+    )
+    is_kept = np.cumsum(opened - closed)[:-1] == 0  # below no cut
+    kept = np.flatnonzero(is_kept)
+    parent = np.append(-1, (np.cumsum(is_kept) - 1)[tree.shape.parent[kept[1:]]])
+    splits = Splits.of([None if leaves[node] else tree.splits[node] for node in kept.tolist()])
+    columns = {name: getattr(tree, name) for name in ("value", "chosen", *STATISTICS)}
+    columns = {name: column[kept] for name, column in columns.items() if column is not None}
+    if "gain" in columns:
+        columns["gain"][leaves[kept]] = np.nan
+    return replace(tree, shape=Shape(parent), splits=splits, ids=np.arange(len(kept)), **columns)

@@ -1,0 +1,109 @@
+"""What sets ID3, C4.5 and CART apart, and the limits that a user puts on a tree."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from treeviz.errors import OptionError, listed
+
+
+class Algorithm(NamedTuple):
+    name: str
+    criteria: tuple[str, ...]  # the impurities that it can use; the first is its default
+    multiway: bool  # a branch for each category, rather than two groups of them
+    shares_missing: bool  # a row with no value goes down every branch, rather than the best
+    by_ratio: bool  # choose by gain ratio, with Quinlan's safeguards, rather than by gain
+    midpoints: bool  # cut halfway between two values, rather than at a value in the data
+    prunes: bool  # by expected errors
+
+
+# fmt: off
+ALGORITHMS = {
+    #                                          multiway shares by_ratio midpoints prunes
+    "id3":  Algorithm("ID3",  ("entropy",),        True,  True,  False, True,  False),
+    "c4.5": Algorithm("C4.5", ("entropy",),        True,  True,  True,  False, True),
+    "cart": Algorithm("CART", ("gini", "entropy"), False, False, False, True,  False),
+}
+# fmt: on
+REGRESSION = ALGORITHMS["cart"]._replace(criteria=("squared_error",))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build a tree. ``TreeClassifier`` describes the options."""
+
+    algorithm: str = "cart"
+    criterion: str | None = None
+    classify: bool = True
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_gain: float = 0.0
+    max_features: int | float | str | None = None
+    random_state: int = 0
+    ccp_alpha: float = 0.0
+    min_cases: float = 2
+    confidence: float | None = 0.25
+
+    def __post_init__(self) -> None:
+        _choose("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
+        _choose(f"criterion for {self.method.name}", self.measure, self.method.criteria)
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.name in _RANGES and not (value is None and "None" in str(field.type)):
+                _check_range(field.name, value, *_RANGES[field.name])
+        if self.confidence == 0:
+            raise OptionError("confidence is 0. Give a number above 0, such as 0.25.")
+
+    @property
+    def method(self) -> Algorithm:
+        return ALGORITHMS[self.algorithm] if self.classify else REGRESSION
+
+    @property
+    def measure(self) -> str:
+        return self.method.criteria[0] if self.criterion is None else self.criterion
+
+    def features_to_try(self, n_features: int) -> int:
+        match self.max_features:
+            case None:
+                return n_features
+            case "sqrt":
+                return math.isqrt(n_features)
+            case "log2":
+                return max(1, int(math.log2(n_features)))
+            case float(share) if 0 < share <= 1:
+                return max(1, int(share * n_features))
+            case Integral() as count if int(count) >= 1:
+                return min(int(count), n_features)
+        raise OptionError(
+            f"max_features is {self.max_features!r}. "
+            "Give a count, a share above 0 and up to 1, 'sqrt' or 'log2'."
+        )
+
+
+_RANGES: dict[str, tuple[type, float, float]] = {
+    "max_depth": (Integral, 0, math.inf),
+    "max_leaf_nodes": (Integral, 1, math.inf),
+    "min_samples_split": (Integral, 2, math.inf),
+    "min_samples_leaf": (Integral, 1, math.inf),
+    "min_gain": (Real, 0, math.inf),
+    "random_state": (Integral, 0, math.inf),
+    "ccp_alpha": (Real, 0, math.inf),
+    "min_cases": (Real, 0, math.inf),
+    "confidence": (Real, 0, 0.5),
+}
+
+
+def _choose(name: str, value: Any, choices: Any) -> None:
+    if value not in list(choices):
+        raise OptionError(f"{name} is {value!r}. Choose from {listed(choices)}.")
+
+
+def _check_range(name: str, value: Any, kind: type, least: float, most: float) -> None:
+    number: Any = value
+    if not isinstance(value, kind) or not least <= number <= most:
+        wanted = "a whole number" if kind is Integral else "a number"
+        limits = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise OptionError(f"{name} is {value!r}. Give {wanted} {limits}.")
