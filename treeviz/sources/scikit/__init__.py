@@ -6,17 +6,16 @@ from typing import Any
 from treeviz.errors import ModelError
 from treeviz.model import Model
 from treeviz.sources.loading import read_object
-from treeviz.sources.scikit import boosting, forests, trees
+from treeviz.sources.scikit import boosting, forests, pipelines, trees
+from treeviz.sources.scikit.transformers import check_fitted
 
 
 def read(estimator: Any) -> Model:
     name = type(estimator).__name__
-    kinds = [kind.__name__ for kind in type(estimator).__mro__]
-    if not _is_fitted(estimator):
-        raise ModelError(f"This {name} is not fitted. Call its fit(X, y) first.")
-    for kind in kinds:
-        if kind in READERS:
-            return READERS[kind](estimator)
+    check_fitted(estimator)
+    for kind in type(estimator).__mro__:
+        if kind.__name__ in READERS:
+            return READERS[kind.__name__](estimator)
     for holder, place in HOLDERS.items():
         if hasattr(estimator, holder):
             raise ModelError(
@@ -27,12 +26,6 @@ def read(estimator: Any) -> Model:
         f"A {name} is not a tree model. Pass a decision tree, a forest, a booster, "
         "or a pipeline or search that ends in one."
     )
-
-
-def _is_fitted(estimator: Any) -> bool:
-    if hasattr(estimator, "__sklearn_is_fitted__"):
-        return bool(estimator.__sklearn_is_fitted__())
-    return any(name.endswith("_") for name in getattr(estimator, "__dict__", ()))
 
 
 def _read_search(search: Any) -> Model:
@@ -54,6 +47,8 @@ READERS: dict[str, Callable[[Any], Model]] = {
     "BaseWeightBoosting": forests.read_adaboost,
     "BaseGradientBoosting": boosting.read_gradient_boosting,
     "BaseHistGradientBoosting": boosting.read_histogram_boosting,
+    "Pipeline": pipelines.read_pipeline,
+    "RFE": lambda selector: pipelines.read_steps([selector], selector.estimator_),
     "BaseSearchCV": _read_search,
     "FrozenEstimator": lambda frozen: read_object(frozen.estimator),
 }

@@ -1,0 +1,154 @@
+"""Following each raw column through a pipeline's transformers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import ModelError
+from treeviz.sources.scikit.categories import is_nan
+from treeviz.sources.scikit.columns import Column, Lost, Traced
+from treeviz.sources.scikit.encoders import ENCODERS, encoded
+from treeviz.sources.scikit.imputers import imputed
+from treeviz.sources.scikit.scalers import SCALERS
+
+
+def check_fitted(estimator: Any) -> None:
+    if hasattr(estimator, "__sklearn_is_fitted__"):
+        is_fitted = estimator.__sklearn_is_fitted__()
+    else:
+        is_fitted = any(name.endswith("_") for name in getattr(estimator, "__dict__", ()))
+    if not is_fitted:
+        name = type(estimator).__name__
+        raise ModelError(f"This {name} is not fitted. Call its fit(X, y) first.")
+
+
+def acting(steps: Iterable[Any]) -> list[Any]:
+    """The transformers that act on new rows. A resampler and "passthrough" do not."""
+    found = []
+    for step in steps:
+        if _kind(step) == "Pipeline":
+            found += acting(inner for _, inner in step.steps)
+        elif _kind(step) == "FrozenEstimator":
+            found += acting([step.estimator])
+        elif hasattr(step, "transform"):
+            found.append(step)
+    return found
+
+
+def trace(steps: Sequence[Any], columns: list[Column], width: int | None) -> list[Column]:
+    """What these transformers, one after another, make of the columns: ``width`` new ones."""
+    widths = [*(getattr(step, "n_features_in_", None) for step in steps[1:]), width]
+    for step, own_width in zip(steps, widths, strict=False):
+        columns = _trace_one(step, columns, own_width)
+    return columns
+
+
+def _kind(step: Any) -> str:
+    """The name of a scikit-learn class. Another's subclass of it might do anything."""
+    kind = type(step)
+    return kind.__name__ if kind.__module__.startswith(("sklearn.", "imblearn.")) else ""
+
+
+def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Column]:
+    if _kind(step) in (*SCALERS, *ENCODERS, "SimpleImputer", "ColumnTransformer"):
+        check_fitted(step)
+    fits = getattr(step, "n_features_in_", len(columns)) == len(columns)
+    outputs = list(_outputs(step, columns, width)) if fits else []
+    if outputs and None not in outputs and _kind(step) not in ENCODERS:
+        return list(filter(None, outputs))
+    names = _names_out(step, columns, len(outputs) or width)
+    cause, taken = type(step).__name__, {column.name for column in columns}
+    return [
+        replace(column, name=name)
+        if column
+        else Lost(f"{name} (after {cause})" if name in taken else name, cause)
+        for name, column in zip(names, outputs or [None] * len(names), strict=True)
+    ]
+
+
+def _names_out(step: Any, columns: list[Column], width: int | None) -> list[str]:
+    try:
+        given = None if hasattr(step, "feature_names_in_") else [each.name for each in columns]
+        names = list(map(str, step.get_feature_names_out(given)))
+    except (AttributeError, TypeError, ValueError):  # naming its outputs is optional for a step
+        names = []
+    if width is None or len(names) == width:
+        return names
+    return [f"{type(step).__name__.lower()}{at}" for at in range(width)]
+
+
+def _outputs(step: Any, columns: list[Column], width: int | None) -> Iterable[Column | None]:
+    """None stands for an output that cannot be traced. No outputs at all means that none can."""
+    kind = _kind(step)
+    if kind == "ColumnTransformer":
+        return _of_column_transformer(step, columns)
+    if kind == "FeatureUnion":
+        return _of_union(step, columns, width)
+    if kind == "FunctionTransformer" and step.func is None:
+        return columns
+    if kind == "SimpleImputer":
+        return imputed(step, columns)
+    if kind in ENCODERS:
+        return encoded(step, columns)
+    if kind and hasattr(step, "get_support"):
+        columns = _checked(step, columns)
+        return [columns[at] for at in step.get_support(indices=True)]
+    if kind in SCALERS and (function := SCALERS[kind](step)):
+        return [
+            column.then(function, at) if isinstance(column, Traced) else column
+            for at, column in enumerate(_checked(step, columns))
+        ]
+    return []
+
+
+def _checked(step: Any, columns: list[Column]) -> list[Column]:
+    """A step that rejects NaN leaves a missing number with no route."""
+    if step.__sklearn_tags__().input_tags.allow_nan:
+        return columns
+    return [
+        replace(column, refused=np.array([True]))
+        if isinstance(column, Traced) and column.categories is None and is_nan(column.outputs[-1])
+        else column
+        for column in columns
+    ]
+
+
+def _of_column_transformer(joiner: Any, columns: list[Column]) -> list[Column]:
+    outputs: list[Column] = []
+    for name, step, _ in joiner.transformers_:
+        place = joiner.output_indices_[name]
+        if place.stop > place.start:
+            own = [columns[at] for at in joiner._transformer_to_input_indices[name]]
+            outputs += _weighted(joiner, name, trace(acting([step]), own, place.stop - place.start))
+    return [replace(column, sparse=bool(joiner.sparse_output_)) for column in outputs]
+
+
+def _of_union(union: Any, columns: list[Column], width: int | None) -> list[Column]:
+    parts = [
+        _weighted(union, name, trace(acting([step]), columns, None))
+        for name, step in union.transformer_list
+        if step != "drop"
+    ]
+    outputs = [column for part in parts for column in part]
+    if not all(parts) or width not in (None, len(outputs)):
+        return []
+    sparse = any(column.sparse for column in outputs)
+    return [replace(column, sparse=sparse) for column in outputs]
+
+
+def _weighted(joiner: Any, name: str, columns: list[Column]) -> list[Column]:
+    weight = (joiner.transformer_weights or {}).get(name)
+    if weight is None:
+        return columns
+
+    def times(values: Any, at: Any) -> Any:
+        return values * weight
+
+    return [
+        column.then(times)
+        if isinstance(column, Traced) and weight > 0
+        else Lost(f"{column.name} × {weight}", type(joiner).__name__)
+        for column in columns
+    ]
