@@ -1,0 +1,164 @@
+"""CatBoost's .cbm form, which live models also give: a FlatBuffer, read in place.
+
+It is restated a tree at a time in the layout of the JSON export. The numbers that pick a table's
+fields are their positions in CatBoost's schema.
+"""
+
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeviz.model import Ensemble
+from treeviz.model.arrays import Array
+from treeviz.sources.boosters import catboost_json, common
+from treeviz.sources.boosters.catboost_json import Document
+from treeviz.sources.boosters.common import require
+
+HEADER = 8  # "CBM1", then the FlatBuffer's size
+NAN_TREATMENTS = "AsIs", "AsFalse", "AsTrue"
+FIRST_COUNTER = 4  # the kinds of statistic before this one read the target
+
+
+class Table(NamedTuple):
+    """A FlatBuffers table."""
+
+    data: bytes
+    start: int
+
+    def _read(self, form: str, at: int) -> Any:
+        require(at >= 0, "an offset points outside it")
+        return struct.unpack_from("<" + form, self.data, at)[0]
+
+    def _place(self, field: int) -> int:
+        """Where a field is, or 0 if it was left out."""
+        index = self.start - self._read("i", self.start)
+        slot = 4 + 2 * field
+        offset = self._read("H", index + slot) if slot < self._read("H", index) else 0
+        return int(offset and self.start + offset)
+
+    def _follow(self, at: int) -> int:
+        return int(at + self._read("I", at))
+
+    def number(self, field: int, form: str = "i", default: float = 0) -> Any:
+        return self._read(form, at) if (at := self._place(field)) else default
+
+    def table(self, field: int) -> "Table":
+        require(at := self._place(field), "a part is absent")
+        return Table(self.data, self._follow(at))
+
+    def array(self, field: int, dtype: str) -> Array:
+        if not (at := self._place(field)):
+            return np.empty(0, dtype)
+        start = self._follow(at)
+        return np.frombuffer(self.data, dtype, self._read("I", start), start + 4)
+
+    def text(self, field: int) -> str:
+        return self.array(field, "u1").tobytes().decode(errors="replace")
+
+    def tables(self, field: int) -> list["Table"]:
+        offsets = self.array(field, "<u4").tolist()
+        first = self._follow(self._place(field)) + 4
+        return [Table(self.data, first + 4 * at + offset) for at, offset in enumerate(offsets)]
+
+
+def read_live(source: Any) -> Ensemble:
+    if not hasattr(source, "is_fitted") or not source.is_fitted():
+        raise common.not_a_fitted_booster(source)
+    # What pickling uses: the public ways out all go through a file.
+    return read_bytes(bytes(source._serialize_model()), type(source).__name__)
+
+
+def read_bytes(data: bytes, source: str = "CatBoost model") -> Ensemble:
+    size, root = struct.unpack_from("<II", data, 4)
+    require(HEADER + size <= len(data), "its end is cut off")
+    core = Table(data, HEADER + root)
+    model = core.table(1)
+    document = {
+        "model_info": {pair.text(0): pair.text(1) for pair in core.tables(2)},
+        "features_info": _features(model),
+        "scale_and_bias": (
+            model.number(14, "d", 1),
+            model.array(16, "<f8").tolist() or model.number(15, "d"),
+        ),
+    }
+    width, n_trees = model.number(0), len(model.array(2, "<i4"))
+    return catboost_json.read(document, width, n_trees, _tree_reader(model, width), source)
+
+
+def _features(model: Table) -> Document:
+    one_hot = {each.number(0, default=-1): each.array(1, "<i4") for each in model.tables(6)}
+
+    def columns(field: int) -> list[Document]:
+        return [
+            {"flat_feature_index": each.number(1, default=-1), "feature_id": each.text(2)}
+            for each in model.tables(field)
+        ]
+
+    return {
+        "float_features": [
+            {
+                "has_nans": each.number(0, "?"),
+                "flat_feature_index": each.number(2, default=-1),
+                "borders": each.array(3, "<f4").tolist(),
+                "feature_id": each.text(4),
+                "nan_value_treatment": NAN_TREATMENTS[each.number(5, "B")],
+            }
+            for each in model.tables(5)
+        ],
+        "categorical_features": [
+            each | {"values": list(map(int, one_hot.get(at, ())))}
+            for at, each in enumerate(columns(4))
+        ],
+        "text_features": columns(12),
+        "embedding_features": columns(18),
+        "estimated_features": [{"borders": e.array(3, "<f4").tolist()} for e in model.tables(13)],
+        "ctrs": list(map(_statistic, model.tables(7))),
+    }
+
+
+def _statistic(feature: Table) -> Document:
+    statistic = feature.table(0)
+    parts = statistic.table(0).table(0)
+    # A part that is a split is a feature's number and then a value.
+    floats, one_hots = (parts.array(field, "(2,)<i4")[:, 0].tolist() for field in (1, 2))
+    return {
+        "borders": feature.array(1, "<f4").tolist(),
+        "ctr_type": "Borders" if statistic.table(0).number(1, "B") < FIRST_COUNTER else "Counter",
+        "shift": statistic.number(4, "f"),
+        "scale": statistic.number(5, "f", 1),
+        "elements": [{"cat_feature_index": at} for at in parts.array(0, "<i4").tolist()]
+        + [{"float_feature_index": at} for at in floats]
+        + [{"cat_feature_index": at} for at in one_hots],
+    }
+
+
+def _tree_reader(model: Table, width: int) -> Callable[[int], Document]:
+    questions, sizes, starts = (model.array(field, "<i4") for field in (1, 2, 3))
+    values, weights = model.array(8, "<f8").reshape(-1, width), model.array(9, "<f8")
+    steps, first_values = model.array(10, "(2,)<u2"), model.array(11, "<u4")
+    first_leaves = np.append(0, np.cumsum(np.int64(1) << sizes))
+
+    def splits(at: int) -> list[Document]:
+        return [{"split_index": own} for own in questions[starts[at] :][: sizes[at]].tolist()]
+
+    def oblivious(at: int) -> Document:
+        own = slice(*first_leaves[at : at + 2])
+        leaves = {"leaf_values": values[own].ravel(), "leaf_weights": weights[own]}
+        return leaves | {"splits": splits(at)}
+
+    def leaf(node: int) -> Document:
+        row = first_values.item(node) // width
+        return {"value": values[row], "weight": weights[row] if len(weights) else np.nan}
+
+    def nested(at: int) -> Document:
+        """A step is the distance to a child. A step of 0 leads to the node's own leaf."""
+        made: dict[int, Document] = {}
+        for node, split in reversed(list(enumerate(splits(at), starts.item(at)))):
+            own = steps[node].tolist()
+            left, right = (made[node + step] if step else leaf(node) for step in own)
+            made[node] = {"split": split, "left": left, "right": right} if any(own) else left
+        return made[starts.item(at)]
+
+    return nested if len(steps) else oblivious

@@ -1,0 +1,237 @@
+"""CatBoost's models in the layout of its JSON export."""
+
+import json
+import math
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from treeviz.model import (
+    CategorySplit,
+    Combining,
+    Ensemble,
+    NumericSplit,
+    OpaqueSplit,
+    Schema,
+    Shape,
+    Split,
+    Splits,
+)
+from treeviz.model.arrays import Ints
+from treeviz.model.labels import Label
+from treeviz.sources.boosters import common
+from treeviz.sources.boosters.common import Nodes, require
+
+Document = dict[str, Any]
+
+_LOSSES = {
+    "sigmoid": "Logloss CrossEntropy Focal MultiClassOneVsAll MultiLogloss MultiCrossEntropy",
+    "softmax": "MultiClass",
+    "exp": "Poisson Tweedie",
+}
+LINKS = {name: link for link, names in _LOSSES.items() for name in names.split()}
+LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
+    "Integer": int,
+    "Float": float,
+    "Boolean": lambda name: str(name).lower() in ("true", "1"),
+}
+KINDS = "float_features", "categorical_features", "text_features", "embedding_features"
+LARGEST = float(np.finfo(np.float32).max)  # a border here sets the missing values apart
+NAMING = "save_model('model.json', format='json', pool=Pool(X, cat_features=…))"
+UNNAMED_NOTE = f"CatBoost keeps only a hash (#) of each category. For names, use {NAMING}."
+UNCERTAINTY = (
+    "treeviz cannot reproduce the variance of CatBoost's RMSEWithUncertainty. "
+    "Draw its trees, and predict with CatBoost."
+)
+
+
+def read_document(document: Document) -> Ensemble:
+    trees = document.get("oblivious_trees") or document.get("trees") or []
+    first: Any = trees[0] if trees else {"value": 0}
+    while "left" in first:
+        first = first["left"]
+    n_leaves = 2 ** len(first.get("splits") or ())
+    width = np.size(first.get("leaf_values", first.get("value"))) // n_leaves
+    return read(document, width, len(trees), trees.__getitem__)
+
+
+def read(
+    document: Document,
+    width: int,
+    n_trees: int,
+    tree_at: Callable[[int], Document],
+    source: str = "CatBoost model",
+) -> Ensemble:
+    require(common.bounded(width, "outputs"), "it has no outputs")
+    info = document.get("model_info", {})
+    stated = _parsed(info.get("loss_function") or _parsed(info.get("params")).get("loss_function"))
+    loss = stated.get("type", "")
+    link = LINKS.get(loss, "identity")
+    scale, bias = document.get("scale_and_bias", (1, 0))
+    probability = float(info.get("binclass_probability_threshold", 0.5))
+    rule = Combining(
+        "sum",
+        tuple(np.broadcast_to(np.asarray(bias or 0, np.float64), width).tolist()),
+        (float(scale),) * n_trees,
+        columns=(0,) * n_trees if width == 1 else None,
+        rounds=tuple(range(n_trees)),
+        link=link,
+        threshold=float(np.log(probability) - np.log1p(-probability)),
+        refusal=UNCERTAINTY if loss == "RMSEWithUncertainty" else None,
+    )
+    classes = _classes(info, width) if link in ("sigmoid", "softmax") else None
+    targets = common.targets_of(width, classes, loss in ("MultiLogloss", "MultiCrossEntropy"))
+    questions = Questions(document["features_info"])
+
+    def nodes_of(at: int) -> Nodes:
+        tree = tree_at(at)
+        nodes = (_oblivious if "leaf_values" in tree else _nested)(tree, questions, width)
+        others = nodes.splits.others.values()
+        unnamed = any(isinstance(s, OpaqueSplit) and NAMING in s.refusal for s in others)
+        return nodes._replace(notes=(UNNAMED_NOTE,) * unnamed)
+
+    return common.ensemble(source, questions.schema, targets, rule, nodes_of)
+
+
+def _parsed(entry: Any) -> Document:
+    """The binary form, and older exports, hold these as JSON text."""
+    return json.loads(entry) if isinstance(entry, str) else entry or {}
+
+
+def _classes(info: Document, width: int) -> list[Label]:
+    stated = _parsed(info.get("class_params") or info.get("multiclass_params"))
+    numbers = list(map(int, stated.get("class_to_label") or range(max(width, 2))))
+    if not stated.get("class_names"):
+        return list(numbers)
+    typed = LABEL_TYPES.get(stated.get("class_label_type", ""), str)
+    return [typed(stated["class_names"][number]) for number in numbers]
+
+
+class Questions:
+    """Every yes-or-no test in a model, which its trees refer to by number. Yes goes right."""
+
+    def __init__(self, info: Document) -> None:
+        self._floats, self._categoricals = (info.get(kind) or [] for kind in KINDS[:2])
+        self._names = {
+            entry["hash"] % 2**32: str(entry["value"])
+            for entry in info.get("cat_features_hash", ())
+        }
+        self.schema = self._schema([each for kind in KINDS for each in info.get(kind) or ()])
+        self._groups = [
+            (make, owner, owner.get(key) or ())
+            for make, key, owners in (
+                (self._border, "borders", self._floats),
+                (self._estimate, "borders", info.get("estimated_features", ())),
+                (self._one_hot, "values", self._categoricals),
+                (self._statistic, "borders", info.get("ctrs", ())),
+            )
+            for owner in owners
+        ]
+        self._starts = [0, *accumulate(len(group[2]) for group in self._groups)]
+
+    def __getitem__(self, split: Document) -> Split:
+        number = split["split_index"]
+        require(0 <= number < self._starts[-1], "a split asks a question that it lacks")
+        at = bisect_right(self._starts, number) - 1
+        make, owner, values = self._groups[at]
+        return make(owner, values[number - self._starts[at]])
+
+    def _schema(self, features: list[Document]) -> Schema:
+        names = {each["flat_feature_index"]: each.get("feature_id") for each in features}
+        require(min(names, default=0) >= 0, "a feature has no column")
+        schema = Schema.of_columns(common.bounded(max(names, default=-1) + 1, "columns"))
+        changes: dict[int, Document] = {
+            at: {"name": str(name), "key": str(name)} if name and name != str(at) else {}
+            for at, name in names.items()
+        }
+        for each in self._floats:
+            changes[each["flat_feature_index"]]["has_missing"] = bool(each.get("has_nans"))
+        for each in self._categoricals:
+            known = (self._names.get(value % 2**32) for value in each.get("values") or ())
+            categories = tuple(sorted(name for name in known if name is not None))
+            changes[each["flat_feature_index"]]["categories"] = categories
+        return schema.updated(changes)
+
+    def _name(self, feature: Document) -> str:
+        return self.schema[feature["flat_feature_index"]].name
+
+    def _border(self, feature: Document, border: float) -> Split:
+        border = float(np.float32(border))
+        return NumericSplit(
+            feature["flat_feature_index"],
+            border * math.inf if abs(border) == LARGEST else border,
+            float32=True,
+            missing=int(feature.get("nan_value_treatment") == "AsTrue"),
+        )
+
+    def _one_hot(self, feature: Document, value: int) -> Split:
+        column, name = feature["flat_feature_index"], self._names.get(value % 2**32)
+        if name is None:
+            mark = f"#{value % 2**32:08x}"
+            refusal = f"CatBoost kept only a hash of its category. For the name, use {NAMING}."
+            return OpaqueSplit(self._name(feature), (f"not {mark}", mark), refusal, column)
+        return CategorySplit(column, ((), (int(self.schema[column].codes[name]),)), unseen=0)
+
+    def _statistic(self, statistic: Document, border: float) -> Split:
+        names = dict.fromkeys(
+            self._name(self._floats[element["float_feature_index"]])
+            if "float_feature_index" in element
+            else self._name(self._categoricals[element["cat_feature_index"]])
+            for element in statistic["elements"]
+        )
+        counts = statistic["ctr_type"] in ("Counter", "FeatureFreq")
+        return _opaque(
+            f"{'frequency' if counts else 'target statistic'} of {' × '.join(names)}",
+            border / statistic["scale"] - statistic["shift"],
+            "CatBoost works it out from tables of its training rows. Predict with CatBoost, or "
+            "fit with one_hot_max_size at least the number of categories.",
+        )
+
+    def _estimate(self, feature: Document, border: float) -> Split:
+        refusal = "CatBoost works it out with a model of its own. Predict with CatBoost."
+        return _opaque("score of a text or an embedding", border, refusal)
+
+
+def _opaque(question: str, border: float, refusal: str) -> OpaqueSplit:
+    return OpaqueSplit(question, (f"≤ {border:.4g}", f"> {border:.4g}"), refusal)
+
+
+@cache
+def _full_shape(depth: int) -> tuple[Shape, Ints]:
+    """A full tree, and its nodes' ids: the leaves from left to right, then the rest."""
+    n_inner = 2**depth - 1
+    left = np.append(2 * np.arange(n_inner) + 1, np.full(n_inner + 1, -1))
+    shape, order = Shape.of_binary(left, left + 1)
+    return shape, (order - n_inner) % len(order)
+
+
+def _oblivious(tree: Document, questions: Questions, width: int) -> Nodes:
+    """Every node of a level asks the same. With the last split on top, leaves come in order."""
+    levels = [questions[split] for split in reversed(tree["splits"] or ())]
+    require(len(tree["leaf_values"]) == width * 2 ** len(levels), "its leaves are miscounted")
+    shape, ids = _full_shape(len(levels))
+    splits = Splits.of([*levels, None]).take(shape.level)
+    return _filled(shape, splits, ids, tree["leaf_values"], tree.get("leaf_weights"), width)
+
+
+def _nested(root: Document, questions: Questions, width: int) -> Nodes:
+    shape, nodes = common.flattened(root, lambda n: (n["left"], n["right"]) if "left" in n else ())
+    splits = Splits.of([questions[node["split"]] if "left" in node else None for node in nodes])
+    # CatBoost numbers a leaf as soon as it meets the leaf's parent.
+    ids = np.argsort(np.lexsort((shape.parent, ~shape.is_leaf)))
+    leaves = [node for node in nodes if "left" not in node]
+    values, weights = [leaf["value"] for leaf in leaves], common.gathered(leaves, "weight")
+    return _filled(shape, splits, ids, values, weights, width)
+
+
+def _filled(
+    shape: Shape, splits: Splits, ids: Ints, values: Any, weights: Any, width: int
+) -> Nodes:
+    value, weight = np.zeros((len(shape), width)), np.zeros(len(shape))
+    value[shape.is_leaf] = np.asarray(values, np.float64).reshape(-1, width)
+    weight[shape.is_leaf] = weights if weights is not None and len(weights) else np.nan
+    return Nodes(shape, splits, value, ids, {"weight": shape.totals(weight)})

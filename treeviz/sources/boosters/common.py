@@ -1,0 +1,142 @@
+"""What the three libraries' readers share."""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeviz.errors import ModelError, TreevizError
+from treeviz.model import About, Combining, Ensemble, Schema, Shape, Splits, Target, Tree
+from treeviz.model.arrays import Floats, Ints
+from treeviz.model.labels import Label, as_label
+
+MAX_COLUMNS = 2_000_000
+DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
+
+
+class Nodes(NamedTuple):
+    """One member's columns, in preorder."""
+
+    shape: Shape
+    splits: Splits
+    value: Floats  # only the leaves' entries are used
+    ids: Ints
+    statistics: dict[str, Floats]  # NaN where the library has none
+    notes: tuple[str, ...] = ()
+
+
+class Wrapper(NamedTuple):
+    """What a scikit-learn wrapper knows and its booster does not."""
+
+    name: str
+    classes: tuple[Label, ...] | None
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Wrapper":
+        classes = getattr(estimator, "classes_", None)
+        labels = None if classes is None else tuple(map(as_label, classes))
+        return cls(type(estimator).__name__, labels)
+
+
+@contextmanager
+def damage_reported(place: str) -> Iterator[None]:
+    """Readers take a file at its word, and whatever that trips over is reported here."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except TreevizError:
+        raise
+    except DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise ModelError(
+            f"{place} is damaged or incomplete ({' '.join(cause.split())[:120]}). "
+            "Save the model again from its library."
+        ) from error
+
+
+def require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def not_a_fitted_booster(source: Any) -> ModelError:
+    return ModelError(
+        f"This {type(source).__name__} is not a fitted booster. "
+        "Pass a model on which fit has been called, or the one that train returns."
+    )
+
+
+def bounded(count: Any, what: str) -> int:
+    """A size that the file merely states, checked before anything that large is made."""
+    if not 0 <= int(count) <= MAX_COLUMNS:
+        raise ModelError(
+            f"The booster claims {int(count):,} {what}, and treeviz's limit is {MAX_COLUMNS:,}. "
+            "If the file is damaged, save the model again from its library."
+        )
+    return int(count)
+
+
+def flattened(root: Any, children: Callable[[Any], Sequence[Any]]) -> tuple[Shape, list[Any]]:
+    """Nested nodes in preorder."""
+    nodes: list[Any] = []
+    parents, seen, stack = [], set(), [(root, -1)]
+    while stack:
+        node, parent = stack.pop()
+        require(id(node) not in seen, "a node is reached twice")
+        seen.add(id(node))
+        stack += [(child, len(nodes)) for child in reversed(children(node))]
+        nodes.append(node)
+        parents.append(parent)
+    return Shape(parents), nodes
+
+
+def gathered(nodes: Sequence[dict[str, Any]], key: str) -> Floats:
+    return np.array([node.get(key, np.nan) for node in nodes], np.float64)
+
+
+def targets_of(width: int, classes: Sequence[Label] | None, per_output: bool) -> tuple[Target, ...]:
+    """Numbers, one class for all the outputs, or ``per_output`` a yes or a no."""
+    if classes is None:
+        return (Target(),) * width
+    if per_output and width > 1:
+        return (Target(classes=(0, 1)),) * width
+    require(len(classes) == max(width, 2), "its classes do not match its outputs")
+    return (Target(classes=tuple(classes)),)
+
+
+def ensemble(
+    source: str,
+    schema: Schema,
+    targets: tuple[Target, ...],
+    rule: Combining,
+    nodes_of: Callable[[int], Nodes],
+) -> Ensemble:
+    """An ensemble that calls ``nodes_of`` when a member is first asked for."""
+    if not rule.weights:
+        raise ModelError(f"The {source} has no trees. Fit it for at least one round.")
+    require(set(rule.columns or ()) <= set(range(len(rule.base))), "a tree feeds no output")
+    require(np.isfinite([*rule.base, *rule.weights, rule.scale]).all(), "a score is not finite")
+    for each in rule.columns, rule.rounds:
+        require(each is None or len(each) == len(rule.weights), "its trees are miscounted")
+    width = 1 if rule.columns else len(rule.base)
+    names = targets[0].class_names if targets[0].width == width else [None] * width
+    own_targets = tuple(map(Target, names)) if width > 1 else (Target(),)
+    about = About(source, leaves="margin")
+
+    def convert(at: int) -> Tree:
+        with damage_reported(f"Tree {at} of the {source}"):
+            shape, splits, value, ids, statistics, notes = nodes_of(at)
+            value = np.where(shape.is_leaf[:, None], value.reshape(len(shape), width), np.nan)
+            require(not np.isinf(value).any(), "a leaf is infinite")
+            if "gain" in statistics:
+                statistics["gain"] = np.where(shape.is_leaf, np.nan, statistics["gain"])
+            known: dict[str, Any] = {
+                name: own for name, own in statistics.items() if not np.isnan(own).all()
+            }
+            told = replace(about, notes=notes)
+            return Tree(schema, own_targets, shape, splits, value, ids, about=told, **known)
+
+    return Ensemble(schema, targets, rule, convert, source)

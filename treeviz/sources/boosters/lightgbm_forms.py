@@ -1,0 +1,203 @@
+"""LightGBM's two forms: its text, which live models also give, and its JSON dump."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from treeviz.model import Ensemble, Shape
+from treeviz.model.arrays import Floats
+from treeviz.sources.boosters import common, lightgbm
+from treeviz.sources.boosters.common import Wrapper, gathered, require
+from treeviz.sources.boosters.lightgbm import CATEGORICAL, DEFAULT_LEFT, Grown, Saved
+from treeviz.sources.boosters.lightgbm_names import Column
+
+Node = dict[str, Any]
+
+MISSING_TYPES = {"None": 0, "Zero": lightgbm.ZERO_IS_MISSING, "NaN": lightgbm.NAN_IS_MISSING}
+DUMPED_INFINITY = 1e300
+
+
+def read_live(source: Any) -> Ensemble:
+    if hasattr(type(source), "current_iteration"):
+        return lightgbm.read(_of_text(source.model_to_string()))
+    if not hasattr(type(source), "booster_") or not source.__sklearn_is_fitted__():
+        raise common.not_a_fitted_booster(source)
+    return lightgbm.read(_of_text(source.booster_.model_to_string()), Wrapper.of(source))
+
+
+def read_text(data: bytes) -> Ensemble:
+    return lightgbm.read(_of_text(data.decode("utf-8-sig").replace("\r\n", "\n")))
+
+
+def _of_text(text: str) -> Saved:
+    end = max(text.rfind("\nend of trees"), 0) or text.rfind("\nfeature importances:")
+    tail = text[end:]
+    is_whole = end > 0 and ("\nparameters:" in tail) == ("\nend of parameters" in tail)
+    require(is_whole, "its end is cut off")
+    head, *blocks = text[:end].split("\nTree=")
+    header, trees = _fields(head), [_fields(block) for block in blocks]
+    if "tree_sizes" in header:
+        require(len(header["tree_sizes"].split()) == len(trees), "its trees are miscounted")
+    decisions: set[tuple[str, str]] = set()
+    bits: dict[int, int] = defaultdict(int)
+    for tree in trees:
+        decisions.update(zip(*_words(tree, "split_feature", "decision_type"), strict=True))
+        for _, column, own in _bitsets(tree):
+            bits[column] |= own
+    lists = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
+    return Saved(
+        header,
+        list(_text_columns(header, tail)),
+        (json.loads(lists[1]) if lists else None) or [],
+        {(int(column), int(decision)) for column, decision in decisions},
+        {column: set(_members(own)) for column, own in bits.items()},
+        any(tree.get("is_linear") == "1" for tree in trees),
+        len(trees),
+        lambda at: _text_tree(trees[at]),
+    )
+
+
+def _fields(block: str) -> dict[str, str]:
+    return dict(line.strip(" ").partition("=")[::2] for line in block.split("\n"))
+
+
+def _words(tree: dict[str, str], *keys: str) -> list[list[str]]:
+    return [tree.get(key, "").split() for key in keys]
+
+
+def _text_columns(header: dict[str, str], tail: str) -> Iterator[Column]:
+    declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", tail, re.MULTILINE)
+    categorical = set(declared[1].split(",") if declared else ())
+    pairs = zip(header["feature_names"].split(" "), header["feature_infos"].split(), strict=True)
+    for at, (name, info) in enumerate(pairs):
+        if info == "none":
+            yield Column(name, codes=frozenset() if str(at) in categorical else None)
+        elif info.startswith("["):
+            low, high = map(float, info[1:-1].split(":"))
+            yield Column(name, (low, high))
+        else:
+            yield Column(name, codes=frozenset(map(int, info.split(":"))) - {-1})
+
+
+def _bitsets(tree: dict[str, str]) -> Iterator[tuple[int, int, int]]:
+    """Each categorical split's number, its column, and a bit for each code that goes left."""
+    if "cat_threshold" in tree:
+        data = np.array(tree["cat_threshold"].split(), "<u4").tobytes()
+        starts = [4 * int(word) for word in tree["cat_boundaries"].split()]
+        splits = zip(*_words(tree, "split_feature", "decision_type", "threshold"), strict=True)
+        for split, (column, decision, threshold) in enumerate(splits):
+            if int(decision) & CATEGORICAL:
+                own = data[starts[int(threshold)] : starts[int(threshold) + 1]]
+                yield split, int(column), int.from_bytes(own, "little")
+
+
+def _members(bits: int) -> list[int]:
+    return [found.start() for found in re.finditer("1", f"{bits:b}"[::-1])]
+
+
+def _text_tree(tree: dict[str, str]) -> Grown:
+    n_leaves = len(tree["leaf_value"].split())
+    require(n_leaves == int(tree["num_leaves"]), "its leaves are miscounted")
+    n_splits = n_leaves - 1
+
+    def joined(of_splits: str, of_leaves: str = "", absent: float = np.nan) -> Floats:
+        """A value for each split, then one for each leaf."""
+        values = np.full(n_splits + n_leaves, absent, np.float64)
+        parts = values[:n_splits], values[n_splits:]
+        for part, words in zip(parts, _words(tree, of_splits, of_leaves), strict=True):
+            if words:
+                require(len(words) == len(part), "its nodes are miscounted")
+                part[:] = list(map(float, words))
+        return values
+
+    children = np.full((2, n_splits + n_leaves), -1)
+    own = np.array(_words(tree, "left_child", "right_child"), np.intp).reshape(2, n_splits)
+    children[:, :n_splits] = np.where(own < 0, n_splits + ~own, own)
+    shape, order = Shape.of_binary(*children)
+    require(len(order) == n_splits + n_leaves, "a node is never reached")
+    position = np.argsort(order)
+    return Grown(
+        shape,
+        joined("split_feature", absent=-1)[order].astype(np.intp),
+        joined("threshold")[order],
+        joined("decision_type", absent=0)[order].astype(np.intp),
+        {position.item(split): _members(bits) for split, _, bits in _bitsets(tree)},
+        joined("", "leaf_value")[order],
+        np.where(shape.is_leaf, order - n_splits, order),
+        {
+            "rows": joined("internal_count", "leaf_count")[order],
+            "cover": joined("internal_weight", "leaf_weight")[order],
+            "gain": joined("split_gain")[order],
+        },
+    )
+
+
+def read_document(dump: Node) -> Ensemble:
+    roots = [tree["tree_structure"] for tree in dump["tree_info"]]
+    decisions, is_linear = set(), False
+    codes: dict[int, set[int]] = defaultdict(set)
+    stack = roots.copy()
+    while stack:
+        node = stack.pop()
+        if "left_child" in node:
+            stack += node["left_child"], node["right_child"]
+            decisions.add((node["split_feature"], _decision(node)))
+            if node["decision_type"] == "==":
+                codes[node["split_feature"]].update(_codes(node))
+        is_linear = is_linear or "leaf_coeff" in node
+    infos = dump.get("feature_infos", {})
+    saved = Saved(
+        dump,
+        [_dumped_column(name, infos.get(name)) for name in dump["feature_names"]],
+        dump.get("pandas_categorical") or [],
+        decisions,
+        codes,
+        is_linear,
+        len(roots),
+        lambda at: _dumped_tree(roots[at]),
+    )
+    return lightgbm.read(saved)
+
+
+def _dumped_column(name: str, info: Node | None) -> Column:
+    if info is None:
+        return Column(name)
+    if info["values"]:
+        return Column(name, codes=frozenset(map(int, info["values"])) - {-1})
+    return Column(name, (info["min_value"], info["max_value"]))
+
+
+def _decision(node: Node) -> int:
+    kind = {"<=": 0, "==": CATEGORICAL}[node["decision_type"]]
+    return kind | DEFAULT_LEFT * bool(node["default_left"]) | MISSING_TYPES[node["missing_type"]]
+
+
+def _codes(node: Node) -> list[int]:
+    return list(map(int, str(node["threshold"]).split("||")))
+
+
+def _dumped_tree(root: Node) -> Grown:
+    shape, nodes = common.flattened(
+        root, lambda node: (node["left_child"], node["right_child"]) if "left_child" in node else ()
+    )
+    column = np.full(len(nodes), -1)
+    decision, threshold, codes = np.zeros_like(column), np.full(len(nodes), np.nan), {}
+    for at in np.flatnonzero(~shape.is_leaf).tolist():
+        column[at], decision[at] = nodes[at]["split_feature"], _decision(nodes[at])
+        if decision[at] & CATEGORICAL:
+            codes[at] = _codes(nodes[at])
+        else:
+            threshold[at] = nodes[at]["threshold"]
+    threshold[np.abs(threshold) == DUMPED_INFINITY] *= np.inf
+    ids = np.array([node.get("split_index", node.get("leaf_index", 0)) for node in nodes], np.intp)
+    statistics = {
+        name: np.fmax(gathered(nodes, f"internal_{key}"), gathered(nodes, f"leaf_{key}"))
+        for name, key in (("rows", "count"), ("cover", "weight"))
+    }
+    statistics["gain"] = gathered(nodes, "split_gain")
+    value = gathered(nodes, "leaf_value")
+    return Grown(shape, column, threshold, decision, codes, value, ids, statistics)
