@@ -79,7 +79,10 @@ def _features(model: Model) -> Iterator[Line]:
 
 def _notes(model: Model) -> Iterator[Line]:
     trees = trees_of(model)
-    notes = [note for tree in trees for note in tree.about.notes]
+    if isinstance(model, Ensemble):
+        notes = [note for at in range(len(model)) for note in model.own_notes(at)]
+    else:
+        notes = list(model.about.notes)
     opaque = [
         s for tree in trees for s in tree.splits.others.values() if isinstance(s, OpaqueSplit)
     ]

@@ -92,6 +92,12 @@ class Ensemble(Sequence[Tree]):
             self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
         return self._members[at]
 
+    def own_notes(self, at: int) -> tuple[str, ...]:
+        """A member's notes, without those on its part in the whole."""
+        about = self[at].about
+        added = self.combining.notes(at, about.leaves == "margin")
+        return tuple(note for note in about.notes if note not in added)
+
     def _caption(self, at: int) -> str:
         rule = self.combining
         parts = [f"Tree {at} of {len(self):,} (from 0) in {self.source}"]

@@ -44,9 +44,7 @@ def to_json(model: Model) -> str:
 
 def _write_member(ensemble: Ensemble, at: int) -> dict[str, Any]:
     """The ensemble gives its members their captions, some notes, and their classes."""
-    tree = ensemble[at]
-    given = ensemble.combining.notes(at, tree.about.leaves == "margin")
-    notes = tuple(note for note in tree.about.notes if note not in given)
+    tree, notes = ensemble[at], ensemble.own_notes(at)
     own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
     return own | _write_tree(tree, replace(tree.about, caption="", notes=notes))
 
@@ -174,7 +172,7 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
     if "value" not in body and ("chosen" not in body or targets[0].classes is None):
         damaged(place, "lacks 'value'")
     unknown = np.broadcast_to(np.nan, (len(shape), width))
-    return Tree(
+    tree = Tree(
         schema,
         targets,
         shape,
@@ -185,6 +183,11 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
         **{name: column(name, float) for name in STATISTICS},
         about=codec_of(About).read(body.get("about", {}), f"{place}.about"),
     )
+    if "value" in body and tree.is_classifier and (np.abs(tree.value) > 1e6).any():
+        damaged(f"{place}.value", "has a number far too large to be a share")
+    if tree.rows is not None and (tree.rows < 0).any():
+        damaged(f"{place}.rows", "has a negative number of rows")
+    return tree
 
 
 def _read_splits(body: dict[str, Any], place: str, feature: Array) -> Splits:
