@@ -48,6 +48,8 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
     if isinstance(getattr(source, "tree_", None), Tree):  # fitted by treeviz's own builder
         return read_object(source.tree_)
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if _is_homemade(source):
+        libraries.discard("sklearn")
     for library, reader in READERS.items():
         if library in libraries:
             model: Model = import_module(reader).read(source)
@@ -55,3 +57,12 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
     from treeviz.sources.handwritten import read
 
     return read(source, left_when=left_when)
+
+
+def _is_homemade(source: Any) -> bool:
+    """Whether this is someone's own tree, which takes only its manners from scikit-learn."""
+    modules = [kind.__module__.split(".")[:2] for kind in type(source).__mro__]
+    is_borrowed = all(
+        module[1:] in (["base"], ["utils"]) for module in modules if module[0] == "sklearn"
+    )
+    return is_borrowed and any(hasattr(source, name) for name in ("root", "tree", "tree_"))

@@ -114,7 +114,8 @@ class PlainUnpickler(pickle._Unpickler):
         elif isinstance(target, np.ndarray) and target.base is None and not target.size:
             _, shape, dtype, is_fortran, data = state
             array = _array(data, dtype, shape, "F" if is_fortran else "C")
-            target.__setstate__((1, array.shape, array.dtype, np.False_, array.tobytes()))
+            checked: Any = 1, array.shape, array.dtype, False, array.tobytes()
+            target.__setstate__(checked)
         elif isinstance(target, Record):
             for fields in state if isinstance(state, tuple) else [state]:  # slots come second
                 vars(target).update(fields or {})

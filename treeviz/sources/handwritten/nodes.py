@@ -43,10 +43,12 @@ def read_node(
     node: Any, fields: Fields, left_when: str | None, find: Callable[[Any], Fields] = fields_of
 ) -> Draft:
     """Roles are taken out of ``fields`` as they are used, so the rest describe the rows."""
-    if not fields:
+    if not fields and (is_scalar(node) or not roles_of(node)):
         return Draft(Facts(_bare_label(node)))
     is_pruned = any(fields[role].value is True for role in ("is leaf", "leaf") if role in fields)
     children = _children(fields.get("children"))
+    if "edge threshold" in fields:
+        fields.pop("value", None)  # it is the side of the parent's threshold
     if is_pruned or not (children or "left" in fields or "right" in fields):
         return Draft(_leaf_facts(node, fields))
     if "left" in fields or "right" in fields:
@@ -71,8 +73,6 @@ def _bare_label(node: Any) -> Any:
 
 
 def _leaf_facts(node: Any, fields: Fields) -> Facts:
-    if "edge threshold" in fields:
-        fields.pop("value", None)
     facts = facts_of(fields, is_leaf=True)
     if "name" in fields and fields.keys() <= {"name", "value", "children", "rows"}:
         words = (fields[role].value for role in ("name", "value") if role in fields)

@@ -48,7 +48,8 @@ def _is_whole_tree(held: Any) -> bool:
 
 def has_named_fields(root: Any) -> bool:
     if isinstance(root, Mapping):
-        return _is_split(root) or not any(isinstance(own, Mapping | list) for own in root.values())
+        has_branches = any(isinstance(own, Mapping | list | tuple) for own in root.values())
+        return _is_split(root) or not has_branches
     return not is_pair(root)
 
 

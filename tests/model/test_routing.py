@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from tests.model.samples import naive_route, random_rows, random_tree, tree_of
+from treeviz.errors import DataError, ModelError
+from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, routing
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_routing_agrees_with_a_naive_router(seed, monkeypatch):
+    monkeypatch.setattr(routing, "BLOCK", 50)
+    tree, rows = random_tree(seed), random_rows(seed)
+    assert tree.route(rows).tolist() == [naive_route(tree, row) for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_just_the_rows_with_no_route_are_refused(seed):
+    tree = random_tree(seed, otherwise=(REFUSE, REFUSE))
+    for row in random_rows(seed, 30):
+        if (expected := naive_route(tree, row)) is None:
+            with pytest.raises(DataError, match="row 0"):
+                tree.route([row])
+        else:
+            assert tree.route([row]).tolist() == [expected]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_conditions_hold_for_just_the_rows_that_take_their_branches(seed):
+    tree = random_tree(seed)
+    rows = tree.encode(random_rows(seed))
+    ends = tree.route(rows)
+    reach = [(node <= ends) & (ends < tree.shape.end[node]) for node in range(tree.n_nodes)]
+    for node in range(1, tree.n_nodes):
+        condition = tree.condition(node)
+        holds = condition.holds(rows.column(condition.feature))
+        assert np.array_equal(reach[node], reach[tree.shape.parent[node]] & holds)
+
+
+def test_float32_rows_are_compared_with_the_float64_threshold():
+    tree = tree_of([NumericSplit(0, 0.1)])
+    assert tree.route(np.full((1, 3), 0.1)).tolist() == [1]
+    assert tree.route(np.full((1, 3), 0.1, np.float32)).tolist() == [2]
+
+
+def test_refusals_name_the_column_the_row_and_the_value():
+    tree = tree_of([CategorySplit(1, ((0,), (1,)))])
+    with pytest.raises(DataError, match=r"'city', row 1: .* no branch for 'Paris'"):
+        tree.predict([[0, "Oslo", 0], [0, "Paris", 0]])
+    with pytest.raises(DataError, match="'city', row 0: the value is missing"):
+        tree.predict([[0, None, 0]])
+
+
+def test_an_opaque_split_refuses_only_rows_that_reach_it():
+    splits = [NumericSplit(0, 1), None, OpaqueSplit("why", ("a", "b"), "no reason.")]
+    tree = tree_of(splits, [-1, 0, 0, 2, 2])
+    assert tree.route([[0, 0, 0]]).tolist() == [1]
+    with pytest.raises(ModelError, match="'why' cannot be followed: no reason"):
+        tree.route([[2, 0, 0]])
+
+
+def test_no_rows_and_no_splits():
+    assert tree_of([NumericSplit(0, 1)]).predict(np.empty((0, 3))).shape == (0,)
+    assert tree_of([], [-1]).predict(np.zeros((2, 3))).tolist() == [0, 0]
