@@ -15,7 +15,7 @@ import numpy as np
 from treeviz.builder.examples import Examples
 from treeviz.builder.measures import ROWS, SUMS, WEIGHT
 from treeviz.builder.runs import Runs
-from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 
 SIZE = 2**15  # values to handle at once, so that the work stays in the processor's cache
 
@@ -87,8 +87,8 @@ class Batch:
     def row_tallies(self) -> Floats:
         """Each row's own tally.
 
-        Running totals pass from one node into the next, so all nodes are put on one scale, lest
-        rounding drown a small one: weights average 1, and numeric answers span 1 about 0.
+        All nodes are put on one scale, so that rounding cannot drown a small one: weights
+        average 1, and numeric answers span 1 about a mean of 0.
         """
         classes, spread = self.examples.target.classes, self.runs.spread
         weight = self.row_weight / spread(self.weight_unit)
@@ -99,6 +99,16 @@ class Batch:
         tallies[ROWS], tallies[WEIGHT] = self.share, weight
         tallies[SUMS][self.y.astype(np.intp), np.arange(len(self.row))] = weight
         return tallies
+
+    @property
+    def grain(self) -> float:
+        """The smallest step in which any node's tally can be counted in 64 bits."""
+        return 2.0 ** (len(self.row).bit_length() - 62)
+
+    @cached_property
+    def row_grains(self) -> Array:
+        """``row_tallies`` as integers, whose running sums are exact and far faster."""
+        return np.rint(self.row_tallies / self.grain).astype(np.int64)
 
     @cached_property
     def tally(self) -> Floats:

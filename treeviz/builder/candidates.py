@@ -6,11 +6,11 @@ import numpy as np
 
 from treeviz.builder.batch import SIZE, Batch
 from treeviz.builder.categories import best_two_groups, branch_for_each
-from treeviz.builder.cuts import best_cuts, midpoint, observed_value
-from treeviz.builder.measures import COSTS, TIE, WEIGHT
+from treeviz.builder.cuts import best_cuts, midpoints, observed_values
+from treeviz.builder.measures import MEASURES, TIE, WEIGHT
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.tables import Offers, Tables
-from treeviz.model import STOP, CategorySplit, NumericSplit
+from treeviz.model import STOP, CategorySplit, Splits
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
 
@@ -78,27 +78,34 @@ class Candidates:
         lots = np.where(possible, random.random(possible.shape), np.inf)
         return np.asarray(possible & (lots <= np.sort(lots, axis=0)[count - 1]))
 
-    def split(self, feature: int, node: int) -> NumericSplit | CategorySplit:
-        """One candidate in full. An unseen category stops at the node, and gets its majority."""
-        missing, examples = int(self._missing.item(feature, node)), self.batch.examples
-        if feature in self._groups:
-            groups, first_table = self._groups[feature]
-            return CategorySplit(feature, groups(first_table + node), missing, unseen=STOP)
-        below, above = (side.item(feature, node) for side in self._cut)
-        if self.recipe.method.midpoints:
-            return NumericSplit(feature, midpoint(examples, feature, below, above), missing=missing)
-        threshold = observed_value(examples, feature, below, above)
-        return NumericSplit(feature, threshold, float32=examples.is_float32.item(feature))
+    def splits(self, features: Ints, nodes: Ints) -> Splits:
+        """These candidates in full. An unseen category stops at its node, for the majority."""
+        examples, missing = self.batch.examples, self._missing[features, nodes].astype(np.intp)
+        is_float32 = examples.is_float32[features]
+        below, above = (side[features, nodes] for side in self._cut)
+        thresholds = midpoints(below, above, is_float32)
+        if not self.recipe.method.midpoints:
+            thresholds = observed_values(examples, features, thresholds)
+        others = {}
+        for at in np.flatnonzero(~examples.is_number[features]).tolist():
+            groups, first_table = self._groups[features.item(at)]
+            own = groups(first_table + nodes.item(at))
+            others[at] = CategorySplit(features.item(at), own, missing.item(at), unseen=STOP)
+        # An observed float32 reads as 0.6, not 0.60000002, if the split says what it is.
+        float32 = is_float32 & (not self.recipe.method.midpoints)
+        return Splits.of_columns(
+            features, thresholds, float32=float32, missing=missing, others=others
+        )
 
 
 def impurity(batch: Batch, recipe: Recipe) -> Floats:
-    cost = np.where(batch.range > 0, COSTS[recipe.measure](batch.tally), 0).clip(min=0)
+    cost = np.where(batch.range > 0, MEASURES[recipe.measure].cost(batch.tally), 0).clip(min=0)
     return np.asarray(cost / batch.tally[WEIGHT] * batch.impurity_unit)
 
 
 def _search(batch: Batch, recipe: Recipe) -> Iterator[tuple[Ints, Offers]]:
     """Ask the features for their offers, as many at a time as fit the processor's cache."""
-    is_number = np.array([each.categories is None for each in batch.examples.schema.features])
+    is_number = batch.examples.is_number
     on_categories = branch_for_each if recipe.method.multiway else best_two_groups
     step = max(1, 4 * SIZE // batch.row_tallies.size)
     for search, wanted in (best_cuts, is_number), (on_categories, ~is_number):

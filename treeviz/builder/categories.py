@@ -28,7 +28,7 @@ def branch_for_each(tables: Tables) -> Offers:
     cost[(cells.sum(is_sizeable) < 2) | cells.max(is_too_small)] = np.inf
 
     def groups(table: int) -> Groups:
-        n_known = len(tables.batch.examples.schema[tables.feature[table]].categories or ())
+        n_known = len(tables.batch.examples.schema[tables.feature.item(table)].categories or ())
         present = range(n_known) if n_known <= FEW else _whole(codes[cells.span(table)])
         return tuple((code,) for code in present)
 
@@ -74,7 +74,7 @@ def _groupings(tables: Tables) -> Iterator[tuple[Floats, Bools]]:
 def _cut_in_order(tables: Tables, mean: Floats) -> tuple[Floats, Bools]:
     cells = tables.cells
     order = np.lexsort((mean, cells.owners()))
-    first = cells.restart(np.cumsum(tables.tallies[:, order], axis=1))
+    first = cells.running_sum(tables.tallies[:, order])
     cost = tables.cost_in_two(first, cells.spread(tables.total) - first)
     best = cells.first_least(cost, tables.tolerance)
     side = np.empty(len(order), bool)

@@ -1,14 +1,11 @@
 """Splitting on a number: try a cut after each distinct value, and keep the best."""
 
-import math
-from decimal import Decimal
-
 import numpy as np
 
 from treeviz.builder.examples import Examples
 from treeviz.builder.measures import WEIGHT, x_log_x
 from treeviz.builder.tables import SLACK, Offers, Tables
-from treeviz.model.arrays import Floats
+from treeviz.model.arrays import Bools, Floats, Ints
 
 
 def best_cuts(tables: Tables) -> Offers:
@@ -57,16 +54,23 @@ def _least_weight(tables: Tables) -> Floats:
     return np.asarray((least - SLACK) / tables.cases_per_weight)
 
 
-def midpoint(examples: Examples, feature: int, below: float, above: float) -> float:
-    """Halfway in decimals, so that 0.36 and 0.403 give 0.3815 and not 0.38150000000000006."""
-    if math.isnan(above):  # the split only parts numbers from missing values
-        return math.inf
-    kind = np.float32 if examples.is_float32[feature] else float
-    middle = float((Decimal(str(kind(below))) + Decimal(str(kind(above)))) / 2)
-    return middle if below <= middle < above else below
+def midpoints(below: Floats, above: Floats, is_float32: Bools) -> Floats:
+    """Halfway, to the digits that the numbers hold: 0.3815, and not 0.38150000000000006."""
+    with np.errstate(all="ignore"):
+        middle = below / 2 + above / 2
+        size = np.floor(np.log10(np.maximum(abs(below), abs(above))))
+        scale = 10 ** (np.where(is_float32, 6, 14) - size)
+        short = np.round(middle * scale) / scale + 0.0
+    # Close neighbours may leave no room for a short number, or for any. A cut with only missing
+    # values above it lies at infinity.
+    choices = [(below < short) & (short < above), middle < above, np.isnan(above)]
+    return np.select(choices, [short, middle, np.inf], below)
 
 
-def observed_value(examples: Examples, feature: int, below: float, above: float) -> float:
-    """C4.5's threshold: the largest value in all the data that is not above the midpoint."""
-    values, middle = examples.sorted_values[feature], midpoint(examples, feature, below, above)
-    return float(values[np.searchsorted(values, middle, side="right") - 1])
+def observed_values(examples: Examples, features: Ints, middles: Floats) -> Floats:
+    """C4.5's thresholds: the largest value in all the data that is not above each midpoint."""
+    observed = middles.copy()
+    for feature in np.unique(features[np.isfinite(middles)]):
+        values, own = examples.sorted_values[feature], features == feature
+        observed[own] = values[np.searchsorted(values, middles[own], side="right") - 1]
+    return observed

@@ -1,6 +1,6 @@
 """Sending the training rows of some nodes down their new branches."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,25 +8,25 @@ from treeviz.builder.batch import Batch
 from treeviz.builder.measures import TIE
 from treeviz.builder.runs import Runs
 from treeviz.errors import DataError
-from treeviz.model import CategorySplit, NumericSplit
+from treeviz.model import CategorySplit, Splits
 from treeviz.model.arrays import Floats, Ints
 
-Test = NumericSplit | CategorySplit
 MAX_FRACTIONS = 50_000_000
 
 
-def count_branches(splits: Sequence[Test]) -> Ints:
-    return np.array(
-        [2 if isinstance(split, NumericSplit) else len(split.groups) for split in splits]
-    )
+def count_branches(splits: Splits) -> Ints:
+    counts = np.full(len(splits.feature), 2)
+    for at, split in _on_categories(splits).items():
+        counts[at] = len(split.groups)
+    return counts
 
 
 def descend(
-    batch: Batch, splits: Sequence[Test], first_number: int, shares_missing: bool
-) -> tuple[Batch, Ints]:
-    """The children that get any rows, and each split's branch for missing values from now on.
+    batch: Batch, splits: Splits, first_number: int, shares_missing: bool
+) -> tuple[Batch, Splits]:
+    """The children that get any rows, and the splits with their route for missing values.
 
-    That is the branch that CART found best for them, and otherwise the heaviest.
+    That route, for prediction, is the branch that CART found best, and otherwise the heaviest.
     """
     children, node = Runs(count_branches(splits)), batch.runs.owners()
     n_children = int(children.ends[-1])
@@ -36,8 +36,7 @@ def descend(
     weight = np.bincount(child[is_known], batch.row_weight[is_known], n_children)
     portion = weight / children.spread(children.sum(weight))
     heaviest = children.first_least(-portion, TIE) - children.starts
-    chosen = np.array([split.missing for split in splits])
-    missing = np.where(chosen >= 0, chosen, heaviest)
+    missing = np.where(splits.missing >= 0, splits.missing, heaviest)
 
     row, share = batch.row, batch.share
     if shares_missing and not is_known.all():
@@ -52,26 +51,31 @@ def descend(
     order = np.argsort(child.astype(np.min_scalar_type(n_children)), kind="stable")
     sizes = np.bincount(child)
     nodes, runs = first_number + np.flatnonzero(sizes), Runs(sizes[sizes > 0])
-    return Batch(batch.examples, batch.depth + 1, nodes, runs, row[order], share[order]), missing
+    below = Batch(batch.examples, batch.depth + 1, nodes, runs, row[order], share[order])
+    others = {
+        at: split._replace(missing=missing.item(at)) for at, split in _on_categories(splits).items()
+    }
+    return below, replace(splits, missing=missing, others=others)
 
 
-def _branches(batch: Batch, splits: Sequence[Test], node: Ints) -> Ints:
+def _on_categories(splits: Splits) -> dict[int, CategorySplit]:
+    return {at: split for at, split in splits.others.items() if isinstance(split, CategorySplit)}
+
+
+def _branches(batch: Batch, splits: Splits, node: Ints) -> Ints:
     """Each row's branch, or -1 if its value is missing."""
-    features = np.array([split.feature for split in splits])
-    values = batch.examples.values[features[node], batch.row]
-    thresholds = np.array([getattr(split, "threshold", np.nan) for split in splits])
-    branch = np.where(np.isnan(values), -1, values > thresholds[node])
+    values, cut = batch.examples.values[splits.feature[node], batch.row], splits.cut[node]
+    branch = np.where(np.isnan(values), -1, values > cut)
     stride = len(batch.examples)  # more than any category's code
     routes = sorted(
         (at * stride + code, number)
-        for at, split in enumerate(splits)
-        if isinstance(split, CategorySplit)
+        for at, split in _on_categories(splits).items()
         for number, group in enumerate(split.groups)
         for code in group
     )
     if routes:
         keys, numbers = np.array(routes).T
-        asked = np.isnan(thresholds[node]) & (branch >= 0)
+        asked = np.isnan(cut) & (branch >= 0)
         wanted = node[asked] * stride + values[asked].astype(np.intp)
         branch[asked] = numbers[np.searchsorted(keys, wanted)]
     return branch

@@ -30,7 +30,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         recipe, examples = self._recipe(), self._examples(X, y, sample_weight)
         self.tree_ = build(examples, recipe)
         self.n_features_in_ = len(examples.schema)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if examples.schema[0].key is not None:
             names = [feature.key for feature in examples.schema.features]
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -191,7 +191,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
 
 def _keep_options(estimator: _TreeEstimator, arguments: dict[str, Any]) -> None:
-    vars(estimator).update({name: value for name, value in arguments.items() if name != "self"})
+    estimator.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
 
 def _has_names(X: Any) -> bool:

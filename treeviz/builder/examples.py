@@ -35,6 +35,10 @@ class Examples:
         return len(self.y)
 
     @cached_property
+    def is_number(self) -> Bools:
+        return np.array([feature.categories is None for feature in self.schema.features])
+
+    @cached_property
     def ranks(self) -> Array:
         """Each value's place among its feature's distinct values. Missing ones come last."""
         ranks = np.empty(self.values.shape, np.int32)

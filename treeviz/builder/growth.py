@@ -18,13 +18,13 @@ import numpy as np
 
 from treeviz.builder.batch import SIZE, Batch
 from treeviz.builder.candidates import Candidates
-from treeviz.builder.descent import Test, count_branches, descend
+from treeviz.builder.descent import count_branches, descend
 from treeviz.builder.examples import Examples
 from treeviz.builder.pruning import prune_by_cost, prune_by_error
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.sapling import Sapling
 from treeviz.builder.tables import SLACK
-from treeviz.model import Tree
+from treeviz.model import Splits, Tree
 from treeviz.model.arrays import Bools, Floats
 
 Progress = Callable[[float], object]  # told now and then what share of the work is done
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     minus_saving: float
     first_node: int
     batch: Batch
-    splits: list[Test]
+    splits: Splits
     gains: Floats
 
 
@@ -59,18 +59,17 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
         for plan in _plans(batch, recipe, random):
             heapq.heappush(waiting, plan)
 
-    welcome(Batch.root(examples))
+    root = Batch.root(examples)
+    welcome(root)
     while waiting:
         _, _, batch, splits, gains = heapq.heappop(waiting)
         n_leaves = sapling.n_leaves + (count_branches(splits) - 1).sum()
         if n_leaves <= (recipe.max_leaf_nodes or math.inf):
-            children, missing = descend(
-                batch, splits, sapling.n_nodes, recipe.method.shares_missing
-            )
-            sapling.add_splits(batch.nodes, splits, missing, gains)
+            children, splits = descend(batch, splits, sapling.n_nodes, recipe.method.shares_missing)
+            sapling.add_splits(batch.nodes, splits, gains)
             welcome(children)
         if progress:
-            progress(1 - _work_left(waiting, recipe) / _work(np.array([len(examples)]), 0, recipe))
+            progress(1 - sum(_work(plan.batch, recipe) for plan in waiting) / _work(root, recipe))
     return sapling.to_tree()
 
 
@@ -81,8 +80,9 @@ def _plans(batch: Batch, recipe: Recipe, random: np.random.Generator) -> Iterato
     for part in batch.only(_may_split(batch, recipe)).parts(size):
         candidates = Candidates(part, recipe)
         winners = candidates.winners(random)
-        if nodes := np.flatnonzero(winners >= 0).tolist():
-            splits = [candidates.split(winners.item(node), node) for node in nodes]
+        nodes = np.flatnonzero(winners >= 0)
+        if len(nodes):
+            splits = candidates.splits(winners[nodes], nodes)
             gains = candidates.gain[winners[nodes], nodes]
             saving = float(gains @ part.weight[nodes])
             yield Plan(-saving, part.nodes.item(0), part.only(winners >= 0), splits, gains)
@@ -94,10 +94,7 @@ def _may_split(batch: Batch, recipe: Recipe) -> Bools:
     return np.asarray(is_mixed & is_large & (batch.depth != recipe.max_depth))
 
 
-def _work_left(waiting: list[Plan], recipe: Recipe) -> float:
-    return sum(_work(plan.batch.rows, plan.batch.depth, recipe) for plan in waiting)
-
-
-def _work(rows: Floats, depth: int, recipe: Recipe) -> float:
+def _work(batch: Batch, recipe: Recipe) -> float:
     """A guess at what it takes to finish some nodes: their rows times the levels below them."""
-    return float(rows @ np.minimum(np.log2(rows), (recipe.max_depth or math.inf) - depth))
+    levels = np.minimum(np.log2(batch.rows), (recipe.max_depth or math.inf) - batch.depth)
+    return float(batch.rows @ levels)

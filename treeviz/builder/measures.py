@@ -10,7 +10,7 @@ many tallies side by side. A tally's *cost* is its weight times its impurity.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,10 +43,15 @@ def squared_error_cost(tally: Floats) -> Floats:
     return np.asarray(squares - total**2 / np.maximum(tally[WEIGHT], TIE))
 
 
-COSTS: dict[str, Cost] = {
-    "entropy": entropy_cost,
-    "gini": gini_cost,
-    "squared_error": squared_error_cost,
+class Measure(NamedTuple):
+    name: str
+    cost: Cost
+
+
+MEASURES = {
+    "entropy": Measure("entropy", entropy_cost),
+    "gini": Measure("Gini", gini_cost),
+    "squared_error": Measure("squared error", squared_error_cost),
 }
 
 
@@ -80,7 +85,8 @@ def gain(
     """
     if criterion not in ("entropy", "gini"):
         raise OptionError(f"criterion is {criterion!r}. Choose 'entropy' or 'gini'.")
-    cost, tallies = COSTS[criterion], _tallies(_branches(values, threshold), labels, weights)
+    cost = MEASURES[criterion].cost
+    tallies = _tallies(_branches(values, threshold), labels, weights)
     known = tallies[:, :-1]
     return max(0.0, float((cost(known.sum(axis=1)) - cost(known).sum()) / tallies[WEIGHT].sum()))
 

@@ -154,9 +154,18 @@ def cut_back(tree: Tree, leaves: Bools) -> Tree:
     is_kept = np.cumsum(opened - closed)[:-1] == 0  # below no cut
     kept = np.flatnonzero(is_kept)
     parent = np.append(-1, (np.cumsum(is_kept) - 1)[tree.shape.parent[kept[1:]]])
-    splits = Splits.of([None if leaves[node] else tree.splits[node] for node in kept.tolist()])
+    old, is_cut = tree.splits.take(kept), leaves[kept]
+    splits = Splits.of_columns(
+        np.where(is_cut, -1, old.feature),
+        old.threshold,
+        strict=old.strict,
+        float32=old.float32,
+        missing=old.missing,
+        cut=old.cut,
+        others={node: split for node, split in old.others.items() if not is_cut[node]},
+    )
     columns = {name: getattr(tree, name) for name in ("value", "chosen", *STATISTICS)}
     columns = {name: column[kept] for name, column in columns.items() if column is not None}
     if "gain" in columns:
-        columns["gain"][leaves[kept]] = np.nan
+        columns["gain"][is_cut] = np.nan
     return replace(tree, shape=Shape(parent), splits=splits, ids=np.arange(len(kept)), **columns)

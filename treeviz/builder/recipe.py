@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from treeviz.errors import OptionError, listed
 
 
@@ -75,7 +77,7 @@ class Recipe:
                 return max(1, int(math.log2(n_features)))
             case float(share) if 0 < share <= 1:
                 return max(1, int(share * n_features))
-            case Integral() as count if int(count) >= 1:
+            case int() | np.integer() as count if count >= 1:
                 return min(int(count), n_features)
         raise OptionError(
             f"max_features is {self.max_features!r}. "

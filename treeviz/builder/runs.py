@@ -40,12 +40,14 @@ class Runs:
     def max(self, items: Array) -> Array:
         return np.maximum.reduceat(items, self.starts, axis=-1)
 
-    def restart(self, running: Floats) -> Floats:
-        """Make a running total over the whole array start afresh in each run, in place."""
+    def running_sum(self, items: Array) -> Array:
+        return self.restart(np.cumsum(items, axis=-1))
+
+    def restart(self, running: Array) -> Array:
+        """Make a running sum over the whole array start afresh in each run, in place."""
         if len(self) > 1:
-            running[..., self.ends[0] :] -= np.repeat(
-                running[..., self.ends[:-1] - 1], self.sizes[1:], axis=-1
-            )
+            before = running.take(self.ends[:-1] - 1, axis=-1)
+            running[..., self.ends[0] :] -= np.repeat(before, self.sizes[1:], axis=-1)
         return running
 
     def first_least(self, items: Floats, tolerance: Floats | float = 0.0) -> Ints:

@@ -1,78 +1,96 @@
 """The record of a tree while it grows, and its conversion to a ``Tree``."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from treeviz.builder.batch import Batch
 from treeviz.builder.candidates import impurity
-from treeviz.builder.descent import Test, count_branches
+from treeviz.builder.descent import count_branches
 from treeviz.builder.examples import Examples
+from treeviz.builder.measures import MEASURES
 from treeviz.builder.recipe import Recipe
-from treeviz.model import About, Shape, Splits, Tree
+from treeviz.builder.runs import Runs
+from treeviz.model import REFUSE, About, Shape, Splits, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.shape import check_size
 
 
+class _Fork(NamedTuple):
+    """Some nodes that were split together."""
+
+    nodes: Ints
+    splits: Splits
+    gains: Floats
+    children: slice
+    siblings: Runs  # divides the children among the nodes
+
+
 class Sapling:
-    """Nodes are numbered as they are made, so that siblings have consecutive numbers."""
+    """Nodes are numbered as they are made, and put in preorder at the end."""
 
     def __init__(self, examples: Examples, recipe: Recipe) -> None:
         self._examples, self._recipe = examples, recipe
-        self.n_nodes = 1
-        self._splits: dict[int, Test] = {}
-        self._children: dict[int, range] = {}
-        self._gains: dict[int, float] = {}
-        self._numbers: list[Ints] = []
-        self._figures: list[Floats] = []
-
-    @property
-    def n_leaves(self) -> int:
-        return self.n_nodes - len(self._splits)
+        self.n_nodes = self.n_leaves = 1
+        self._figures: list[tuple[Ints, Floats]] = []
+        self._forks: list[_Fork] = []
 
     def add_nodes(self, batch: Batch) -> None:
         figures = batch.rows, batch.weight, impurity(batch, self._recipe), batch.value
-        self._numbers.append(batch.nodes)
-        self._figures.append(np.column_stack(figures))
+        self._figures.append((batch.nodes, np.column_stack(figures)))
 
-    def add_splits(self, nodes: Ints, splits: Sequence[Test], missing: Ints, gains: Floats) -> None:
-        self._gains.update(zip(nodes.tolist(), gains.tolist(), strict=True))
-        each = nodes.tolist(), splits, missing.tolist(), count_branches(splits).tolist()
-        for node, split, route, n_branches in zip(*each, strict=True):
-            self._splits[node] = split._replace(missing=route)
-            self._children[node] = range(self.n_nodes, self.n_nodes + n_branches)
-            self.n_nodes += n_branches
+    def add_splits(self, nodes: Ints, splits: Splits, gains: Floats) -> None:
+        siblings = Runs(count_branches(splits))
+        n_new = siblings.ends.item(-1)
+        children = slice(self.n_nodes, self.n_nodes + n_new)
+        self._forks.append(_Fork(nodes, splits, gains, children, siblings))
+        self.n_nodes += n_new
+        self.n_leaves += n_new - len(nodes)
         check_size(self.n_nodes)
 
     def to_tree(self) -> Tree:
-        order, parent = self._preorder()
-        figures = np.zeros((self.n_nodes, self._figures[0].shape[1]))
-        figures[np.concatenate(self._numbers)] = np.concatenate(self._figures)
-        rows, weight, impurity = figures[order, :3].T.copy()
-        # A branch that no row took predicts what its parent does.
-        value = figures[np.where(rows > 0, order, np.take(order, parent)), 3:]
+        place = self._preorder()
+        parent, gain = np.full(self.n_nodes, -1), np.full(self.n_nodes, np.nan)
+        for fork in self._forks:
+            parent[place[fork.children]] = fork.siblings.spread(place[fork.nodes])
+            gain[place[fork.nodes]] = fork.gains
+        figures = np.zeros((self.n_nodes, 3 + self._examples.target.width))
+        for nodes, own in self._figures:
+            figures[place[nodes]] = own
+        rows, weight, impurity = figures[:, :3].T.copy()
+        value = figures[:, 3:].copy()
+        value[rows == 0] = value[parent[rows == 0]]  # a branch that no row took follows its parent
         return Tree(
             self._examples.schema,
             (self._examples.target,),
             Shape(parent),
-            Splits.of([self._splits.get(node) for node in order]),
+            self._splits(place),
             value,
             ids=np.arange(self.n_nodes),
             rows=rows,
             weight=weight if self._examples.is_weighted else None,
             impurity=impurity,
-            gain=np.array([self._gains.get(node, np.nan) for node in order]),
-            about=About(self._recipe.method.name, impurity=self._recipe.measure.replace("_", " ")),
+            gain=gain,
+            about=About(self._recipe.method.name, impurity=MEASURES[self._recipe.measure].name),
         )
 
-    def _preorder(self) -> tuple[list[int], list[int]]:
-        """The nodes' numbers in preorder, and each one's parent as a place in that order."""
-        order: list[int] = []
-        parent = []
-        stack = [(0, -1)]
-        while stack:
-            node, above = stack.pop()
-            stack += [(child, len(order)) for child in reversed(self._children.get(node, ()))]
-            order.append(node)
-            parent.append(above)
-        return order, parent
+    def _preorder(self) -> Ints:
+        """A node's place is after its parent and the subtrees of its elder siblings."""
+        size, place = np.ones(self.n_nodes, np.intp), np.zeros(self.n_nodes, np.intp)
+        for fork in reversed(self._forks):
+            size[fork.nodes] += fork.siblings.sum(size[fork.children])
+        for nodes, _, _, children, siblings in self._forks:
+            elders = siblings.running_sum(size[children]) - size[children]
+            place[children] = siblings.spread(place[nodes]) + 1 + elders
+        return place
+
+    def _splits(self, place: Ints) -> Splits:
+        blanks = {"feature": -1, "threshold": np.nan, "float32": False, "missing": REFUSE}
+        columns = {name: np.full(self.n_nodes, blank) for name, blank in blanks.items()}
+        others = {}
+        for fork in self._forks:
+            places = place[fork.nodes]
+            others.update({places.item(at): split for at, split in fork.splits.others.items()})
+            for name, column in columns.items():
+                column[places] = getattr(fork.splits, name)
+        return Splits.of_columns(**columns, others=others)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.builder.batch import Batch
-from treeviz.builder.measures import COSTS, ROWS, TIE, WEIGHT, x_log_x
+from treeviz.builder.measures import MEASURES, ROWS, TIE, WEIGHT, x_log_x
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
 from treeviz.model.arrays import Bools, Floats, Ints
@@ -35,20 +35,21 @@ class Tables:
     """
 
     def __init__(self, batch: Batch, features: Ints, recipe: Recipe) -> None:
-        self.batch, self.recipe, self.cost = batch, recipe, COSTS[recipe.measure]
+        self.batch, self.recipe, self.cost = batch, recipe, MEASURES[recipe.measure].cost
         self.feature = np.repeat(features, len(batch))
         self.node = np.tile(np.arange(len(batch)), len(features))
         self._order, self._cell_ends, self.cells = _sort(batch, features)
-        running = batch.row_tallies.take(self._order, axis=1)
-        np.cumsum(running, axis=1, out=running)
+        running = batch.row_grains.take(self._order, axis=1)
+        np.cumsum(running, axis=1, out=running)  # an overflow here is undone by ``restart``
         if len(self._cell_ends) < len(self._order):
             running = running.take(self._cell_ends, axis=1)
-        self.up_to = self.cells.restart(running)  # the tally of each cell and those before it
+        # The tally of each cell together with those before it in its table.
+        self.up_to: Floats = self.cells.restart(running) * batch.grain
 
         last = self.cells.ends - 1
-        self.total = self.up_to[:, last]
+        self.total = self.up_to.take(last, axis=1)
         self.has_missing: Bools = np.isnan(self.value(last))
-        before_last = self.up_to[:, last - 1] * (self.cells.sizes > 1)
+        before_last = self.up_to.take(last - 1, axis=1) * (self.cells.sizes > 1)
         self.known = np.where(self.has_missing, before_last, self.total)
         # ID3 and C4.5 judge a split on the rows that have a value, and CART on them all.
         self.judged = self.known if recipe.method.shares_missing else self.total
@@ -57,7 +58,8 @@ class Tables:
     def value(self, cells: Ints, tables: Ints | slice = slice(None)) -> Floats:
         """The number or the category's code in these cells of these tables."""
         rows = self.batch.row[self._order[self._cell_ends[cells]]]
-        return self.batch.examples.values[self.feature[tables], rows]
+        examples = self.batch.examples
+        return examples.values.take(self.feature[tables] * len(examples) + rows)
 
     @cached_property
     def tallies(self) -> Floats:
@@ -83,7 +85,7 @@ class Tables:
         """The fall in impurity. Dividing by all the weight discounts it for missing values."""
         saving = self.cost(self.judged) - cost_after
         saving[np.isfinite(saving) & (saving < self.tolerance)] = 0
-        return saving / self.total[WEIGHT] * self.batch.impurity_unit[self.node]
+        return np.asarray(saving / self.total[WEIGHT] * self.batch.impurity_unit[self.node])
 
     def split_information(self, sum_of_x_log_x: Floats) -> Floats:
         """The entropy of the branches' weights, with missing values as one more branch."""

@@ -8,14 +8,17 @@ import numpy as np
 
 from treeviz.builder.batch import Batch
 from treeviz.builder.candidates import Candidates, impurity
-from treeviz.builder.descent import Test, descend
+from treeviz.builder.descent import descend
 from treeviz.builder.examples import Examples
 from treeviz.builder.recipe import Recipe
 from treeviz.errors import DataError, OptionError
-from treeviz.model import CategorySplit, Feature, NumericSplit, Tree
+from treeviz.model import CategorySplit, Feature, NumericSplit, Split, Tree
 from treeviz.model.labels import label_text
 
 MOST_CATEGORIES = 6  # to name in a line of the table
+OTHER_ROWS = (
+    "These are not the rows that the tree was fitted on. Pass the same X, y and sample_weight."
+)
 
 
 class Line(NamedTuple):
@@ -76,19 +79,15 @@ def show_working(tree: Tree, examples: Examples, recipe: Recipe, node: int = 0) 
     batch = _rows_at(tree, examples, recipe, node)
     candidates, before = Candidates(batch, recipe), impurity(batch, recipe).item()
     winner, measure = tree.splits.feature.item(node), tree.about.impurity
-    lines = tuple(
-        Line(feature.name, "", {}, "cannot split these rows")
-        if np.isinf(candidates.gain[at, 0])
-        else Line(
-            feature.name,
-            _describe(candidates.split(at, 0), feature),
-            _figures(candidates, at, measure, before),
-            _verdict(candidates, at, winner),
-        )
-        for at, feature in enumerate(tree.schema.features)
-    )
+    lines = [Line(each.name, "", {}, "cannot split these rows") for each in tree.schema.features]
+    able = np.flatnonzero(np.isfinite(candidates.gain[:, 0]))
+    splits, verdicts = candidates.splits(able, np.zeros_like(able)), _verdicts(candidates, winner)
+    for at, feature in enumerate(able.tolist()):
+        words = _describe(splits[at], tree.schema[feature])
+        figures = _figures(candidates, feature, measure, before)
+        lines[feature] = Line(tree.schema[feature].name, words, figures, verdicts[feature])
     name = tree.schema[winner].name if winner >= 0 else None
-    return Working(tree.ids.item(node), batch.rows.item(), measure, before, lines, name)
+    return Working(tree.ids.item(node), batch.rows.item(), measure, before, tuple(lines), name)
 
 
 def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> Batch:
@@ -96,25 +95,16 @@ def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> Batch
     if not tree.rows[node]:
         raise OptionError(f"No training row reaches node {node}. Ask about its parent instead.")
     batch = Batch.root(examples)
-    is_same = examples.schema == tree.schema and (
-        examples.target.classes == tree.targets[0].classes
-    )
-    for step in tree.shape.path(node):
-        if not (
-            is_same
-            and len(batch)
-            and np.allclose(batch.value, tree.value[step])
-            and np.allclose(batch.rows, tree.rows[step])
-        ):
-            raise DataError(
-                "These are not the rows that the tree was fitted on. "
-                "Pass the same X, y and sample_weight as to fit."
-            )
-        split = tree.splits[step]
-        if step != node and isinstance(split, NumericSplit | CategorySplit):
-            children, _ = descend(batch, [split], 0, recipe.method.shares_missing)
-            towards = np.searchsorted(tree.shape.children(step), node, side="right") - 1
-            batch = children.only(children.nodes == towards)
+    if (examples.schema, examples.target.classes) != (tree.schema, tree.targets[0].classes):
+        raise DataError(OTHER_ROWS)
+    for child in tree.shape.path(node)[1:]:
+        split = tree.splits.take(tree.shape.parent[[child]])
+        children, _ = descend(batch, split, 0, recipe.method.shares_missing)
+        batch = children.only(children.nodes == tree.shape.branch[child])
+        if not len(batch):
+            raise DataError(OTHER_ROWS)
+    if not np.allclose([*batch.rows, *batch.value[0]], [tree.rows[node], *tree.value[node]]):
+        raise DataError(OTHER_ROWS)
     return batch
 
 
@@ -130,28 +120,25 @@ def _figures(candidates: Candidates, feature: int, measure: str, before: float) 
     return {"gain": gain, **charges, "split info": split_information, "gain ratio": ratio}
 
 
-def _verdict(candidates: Candidates, feature: int, winner: int) -> str:
+def _verdicts(candidates: Candidates, winner: int) -> list[str]:
     recipe, possible = candidates.recipe, candidates.is_possible
-    if feature == winner:
-        return "← chosen"
-    if not possible[feature, 0]:
-        return "gain below the charge"
-    if winner < 0:
-        return ""
-    # Which features were drawn is not kept, and C4.5's average gain depends on it.
-    if recipe.features_to_try(len(possible)) < len(possible):
-        return ""
-    if recipe.method.by_ratio and not candidates.has_fair_gain(possible)[feature, 0]:
-        return "gain below the average"
-    return "ties, but comes later" if candidates.is_best(possible)[feature, 0] else ""
+    verdicts = np.full(possible.shape, "", dtype=object)
+    # Which features were drawn is not kept, so with ``max_features`` the rivals are unknown.
+    if winner >= 0 and recipe.features_to_try(len(possible)) == len(possible):
+        verdicts[candidates.is_best(possible)] = "ties, but comes later"
+        if recipe.method.by_ratio:
+            verdicts[~candidates.has_fair_gain(possible)] = "gain below the average"
+    verdicts[~possible] = "gain below the charge"
+    return ["← chosen" if at == winner else text for at, text in enumerate(verdicts[:, 0])]
 
 
-def _describe(split: Test, feature: Feature) -> str:
+def _describe(split: Split | None, feature: Feature) -> str:
     if isinstance(split, NumericSplit):
         if np.isinf(split.threshold):
             return "present | missing"
         number = float(str(np.float32(split.threshold))) if split.float32 else split.threshold
         return f"≤ {label_text(number)}" + " or missing" * (split.missing == 0)
+    assert isinstance(split, CategorySplit)
     labels = feature.categories or ()
     if sum(map(len, split.groups)) > MOST_CATEGORIES:
         sizes = " | ".join(str(len(group)) for group in split.groups)
