@@ -30,7 +30,7 @@ def number_text(number: float, digits: int = DIGITS) -> str:
     """Rounded to significant digits, but never in its whole part."""
     if 10**digits - 0.5 <= abs(number) < 1e15:
         return f"{number:,.0f}"
-    return f"{number + 0.0:.{digits}g}".replace("-", "−", number < 0)
+    return f"{number + 0.0:.{digits}g}".replace("-", "−", int(number < 0))
 
 
 def digits_to_tell_apart(numbers: Iterable[float], most: int = 8) -> int:
