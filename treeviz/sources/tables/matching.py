@@ -1,7 +1,9 @@
 """A data file as one model sees it: which columns are its features, and which is the target."""
 
+import copy
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -20,8 +22,7 @@ Labelled = tuple[pd.DataFrame, "pd.Series | None"]
 class ModelData:
     """Iterating gives ``(X, y)`` in batches, as often as wanted; y is None without a target.
 
-    X holds only the columns that the model splits on, and those of the features in ``also``,
-    under the model's own names for them.
+    X holds only the columns that the model splits on, under the model's own names for them.
     """
 
     def __init__(
@@ -31,12 +32,21 @@ class ModelData:
         target: str | None = None,
         header: bool = True,
         encoding: str | None = None,
-        also: Collection[int] = (),
     ) -> None:
         self.file = TableFile(path, header, encoding)
         self._model = model
-        features = sorted({*model.used_features, *also})
         self.target = self._usual_target() if target is None else self._find(target)
+        self._match(model.used_features)
+
+    def for_model(self, model: Model, also: Collection[int] = ()) -> Self:
+        """The same file and target for a renamed model, with the features in ``also`` too."""
+        twin = copy.copy(self)
+        twin._model = model
+        twin._match(sorted({*model.used_features, *also}))
+        return twin
+
+    def _match(self, features: list[int]) -> None:
+        model = self._model
         self._found = self._locate(features, self.target)
         self._text = {
             name: known

@@ -42,6 +42,7 @@ class TableFile:
 
     def __init__(self, path: PathLike, header: bool = True, encoding: str | None = None) -> None:
         self.path = "standard input" if path == "-" else os.fspath(path)
+        self.n_rows: int | None = None  # known once the batches have been gone through
         self.progress: Progress = lambda share: None
         try:
             self._source = _open(path, self.path, header, encoding)
@@ -101,6 +102,7 @@ class TableFile:
             frame = (pa.table(values) if values else raw).to_pandas(integer_object_nulls=True)
             yield frame.set_axis(pd.RangeIndex(first, first + len(raw)))
             first += len(raw)
+        self.n_rows = first
 
     def _known(self, columns: Sequence[str]) -> Sequence[str]:
         if absent := [name for name in columns if name not in self.names]:

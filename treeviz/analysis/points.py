@@ -1,0 +1,114 @@
+"""The rows as a plot of a slice shows them: some as points, or all as counts on a grid."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.labelled import read_answers
+from treeviz.analysis.predictors import Predictor, outcomes_of_nodes, predictions
+from treeviz.analysis.regions import Regions
+from treeviz.analysis.slices import Slice
+from treeviz.errors import DataError
+from treeviz.model import Tree
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.encoding import Rows, encode
+
+NEAR = 0.05  # of the predictions' range: an ensemble's rows hardly ever match a slice exactly
+
+
+@dataclass(frozen=True)
+class Points:
+    places: Floats  # by point and axis
+    truth: Floats | None  # numbers, or classes' positions; UNSEEN for a class the model lacks
+    in_slice: Bools  # whether the model treats the row as the slice shows at its place
+    wrong: Bools  # in the slice, and of another class than predicted
+    n_rows: int
+    n_unplaced: int  # rows with a missing value, or beyond the limits
+
+
+def read_rows(model: Predictor, X: Any, also: list[int]) -> Rows | None:
+    if X is None:
+        return None
+    features = sorted({*model.used_features, *also})
+    optional = model.optional_features - set(also) if isinstance(model, Tree) else ()
+    rows = encode(model.schema, X, features, optional=optional)
+    if not len(rows):
+        raise DataError("X has no rows. Pass some, or leave X out.")
+    return rows
+
+
+def read_truth(model: Predictor, rows: Rows | None, y: Any, output: int) -> Floats | None:
+    """None also for a booster's tree, whose leaves are not on the scale of y."""
+    if y is None or (isinstance(model, Tree) and model.about.leaves != "prediction"):
+        return None
+    if rows is None:
+        raise DataError("y was given without X. Pass both, or neither.")
+    if len(model.targets) > 1 and np.shape(y)[1:] == (len(model.targets),):
+        y = np.asarray(y)[:, output]
+    # A tree without counts lists only the classes that it predicts.
+    is_bare = isinstance(model, Tree) and model.rows is None
+    truth = read_answers(model.targets[output], y, len(rows), allow_strangers=is_bare)
+    if model.targets[output].classes is not None and not (truth >= 0).any():
+        read_answers(model.targets[output], y, len(rows))
+    return truth
+
+
+def points_of(
+    plane: Slice, regions: Regions, rows: Rows, truth: Floats | None, output: int, most: int | None
+) -> Points:
+    """At most ``most`` rows, drawn evenly with a fixed seed. None gives all, and judges none."""
+    places = np.column_stack([span.places(rows.column(span.index)) for span in plane.spans])
+    low, high = np.array([(span.low, span.high) for span in plane.spans]).T
+    placed = ((low <= places) & (places <= high)).all(axis=1)
+    chosen = np.flatnonzero(placed if truth is None else placed & ~np.isnan(truth))
+    n_unplaced = len(rows) - len(chosen)
+    if most is not None:  # in random order, so that no class is always on top
+        chosen = np.random.default_rng(0).choice(chosen, min(most, len(chosen)), replace=False)
+    truth = None if truth is None else truth[chosen]
+    in_slice, wrong = np.ones(len(chosen), bool), np.zeros(len(chosen), bool)
+    if most is not None and len(chosen):
+        predicted, in_slice = _judge(plane, regions, rows, chosen, places[chosen], output)
+        if truth is not None and plane.model.targets[output].classes is not None:
+            wrong = in_slice & (predicted != truth)
+    return Points(places[chosen], truth, in_slice, wrong, len(rows), n_unplaced)
+
+
+def _judge(
+    plane: Slice, regions: Regions, rows: Rows, chosen: Ints, places: Floats, output: int
+) -> tuple[Floats, Bools]:
+    """What the model predicts for the rows themselves, and which of them lie in the slice."""
+    model = plane.model
+    some = Rows(rows.values[chosen], rows.position)
+    if isinstance(model, Tree) and regions.nodes is not None:
+        try:
+            nodes = model.route(some)
+        except DataError:
+            model.route(rows)  # fails too, and names the row as the user counts it
+            raise
+        in_slice = np.isin(nodes, regions.nodes) | (not regions.held)
+        return outcomes_of_nodes(model, nodes, output).value, in_slice
+    own = predictions(model, some, output)
+    shown = predictions(model, plane.rows_at(places), output) if plane.held else own
+    is_number = model.targets[output].classes is None
+    return own, np.abs(own - shown) <= is_number * NEAR * np.ptp(np.append(own, regions.value))
+
+
+def counted_on_grid(
+    places: Floats, edges: list[Floats], groups: Floats | None = None
+) -> tuple[Floats, Ints, Ints]:
+    """For each cell and each group that has rows there: the cell's middle, group and count.
+
+    A cell's groups come together, the smallest first.
+    """
+    cells = [
+        np.clip(np.searchsorted(each, along) - 1, 0, len(each) - 2)
+        for each, along in zip(edges, places.T, strict=True)
+    ]
+    kinds = np.zeros(len(places), np.intp) if groups is None else groups.astype(np.intp) + 1
+    shape = *(len(each) - 1 for each in edges), int(kinds.max(initial=0)) + 1
+    keys, counts = np.unique(np.ravel_multi_index([*cells, kinds], shape), return_counts=True)
+    order = np.lexsort([counts, keys // shape[-1]])
+    *at, kind = np.unravel_index(keys[order], shape)
+    middles = [(each[own] + each[own + 1]) / 2 for each, own in zip(edges, at, strict=True)]
+    return np.column_stack(middles), kind - 1, counts[order]

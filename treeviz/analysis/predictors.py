@@ -1,0 +1,157 @@
+"""One way to ask any model for its predictions: a tree, an ensemble, or a stranger."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from treeviz.errors import DataError, ModelError, OptionError
+from treeviz.model import Ensemble, Feature, Model, Schema, Target, Tree
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.data import columns_of
+from treeviz.model.encoding import Rows
+from treeviz.model.labels import UNSEEN, Codes, as_label, is_missing, label_array
+from treeviz.model.schema import Names, renamed_targets
+
+
+@dataclass(frozen=True)
+class BlackBox:
+    """An estimator that treeviz cannot read, but that has ``predict``. X describes its columns."""
+
+    estimator: Any
+    schema: Schema
+    targets: tuple[Target, ...]
+    takes_frame: bool
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any) -> Self:
+        columns = columns_of(X)
+        given = list(columns.names or [])
+        names = list(map(str, getattr(estimator, "feature_names_in_", given)))
+        features = []
+        for at in range(len(names) or columns.width):
+            key = names[at] if names else None
+            place = given.index(key) if key in given else at
+            categories = _categories(columns.read(place)) if place < columns.width else None
+            features.append(Feature(key or f"x{at}", key, at, categories))
+        classes = getattr(estimator, "classes_", None)
+        target = Target(None, None if classes is None else tuple(map(as_label, classes)))
+        by_name = hasattr(estimator, "feature_names_in_") or (
+            bool(given) and not hasattr(estimator, "n_features_in_")
+        )
+        return cls(estimator, Schema(tuple(features), len(features)), (target,), by_name)
+
+    @property
+    def used_features(self) -> list[int]:
+        return list(range(len(self.schema)))
+
+    def renamed(self, feature_names: Names | None, class_names: Names | None) -> Self:
+        schema = self.schema if feature_names is None else self.schema.renamed(feature_names)
+        own = self.targets if class_names is None else renamed_targets(self.targets, class_names)
+        return replace(self, schema=schema, targets=own)
+
+    def predict(self, rows: Rows) -> Array:
+        with self._asking():
+            return np.asarray(self.estimator.predict(self._table(rows)))
+
+    def predict_proba(self, rows: Rows) -> Array | None:
+        if not hasattr(self.estimator, "predict_proba"):
+            return None
+        with self._asking():
+            return np.asarray(self.estimator.predict_proba(self._table(rows)))
+
+    def _table(self, rows: Rows) -> Any:
+        columns = [decoded(each, rows.column(at)) for at, each in enumerate(self.schema.features)]
+        if not self.takes_frame:
+            return np.column_stack(columns)
+        import pandas as pd
+
+        return pd.DataFrame({f.key: c for f, c in zip(self.schema.features, columns, strict=True)})
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"The {type(self.estimator).__name__} could not predict ({cause}). "
+                "Fit it first, and pass the columns that it was fitted on."
+            ) from error
+
+
+Predictor = Model | BlackBox
+
+
+class Outcomes(NamedTuple):
+    value: Floats  # a number, or a class's position; NaN where the model gives none
+    confidence: Floats  # that class's share; NaN if it is not known
+
+
+def named_after(model: Model, columns: Sequence[str] | None) -> Model:
+    """A model fitted on a bare array takes its features' names from a table that has some."""
+    features = model.schema.features
+    is_bare = all(f.is_unnamed for f in features)
+    if not columns or not is_bare or len(columns) != model.schema.n_columns:
+        return model
+    is_named = any(f.name in columns for f in features) or all(map(str.isdecimal, columns))
+    return model if is_named else model.renamed(columns)
+
+
+def target_of(model: Predictor, output: int) -> Target:
+    if output not in range(len(model.targets)):
+        raise OptionError(
+            f"output is {output!r}, but the model has {len(model.targets)}. "
+            f"Choose from 0 to {len(model.targets) - 1}."
+        )
+    return model.targets[output]
+
+
+def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:
+    """A node of -1 stands for no answer."""
+    values, none = tree.value_of(output), np.where(nodes < 0, np.nan, 0)
+    if not tree.is_classifier:
+        return Outcomes(values[nodes, 0] + none, np.full(len(nodes), np.nan))
+    classes = tree.class_of(output)[nodes]
+    return Outcomes(classes + none, values[nodes, classes] + none)
+
+
+def predictions(model: Predictor, rows: Rows, output: int) -> Floats:
+    """Numbers, or classes' positions."""
+    answers = model.predict(rows).reshape(len(rows), -1)[:, output]
+    classes = model.targets[output].classes
+    return answers.astype(np.float64) if classes is None else Codes(classes).of(answers)
+
+
+def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
+    if isinstance(model, Tree):
+        return outcomes_of_nodes(model, model.route(rows), output)
+    value, shares = predictions(model, rows, output), None
+    is_score = isinstance(model, Ensemble) and model.combining.link == "isolation"
+    if model.targets[output].classes is not None and not is_score:
+        shares = model.predict_proba(rows)
+    if shares is None:
+        return Outcomes(value, np.full(len(rows), np.nan))
+    own = shares[output] if isinstance(shares, list) else shares
+    return Outcomes(value, own[np.arange(len(rows)), value.astype(np.intp)])
+
+
+def decoded(feature: Feature, values: Floats) -> Array:
+    """Encoded values as a user would give them. An unseen category becomes a missing one."""
+    if feature.categories is None:
+        return values
+    codes = np.nan_to_num(values, nan=UNSEEN).astype(np.intp)
+    return label_array([*feature.categories, np.nan])[codes]
+
+
+def _categories(values: Array) -> tuple[Any, ...] | None:
+    if values.dtype.kind in "fiu":
+        return None
+    try:
+        labels = {as_label(value) for value in set(values.tolist()) if not is_missing(value)}
+    except TypeError:
+        raise DataError("X has a cell that holds several values. Give each a column.") from None
+    are_numbers = all(type(label) in (int, float) for label in labels)
+    return None if are_numbers else tuple(sorted(labels, key=str))

@@ -1,0 +1,143 @@
+"""What a model predicts across a slice, as boxes that tile it once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from treeviz.analysis.predictors import BlackBox, outcomes, outcomes_of_nodes
+from treeviz.analysis.slices import Slice, Span, cuts_on, twins
+from treeviz.errors import ModelError
+from treeviz.model import STOP, OpaqueSplit, Tree
+from treeviz.model.arrays import Floats, Ints
+from treeviz.model.conditions import Interval, Members, Stated
+
+Box = tuple[tuple[float, float], ...]  # on each axis, above the first and up to the second
+MOST_CELLS = {1: 4000, 2: 200}  # along each axis of a grid, by the number of axes
+
+
+class Cut(NamedTuple):
+    """The part of a split that shows: a box with no width on one axis."""
+
+    node: int
+    depth: int  # the root's is 0
+    axis: int
+    box: Box
+
+
+@dataclass(frozen=True)
+class Regions:
+    boxes: Floats  # by region, axis and end
+    value: Floats  # a number or a class's position; NaN where the model has no route
+    confidence: Floats
+    held: tuple[int, ...]  # the features whose held values mattered
+    nodes: Ints | None = None  # where a row in each region ends, for a tree
+    cuts: tuple[Cut, ...] = ()
+    edges: tuple[Floats, ...] = ()  # for a grid, whose last axis runs fastest
+    is_exact: bool = True
+
+
+def regions_of(plane: Slice, output: int = 0) -> Regions:
+    model = plane.model
+    has_twins = any(twins(model.schema, span.index, model.used_features) for span in plane.spans)
+    if isinstance(model, Tree) and not has_twins:
+        return _leaves(model, plane, output)
+    return grid_of(plane, output, MOST_CELLS[len(plane.spans)])
+
+
+def _leaves(tree: Tree, plane: Slice, output: int) -> Regions:
+    """Cut the slice as the tree does. A split on a held feature passes all of it one way."""
+    axis_of = {span.index: axis for axis, span in enumerate(plane.spans)}
+    held: dict[int, Floats] = {}
+    ends: list[tuple[int, Box]] = []
+    cuts: list[Cut] = []
+    stack: list[tuple[int, Box]] = [(0, tuple((span.low, span.high) for span in plane.spans))]
+    while stack:
+        node, box = stack.pop()
+        if tree.shape.is_leaf[node]:
+            ends.append((node, box))
+            continue
+        feature = tree.splits.feature.item(node)
+        if (axis := axis_of.get(feature)) is None:
+            if feature >= 0 and feature not in held:
+                held[feature] = np.array([plane.held_value(feature)])
+            ways = (to for to, condition in _ways(tree, node) if condition.holds(held[feature])[0])
+            parts = [(next(ways, -1), box)]
+        else:
+            pieces = _pieces(tree, node, plane.spans[axis], *box[axis])
+            parts = [(to, _with(box, axis, low, high)) for to, low, high in pieces]
+            depth = tree.shape.level.item(node)
+            cuts += [Cut(node, depth, axis, _with(box, axis, at, at)) for _, at, _ in pieces[1:]]
+        for part in reversed(parts):
+            (stack if part[0] > node else ends).append(part)
+    nodes, boxes = map(np.array, zip(*ends, strict=True))
+    mattered = tuple(feature for feature in plane.held if feature in held)
+    return Regions(boxes, *outcomes_of_nodes(tree, nodes, output), mattered, nodes, tuple(cuts))
+
+
+def _with(box: Box, axis: int, low: float, high: float) -> Box:
+    return (*box[:axis], (low, high), *box[axis + 1 :])
+
+
+def _ways(tree: Tree, node: int) -> Iterator[tuple[int, Interval | Members]]:
+    """Each child with its condition, and then the node itself with what stays there."""
+    split = tree.splits[node]
+    assert split is not None
+    if isinstance(split, OpaqueSplit):
+        raise ModelError(f"The split on {split.question!r} cannot be followed: {split.refusal}")
+    for child in tree.shape.children(node):
+        condition = tree.condition(child)
+        assert not isinstance(condition, Stated)
+        yield child, condition
+    yield node, split.condition(STOP, tree.schema)
+
+
+def _pieces(
+    tree: Tree, node: int, span: Span, low: float, high: float
+) -> list[tuple[int, float, float]]:
+    """The stretches of an axis that a split sends each way, in order; -1 is nowhere."""
+    ways = _ways(tree, node)
+    if not span.slots:
+        limits = ((to, *each.limits) for to, each in ways if isinstance(each, Interval))
+        clipped = ((to, max(low, start), min(high, end)) for to, start, end in limits)
+        return [piece for piece in clipped if piece[1] < piece[2]]
+    places = np.arange(low + 0.5, high)
+    goes = np.full(len(places), -1)
+    for to, condition in ways:
+        goes[condition.holds(span.values(places))] = to
+    pieces = []
+    for to, run in groupby(goes.tolist()):
+        start, low = low, low + len(list(run))
+        pieces.append((to, start, low))
+    return pieces
+
+
+def grid_of(plane: Slice, output: int, most: int) -> Regions:
+    """The model on the grid of its own cuts, with at most about ``most`` cells a side."""
+    edges, exact = zip(*(_edges(plane, span, most) for span in plane.spans), strict=True)
+    lows, highs = (
+        np.stack(np.meshgrid(*(each[part] for each in edges), indexing="ij"), axis=-1)
+        for part in (slice(None, -1), slice(1, None))
+    )
+    boxes = np.stack([lows, highs], axis=-1).reshape(-1, len(edges), 2)
+    # A cell holds its upper edge, and may be too thin to have a middle.
+    middles = np.maximum(boxes.mean(axis=2), np.nextafter(boxes[..., 0], np.inf))
+    found = outcomes(plane.model, plane.rows_at(middles), output)
+    return Regions(boxes, *found, tuple(plane.held), edges=edges, is_exact=all(exact))
+
+
+def _edges(plane: Slice, span: Span, most: int) -> tuple[Floats, bool]:
+    """The cells' edges along an axis, and whether the model is constant between them."""
+    model = plane.model
+    if span.slots or isinstance(model, BlackBox):
+        return np.linspace(span.low, span.high, (span.slots or most) + 1), bool(span.slots)
+    readers = [span.index, *twins(model.schema, span.index, model.used_features)]
+    cuts = np.unique(np.concatenate([cuts_on(model, feature) for feature in readers]))
+    cuts = cuts[(span.low < cuts) & (cuts < span.high)]
+    is_exact = len(cuts) < most
+    if not is_exact:  # keep one cut in each of ``most`` equal steps
+        steps = np.floor((cuts - span.low) / (span.high - span.low) * most)
+        cuts = cuts[np.unique(steps, return_index=True)[1]]
+    return np.union1d(cuts, [span.low, span.high]), is_exact

@@ -1,0 +1,212 @@
+"""A line or a plane through a model's inputs: the features that vary, and the values held."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.overview import importance, trees_of
+from treeviz.analysis.predictors import BlackBox, Predictor, decoded
+from treeviz.errors import OptionError, listed
+from treeviz.model import Feature, Schema
+from treeviz.model.arrays import Array, Floats
+from treeviz.model.encoding import Rows, encode_column
+from treeviz.model.labels import UNSEEN, Label, as_label, label_array
+
+Limits = tuple[float, float] | None
+MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class Span:
+    """One axis. Category n fills n ± ½, and values that the model never met get a last slot."""
+
+    index: int
+    feature: Feature
+    low: float
+    high: float
+
+    @property
+    def slots(self) -> int:
+        """Zero for a number."""
+        return 0 if self.feature.categories is None else round(self.high - self.low)
+
+    def places(self, values: Floats) -> Floats:
+        """Where encoded values lie on the axis."""
+        return np.where(values == UNSEEN, self.slots - 1, values) if self.slots else values
+
+    def values(self, places: Floats) -> Floats:
+        known = len(self.feature.categories or ())
+        return np.where(places >= known, UNSEEN, places) if self.slots else places
+
+
+@dataclass(frozen=True)
+class Slice:
+    model: Predictor
+    spans: tuple[Span, ...]
+    held: Mapping[int, Label]  # the other features' values, the user's own first
+    n_given: int = 0  # how many of them the user chose
+
+    def held_value(self, feature: int) -> float:
+        """Encoded, as splits read it."""
+        given = label_array([self.held[feature]])
+        return float(encode_column(self.model.schema[feature], given)[0])
+
+    def rows_at(self, places: Floats) -> Rows:
+        """A row for each place in the slice."""
+        schema, used = self.model.schema, self.model.used_features
+        columns: dict[int, float | Array] = {f: self.held_value(f) for f in self.held}
+        for span, along in zip(self.spans, places.T, strict=True):
+            columns[span.index] = own = span.values(along)
+            for twin in twins(schema, span.index, used):
+                columns[twin] = encode_column(schema[twin], decoded(span.feature, own))
+        values, position = np.empty((len(places), len(columns))), np.zeros(len(schema), np.intp)
+        for at, (feature, column) in enumerate(columns.items()):
+            values[:, at], position[feature] = column, at
+        return Rows(values, position)
+
+
+def twins(schema: Schema, feature: int, among: Sequence[int]) -> list[int]:
+    """The other features that read the same column."""
+    own = schema[feature]
+
+    def column(each: Feature) -> object:
+        return each.name if each.key is None and each.column is None else (each.key, each.column)
+
+    return [other for other in among if other != feature and column(schema[other]) == column(own)]
+
+
+def _spokesman(model: Predictor, feature: int) -> int:
+    """Of the features that read one column, a category can stand for all."""
+    group = [feature, *twins(model.schema, feature, model.used_features)]
+    return min(group, key=lambda each: (model.schema[each].categories is None, each))
+
+
+def by_importance(model: Predictor) -> list[int]:
+    """The features that the model uses, the most important first, one for each column."""
+    if isinstance(model, BlackBox):
+        return model.used_features
+    shares = importance(model).shares
+    ranked = sorted(model.used_features, key=lambda feature: -shares[feature])
+    return list(dict.fromkeys(_spokesman(model, feature) for feature in ranked))
+
+
+def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> list[int]:
+    """The features for the axes: those named, or else the most important."""
+    schema, most = model.schema, max(counts)
+    if wanted is None:
+        chosen = by_importance(model)[:most]
+        if len(schema) <= most or len(chosen) < min(counts):
+            chosen = [*chosen, *range(len(schema))] if len(schema) > most else [*range(len(schema))]
+            chosen = list(dict.fromkeys(_spokesman(model, feature) for feature in chosen))[:most]
+    else:
+        names = [wanted] if isinstance(wanted, str) or np.ndim(wanted) == 0 else list(wanted)
+        chosen = [_spokesman(model, schema.index(name)) for name in names]
+    if len(chosen) not in counts or len(set(chosen)) < len(chosen):
+        number = " or ".join(("one", "two")[count - 1] for count in counts)
+        raise OptionError(
+            f"This plot takes {number} of the model's features, each once, but has "
+            f"{listed(schema[f].name for f in chosen) or 'none'}. "
+            f"Choose from {listed(each.name for each in schema.features) or 'another model'}."
+        )
+    return chosen
+
+
+def slice_through(
+    model: Predictor,
+    features: Sequence[int],
+    rows: Rows | None,
+    at: Any = None,
+    limits: Sequence[Limits] = (None, None),
+) -> Slice:
+    """Features that are neither plotted nor in ``at`` are held at their medians or modes."""
+    schema, used = model.schema, model.used_features
+    if at is not None and not hasattr(at, "items"):
+        raise OptionError(f"at is {at!r}. Map features to values, as in at={{'age': 40}}.")
+    pairs = () if at is None else at.items()
+    given = {_spokesman(model, schema.index(name)): as_label(value) for name, value in pairs}
+    others = [f for f in dict.fromkeys([*given, *by_importance(model)]) if f not in features]
+    held = {}
+    for feature in others:
+        if feature in given:
+            value = _checked(schema[feature], given[feature])
+        elif rows is not None:
+            value = _typical(schema[feature], rows.column(feature))
+        else:
+            raise OptionError(
+                f"The model also reads {listed(schema[f].name for f in others if f not in given)}. "
+                "Pass X, so that medians can be taken, or give their values with at."
+            )
+        held |= dict.fromkeys([feature, *twins(schema, feature, used)], value)
+    spans = (_span(model, f, rows, own) for f, own in zip(features, limits, strict=False))
+    return Slice(model, tuple(spans), held, len(set(given) - set(features)))
+
+
+def _checked(feature: Feature, value: Label) -> Label:
+    try:
+        code = encode_column(feature, label_array([value]))[0]
+    except ValueError:
+        raise OptionError(f"at: {feature.name!r} is {value!r}. Give it a number.") from None
+    if feature.categories is None:
+        return math.nan if math.isnan(code) else float(code)
+    if code == UNSEEN:
+        raise OptionError(
+            f"at: {feature.name!r} has no category {value!r}. "
+            f"Choose from {listed(feature.categories)}."
+        )
+    return math.nan if math.isnan(code) else feature.categories[int(code)]
+
+
+def _typical(feature: Feature, values: Floats) -> Label:
+    """The mode, or the median rounded so that the plot can state it in full."""
+    if feature.categories is not None:
+        codes = values[values >= 0].astype(np.intp)
+        return feature.categories[np.bincount(codes).argmax()] if len(codes) else math.nan
+    finite = values[np.isfinite(values)].astype(np.float64)
+    if not len(finite):
+        return math.nan
+    low, median, high = np.quantile(finite, [0.45, 0.5, 0.55], method="lower").tolist()
+    slack = 1e-7 * abs(median) * (values.dtype == np.float32)
+    short = (float(f"{median:.{digits}g}") for digits in range(3, 18))
+    return next(number for number in short if low - slack <= number <= high + slack)
+
+
+def cuts_on(model: Predictor, feature: int) -> Floats:
+    """Every finite cut on a feature, in order."""
+    trees = [] if isinstance(model, BlackBox) else trees_of(model)
+    cuts = np.concatenate([[], *(t.splits.cut[t.splits.feature == feature] for t in trees)])
+    return np.unique(cuts[np.abs(cuts) < 1e37])  # libraries write "is missing" as a vast cut
+
+
+def _span(model: Predictor, index: int, rows: Rows | None, limits: Limits) -> Span:
+    feature = model.schema[index]
+    values = np.empty(0) if rows is None else rows.column(index)
+    if feature.categories is not None:
+        slots = len(feature.categories) + bool((values == UNSEEN).any())
+        return Span(index, feature, -0.5, max(slots, 1) - 0.5)
+    if limits is not None:
+        return Span(index, feature, *_checked_limits(limits, feature.name))
+    values, margin = values[np.isfinite(values)], MARGIN
+    if not len(values):
+        values, margin = cuts_on(model, index), 5 * MARGIN
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    return Span(index, feature, *padded(low, high, margin))
+
+
+def padded(low: float, high: float, margin: float = MARGIN) -> tuple[float, float]:
+    """A little wider, to round numbers, so that the ends do not give a row's value away."""
+    room = margin * (high - low) if high > low else max(abs(low) / 10, 0.5)
+    step = 10.0 ** math.floor(math.log10(room / 2))
+    return math.floor((low - room) / step) * step, math.ceil((high + room) / step) * step
+
+
+def _checked_limits(limits: Any, name: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, limits)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise OptionError(f"The limits of {name!r} are {limits!r}. Give two numbers, low first.")
+    return low, high

@@ -1,0 +1,1 @@
+"""Plots on matplotlib Axes: boundaries, steps, surfaces and diagnostics."""

@@ -1,0 +1,128 @@
+"""A model's regions on a plane, or on a strip for one feature."""
+
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+
+from treeviz.analysis.points import Points
+from treeviz.analysis.regions import Regions
+from treeviz.drawing.theme import Colors
+from treeviz.model.arrays import Floats
+from treeviz.outputs.plots import marks
+from treeviz.outputs.plots.marks import View
+from treeviz.outputs.plots.palette import Entry, Palette
+from treeviz.outputs.plots.panel import Panel
+
+MOST_VECTORS = 5000  # with more regions, an SVG or PDF holds them as an image
+
+
+def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool) -> None:
+    regions, points = view.regions, view.points
+    palette = Palette(panel, view.plane.model, view.output, regions.value, colors)
+    truth = None if points is None or not palette.is_classes else points.truth
+    for name, span in zip("xy", view.plane.spans, strict=False):
+        panel.show_span(name, span)
+    slots = [span.slots for span in view.plane.spans]
+    places = None if points is None else points.places
+    if len(slots) == 1:
+        lanes = _lanes(panel, palette, truth)
+        slots.append(round(np.ptp(panel.ax.get_ylim())))
+        places = None if places is None else np.column_stack(np.broadcast_arrays(*places.T, lanes))
+    panel.ax.grid(False)
+    _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
+    _outline(panel, regions, palette.is_classes)
+    notes = marks.slice_notes(view)
+    sure = regions.confidence[~np.isnan(regions.confidence)]
+    notes += ["Paler regions are less sure."] * bool(len(sure) and np.ptp(sure) > 0.1)
+    notes += marks.point_notes(points)
+    if points is not None and places is not None:
+        if view.binned:
+            plain = to_rgba(panel.theme.text, 0.55)
+            color_of = palette.solid if truth is not None else lambda kinds: plain
+            notes.append(marks.draw_counts(panel, places, slots, truth, color_of))
+        else:
+            _scatter(panel, palette, points, marks.spread(places, slots))
+    panel.note(notes)
+    if legend:
+        values = np.append(regions.value, [] if truth is None else truth)
+        present = np.unique(values[~np.isnan(values)]).astype(int) if palette.is_classes else []
+        palette.key(view.name, list(present), _ring(panel, points))
+
+
+def _lanes(panel: Panel, palette: Palette, truth: Floats | None) -> Floats:
+    """A strip has a lane for each true class. Gives each point's."""
+    if truth is None or not len(truth):
+        panel.ax.set(ylim=(-0.5, 0.5), yticks=[])
+        return np.zeros(1)
+    codes, lanes = np.unique(truth.astype(int), return_inverse=True)
+    names = [*palette.target.class_names, "another class"]
+    panel.name_ticks(panel.ax.yaxis, [names[code] for code in codes])
+    panel.label(panel.ax.yaxis, "true class")
+    panel.ax.set_ylim(-0.5, len(codes) - 0.5)
+    return lanes.astype(np.float64)
+
+
+def _on_plane(panel: Panel, boxes: Floats) -> Floats:
+    """A strip's boxes reach from bottom to top."""
+    if boxes.shape[1] == 2:
+        return boxes
+    return np.stack(np.broadcast_arrays(boxes[:, 0], np.array(panel.ax.get_ylim())), axis=1)
+
+
+def _fill(panel: Panel, regions: Regions, colors: Floats) -> None:
+    style = {"gid": "regions", "zorder": 0.5, "rasterized": len(colors) > MOST_VECTORS}
+    if len(regions.edges) == 2:
+        across, up = regions.edges
+        image = colors.reshape(len(across) - 1, len(up) - 1, 4).swapaxes(0, 1)
+        panel.ax.pcolormesh(across, up, image, **style)
+        return
+    boxes = _on_plane(panel, regions.boxes)
+    corners = np.stack([boxes[:, 0, [0, 1, 1, 0]], boxes[:, 1, [0, 0, 1, 1]]], axis=-1)
+    tiles = PolyCollection(list(corners), facecolors=colors, linewidths=0, antialiaseds=False)
+    tiles.set(**style)
+    panel.ax.add_collection(tiles, autolim=False)
+
+
+def _outline(panel: Panel, regions: Regions, is_classes: bool) -> None:
+    """A tree's cuts, the first the boldest; on a grid, the borders between classes."""
+    if regions.cuts:
+        boxes = np.array([cut.box for cut in regions.cuts])
+        rank = np.unique([cut.depth for cut in regions.cuts], return_inverse=True)[1]
+        widths, strengths = np.maximum(1.7 * 0.72**rank, 0.4), np.maximum(0.9 * 0.82**rank, 0.3)
+    elif regions.edges and is_classes:
+        boxes = _borders(regions)
+        widths, strengths = np.array([0.7]), np.array([0.65])
+    else:
+        return
+    colors = [to_rgba(panel.theme.text, strength) for strength in strengths.tolist()]
+    lines = LineCollection(
+        list(_on_plane(panel, boxes).swapaxes(1, 2)), linewidths=widths, colors=colors, zorder=2
+    )
+    lines.set(gid="cuts", capstyle="butt", rasterized=len(boxes) > MOST_VECTORS)
+    panel.ax.add_collection(lines, autolim=False)
+
+
+def _borders(regions: Regions) -> Floats:
+    shape = [len(edges) - 1 for edges in regions.edges]
+    classes, found = regions.value.reshape(shape), []
+    for axis in range(len(shape)):
+        first = classes.take([0], axis)
+        sides = regions.boxes[(np.diff(classes, axis=axis, prepend=first) != 0).ravel()]
+        sides[:, axis, 1] = sides[:, axis, 0]
+        found.append(sides)
+    return np.concatenate(found)
+
+
+def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> None:
+    theme = panel.theme
+    colors = theme.muted if points.truth is None else palette.solid(points.truth)
+    rim = theme.background if palette.is_classes else "#1c2733"
+    marks.draw_points(panel, places, colors, points, rim, palette.is_classes)
+
+
+def _ring(panel: Panel, points: Points | None) -> list[Entry]:
+    if points is None or not points.wrong.any():
+        return []
+    ring = Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=panel.theme.text, mew=0.9)
+    return [(ring, "misclassified")]

@@ -1,0 +1,101 @@
+"""Predictions as colours and shapes, the same as in the tree's picture."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
+
+from treeviz.analysis.predictors import Predictor, target_of
+from treeviz.drawing.theme import Colors, Scale, target_colors
+from treeviz.model import Tree
+from treeviz.model.arrays import Floats
+from treeviz.outputs.plots.panel import Panel
+
+# Each with the scale at which it looks as large as the circle.
+MARKERS = {"o": 1, "s": 0.88, "^": 1.1, "D": 0.8, "v": 1.1, "P": 1.15, "X": 1.15, "p": 1.1,
+           "<": 1.1, "*": 1.45, ">": 1.1, "h": 1.05}  # fmt: skip
+MOST_LISTED = 30
+Entry = tuple[Artist, str]
+
+
+@cache
+def shape_of(code: int) -> Path:
+    marker, scale = list(MARKERS.items())[code % len(MARKERS)]
+    style = MarkerStyle(marker).scaled(scale)
+    return style.get_path().transformed(style.get_transform())
+
+
+def value_name(model: Predictor, output: int, y: Any = None) -> str:
+    """What to call the model's answer on an axis or a key."""
+    if isinstance(model, Tree) and model.about.leaves != "prediction":
+        return "margin contribution" if model.about.leaves == "margin" else model.about.leaves
+    given = getattr(y, "name", None)
+    return model.targets[output].name or (given if isinstance(given, str) else "")
+
+
+class Palette:
+    """``shown`` sets the range of numbers for a model that is not a single tree."""
+
+    def __init__(
+        self, panel: Panel, model: Predictor, output: int, shown: Floats, colors: Colors | None
+    ) -> None:
+        self._panel, self.target = panel, target_of(model, output)
+        self.is_classes = self.target.classes is not None
+        theme = panel.theme
+        if self.is_classes:  # a class that the model lacks has code -1, and so the last colour
+            self._classes = to_rgba_array([*target_colors(self.target, theme, colors), theme.line])
+            return
+        is_margin = isinstance(model, Tree) and model.about.leaves == "margin"
+        if isinstance(model, Tree):
+            shown = model.value_of(output)[model.shape.is_leaf, 0]
+        scale = Scale.over(shown, theme, colors, signed=is_margin)
+        room = 0 if scale.high > scale.low else max(abs(scale.low) / 100, 0.5)
+        self._scale = ScalarMappable(
+            Normalize(scale.low - room, scale.high + room),
+            LinearSegmentedColormap.from_list("treeviz", scale.stops),
+        )
+
+    def solid(self, values: Floats) -> Floats:
+        """RGBA for each value; clear where there is none."""
+        if not self.is_classes:
+            return np.asarray(self._scale.to_rgba(values))
+        colors = self._classes[np.nan_to_num(values).astype(np.intp)]
+        return np.where(np.isnan(values)[:, np.newaxis], 0, colors)
+
+    def tinted(self, values: Floats, confidence: Floats) -> Floats:
+        """Pale enough for points to show on, and paler where the model is less sure."""
+        theme, chance = self._panel.theme, 1 / max(self.target.width, 2)
+        sureness = np.nan_to_num((confidence - chance) / (1 - chance), nan=0.8).clip(0, 1)
+        amount = (0.07 + 0.23 * sureness + 0.08 * theme.is_dark)[:, np.newaxis]
+        colors, background = self.solid(values), to_rgba_array(theme.background)
+        if self.is_classes:
+            colors[:, :3] = (background + amount * (colors - background))[:, :3]
+        return colors
+
+    def key(self, name: str, present: Sequence[int], more: Sequence[Entry] = ()) -> None:
+        """A legend of the classes that are present, or a colour bar."""
+        panel = self._panel
+        if not self.is_classes:
+            bar = panel.ax.figure.colorbar(self._scale, ax=panel.ax, pad=0.025, aspect=28)
+            bar.outline.set_visible(False)
+            panel.dress(bar.ax)
+            panel.label(bar.ax.yaxis, name or "prediction")
+            return
+        names = [*self.target.class_names, "another class"]
+        codes = sorted(present, key=lambda code: code % len(names))
+        entries = [(self._marker(code), names[code]) for code in codes[:MOST_LISTED]]
+        if len(codes) > MOST_LISTED:
+            entries.append((Line2D([], [], ls=""), f"and {len(codes) - MOST_LISTED:,} more"))
+        panel.legend([*entries, *more], name or None)
+
+    def _marker(self, code: int) -> Artist:
+        marker, scale = list(MARKERS.items())[code % len(MARKERS)]
+        color = tuple(self._classes[code])
+        return Line2D([], [], ls="", marker=marker, ms=7.5 * scale, color=color, mew=0)

@@ -1,0 +1,205 @@
+"""An Axes with treeviz's fonts and colours, at the sizes of the user's style."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import MaxNLocator
+
+from treeviz.analysis.slices import Span
+from treeviz.drawing.colors import as_color, contrast
+from treeviz.drawing.theme import THEMES, theme_on
+from treeviz.errors import OptionError
+from treeviz.model.labels import label_text
+from treeviz.outputs.mpl.text import literal
+
+ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
+MOST_TICKS = 30
+MOST_LETTERS = 32
+LEGEND_ROWS = 18
+
+
+def blank_axes(
+    theme: str = "light", size: tuple[float, float] = (7.2, 4.6), projection: str | None = None
+) -> Axes:
+    """Axes on a figure that pyplot knows nothing of. Save it with ``figure_bytes(ax.figure)``."""
+    background = THEMES[theme].background
+    figure = Figure(size, facecolor=background, layout=_layout())
+    return figure.add_subplot(facecolor=background, projection=projection)
+
+
+def _layout() -> ConstrainedLayoutEngine:
+    return ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
+
+
+def shortened(text: str, most: int = MOST_LETTERS) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+class Panel:
+    def __init__(self, ax: Any, font: str | None = None, projection: str | None = None) -> None:
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.figure(layout=_layout()).add_subplot(projection=projection)
+        if not isinstance(ax, Axes) or (ax.name == "3d") != (projection == "3d"):
+            made = f"figure.add_subplot({'projection=' + repr(projection) if projection else ''})"
+            raise OptionError(f"ax is a {type(ax).__name__}. Pass one made by {made}.")
+        self.axes = ax
+        self.ax: Any = ax  # matplotlib's stubs know neither 3-D axes nor its short keywords
+        self._font = font
+        figure: Any = ax.get_figure(root=True)
+        self.figure: Figure = figure
+        page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
+        self.theme = theme_on(ax.get_facecolor() if ax.get_facecolor()[3] else page)
+        self._page = theme_on(page)
+        self._has_room = figure.get_layout_engine() is not None  # for things outside the Axes
+        self.dress(ax)
+
+    def text(self, text: str, size: float | str = "medium", bold: bool = False) -> dict[str, Any]:
+        """Keyword arguments for a text that shows as typed."""
+        points = ENLARGED * FontProperties(size=size).get_size_in_points()
+        return literal(text, size=points, bold=bold, font=self._font)
+
+    def _ink(self, setting: Any, instead: str) -> str:
+        """The style's colour, unless it is the default or cannot be seen."""
+        color = as_color(mpl.rcParams[setting])
+        is_own = color != "#000000" and contrast(color, self._page.background) > 1.5
+        return color if is_own else instead
+
+    def dress(self, ax: Any) -> None:
+        page = self._page
+        if as_color(mpl.rcParams["axes.edgecolor"]) == "#000000":
+            ax.spines[:].set_color(page.line)
+        ax.tick_params(
+            which="both",
+            color=self._ink("xtick.color", page.line),
+            labelcolor=self._ink("xtick.color", page.muted),
+        )
+        font = self.text("0", mpl.rcParams["xtick.labelsize"])["fontproperties"]
+        for axis in ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else []):
+            axis.get_offset_text().set(fontproperties=font, color=page.muted)
+            for tick in axis.majorTicks:  # ticks made later copy the first
+                tick.label1.set_fontproperties(font)
+                tick.label2.set_fontproperties(font)
+
+    def open_frame(self, grid: str | None = None) -> None:
+        self.ax.spines[["top", "right"]].set_visible(False)
+        self.ax.set_axisbelow(True)
+        if grid and not mpl.rcParams["axes.grid"]:
+            self.ax.grid(axis=grid, color=self.theme.border, linewidth=0.5, alpha=0.7)
+
+    def label(self, axis: Axis, text: str) -> None:
+        text = shortened(text, 2 * MOST_LETTERS)
+        color = self._ink("axes.labelcolor", self._page.text)
+        axis.set_label_text(text, color=color, **self.text(text, mpl.rcParams["axes.labelsize"]))
+
+    def title(self, text: str) -> None:
+        self.ax.set_title(text, loc="left", color=self._page.text, **self.text(text, "large", True))
+
+    def name_ticks(self, axis: Axis, names: Sequence[str]) -> None:
+        """A name at each whole number, or at every few if they are many."""
+        step = -(-len(names) // MOST_TICKS) or 1
+        shown = [shortened(name) for name in names[::step]]
+        style = self.text("".join(shown), mpl.rcParams["xtick.labelsize"])
+        widest = max((_width(name) for name in shown), default=0) * self._em(style)
+        if axis is self.ax.xaxis and widest * len(shown) > self._points_wide():
+            style |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        axis.set_ticks(range(0, len(names), step), shown, **style)
+        axis.set_tick_params(length=0, pad=5)
+
+    def show_span(self, name: str, span: Span) -> None:
+        """Name an axis, "x" or "y", after a feature, and give it the span's limits."""
+        axis = getattr(self.ax, f"{name}axis")
+        self.label(axis, span.feature.name)
+        if span.slots:
+            names = [*map(label_text, span.feature.categories or ()), "(other)"]
+            self.name_ticks(axis, names[: span.slots])
+        elif span.feature.whole:
+            axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        self.ax.set(**{f"{name}lim": (span.low, span.high)})
+
+    def legend(self, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:
+        """Beside the Axes if the figure makes room for it, and otherwise inside."""
+        if not entries:
+            return
+        names = [shortened(name) for _, name in entries]
+        place: dict[str, Any] = {"loc": "best", "facecolor": self.theme.background}
+        place |= {"edgecolor": self.theme.border, "framealpha": 0.9, "frameon": True}
+        if self._has_room:
+            place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+            place["borderaxespad"] = 0
+        legend = self.ax.legend(
+            [handle for handle, _ in entries],
+            names,
+            title=title and shortened(title),
+            ncols=-(-len(entries) // LEGEND_ROWS),
+            handlelength=1.6,
+            handletextpad=0.5,
+            alignment="left",
+            **place,
+        )
+        color = (self._page if self._has_room else self.theme).text
+        for text in legend.get_title(), *legend.get_texts():
+            bold = text is legend.get_title()
+            text.set(
+                color=color, **self.text(text.get_text(), mpl.rcParams["legend.fontsize"], bold)
+            )
+
+    def note(self, sentences: Sequence[str]) -> None:
+        """Small print: below the Axes if the figure makes room for it, and otherwise inside."""
+        earlier = next((each for each in self.ax.texts if each.get_gid() == "note"), None)
+        said = [] if earlier is None else earlier.get_label().splitlines()
+        sentences = list(dict.fromkeys(filter(None, [*said, *sentences])))
+        if not (text := " ".join(sentences)):
+            return
+        if earlier is not None:
+            earlier.remove()
+        style = self.text(text, "small")
+        letters = self._points_wide() / self._em(style) * len(text) / _width(text)
+        lines = textwrap.fill(text, max(20, int(letters)))
+        place: dict[str, Any] = {"xycoords": "axes fraction", "xytext": (5, 5), "va": "bottom"}
+        place["bbox"] = {"fc": self.theme.background, "ec": "none", "alpha": 0.85, "pad": 2}
+        if self._has_room and self.ax.name != "3d":
+            place = {"xycoords": ("axes fraction", self.ax.xaxis.label), "xytext": (0, -4)}
+            place["va"] = "top"
+        self.ax.annotate(
+            lines,
+            (0, 0),
+            textcoords="offset points",
+            color=self._page.muted,
+            gid="note",
+            label="\n".join(sentences),
+            zorder=6,
+            annotation_clip=False,
+            **place,
+            **style,
+        )
+
+    def _points_wide(self) -> float:
+        """About what is left once a legend has its room."""
+        return float(0.9 * self.ax.bbox.width * 72 / self.ax.figure.dpi)
+
+    def points_high(self) -> float:
+        return float(self.ax.bbox.height * 72 / self.ax.figure.dpi)
+
+    def cell_points(self, across: int, up: int) -> float:
+        """The shorter side of a cell of a grid over the Axes."""
+        return min(self._points_wide() / across, self.points_high() / up)
+
+    @staticmethod
+    def _em(style: dict[str, Any]) -> float:
+        return float(style["fontproperties"].get_size_in_points())
+
+
+def _width(text: str) -> float:
+    """Roughly, in ems."""
+    return sum(1.0 if ord(letter) > 0x2E7F else 0.48 for letter in text)
