@@ -10,7 +10,7 @@ import numpy as np
 from treeviz.errors import DataError, ModelError, listed
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.data import Columns, columns_of
-from treeviz.model.labels import as_label, is_missing
+from treeviz.model.labels import as_label, is_missing, spelling
 from treeviz.model.schema import Feature, Schema
 
 
@@ -141,6 +141,8 @@ def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
         values = np.where((low <= values) & (values <= high), np.nan, values)
     if feature.rounding:
         values = np.trunc(values) if feature.rounding == "trunc" else np.floor(values)
+    if feature.categories and values.dtype.kind in "fiu":
+        _refuse_codes(feature, values)
     try:
         return values if feature.categories is None else feature.codes.of(values)
     except TypeError as error:
@@ -148,6 +150,24 @@ def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
             f"Column {feature.key or feature.name!r} holds something that cannot be a category "
             f"({error}). Give one text or number in each cell."
         ) from None
+
+
+def _refuse_codes(feature: Feature, numbers: Array) -> None:
+    """Codes given in place of names would all pass for unseen categories."""
+    names = feature.categories or ()
+    if all(map(_is_word, names)) and not np.isnan(numbers).all():
+        raise DataError(
+            f"Column {feature.key or feature.name!r} holds numbers, but the model's categories "
+            f"are {listed(names)}. Give the names, not their codes."
+        )
+
+
+def _is_word(label: Any) -> bool:
+    try:
+        float(spelling(label))
+    except ValueError:
+        return isinstance(label, str)
+    return False
 
 
 def as_numbers(values: Array, place: str, first: int = 0) -> Floats:

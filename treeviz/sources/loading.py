@@ -6,6 +6,7 @@ from typing import Any
 
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
+from treeviz.sources.boosters import read_document as read_booster_document
 
 # A library's objects are known by the module of one of their classes, so it is never imported.
 # Boosters come first, as their wrappers also derive from scikit-learn's classes.
@@ -54,6 +55,8 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
         if library in libraries:
             model: Model = import_module(reader).read(source)
             return model
+    if (dumped := read_booster_document(source)) is not None:
+        return dumped
     from treeviz.sources.handwritten import read
 
     return read(source, left_when=left_when)
