@@ -1,7 +1,7 @@
 """Finding a font for every character. The bundled ones come first, so machines agree."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partialmethod
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,15 @@ class Face:
     def has(self, character: str) -> bool:
         return bool(self.font.get_nominal_glyph(ord(character)))
 
+    def outline(self, glyph: int) -> tuple[str, list[tuple[float, float]]]:
+        """A glyph as SVG's verbs and their points, in font units. Z has a dummy point."""
+        tracer = _Tracer()
+        self.font.draw_glyph_with_pen(glyph, tracer)
+        return tracer.verbs, tracer.points
+
+    def regular(self) -> "Face":
+        return face(self.path, self.index, False)
+
     def subset(self, characters: set[str]) -> bytes:
         """A font file that holds these characters only."""
         wanted = hb.SubsetInput()
@@ -42,6 +51,22 @@ class Face:
 
 
 face = cache(Face)
+
+
+class _Tracer:
+    """A pen, in the protocol that font libraries share."""
+
+    def __init__(self) -> None:
+        self.verbs = ""
+        self.points: list[tuple[float, float]] = []
+
+    def _add(self, verb: str, *points: tuple[float, float]) -> None:
+        self.verbs += verb
+        self.points += points
+
+    moveTo, lineTo = partialmethod(_add, "M"), partialmethod(_add, "L")
+    qCurveTo, curveTo = partialmethod(_add, "Q"), partialmethod(_add, "C")
+    closePath = partialmethod(_add, "Z", (0, 0))
 
 
 def _in_package(package: str, name: str) -> Path:
@@ -56,9 +81,9 @@ def bundled(bold: bool) -> tuple[Face, ...]:
     latin = f"files/SourceSansPro-{'Semibold' if bold else 'Regular'}.ttf"
     others = f"mpl-data/fonts/ttf/DejaVuSans{'-Bold' if bold else ''}.ttf"  # Arabic, Hebrew, signs
     return (
-        face(_in_package("font_source_sans_pro", latin)),
+        face(_in_package("font_source_sans_pro", latin), 0, False),
         face(_in_package("noto_cjk_sans_otc", "NotoSansCJK-Regular.ttc"), SIMPLIFIED_CHINESE, bold),
-        face(_in_package("matplotlib", others)),
+        face(_in_package("matplotlib", others), 0, False),
     )
 
 

@@ -29,7 +29,7 @@ def share_text(share: float) -> str:
 def number_text(number: float, digits: int = DIGITS) -> str:
     """Rounded to significant digits, but never in its whole part."""
     if 10**digits - 0.5 <= abs(number) < 1e15:
-        return f"{number:,.0f}"
+        return f"{number:,.0f}".replace("-", "−")
     return f"{number + 0.0:.{digits}g}".replace("-", "−", int(number < 0))
 
 

@@ -57,7 +57,7 @@ class Phrases:
         feature = self.schema[condition.feature]
         missing = "missing"
         if feature.also_missing:
-            sentinel = label_text(float(f"{sum(feature.also_missing) / 2:.7g}"))
+            sentinel = _signed(label_text(float(f"{sum(feature.also_missing) / 2:.7g}")))
             missing = f"{sentinel} or missing"
             if words and not condition.missing and _covers(condition, feature.also_missing[0]):
                 return f"{words}, not {sentinel}"
@@ -95,7 +95,7 @@ class Phrases:
             inside = is_below == bool(is_high)
             if self.shorten:
                 number = self.shorten(feature, number)
-        return ("−" + number[1:] if number[0] == "-" else number), inside
+        return _signed(number), inside
 
     def _categories(self, members: Members) -> tuple[bool, list[str], bool]:
         """Whether to list what is left out, the names to list, and whether to add unseen ones."""
@@ -125,6 +125,10 @@ def joined(clauses: Sequence[str]) -> str:
     return " and ".join(clauses)
 
 
+def _signed(number: str) -> str:
+    return "−" + number[1:] if number[0] == "-" else number
+
+
 def _names(feature: Feature, codes: set[int] | frozenset[int]) -> list[str]:
     categories = feature.categories or ()
     names = [label_text(categories[code]) for code in sorted(codes)]
@@ -133,7 +137,7 @@ def _names(feature: Feature, codes: set[int] | frozenset[int]) -> list[str]:
 
 
 def _misleads(name: str, among: int) -> bool:
-    return not name.strip() or name in ("missing", "unseen") or (among > 1 and "," in name)
+    return name in ("", "missing", "unseen") or name != name.strip() or (among > 1 and "," in name)
 
 
 def _covers(condition: Interval | Members, number: float) -> bool:

@@ -73,3 +73,22 @@ class Scene:
     parts: Sequence[Placed]  # from back to front
     description: str
     font: str | None
+
+
+def moved(part: Part, right: float, down: float) -> list[Mark]:
+    marks: list[Mark] = []
+    for mark in part.marks:
+        if isinstance(mark, Box | Text):
+            marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
+        elif isinstance(mark, Path):
+            marks.append(mark._replace(points=_shifted(mark.points, 2, right, down)))
+        else:
+            marks.append(mark._replace(numbers=_shifted(mark.numbers, 4, right, down)))
+    return marks
+
+
+def _shifted(numbers: Sequence[float], stride: int, right: float, down: float) -> list[float]:
+    shifted = list(numbers)
+    shifted[::stride] = [x + right for x in shifted[::stride]]
+    shifted[1::stride] = [y + down for y in shifted[1::stride]]
+    return shifted

@@ -1,6 +1,7 @@
 """Shaping, measuring and wrapping text."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -117,3 +118,11 @@ class Typesetter:
 
 
 typesetter = lru_cache(maxsize=16)(Typesetter)
+
+
+def wrap_by_count(text: str, characters: int) -> str:
+    """Wrap for a program that measures text itself, but cannot break it."""
+    if len(text) <= characters:
+        return text
+    lines = (textwrap.fill(line, characters, break_on_hyphens=False) for line in text.split("\n"))
+    return "\n".join(lines)

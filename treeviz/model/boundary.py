@@ -1,5 +1,6 @@
 """The place where a numeric split divides the number line."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class Boundary(NamedTuple):
     threshold: float  # as the source states it
     float32: bool = False
 
+    @lru_cache(maxsize=1 << 14)  # noqa: B019 - a boundary is a value, so nothing leaks
     def stated(self) -> tuple[str, bool]:
         """The short number that people would write, and whether that number itself lies below.
 

@@ -1,0 +1,218 @@
+"""What a table looks like at each node, as counts that add up.
+
+Two passes go over the data: a survey that fixes the bins, then a tally. Each works on one batch
+at a time and merges, so an array, a file and a cluster share this code.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from treeviz.analysis.bins import Bins, Spread
+from treeviz.analysis.labelled import read_answers
+from treeviz.errors import DataError
+from treeviz.model import NumericSplit, Target, Tree
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.data import columns_of
+from treeviz.model.encoding import Rows
+
+FEATURE_BINS = 24
+TARGET_BINS = 14
+NO_ROWS = "The data has no rows that can be drawn. Pass some, or leave it out."
+
+
+class Batch(NamedTuple):
+    X: Any
+    y: Any = None
+    first: int = 0  # its first row's number in the whole data, for messages
+
+
+class Mergeable(Protocol):
+    def merged(self, other: Self) -> Self: ...
+
+
+Result = TypeVar("Result", bound=Mergeable)
+
+
+class Data(ABC):
+    """Rows in batches, wherever they are kept."""
+
+    has_answers: bool  # whether the batches have a y
+    target_name: str | None
+
+    @abstractmethod
+    def reduce(self, measure: Callable[[Batch], Result]) -> Result:
+        """Measure every batch, and merge the results."""
+
+
+class Batches(Data):
+    """Pairs of X and y that can be gone through more than once. An array is a single pair."""
+
+    def __init__(
+        self, pairs: Iterable[tuple[Any, Any]], has_answers: bool, target_name: str | None
+    ) -> None:
+        self._pairs, self.has_answers, self.target_name = pairs, has_answers, target_name
+
+    def reduce(self, measure: Callable[[Batch], Result]) -> Result:
+        result, first = None, 0
+        for X, y in self._pairs:
+            own = measure(Batch(X, y, first))
+            result = own if result is None else result.merged(own)
+            first += columns_of(X).n_rows
+        if result is None:
+            raise DataError(NO_ROWS)
+        return result
+
+
+@dataclass(frozen=True)
+class Survey:
+    n_rows: int
+    n_unanswered: int  # rows left out because y is missing
+    spreads: dict[int, Spread]  # of each charted node's feature, among that node's rows
+    answers: Spread
+    with_missing: frozenset[int]  # features
+    with_fractions: frozenset[int]
+    whole_answers: bool
+
+    def merged(self, other: Self) -> "Survey":
+        return Survey(
+            self.n_rows + other.n_rows,
+            self.n_unanswered + other.n_unanswered,
+            {node: spread.merged(other.spreads[node]) for node, spread in self.spreads.items()},
+            self.answers.merged(other.answers),
+            self.with_missing | other.with_missing,
+            self.with_fractions | other.with_fractions,
+            self.whole_answers and other.whole_answers,
+        )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts by outcome. The outcomes are the classes and then any other label, or the bins of a
+    numeric target, or a single one if there is no y."""
+
+    ending: Ints  # node × outcome: the rows that end there
+    sums: Floats  # of y, for the rows that end at each node
+    # Feature bin × outcome for each charted node. After the bins, or the categories and one row
+    # for unseen ones, the last row counts missing values.
+    charts: dict[int, Ints]
+
+    def merged(self, other: Self) -> "Tally":
+        charts = {node: counts + other.charts[node] for node, counts in self.charts.items()}
+        return Tally(self.ending + other.ending, self.sums + other.sums, charts)
+
+
+@dataclass(frozen=True)
+class Summary:
+    target: Target | None  # None if there was no y
+    survey: Survey
+    counts: Ints  # node × outcome: the rows that reach the node
+    means: Floats | None  # of a numeric target at each node
+    charts: dict[int, Ints]
+    bins: dict[int, Bins]
+    target_bins: Bins | None
+
+
+def summarise(tree: Tree, data: Data, target: Target | None, charted: Sequence[int]) -> Summary:
+    """Count the rows at every node, and by their feature's bins at the ``charted`` ones."""
+    job = _Job(tree, target, [node for node in charted if tree.splits.feature[node] >= 0])
+    survey = data.reduce(job.survey)
+    if not survey.n_rows:
+        raise DataError(NO_ROWS)
+    for node, spread in survey.spreads.items():
+        whole = tree.splits.feature[node] not in survey.with_fractions
+        job.bins[node] = Bins.over(spread, FEATURE_BINS, tree.splits.cut.item(node), whole)
+    if target and target.classes is None:
+        job.target_bins = Bins.over(survey.answers, TARGET_BINS, whole=survey.whole_answers)
+    tally = data.reduce(job.tally)
+    counts, means = tree.shape.totals(tally.ending), None
+    if job.target_bins:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = tree.shape.totals(tally.sums) / counts.sum(axis=1)
+    return Summary(target, survey, counts, means, tally.charts, job.bins, job.target_bins)
+
+
+class _Job:
+    """The two passes over one batch. It is pickled when the batches are on other machines."""
+
+    def __init__(self, tree: Tree, target: Target | None, charted: list[int]) -> None:
+        self.tree, self.target, self.charted = tree, target, charted
+        self.bins: dict[int, Bins] = {}
+        self.target_bins: Bins | None = None
+
+    def survey(self, batch: Batch) -> Survey:
+        rows, ends, answers, order = self._route(batch)
+        spreads = {
+            node: Spread.of(values)
+            for node, values, _ in self._at_nodes(rows, ends, order)
+            if isinstance(self.tree.splits[node], NumericSplit)
+        }
+        with_missing, with_fractions = set(), set()
+        for feature in self.tree.used_features:
+            values = np.ascontiguousarray(rows.column(feature))
+            if np.isnan(values).any():
+                with_missing.add(feature)
+            if (np.floor(values) < values).any():
+                with_fractions.add(feature)
+        return Survey(
+            len(order),
+            len(rows) - len(order),
+            spreads,
+            Spread.of(answers),
+            frozenset(with_missing),
+            frozenset(with_fractions),
+            not (np.floor(answers) < answers).any(),
+        )
+
+    def tally(self, batch: Batch) -> Tally:
+        rows, ends, answers, order = self._route(batch)
+        answers = answers[order]
+        if self.target_bins:
+            outcomes, width = self.target_bins.index(answers), self.target_bins.size
+        else:
+            width = self.target.width + 1 if self.target else 1
+            outcomes = answers.astype(np.intp) % width  # an unknown label is -1, so it comes last
+        charts = {}
+        for node, values, span in self._at_nodes(rows, ends, order):
+            if node in self.bins:
+                bins, size = self.bins[node].index(values), self.bins[node].size
+            else:
+                size = len(self.tree.schema[self.tree.splits.feature[node]].categories or ()) + 1
+                bins = np.where(np.isnan(values), size, values % size).astype(np.intp)
+            charts[node] = _count_pairs(bins, outcomes[span], size + 1, width)
+        n_nodes = self.tree.n_nodes
+        sums = np.bincount(ends, answers, n_nodes).astype(np.float64)
+        return Tally(_count_pairs(ends, outcomes, n_nodes, width), sums, charts)
+
+    def _route(self, batch: Batch) -> tuple[Rows, Ints, Floats, Ints]:
+        """The rows, their sorted end nodes, their answers, and the order that sorts them."""
+        rows = self.tree.encode(batch.X, batch.first)
+        answers = np.zeros(len(rows))
+        if self.target:
+            lists_every_class = self.tree.rows is not None or not self.tree.is_classifier
+            answers = read_answers(
+                self.target,
+                batch.y,
+                len(rows),
+                allow_strangers=not lists_every_class,
+                first=batch.first,
+            )
+        ends = self.tree.route(rows)
+        order = np.argsort(ends.astype(np.min_scalar_type(self.tree.n_nodes)), kind="stable")
+        order = order[~np.isnan(answers[order])]
+        return rows, ends[order], answers, order
+
+    def _at_nodes(self, rows: Rows, ends: Ints, order: Ints) -> Iterator[tuple[int, Array, slice]]:
+        """Each charted node's feature values. Sorted by end node, a subtree's rows are a slice."""
+        starts = np.searchsorted(ends, self.charted).tolist()
+        stops = np.searchsorted(ends, self.tree.shape.end[self.charted]).tolist()
+        for node, start, stop in zip(self.charted, starts, stops, strict=True):
+            column = rows.column(self.tree.splits.feature.item(node))
+            yield node, column[order[start:stop]], slice(start, stop)
+
+
+def _count_pairs(first: Ints, second: Ints, height: int, width: int) -> Ints:
+    return np.bincount(first * width + second, minlength=height * width).reshape(height, width)

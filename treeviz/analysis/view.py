@@ -1,0 +1,98 @@
+"""Choosing which nodes to show. Nothing is worded or measured until this is done."""
+
+import heapq
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from treeviz.model import Tree
+from treeviz.model.arrays import Array, Ints
+
+FEWEST_ON_A_ROUTE = 4  # children shown beside a row's route, however little room is left
+
+
+@dataclass(frozen=True)
+class View:
+    """The cards of a picture, in preorder."""
+
+    nodes: list[int]  # the tree's node on each card
+    parents: list[int]  # each card's parent among the cards; -1 for the first
+    # The cards that are folded, and the subtrees that each stands for: one, or several siblings
+    # when their parent has too many children to show.
+    folds: dict[int, list[int]] = field(default_factory=dict)
+
+
+def leaf_counts(tree: Tree) -> Ints:
+    return tree.shape.totals(tree.shape.is_leaf.astype(np.intp))
+
+
+def sizes(tree: Tree) -> Array:
+    """How large each node is: by its rows, or else its cover, or else its leaves."""
+    for size in tree.rows, tree.cover:
+        if size is not None and np.isfinite(size).all() and size[0] > 0:
+            return size
+    return leaf_counts(tree)
+
+
+def select(
+    tree: Tree,
+    root: int = 0,
+    max_leaves: int | None = None,
+    max_depth: int | None = None,
+    keep: Collection[int] = (),
+) -> View:
+    """Open the largest branches below ``root`` until ``max_leaves`` cards end the picture.
+
+    The nodes in ``keep``, a route down from the root, are shown whatever the limits.
+    """
+    shape = tree.shape
+    end = shape.end.item(root)
+    too_wide = max_leaves is not None and shape.is_leaf[root:end].sum() > max_leaves
+    if not too_wide and max_depth is None:
+        return View(list(range(root, end)), [-1, *(shape.parent[root + 1 : end] - root).tolist()])
+    shown = _open(tree, root, max_leaves or end, end if max_depth is None else max_depth, set(keep))
+    view = View([], [])
+    stack = [([root], -1)]
+    while stack:
+        group, parent = stack.pop()
+        card, node = len(view.nodes), group[0]
+        view.nodes.append(node)
+        view.parents.append(parent)
+        if node in shown and len(group) == 1:
+            rest = [child for child in shape.children(node) if child not in shown[node]]
+            groups = [[child] for child in sorted(shown[node])] + [rest] * bool(rest)
+            stack += [(each, card) for each in reversed(groups)]
+        elif len(group) > 1 or not shape.is_leaf[node]:
+            view.folds[card] = group
+    return view
+
+
+def _open(
+    tree: Tree, root: int, budget: int, max_depth: int, keep: set[int]
+) -> dict[int, set[int]]:
+    """The nodes to open, each with the children that get cards of their own."""
+    shape = tree.shape
+    size = sizes(tree)
+
+    def rank(node: int) -> tuple[bool, float, int]:
+        return node not in keep, -size.item(node), node
+
+    shown: dict[int, set[int]] = {}
+    room, waiting = budget - 1, [rank(root)]
+    while waiting:
+        *_, node = heapq.heappop(waiting)
+        children, forced = shape.children(node), node in keep
+        if not children or (not forced and shape.level[node] - shape.level[root] >= max_depth):
+            continue
+        if len(children) - 1 > room:
+            if not forced and (room < 1 or len(children) <= budget):
+                continue
+            count = max(room, len(keep.intersection(children)), FEWEST_ON_A_ROUTE * forced)
+            if count < len(children) - 1:  # otherwise the bundle would hold one child
+                children = heapq.nsmallest(count, children, key=rank)
+        shown[node] = set(children)
+        room -= min(len(children), shape.n_children.item(node) - 1)
+        for child in children:
+            heapq.heappush(waiting, rank(child))
+    return shown

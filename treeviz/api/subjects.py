@@ -1,0 +1,114 @@
+"""From a user's arguments to the subject of a picture."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.predictors import named_after
+from treeviz.analysis.summaries import Batches, Data, Summary, summarise
+from treeviz.analysis.trace import trace
+from treeviz.analysis.view import sizes
+from treeviz.drawing.options import Options
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.theme import THEMES
+from treeviz.errors import DataError, OptionError
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.data import Columns, as_table, columns_of
+from treeviz.sources.loading import load
+
+LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
+MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
+
+
+def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **given: Any) -> Subject:
+    loading = {name: given.pop(name) for name in LOAD_OPTIONS if name in given}
+    options, model = Options.of(**given), load(source, **loading)
+    if X is None and y is not None:
+        raise DataError("y was given without X. Pass the rows too.")
+    if options.path_only and row is None:
+        raise OptionError("path_only needs a row to follow. Give one as row.")
+    data = X if isinstance(X, Data) else None
+    if data is None and X is not None:
+        X = columns_of(X, absent=np.nan if model.schema.sparse_is_missing else 0.0)
+        name = getattr(y, "name", None)
+        data = Batches([(X, y)], y is not None, name if isinstance(name, str) and name else None)
+        model = named_after(model, None if X.are_records else X.names)
+    tree = member(model, options.tree)
+    traces = [] if row is None else trace(tree, _rows_to_follow(row, X))
+    subject = Subject(tree, options, THEMES[options.theme or "light"], None, traces)
+    if data is not None:
+        target = model.targets[0] if data.has_answers and len(model.targets) == 1 else None
+        if tree.about.leaves == "path length":
+            target = None
+        summary = summarise(tree, data, target, _charted(subject))
+        subject = replace(
+            subject, tree=_informed(subject, summary, data.target_name), summary=summary
+        )
+    for own in traces:
+        subject = replace(subject, tree=_admitting(subject.tree, own.encoded))
+    subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported here, not on saving
+    return subject
+
+
+def member(model: Model, which: int | tuple[int, Any] | None) -> Tree:
+    if isinstance(model, Ensemble):
+        return model[which or 0]
+    if which not in (None, 0):
+        raise OptionError(f"tree is {which!r}, but the model is a single tree. Leave it out.")
+    return model
+
+
+def _rows_to_follow(row: Any, X: Any) -> Any:
+    if isinstance(row, Integral):
+        if not isinstance(X, Columns):
+            raise DataError(
+                f"row is {row}, but there is no table in X to take it from. Pass the row's values."
+            )
+        if not -X.n_rows <= int(row) < X.n_rows:
+            raise DataError(f"row is {row}, but X has {X.n_rows:,} rows. Count from 0.")
+        return Columns(1, X.width, lambda at: X.read(at)[[int(row)]], X.names, None, X.are_records)
+    is_several = (
+        isinstance(row, list) and row and isinstance(row[0], Mapping | list | tuple | np.ndarray)
+    )
+    return row if is_several or len(getattr(row, "shape", ())) == 2 else as_table(row)
+
+
+def _charted(subject: Subject) -> list[int]:
+    if subject.options.style != "cards":
+        return []
+    inner = np.flatnonzero(~subject.tree.shape.is_leaf)
+    largest = inner[np.argsort(-sizes(subject.tree)[inner], kind="stable")[:MOST_CHARTS]]
+    return sorted({*largest.tolist(), *subject.picture_view.nodes})
+
+
+def _informed(subject: Subject, summary: Summary, target_name: str | None) -> Tree:
+    """The tree with what the data has shown: which features are whole, or have missing values."""
+    tree, survey, changes = subject.tree, summary.survey, {}
+    # A few whole rows prove little. Thresholds at halves show that the training rows were too.
+    thresholds = np.where(np.isfinite(tree.splits.threshold), tree.splits.threshold, 0)
+    fractional = set(tree.splits.feature[np.abs((2 * thresholds + 0.5) % 1 - 0.5) > 1e-4].tolist())
+    for feature in tree.used_features:
+        known = tree.schema[feature]
+        changes[feature] = {
+            "whole": feature not in survey.with_fractions
+            and (known.whole or feature not in fractional),
+            "has_missing": known.has_missing or feature in survey.with_missing,
+        }
+    targets = tree.targets
+    if len(targets) == 1 and targets[0].name is None:
+        targets = (replace(targets[0], name=target_name),)
+    return tree.relabelled(schema=tree.schema.updated(changes), targets=targets)
+
+
+def _admitting(tree: Tree, values: dict[int, float]) -> Tree:
+    """The conditions on a followed row's path must hold for it, though it has a gap or a fraction."""
+    changes: dict[int, dict[str, bool]] = {}
+    for feature, value in values.items():
+        if np.isnan(value):
+            changes[feature] = {"has_missing": True}
+        elif not value.is_integer():
+            changes[feature] = {"whole": False}
+    return tree.relabelled(schema=tree.schema.updated(changes))

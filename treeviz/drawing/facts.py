@@ -1,0 +1,227 @@
+"""The figures under a card's title. The model's own are kept apart from the data's."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from treeviz.analysis.view import View
+from treeviz.drawing.numbers import (
+    count_text,
+    counted,
+    digits_to_tell_apart,
+    number_text,
+    share_text,
+)
+from treeviz.drawing.subject import Subject
+from treeviz.model import STOP, CategorySplit, OpaqueSplit
+from treeviz.model.arrays import Array
+from treeviz.model.labels import as_label, is_missing, label_text
+
+MOST_LISTED = 6  # outputs of one leaf, or classes of one count
+
+
+class Facts:
+    def __init__(self, subject: Subject, view: View) -> None:
+        self._subject, self._tree, self._show = subject, subject.tree, subject.options.show
+        tree = subject.tree
+        self._single = len(tree.targets) == 1
+        self._is_classifier = tree.is_classifier
+        if tree.is_classifier:
+            self._classes = [tree.class_of(at) for at in range(len(tree.targets))]
+        else:
+            leaves = [node for node in view.nodes if tree.shape.is_leaf[node]]
+            self._digits = digits_to_tell_apart(tree.value[leaves].ravel().tolist(), most=6)
+        self._apart = subject.summary is not None and not subject.data_is_training
+        self._has_more = bool(self._show or self._apart or subject.traces)
+        self._has_stops = STOP in tree.splits.missing or any(
+            isinstance(split, CategorySplit) and split.unseen == STOP
+            for split in tree.splits.others.values()
+        )
+        self._has_spread = "squared" in tree.about.impurity and tree.about.leaves == "prediction"
+
+    def prediction(self, node: int) -> str:
+        if self._single:
+            return self._output(node, 0)
+        targets = self._tree.targets
+        lines = [
+            f"{target.name or f'y{at}'}: {self._output(node, at)}{self._sureness(node, at)}"
+            for at, target in enumerate(targets[:MOST_LISTED])
+        ]
+        rest = len(targets) - len(lines)
+        return "\n".join(lines + [f"and {rest:,} more"] * (rest > 0))
+
+    def of_split(self, node: int) -> list[str]:
+        return self._with_more(self._size([node]), node, False)
+
+    def of_fold(self, hidden: list[int]) -> list[str]:
+        lines = self._size(hidden)
+        if self._apart:
+            lines = self._beside_data(lines, self._data_rows(hidden))
+        if not lines and self._single and self._is_classifier:
+            shape, names = self._tree.shape, self._tree.targets[0].class_names
+            below = np.concatenate([np.arange(node, shape.end[node]) for node in hidden])
+            classes = np.unique(self._classes[0][below[shape.is_leaf[below]]]).tolist()
+            few = len(classes) <= 3
+            lines = [", ".join(names[at] for at in classes) if few else f"{len(classes):,} classes"]
+        show_id = "id" in self._show and len(hidden) == 1
+        return lines + [f"node {self._tree.ids[hidden[0]]}"] * show_id
+
+    def of_leaf(self, node: int) -> list[str]:
+        tree, lines = self._tree, self._size([node])
+        share = self._share(node, 0) if self._single else math.nan
+        if share >= 0:
+            sure = share_text(share)
+            if tree.weight is None:
+                lines = [f"{sure} of {lines[0]}" if lines else sure]
+            elif tree.about.weight == "draws":
+                lines = [f"{sure} of {lines[0]}", *lines[1:]]
+            else:
+                lines = [f"{sure} by weight", *lines]
+        elif tree.about.leaves != "prediction":
+            lines = ["to the margin" if tree.about.leaves == "margin" else "path length", *lines]
+        elif self._has_spread and self._single and (error := _at(tree.impurity, node)) > 0:
+            if _at(tree.rows, node) != 1:  # one row's variance is only rounding error
+                lines = [
+                    " · ".join([f"SD {number_text(math.sqrt(error), 2)}", *lines[:1]]),
+                    *lines[1:],
+                ]
+        return self._with_more(lines, node, True)
+
+    def _output(self, node: int, target: int) -> str:
+        if self._is_classifier:
+            return self._tree.targets[target].class_names[self._classes[target].item(node)]
+        value = self._tree.value.item(node, target)
+        return "+" * (self._tree.about.leaves == "margin" and value > 0) + number_text(
+            value, self._digits
+        )
+
+    def _share(self, node: int, target: int) -> float:
+        """How sure the node is of its class; NaN if that is not known."""
+        if not self._subject.knows_shares:
+            return math.nan
+        shares = self._tree.value if self._single else self._tree.value_of(target)
+        return float(shares.item(node, self._classes[target].item(node)))
+
+    def _sureness(self, node: int, target: int) -> str:
+        share = self._share(node, target)
+        return f" ({share_text(share)})" if share >= 0 else ""
+
+    def _size(self, nodes: list[int]) -> list[str]:
+        tree = self._tree
+        rows = _total(tree.rows, nodes)
+        if not rows >= 0:
+            cover = _total(tree.cover, nodes)
+            return [f"cover {count_text(cover)}"] if cover >= 0 else []
+        if tree.about.weight == "draws" and (draws := _total(tree.weight, nodes)) >= 0:
+            return [counted(draws, "draw"), counted(rows, "distinct row")]
+        return [counted(rows, "row")]
+
+    def _with_more(self, lines: list[str], node: int, is_leaf: bool) -> list[str]:
+        if self._has_stops and not is_leaf:
+            lines += self._stops(node)
+        if not self._has_more:
+            return lines
+        if self._apart:
+            lines = self._beside_data(
+                lines, self._data_verdict(node) if is_leaf else self._data_rows([node])
+            )
+        return [*lines, *self._statistics(node, is_leaf), *self._followed(node)]
+
+    def _stops(self, node: int) -> list[str]:
+        """Say where rows stop at a split, if some are known to."""
+        split, subject = self._tree.splits[node], self._subject
+        if split is None or isinstance(split, OpaqueSplit):
+            return []
+        rows = subject.data_rows
+        stopped = any(trace.path[-1] == node for trace in subject.traces) or (
+            rows is not None and rows[node] > rows[self._tree.shape.children(node)].sum()
+        )
+        return [f"otherwise {self.prediction(node)}"] if stopped else []
+
+    def _beside_data(self, own: list[str], found: str) -> list[str]:
+        return [*own, f"data: {found}" if own or self._tree.rows is not None else found]
+
+    def _data_rows(self, nodes: list[int]) -> str:
+        return counted(_total(self._subject.data_rows, nodes), "row")
+
+    def _data_verdict(self, node: int) -> str:
+        summary, size = self._subject.summary, self._data_rows([node])
+        assert summary
+        rows = summary.counts[node].sum()
+        if rows and summary.means is not None:
+            return f"mean {number_text(summary.means.item(node))} of {size}"
+        if rows and summary.target and self._is_classifier:
+            return f"{share_text(summary.counts[node, self._classes[0][node]] / rows)} of {size}"
+        return size
+
+    def _statistics(self, node: int, is_leaf: bool) -> Iterator[str]:
+        tree, show = self._tree, self._show
+        rows = tree.rows if tree.rows is not None else self._subject.data_rows
+        if "percent" in show and _at(rows, 0) > 0 and _at(rows, node) >= 0:
+            yield f"{share_text(_at(rows, node) / _at(rows, 0))} of all rows"
+        has_own = (
+            self._classes[0][node] >= 0 if self._is_classifier else np.isfinite(tree.value[node, 0])
+        )
+        if "prediction" in show and has_own and not is_leaf:
+            yield f"predicts {self.prediction(node)}"
+        if "counts" in show and self._single and self._subject.knows_shares:
+            yield from self._counts(node)
+        for name, label in ("weight", tree.about.weight), ("cover", "cover"):
+            if name in show and (amount := _at(getattr(tree, name), node)) >= 0:
+                said = label == "draws" or (name == "cover" and tree.rows is None)
+                yield from [f"{label} {count_text(amount)}"] * (not said)
+        for name, label in ("impurity", tree.about.impurity), ("gain", "gain"):
+            figure = _at(getattr(tree, name), node)
+            if name in show and not math.isnan(figure) and not (is_leaf and name == "gain"):
+                yield f"{label} {number_text(figure, 3)}"
+        if "id" in show:
+            yield f"node {tree.ids[node]}"
+
+    def _counts(self, node: int) -> Iterator[str]:
+        tree = self._tree
+        total = _at(tree.rows if tree.weight is None else tree.weight, node)
+        shares, names = np.nan_to_num(tree.value[node]), tree.targets[0].class_names
+        present = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+        unit = (
+            ""
+            if tree.weight is None
+            else " draws"
+            if tree.about.weight == "draws"
+            else " by weight"
+        )
+        for at in sorted(present[:MOST_LISTED]):
+            share = shares.item(at)
+            yield f"{names[at]}: {count_text(share * total) + unit if total >= 0 else share_text(share)}"
+        if len(present) > MOST_LISTED:
+            yield f"and {len(present) - MOST_LISTED:,} more"
+
+    def _followed(self, node: int) -> list[str]:
+        subject, feature = self._subject, self._tree.splits.feature.item(node)
+        if len(subject.traces) != 1 or node not in subject.route or feature < 0:
+            return []
+        return [f"{THIS_ROW}{value_text(subject.traces[0].given[feature])}"]
+
+
+THIS_ROW = "this row: "
+
+
+def value_text(value: object) -> str:
+    """A row's own value."""
+    if is_missing(value):
+        return "missing"
+    if isinstance(value, float):
+        with np.errstate(over="ignore"):
+            single = np.float32(value)
+        value = float(str(single)) if float(single) == value else float(f"{value:.9g}")
+    return label_text(as_label(value))
+
+
+def _at(column: Array | None, node: int) -> float:
+    return math.nan if column is None else float(column.item(node))
+
+
+def _total(column: Array | None, nodes: list[int]) -> float:
+    if column is None or len(nodes) == 1:
+        return _at(column, nodes[0])
+    return float(column[nodes].sum())

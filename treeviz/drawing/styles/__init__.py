@@ -1,0 +1,12 @@
+"""The styles. Each turns a subject and a view of it into a scene."""
+
+from importlib import import_module
+
+from treeviz.analysis.view import View
+from treeviz.drawing.scene import Scene
+from treeviz.drawing.subject import Subject
+
+
+def compose(subject: Subject, view: View) -> Scene:
+    scene: Scene = import_module(f"{__name__}.{subject.options.style}").compose(subject, view)
+    return scene

@@ -1,0 +1,121 @@
+"""The textbook style: sawtooth boxes for questions, round ones for leaves, and arrows."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from treeviz.analysis.view import View
+from treeviz.drawing.arrangement import NO_PILL, Arrangement, Card
+from treeviz.drawing.cards import PILL_ROOM, TEXT_ROOM
+from treeviz.drawing.colors import mix
+from treeviz.drawing.heading import framed
+from treeviz.drawing.pen import Line, Pen, Style, extent, stacked
+from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.wording import word
+
+TEXT = Style(13.5, 17)
+PAD = 9
+TOOTH = 5
+Point = tuple[float, float]
+
+
+class Node(NamedTuple):
+    """All that is needed to draw a node, as marks or as matplotlib annotations."""
+
+    kind: str
+    lines: list[Line]
+    fill: str
+    outline: str
+    box: Placed
+    answer: list[Line]
+    arrow: list[Point]  # from the parent's edge to this box's; empty at the root
+    ink: str  # of the arrow
+
+    @property
+    def midway(self) -> Point:
+        (x0, y0), (x1, y1) = self.arrow[:2]
+        return (x0 + x1) / 2, (y0 + y1) / 2
+
+
+def compose(subject: Subject, view: View) -> Scene:
+    nodes, width, height = arrange(subject, view)
+    arrows: list[Mark] = [mark for node in nodes[1:] for mark in _arrow(node)]
+    parts = [Placed(0, 0, Part(width, height, arrows))]
+    for node in nodes:
+        parts.append(node.box)
+        if node.answer:
+            (w, h), (x, y) = extent(node.answer), node.midway
+            label = [
+                Box(0, 0, w + 6, h, subject.theme.background, 3),
+                *stacked(node.answer, w / 2 + 3, 0),
+            ]
+            parts.append(Placed(x - w / 2 - 3, y - h / 2, Part(w + 6, h, label)))
+    return framed(subject, view, width, height, parts, legend=False)
+
+
+def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
+    theme, pen = subject.theme, Pen(subject.options.font)
+    nodes, cards = [], []
+    for at, words in zip(view.nodes, word(subject, view), strict=True):
+        lines = pen.lines(
+            "\n".join([words.title, *words.details]), TEXT, theme.text, TEXT_ROOM, most=40
+        )
+        fill, outline = mix(theme.card, theme.line, 0.22), theme.muted
+        if words.kind != "split":
+            fill, outline = (
+                subject.palette.leaf(at) if words.kind == "leaf" else (theme.folded, theme.line)
+            )
+        answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
+        width, height = extent(answer)
+        body = _body(words.kind, lines, fill, outline)
+        cards.append(Card(Part(width + 6, height, ()) if answer else NO_PILL, body))
+        ink = theme.muted if at in subject.route or not subject.route else theme.border
+        nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, [], ink))
+    # Halfway along their arrows, labels are only half as far apart as the boxes below them.
+    places = Arrangement(cards, view.parents, subject.options, pill_room=2)
+    for card, parent in enumerate(view.parents):
+        level, stops = places.level[card], []
+        if card:
+            # Arrows slant between levels only, so that they cross no box.
+            middle, centre = places.centre[parent], places.centre[card]
+            stops = [
+                (middle, places.gap_start[level]),
+                (centre, places.start[level]),
+                (centre, places.begins(card)),
+            ]
+        arrow = [places.point(*stop) for stop in dict.fromkeys(stops)]
+        nodes[card] = nodes[card]._replace(box=places.body(card), arrow=arrow)
+    return nodes, places.width, places.height
+
+
+def _body(kind: str, lines: list[Line], fill: str, outline: str) -> Part:
+    width, height = (length + 2 * PAD for length in extent(lines))
+    frame: Mark = Box(0.5, 0.5, width - 1, height - 1, fill, 12, outline)
+    if kind == "split":
+        points = list(_sawtooth(width, height))
+        frame = Path("M" + "L" * (len(points) // 2 - 1) + "Z", points, outline, 1, fill)
+    return Part(width, height, [frame, *stacked(lines, width / 2, PAD)])
+
+
+def _sawtooth(width: float, height: float, depth: float = 2.5) -> Iterator[float]:
+    left, top, right, bottom = depth + 0.5, depth + 0.5, width - depth - 0.5, height - depth - 0.5
+    corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+    for (x0, y0), (x1, y1) in zip(corners, corners[1:], strict=False):
+        length = math.hypot(x1 - x0, y1 - y0)
+        steps = 2 * max(round(length / TOOTH), 1)
+        for step in range(steps):
+            out = depth * (step % 2) / length
+            yield x0 + (x1 - x0) * step / steps + (y1 - y0) * out
+            yield y0 + (y1 - y0) * step / steps - (x1 - x0) * out
+
+
+def _arrow(node: Node) -> Iterator[Mark]:
+    points = [number for point in node.arrow for number in point]
+    yield Path("M" + "L" * (len(node.arrow) - 1), points, node.ink, 1.1)
+    x0, y0, x1, y1 = points[-4:]
+    angle = math.atan2(y1 - y0, x1 - x0)
+    (ax, ay), (bx, by) = (
+        (x1 - 8 * math.cos(angle + turn), y1 - 8 * math.sin(angle + turn)) for turn in (0.4, -0.4)
+    )
+    yield Path("MLL", (ax, ay, x1, y1, bx, by), node.ink, 1.1)

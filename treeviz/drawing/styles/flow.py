@@ -1,0 +1,170 @@
+"""The overview: every branch is a ribbon as wide as its rows, labelled only where there is room."""
+
+from treeviz.analysis.view import View, sizes
+from treeviz.drawing.colors import mix
+from treeviz.drawing.heading import framed
+from treeviz.drawing.layout import levels
+from treeviz.drawing.pen import ANSWER, Pen, extent, stacked
+from treeviz.drawing.ribbons import turned
+from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.wording import word
+
+BREADTH = 1280
+GAPS = 0.3  # the share of the breadth that lies between ribbons
+CAP = 5  # the solid end of a leaf
+PILL = 19
+FAINTEST = 0.02  # bands narrower than this many pixels would paint nothing
+
+
+def compose(subject: Subject, view: View) -> Scene:
+    theme, palette, sideways = subject.theme, subject.palette, subject.options.sideways
+    breadth = BREADTH * (0.6 if sideways else 1)
+    groups = [view.folds.get(card, [node]) for card, node in enumerate(view.nodes)]
+    amounts = sizes(subject.tree) if palette.flow is None else palette.flow
+    unit = breadth * (1 - GAPS) / (amounts.item(subject.root) or 1)
+    widths = [max(unit * sum(map(amounts.item, group)), 0) for group in groups]
+    starts, spans, sources = _spread(view.parents, widths, breadth * GAPS)
+    level = levels(view.parents)
+    tops = _level_tops(level, spans, sideways)
+    inner = set(view.parents)
+
+    marks: list[Mark] = []
+    for card, group in enumerate(groups):
+        begin, end = tops[level[card]], tops[level[card] + 1]
+        lefts = sources[card], starts[card] + (spans[card] - widths[card]) / 2
+        color = palette.color(group[0]) if len(group) == 1 else None
+        strength = 0.72 if not subject.route else 0.3 if subject.route.isdisjoint(group) else 1
+        edge = 0.0
+        for own, share in palette.bands(group) or [(color or theme.line, 1.0)]:
+            if (band := share * widths[card]) >= FAINTEST:
+                shape = _band(lefts[0] + edge, lefts[1] + edge, band, begin, end + 0.4)
+                marks.append(
+                    Path(
+                        "MCLCZ",
+                        turned(shape) if sideways else shape,
+                        None,
+                        fill=mix(theme.background, own, strength),
+                    )
+                )
+            edge += band
+        if card not in inner:
+            left, right = lefts[1], lefts[1] + widths[card]
+            cap = [left, end, right, end, right, end + CAP, left, end + CAP]
+            fill = theme.line if card in view.folds or not color else mix(color, theme.text, 0.2)
+            marks.append(Path("MLLLZ", turned(cap) if sideways else cap, None, fill=fill))
+
+    labels = _labels(
+        subject,
+        view,
+        starts,
+        spans,
+        [tops[at + 1] for at in level],
+        [tops[at + 1] - tops[at] for at in level],
+    )
+    length = tops[-1] + CAP
+    width, height = (length, breadth) if sideways else (breadth, length)
+    return framed(subject, view, width, height, [Placed(0, 0, Part(width, height, marks)), *labels])
+
+
+def _spread(
+    parents: list[int], widths: list[float], spare: float
+) -> tuple[list[float], list[float], list[float]]:
+    """Where each subtree starts, how much it spans, and where its ribbon leaves its parent's.
+
+    The ``spare`` room goes between siblings, more of it between larger ones.
+    """
+    gaps, seen = [0.0] * len(parents), set()
+    for card, parent in enumerate(parents):
+        gaps[card] = widths[parent] ** 0.9 if parent in seen else 0.0
+        seen.add(parent)
+    unit = spare / (sum(gaps) or 1)
+    spans, below = [0.0] * len(parents), [0.0] * len(parents)
+    for card in reversed(range(len(parents))):
+        spans[card] = max(below[card], widths[card])
+        if card:
+            below[parents[card]] += spans[card] + unit * gaps[card]
+    starts, sources = [0.0] * len(parents), [(spans[0] - widths[0]) / 2] * len(parents)
+    next_start, next_source = starts.copy(), sources.copy()
+    for card, parent in list(enumerate(parents))[1:]:
+        starts[card], sources[card] = next_start[parent] + unit * gaps[card], next_source[parent]
+        next_start[parent], next_source[parent] = (
+            starts[card] + spans[card],
+            sources[card] + widths[card],
+        )
+        next_start[card], next_source[card] = (
+            starts[card],
+            starts[card] + (spans[card] - widths[card]) / 2,
+        )
+    return starts, spans, sources
+
+
+def _level_tops(level: list[int], spans: list[float], sideways: bool) -> list[float]:
+    """Levels with wide ribbons are long enough for labels, and the fine ones below are short."""
+    widest = [0.0] * (max(level) + 1)
+    for at, span in zip(level, spans, strict=True):
+        widest[at] = max(widest[at], span)
+    roomy = 150 if sideways else 66
+    lengths = [roomy * min(0.25 + span / 160, 1) for span in widest]
+    lengths[0] = 14
+    squeeze = min(1.0, 12 * roomy / sum(lengths))
+    tops = [0.0]
+    for at, length in enumerate(lengths):
+        # The first levels say the most, so a deep tree gives way below them.
+        tops.append(tops[-1] + length * (1 if at < 6 else squeeze))
+    return tops
+
+
+def _band(start: float, end: float, width: float, top: float, bottom: float) -> list[float]:
+    middle = (top + bottom) / 2
+    return [
+        start, top, start, middle, end, middle, end, bottom, end + width, bottom,
+        end + width, middle, start + width, middle, start + width, top,
+    ]  # fmt: skip
+
+
+def _labels(
+    subject: Subject,
+    view: View,
+    starts: list[float],
+    spans: list[float],
+    ends: list[float],
+    lengths: list[float],
+) -> list[Placed]:
+    """A pill near the end of each ribbon that has room. Subtrees on one level never share room."""
+    theme, pen, sideways = subject.theme, Pen(subject.options.font), subject.options.sideways
+    roomy = [card for card, span in enumerate(spans) if span >= (PILL + 2 if sideways else 36)]
+    position = {card: at for at, card in enumerate(roomy)} | {-1: -1}
+    folds = {position[card]: view.folds[card] for card in roomy if card in view.folds}
+    part = View(
+        [view.nodes[card] for card in roomy],
+        [position[view.parents[card]] for card in roomy],
+        folds,
+    )
+    words, labels = list(word(subject, part)), []
+    for card, own, parent in list(zip(roomy, words, part.parents, strict=True))[1:]:
+        room_x, room_y = (lengths[card], spans[card]) if sideways else (spans[card], lengths[card])
+        joint = " " if own.answer[:1] in "≤≥<>" else ": "
+        question = words[parent].title + joint + own.answer if own.answer else own.title
+        outcome = [f"{question}\n→ {own.title}"] * (own.kind != "split" and bool(own.answer))
+        for text in [*outcome, question]:
+            lines = pen.lines(text, ANSWER, theme.text, max(min(room_x - 14, 200), 60))
+            width, height = extent(lines)
+            width, height = width + 12, height + 4
+            if width + 2 <= room_x and height + 4 <= room_y and len(lines) <= 3:
+                middle = starts[card] + spans[card] / 2
+                x, y = (
+                    (ends[card] - width - 1, middle - height / 2)
+                    if sideways
+                    else (middle - width / 2, ends[card] - height - 3)
+                )
+                box = Box(0.5, 0.5, width - 1, height - 1, theme.card, 9, theme.border)
+                labels.append(
+                    Placed(
+                        round(x),
+                        round(y),
+                        Part(width, height, [box, *stacked(lines, width / 2, 2)]),
+                    )
+                )
+                break
+    return labels

@@ -1,0 +1,99 @@
+"""What each card and edge says. Pictures, DOT, Mermaid and text all use these words."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from treeviz.analysis.view import View
+from treeviz.drawing.facts import Facts
+from treeviz.drawing.numbers import DIGITS, counted, cut_short
+from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.subject import Subject
+from treeviz.model import OpaqueSplit
+from treeviz.model.boundary import Boundary
+
+CATEGORY_ROOM = 44  # characters
+SHORT_DIGITS = 6
+
+
+class Words(NamedTuple):
+    kind: Literal["split", "leaf", "fold"]
+    answer: str  # on the edge that leads here
+    title: str
+    details: list[str]
+    tooltip: str = ""  # the whole answer, if it had to be shortened
+
+
+def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Words]:
+    """The words of each card of the view. Unless ``shorten``, category lists are given whole."""
+    tree = subject.tree
+    facts, phrases = Facts(subject, view), picture_phrases(subject, view, shorten)
+    whole = Phrases(tree.schema, complete=False)
+    features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
+    branches = tree.shape.branch[view.nodes].tolist()
+    splits = {}
+    for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
+        answer = tooltip = ""
+        hidden = view.folds.get(card)
+        if hidden and len(hidden) > 1:
+            answer = counted(len(hidden), "other branch", "other branches")
+        elif card:
+            condition = splits[parent].condition(branches[card], tree.schema)
+            answer = phrases.answer(condition)
+            if " more" in answer:
+                tooltip = whole.clause(condition)
+        if hidden:
+            title = counted(int(subject.leaves_below[hidden].sum()), "more leaf", "more leaves")
+            yield Words("fold", answer, title, facts.of_fold(hidden), tooltip)
+        elif features[card] >= 0 or node in others:
+            split = tree.splits[node]
+            assert split is not None
+            splits[card] = split
+            title = (
+                split.question
+                if isinstance(split, OpaqueSplit)
+                else tree.schema[split.feature].name
+            )
+            yield Words("split", answer, title, facts.of_split(node), tooltip)
+        else:
+            yield Words("leaf", answer, facts.prediction(node), facts.of_leaf(node), tooltip)
+
+
+def picture_phrases(subject: Subject, view: View, shorten: bool = True) -> Phrases:
+    """Phrases whose thresholds have just the digits that tell them apart."""
+    splits = subject.tree.splits
+    shown = [node for card, node in enumerate(view.nodes) if card not in view.folds]
+    nodes = np.array(shown, np.intp)
+    nodes = nodes[np.isfinite(splits.cut[nodes])]
+    columns = splits.feature, splits.cut, splits.threshold, splits.float32
+    numbers: dict[int, set[str]] = defaultdict(set)
+    for feature, *boundary in zip(*(column[nodes].tolist() for column in columns), strict=True):
+        numbers[feature].add(Boundary(*boundary).stated()[0])
+    short = {
+        feature: _shortened(
+            own, [t.encoded[feature] for t in subject.traces if feature in t.encoded]
+        )
+        for feature, own in numbers.items()
+    }
+    room = CATEGORY_ROOM if shorten else None
+    return Phrases(subject.tree.schema, False, room, lambda feature, text: short[feature][text])
+
+
+def _shortened(numbers: set[str], beside: list[float]) -> dict[str, str]:
+    """One feature's thresholds: whole if all are short, else cut where they differ from their
+    neighbours and from the values of the rows that are being followed."""
+    if all(len(number.strip("-0.").replace(".", "")) <= SHORT_DIGITS for number in numbers):
+        return {number: number for number in numbers}
+    ordered = sorted(numbers | {repr(value) for value in beside if math.isfinite(value)}, key=float)
+    short = {}
+    for before, number, after in zip(["", *ordered], ordered, [*ordered[1:], ""], strict=False):
+        digits = DIGITS
+        while (text := cut_short(number, digits)) != number and (
+            before.startswith(stem := text.partition("…")[0]) or after.startswith(stem)
+        ):
+            digits += 1
+        short[number] = text
+    return short

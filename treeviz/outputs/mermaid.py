@@ -1,0 +1,38 @@
+"""The tree as a Mermaid flowchart, which GitHub and many editors draw."""
+
+import re
+
+from treeviz.analysis.view import View
+from treeviz.drawing.captions import caption
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.typesetting import printable
+from treeviz.drawing.wording import word
+
+# Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
+_SPECIAL = re.compile(r"""["#$&*<>\\_`~\[\]{}|]|%(?=%)|:(?! )|^[-+]|(?<=\d)[.)](?= )""")
+
+
+def to_mermaid(subject: Subject, view: View) -> str:
+    theme, (title, notes) = subject.theme, caption(subject, view)
+    lines = [
+        f"flowchart {'LR' if subject.options.sideways else 'TD'}",
+        *(f"  %% {_escaped(line)}" for line in [title, *notes] if line),
+        f"  classDef default fill:{theme.card},stroke:{theme.border},color:{theme.text}",
+    ]
+    for card, (node, parent, words) in enumerate(
+        zip(view.nodes, view.parents, word(subject, view), strict=True)
+    ):
+        label = "<br/>".join([f"<b>{_escaped(words.title)}</b>", *map(_escaped, words.details)])
+        lines.append(f'  n{card}("{label}")')
+        if words.kind == "leaf":
+            lines.append("  style n{} fill:{},stroke:{}".format(card, *subject.palette.leaf(node)))
+        elif words.kind == "fold":
+            lines.append(f"  style n{card} fill:{theme.folded},stroke-dasharray:4")
+        if card:
+            answer = f'|"{_escaped(words.answer)}"|' if words.answer else ""
+            lines.append(f"  n{parent} {'==>' if node in subject.route else '-->'}{answer} n{card}")
+    return "\n".join([*lines, ""])
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(lambda match: f"#{ord(match[0])};", printable(text)).replace("\n", "<br/>")

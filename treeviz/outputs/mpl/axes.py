@@ -1,0 +1,78 @@
+"""A tree on a user's Axes."""
+
+from dataclasses import replace
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from treeviz.analysis.view import View
+from treeviz.drawing.options import AUTO
+from treeviz.drawing.pen import DETAIL
+from treeviz.drawing.scene import Scene
+from treeviz.drawing.styles import compose
+from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
+from treeviz.drawing.theme import theme_on
+from treeviz.outputs.mpl.annotations import annotate
+from treeviz.outputs.mpl.artist import SceneArtist
+
+SMALLEST_TEXT = 6.0  # points
+LARGEST_TEXT = 13.0
+
+
+def plot(subject: Subject, ax: Axes | None) -> Axes:
+    if ax is None:
+        ax = _new_axes(compose(subject, subject.picture_view))
+    follows_style = subject.options.theme is None
+    if follows_style:
+        subject = replace(subject, theme=theme_on(_background(ax)))
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    width, height = box.size * 72 / ax.figure.dpi
+    view, scene, scale = _fitted(subject, width, height)
+    spare_x, spare_y = (width / scale - scene.width) / 2, (height / scale - scene.height) / 2
+    ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y))
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    if not follows_style:
+        ax.fill(
+            [0, 1, 1, 0],
+            [0, 0, 1, 1],
+            color=scene.background,
+            lw=0,
+            transform=ax.transAxes,
+            zorder=-1,
+        )
+    if subject.options.style == "classic":
+        scene = annotate(ax, subject, view, scene, scale)
+    ax.add_artist(SceneArtist(scene))
+    return ax
+
+
+def _fitted(subject: Subject, width: float, height: float) -> tuple[View, Scene, float]:
+    """Fold until the text can be read. Also gives the points to a pixel of the scene."""
+    leaves = min(
+        LEAVES_IN_A_PICTURE[subject.options.style], subject.leaves_below.item(subject.root)
+    )
+    while True:
+        view = subject.view(leaves)
+        scene = compose(subject, view)
+        scale = min(width / scene.width, height / scene.height, LARGEST_TEXT / DETAIL.size)
+        is_fixed = subject.options.max_leaves != AUTO or subject.options.style == "flow"
+        if is_fixed or leaves <= 2 or scale * DETAIL.size >= SMALLEST_TEXT:
+            return view, scene, scale
+        leaves = min(leaves - 1, round(0.8 * leaves))
+
+
+def _new_axes(scene: Scene) -> Axes:
+    from matplotlib import pyplot
+
+    shrink = min(1, 40 * 96 / max(scene.width, scene.height))  # to at most 40 inches
+    size = shrink * scene.width / 96, shrink * scene.height / 96
+    return pyplot.figure(figsize=size, layout="none").add_axes((0, 0, 1, 1))
+
+
+def _background(ax: Axes) -> tuple[float, float, float, float] | str:
+    """With its frame off, an Axes shows the figure behind it."""
+    for figure in ax.figure, ax.get_figure(root=True):
+        if figure is not None and (color := to_rgba(figure.get_facecolor()))[3]:
+            return color
+    return ax.get_facecolor()

@@ -1,0 +1,163 @@
+"""Painting a scene on a matplotlib renderer, as one collection of mostly cached outlines."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.path import Path as Outline
+from matplotlib.transforms import Affine2D, IdentityTransform
+
+from treeviz.drawing.colors import channels
+from treeviz.drawing.fonts import Face
+from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text
+from treeviz.drawing.typesetting import typesetter
+from treeviz.model.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+
+_CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
+_CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
+
+
+def paint(
+    scene: Scene,
+    renderer: "RendererBase",
+    context: "GraphicsContextBase",
+    transform: Affine2D,
+    *,
+    real_text: bool = False,
+) -> None:
+    """``transform`` takes the scene's pixels to the renderer's. Outlined text is much the faster,
+    but only ``real_text`` can be searched."""
+    # Each item is an outline, its place, its fill, its stroke, its line width and its dashes.
+    items: list[tuple[Outline, float, float, str | None, str | None, float, bool]] = []
+    texts: list[tuple[float, float, Text]] = []
+    for x, y, part in scene.parts:
+        for mark in part.marks:
+            if type(mark) is Text and real_text:
+                texts.append((x, y, mark))
+            elif type(mark) is Text:
+                width, glyphs = _line(mark.text, mark.size, mark.bold, scene.font)
+                left, base = x + mark.x - mark.anchor * width, y + mark.y
+                items += [
+                    (glyph, left + dx, base + dy, mark.color, None, 0, False)
+                    for glyph, dx, dy in glyphs
+                ]
+            elif type(mark) is Box:
+                outline = _rounded(mark.width, mark.height, mark.radius)
+                items.append(
+                    (outline, x + mark.x, y + mark.y, mark.fill, mark.stroke, mark.line, False)
+                )
+            elif type(mark) is Bars and mark.numbers:
+                items.append((_rectangles(mark), x, y, mark.fill, None, 0, False))
+            elif type(mark) is Path:
+                outline = _outline(mark.verbs, mark.points)
+                items.append((outline, x, y, mark.fill, mark.stroke, mark.line, mark.dashed))
+    if not items:
+        return
+    outlines, xs, ys, fills, strokes, lines, dashed = zip(*items, strict=True)
+    matrix = transform.get_matrix()
+    points = abs(matrix[0, 0]) / renderer.points_to_pixels(1.0)  # to a pixel of the scene
+    context.set_snap(False)
+    context.set_capstyle("butt")
+    context.set_joinstyle("round")
+    dashes = (0, [length * points for length in DASHES])
+    draw: Any = renderer.draw_path_collection
+    draw(
+        context,
+        Affine2D().scale(matrix[0, 0], matrix[1, 1]),
+        outlines,
+        np.empty((0, 3, 3)),
+        transform.transform(np.column_stack([xs, ys])),
+        IdentityTransform(),
+        _rgba(fills),
+        _rgba(strokes),
+        points * np.where([stroke is None for stroke in strokes], 0, lines),
+        [dashes if is_dashed else (0, None) for is_dashed in dashed]
+        if any(dashed)
+        else [(0, None)],
+        [True],
+        [None],
+        "screen",
+        hatchcolors=np.empty((0, 4)),
+    )
+    for x, y, mark in texts:
+        _write(renderer, context, transform, points, x, y, mark, scene.font)
+
+
+def _write(
+    renderer: "RendererBase",
+    context: "GraphicsContextBase",
+    transform: Affine2D,
+    points: float,
+    x: float,
+    y: float,
+    mark: Text,
+    font: str | None,
+) -> None:
+    from treeviz.outputs.mpl.text import font_of
+
+    setter = typesetter(font, mark.bold)
+    x += mark.x - mark.anchor * mark.size * setter.width(mark.text)
+    context.set_foreground(mark.color)
+    for run in setter.runs(mark.text):
+        left, base = transform.transform((x, y + mark.y))
+        renderer.draw_text(context, left, base, run.text, font_of(run.face, mark.size * points), 0)
+        x += mark.size * run.width()
+
+
+def _rgba(colors: tuple[str | None, ...]) -> Array:
+    known = {color: at for at, color in enumerate(set(colors))}
+    table = np.array([(*channels(color), 1) if color else (0, 0, 0, 0) for color in known], float)
+    return table[list(map(known.__getitem__, colors))]
+
+
+@lru_cache(maxsize=256)
+def _codes(verbs: str) -> Array:
+    return np.array([code for verb in verbs for code in _CODES[verb]], np.uint8)
+
+
+def _outline(verbs: str, points: Any) -> Outline:
+    """Z may only come last."""
+    vertices = np.array([*points, 0, 0] if verbs[-1] == "Z" else points, float).reshape(-1, 2)
+    return Outline(vertices, _codes(verbs))
+
+
+def _rectangles(bars: Bars) -> Outline:
+    x, y, width, height = np.array(bars.numbers, float).reshape(-1, 4).T
+    corners = np.array([x, y, x + width, y, x + width, y + height, x, y + height, x, y])
+    return Outline(corners.T.reshape(-1, 2), _codes("MLLLZ" * len(x)))
+
+
+@lru_cache(maxsize=4096)
+def _rounded(width: float, height: float, radius: float) -> Outline:
+    r, w, h = min(radius, width / 2, height / 2), width, height
+    c = r * _CIRCLE
+    points = (
+        r, 0, w - r, 0, w - c, 0, w, c, w, r, w, h - r, w, h - c, w - c, h, w - r, h,
+        r, h, c, h, 0, h - c, 0, h - r, 0, r, 0, c, c, 0, r, 0,
+    )  # fmt: skip
+    return _outline("MLCLCLCLCZ", points)
+
+
+@lru_cache(maxsize=4096)
+def _line(
+    text: str, size: float, bold: bool, font: str | None
+) -> tuple[float, list[tuple[Outline, float, float]]]:
+    """A line's width, and its glyphs with their places."""
+    glyphs, pen = [], 0.0
+    for run in typesetter(font, bold).runs(text):
+        shaped, unit = run.shaped(), size / run.face.em
+        for info, at in zip(shaped.glyph_infos, shaped.glyph_positions, strict=True):
+            if (glyph := _glyph(run.face, info.codepoint, size)) is not None:
+                glyphs.append((glyph, pen + at.x_offset * unit, -at.y_offset * unit))
+            pen += at.x_advance * unit
+    return pen, glyphs
+
+
+@lru_cache(maxsize=1 << 14)
+def _glyph(face: Face, glyph: int, size: float) -> Outline | None:
+    verbs, points = face.outline(glyph)
+    unit = size / face.em
+    return Outline(np.array(points) * (unit, -unit), _codes(verbs)) if verbs else None

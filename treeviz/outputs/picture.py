@@ -1,0 +1,82 @@
+"""What ``draw`` returns: a subject that can be written in any format."""
+
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+from treeviz.drawing.scene import Scene
+from treeviz.drawing.styles import compose
+from treeviz.drawing.subject import Subject
+from treeviz.errors import OptionError
+from treeviz.files import PathLike, write_atomically
+from treeviz.outputs.formats import FORMATS, format_of
+
+
+class Picture:
+    """A drawn tree. Each output module is imported when it is first needed."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+
+    def __repr__(self) -> str:
+        return f"<Picture of {self.subject.tree!r}>"
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    @cached_property
+    def scene(self) -> Scene:
+        return compose(self.subject, self.subject.picture_view)
+
+    def save(self, path: PathLike, *, dpi: float = 192, engine: str | None = None) -> None:
+        """Write the format that the name ends in: .png .svg .pdf .html .dot .txt or .mmd."""
+        write_atomically(path, self.to_bytes(format_of(path), dpi=dpi, engine=engine))
+
+    def to_bytes(self, format: str, *, dpi: float = 192, engine: str | None = None) -> bytes:
+        """The file's content. ``engine="graphviz"`` has ``dot`` make a PNG, SVG or PDF."""
+        if format not in FORMATS:
+            raise OptionError(f"format is {format!r}. Choose from {', '.join(FORMATS)}.")
+        if not isinstance(dpi, Real) or not 10 <= float(dpi) <= 2400:
+            raise OptionError(f"dpi is {dpi!r}. Give a number from 10 to 2,400.")
+        if engine not in (None, "treeviz", "graphviz"):
+            raise OptionError(f"engine is {engine!r}. Choose 'graphviz', or leave it out.")
+        if engine == "graphviz" and format in ("png", "svg", "pdf"):
+            from treeviz.outputs.dot import to_dot
+            from treeviz.outputs.graphviz import run_dot
+
+            return run_dot(to_dot(self.subject, self.subject.picture_view), format, dpi)
+        if format == "png":
+            from treeviz.outputs.mpl.png import to_png
+
+            return to_png(self.scene, dpi)
+        if format == "pdf":
+            from treeviz.outputs.mpl.artist import to_pdf
+
+            return to_pdf(self.scene)
+        method = {"txt": "text", "mmd": "mermaid"}.get(format, format)
+        text: str = getattr(self, f"to_{method}")()
+        return text.encode()
+
+    def to_svg(self) -> str:
+        from treeviz.outputs.svg import to_svg
+
+        return to_svg(self.scene)
+
+    def to_dot(self) -> str:
+        """Graphviz source. Like the text, it holds the whole tree unless told to fold."""
+        from treeviz.outputs.dot import to_dot
+
+        return to_dot(self.subject, self.subject.view(None))
+
+    def to_text(self) -> str:
+        from treeviz.outputs.text import to_text
+
+        return to_text(self.subject, self.subject.view(None))
+
+    def to_mermaid(self) -> str:
+        from treeviz.outputs.mermaid import to_mermaid
+
+        return to_mermaid(self.subject, self.subject.picture_view)
+
+    def _repr_svg_(self) -> Any:
+        return self.to_svg()

@@ -1,0 +1,36 @@
+"""The tree as text for a terminal."""
+
+from treeviz.analysis.view import View
+from treeviz.drawing.captions import caption
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.typesetting import printable
+from treeviz.drawing.wording import word
+
+DEEPEST_INDENT = (
+    100  # levels; past it, lines give their depth, or the text would grow as its square
+)
+
+
+def to_text(subject: Subject, view: View) -> str:
+    title, notes = caption(subject, view)
+    lines = [*filter(None, [title]), *notes, ""]
+    last_child = {parent: card for card, parent in enumerate(view.parents)}
+    indents: list[tuple[str, int]] = []  # what the lines below each card start with, and its depth
+    for card, (parent, words) in enumerate(
+        zip(view.parents, word(subject, view, shorten=False), strict=True)
+    ):
+        lead, indent, depth = "", "", 0
+        if card:
+            (indent, depth), is_last = indents[parent], last_child[parent] == card
+            depth += 1
+            lead = indent + (
+                f"[{depth}] " if depth > DEEPEST_INDENT else "└─ " if is_last else "├─ "
+            )
+            indent += "" if depth > DEEPEST_INDENT else "   " if is_last else "│  "
+        indents.append((indent, depth))
+        answer = f"{words.answer} → " if words.answer else ""
+        details = f"  ({'; '.join(words.details)})" if words.details else ""
+        mark = "?" if words.kind == "split" and not words.title.endswith(("?", "？")) else ""
+        followed = "  ◀" if view.nodes[card] in subject.route else ""
+        lines.append(f"{lead}{answer}{words.title}{mark}{details}{followed}")
+    return "".join([printable(line).replace("\n", ", ") + "\n" for line in lines])
