@@ -1,7 +1,7 @@
 """The smallest change to a row that gives another class.
 
 Smallest means the fewest columns, then the least movement. A number's movement is measured against
-the spread of the tree's thresholds on it, and another category counts as one whole spread.
+the tree's largest threshold on it, and another category counts as a movement of that size.
 """
 
 import heapq
@@ -73,7 +73,7 @@ class _Moves:
             column = (feature.key or feature.name) if feature.column is None else feature.column
             self.sharing[index] = groups.setdefault(column, [])
             self.sharing[index].append(index)
-        self.to, self._spread = cache(self._nearest), cache(self._measure)
+        self.to, self._scale = cache(self._nearest), cache(self._measure)
 
     def applied(self, values: dict[int, Any]) -> Rows:
         changed = self._row.values.astype(np.float64)
@@ -101,17 +101,17 @@ class _Moves:
         if isinstance(test, Members):
             yield from (Move(1.0, (feature.categories or ())[code]) for code in sorted(test.codes))
             return
-        now, spread = self._row.column(test.feature).item(), self._spread(test.feature)
+        now, scale = self._row.column(test.feature).item(), self._scale(test.feature)
         ends = [end for end in (test.low, test.high) if end and math.isfinite(end.cut)]
         numbers = [_inside(test, end, feature) for end in ends] or [0, 1]
         for number in numbers:
-            distance = abs(number - now) / spread if math.isfinite(now) else 1.0
+            distance = abs(number - now) / scale if math.isfinite(now) else 1.0
             yield Move(max(min(distance, REMOVAL / 2), math.ulp(0)), number)
 
     def _measure(self, feature: int) -> float:
         splits = self._tree.splits
         cuts = splits.threshold[(splits.feature == feature) & (abs(splits.threshold) < 1e38)]
-        return float((np.ptp(cuts) or abs(cuts[0]) if len(cuts) else 0) or 1)
+        return float(np.abs(cuts).max(initial=0) or 1)
 
 
 def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:
@@ -119,17 +119,16 @@ def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:
     is_low, (low, high) = end is interval.low, interval.limits
     gap = feature.also_missing or (math.inf, math.inf)
     nearest = math.nextafter(end.cut, math.inf) if is_low else end.cut
-    if gap[0] <= nearest <= gap[1]:
-        nearest = math.nextafter(gap[is_low], math.inf if is_low else -math.inf)
-    stated = Decimal(end.stated()[0] if abs(end.cut) > 1e-30 else 0)
+    stated = Decimal(end.stated()[0] if 1e-30 < abs(end.cut) < 1e38 else 0)
     last = min(max(int(stated.as_tuple().exponent), stated.adjusted() - 5), stated.adjusted() - 2)
     for place in *[0] * feature.whole, *range(last, last - 15, -1):
         unit = Decimal(1).scaleb(place)
         steps = (Decimal(repr(nearest)) / unit).to_integral(
             ROUND_CEILING if is_low else ROUND_FLOOR
         )
-        if low < (number := float(steps * unit)) <= high:
-            return int(number) if number.is_integer() and abs(number) < 1e15 else number
+        for number in float(steps * unit), float((steps + (1 if is_low else -1)) * unit):
+            if low < number <= high and not gap[0] <= number <= gap[1]:
+                return int(number) if number.is_integer() and abs(number) < 1e15 else number
     return nearest
 
 

@@ -36,11 +36,12 @@ def to_sql(
     tree: Member = None,
     **loading: Any,
 ) -> str:
-    """One expression, to go after SELECT. It is NULL for a row that the model would refuse.
+    """One expression, to go after SELECT. It is NULL where a tree has no branch for a row.
 
     ``dialect`` is sqlite, duckdb, postgresql, mysql, spark or bigquery. ``select`` is prediction,
-    name (the class as ``class_names`` shows it), probability (of the class ``label``) or leaf.
-    ``target`` picks one of several outputs, and ``tree`` a member of an ensemble.
+    name (the class as ``class_names`` shows it), probability (of the class ``label``), leaf or
+    anomaly (an isolation forest's score). ``target`` picks one of several outputs, and ``tree``
+    a member of an ensemble.
     """
     from treeviz.outputs import sql
 

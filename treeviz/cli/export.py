@@ -33,7 +33,7 @@ RULE_OPTIONS = ("exact", "sort", "prediction", "min_support", "min_confidence")
 @click.option(
     "--select",
     metavar="WHAT",
-    help="SQL: prediction, name, probability or leaf.  [default: prediction]",
+    help="SQL: prediction, name, probability, leaf or anomaly.  [default: prediction]",
 )
 @click.option("--label", metavar="CLASS", help="SQL: the class whose probability is wanted.")
 @click.option("--target", metavar="NAME", help="SQL: which of several targets, by name or from 0.")

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from treeviz.errors import ModelError
 from treeviz.model import Ensemble, Feature, Model
 from treeviz.model.conditions import Interval, Members
-from treeviz.model.encoding import loosely
 
 
 def check_followable(model: Model, *, combined: bool = True) -> None:
@@ -14,6 +13,11 @@ def check_followable(model: Model, *, combined: bool = True) -> None:
         raise ModelError(model.schema.refusal)
     if combined and isinstance(model, Ensemble) and model.combining.refusal:
         raise ModelError(model.combining.refusal)
+
+
+def gives_anomaly_scores(model: Model) -> bool:
+    """An isolation forest has classes, but scores in place of probabilities."""
+    return isinstance(model, Ensemble) and model.combining.link == "isolation"
 
 
 def comparison(interval: Interval) -> tuple[str, float] | bool:
@@ -38,7 +42,7 @@ def listing(members: Members, feature: Feature) -> Collection[int]:
 
 
 def column_name(feature: Feature) -> str:
-    """A name that only respells the model's key is the column's real one."""
-    if feature.key is None or loosely(feature.key) == loosely(feature.name):
+    """LightGBM's keys have underscores for spaces, so a name that restores them wins."""
+    if feature.key is None or feature.key == feature.name.replace(" ", "_"):
         return feature.name
     return feature.key

@@ -10,14 +10,15 @@ from treeviz.analysis.contributions import contributions
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.drawing.numbers import counted, number_text, share_text
 from treeviz.model import STOP, Ensemble, Model, Tree
+from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Stated
 from treeviz.model.data import as_table
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label
-from treeviz.outputs.code import column_name
+from treeviz.outputs.code import column_name, gives_anomaly_scores
 from treeviz.outputs.explanation.reasons import Wording, value_text
 from treeviz.outputs.explanation.records import Change, Explanation, Reason
-from treeviz.outputs.wording import link_text
+from treeviz.outputs.wording import output_formula
 
 
 class Outcome(NamedTuple):
@@ -35,24 +36,24 @@ def explanation_of(model: Model, row: Any, target: int = 0, first: int = 0) -> E
     """``first`` is the row's number in its table, for messages."""
     rows = model.encode(as_table(row), first)
     outcomes = _outcomes(model, rows)
-    own, found = outcomes[target], contributions(model, rows)
+    own = outcomes[target]
+    baselines, by_feature = (_as_reported(model, part) for part in contributions(model, rows))
     reasons = _reasons(model, rows)
     amounts: dict[str, float] = {}
     for reason in reasons:
-        amount = found.by_feature.item(reason.condition.feature, own.column)
+        amount = by_feature.item(reason.condition.feature, own.column)
         amounts[reason.feature] = amounts.get(reason.feature, 0.0) + amount
-    baseline = found.baseline.item(own.column)
+    baseline = baselines.item(own.column)
     is_known = not math.isnan(baseline + sum(amounts.values()))
     ranked = dict(sorted(amounts.items(), key=lambda item: -abs(item[1]))) if is_known else {}
     if isinstance(model, Ensemble):
         reasons.sort(key=lambda reason: -abs(ranked.get(reason.feature, 0)))
-    is_tree = isinstance(model, Tree)
     return Explanation(
         prediction=own.prediction if len(outcomes) == 1 else tuple(o.prediction for o in outcomes),
         confidence=own.confidence,
-        leaf=model.apply(rows).item() if is_tree else None,
+        leaf=model.apply(rows).item() if isinstance(model, Tree) else None,
         reasons=tuple(reasons),
-        score=None if math.isnan(own.score) else own.score,
+        score=_known(own.score),
         baseline=baseline if is_known else None,
         contributions=ranked,
         change=_change(model, rows, target),
@@ -64,35 +65,47 @@ def explanation_of(model: Model, row: Any, target: int = 0, first: int = 0) -> E
 
 def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
     """Each target's prediction, and the score that decided it."""
-    is_tree, outcomes, start = isinstance(model, Tree), [], 0
     raw = model.value[model.route(rows)] if isinstance(model, Tree) else model.predict_raw(rows)
-    predictions = model.predict(rows).reshape(-1)
+    scores, predictions = _as_reported(model, raw)[0], model.predict(rows).reshape(-1)
     is_binary = isinstance(model, Ensemble) and model.is_binary
+    is_sorted = isinstance(model, Ensemble) and model.combining.link == "sort"
+    shares, outcomes, start = _shares(model, rows), [], 0
     for index, target in enumerate(model.targets):
-        prediction, column = as_label(predictions[index]), start
-        start += 1 if is_binary else target.width
+        prediction, confidence = as_label(predictions[index]), None
         if target.classes is None:
-            if isinstance(model, Ensemble) and model.combining.link == "sort":
-                column = np.argsort(raw[0]).item(index)
-            text, share = number_text(predictions.item(index), 6), math.nan
+            column = np.argsort(scores).item(index) if is_sorted else start
+            text = number_text(predictions.item(index), 6)
             name = "the prediction" if _is_plain(model) else "the score"
         else:
             code = target.classes.index(prediction)
-            shares = model.predict_proba(rows)
-            share = (shares[index] if isinstance(shares, list) else shares).item(code)
-            column += 0 if is_binary else code
-            text, favoured = (target.class_names[at] for at in (code, 1 if is_binary else code))
-            kind = "share of" if is_tree else "probability of" if _is_plain(model) else "score for"
-            name = f"the {kind} {favoured}"
-        if len(model.targets) > 1:
-            name += f" ({_target_name(model, index)})"
-        confidence = None if math.isnan(share) else share
-        outcomes.append(Outcome(prediction, text, confidence, column, raw.item(column), name))
+            column, text = start + (0 if is_binary else code), target.class_names[code]
+            confidence = _known(shares[index].item(code)) if shares else None
+            kind = "probability of" if _is_plain(model) else "score for"
+            name = f"the {kind} {target.class_names[1 if is_binary else code]}"
+        name += f" ({_target_name(model, index)})" * (len(model.targets) > 1)
+        outcomes.append(Outcome(prediction, text, confidence, column, scores.item(column), name))
+        start += 1 if is_binary else target.width
     return outcomes
 
 
+def _shares(model: Model, rows: Rows) -> list[Floats]:
+    if not model.is_classifier or gives_anomaly_scores(model):
+        return []
+    shares = model.predict_proba(rows)
+    return shares if isinstance(shares, list) else [shares]
+
+
+def _known(number: float) -> float | None:
+    return None if math.isnan(number) else number
+
+
 def _is_plain(model: Model) -> bool:
-    return isinstance(model, Tree) or link_text(model.combining) == "score"
+    """Whether the output is a multiple of the raw score, so that it can be shared out itself."""
+    return isinstance(model, Tree) or model.combining.link == "identity"
+
+
+def _as_reported(model: Model, raw: Floats) -> Floats:
+    return model.combining.linked(raw) if isinstance(model, Ensemble) and _is_plain(model) else raw
 
 
 def _target_name(model: Model, index: int) -> str:
@@ -153,8 +166,7 @@ def _change(model: Model, rows: Rows, target: int) -> Change | None:
 
 def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
     if isinstance(model, Ensemble):
-        output = "Probability" if model.is_classifier else "Prediction"
-        notes = [f"{output} = {link_text(model.combining)}."] * (not _is_plain(model))
+        notes = [output_formula(model)] * (not _is_plain(model))
         median = "The contributions are those of the tree that gives the median."
         return (*notes, *[median] * (model.combining.method == "median"))
     stopped = not model.shape.is_leaf[model.route(rows).item()]

@@ -44,7 +44,7 @@ class Explanation:
     confidence: float | None  # the probability of the predicted class
     leaf: int | None  # as ``apply`` gives it; None for an ensemble
     reasons: tuple[Reason, ...]
-    score: float | None  # the predicted number or class share; an ensemble's raw score
+    score: float | None  # the predicted number or probability; before the link, if there is one
     baseline: float | None
     contributions: dict[str, float]  # largest first; empty if the model has no counts
     change: Change | None

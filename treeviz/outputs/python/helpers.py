@@ -16,7 +16,7 @@ def plain(name):
 NUMBER = '''\
 def number(value, also_missing=None, rounding=None):
     """A float. It is NaN, which fails every comparison, if the value is missing."""
-    value = math.nan if value is None else float(value)
+    value = math.nan if value is None or not str(value).strip() else float(value)
     if also_missing and also_missing[0] <= value <= also_missing[1]:
         return math.nan
     return rounding(value) if rounding and math.isfinite(value) else value'''

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
-from treeviz.outputs.code import check_followable
+from treeviz.outputs.code import check_followable, gives_anomaly_scores
 from treeviz.outputs.python import helpers
 from treeviz.outputs.python.trees import Functions, literal
 
@@ -77,7 +77,8 @@ def _constants(model: Ensemble) -> list[str]:
 
 def _ensemble(model: Ensemble, functions: Functions) -> list[str]:
     rule, is_median = model.combining, model.combining.method == "median"
-    scaling = f"    raw = [{literal(float(rule.scale))} * z for z in raw]\n" * (rule.scale != 1)
+    scaled = f"z / {rule.divisor}" if rule.divisor > 1 else f"{literal(float(rule.scale))} * z"
+    scaling = f"    raw = [{scaled} for z in raw]\n" * (rule.scale != 1)
     link = f"def link(raw):\n{scaling}    {helpers.LINKS[rule.link]}"
     names = [f"tree_{at}" for at in range(len(model))]
     trees = [
@@ -112,8 +113,11 @@ def _classifier(model: Ensemble) -> list[str]:
             part = f"[{start}:{stop}]" * (len(model.targets) > 1)
             choices.append(f"{classes}[raw{part}.index(max(raw{part}))]")
             shares.append(f"shares{part}")
-    return [
-        f"def predict(row):\n    raw = predict_raw(row)\n    return {_each_target(choices)}",
-        "def predict_proba(row):\n    shares = link(predict_raw(row))\n"
-        f"    return {_each_target(shares)}",
-    ]
+    raw = "predict_raw(row)"
+    if rule.divisor > 1 and not model.is_binary:  # dividing can round two sums to a tie
+        raw = f"[z / {rule.divisor} for z in {raw}]"
+    predict = f"def predict(row):\n    raw = {raw}\n    return {_each_target(choices)}"
+    if gives_anomaly_scores(model):
+        return [predict, "def anomaly_score(row):\n    return link(predict_raw(row))[0]"]
+    proba = "def predict_proba(row):\n    shares = link(predict_raw(row))\n    return "
+    return [predict, proba + _each_target(shares)]

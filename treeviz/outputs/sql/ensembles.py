@@ -1,7 +1,6 @@
 """Combining trees in SQL: sums, medians, links and the choice of a class."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from treeviz.model import Ensemble
 from treeviz.outputs.sql.dialects import Dialect
@@ -27,13 +26,7 @@ class Scores:
 
     def __init__(self, model: Ensemble, dialect: Dialect) -> None:
         self._dialect, self._cases = dialect, Cases(model, dialect)
-        self._model, self._rule, self._factor = model, model.combining, ""
-        weights = self._rule.weights
-        # Brackets change how a sum rounds. Whole votes add up exactly, so a tie stays a tie.
-        is_mean = self._rule.method != "median" and len(set(weights)) == 1
-        if is_mean and len(weights) >= dialect.longest and not any(self._rule.base):
-            self._model = replace(model, combining=replace(self._rule, weights=(1,) * len(model)))
-            self._factor = dialect.double(float(weights[0]))
+        self._model, self._rule = model, model.combining
 
     def raw(self, column: int) -> str:
         if self._rule.method == "median":
@@ -45,8 +38,7 @@ class Scores:
             if columns.start <= column < columns.stop:
                 own = added[:, column - columns.start]
                 terms.append(self._cases.of(tree, self._dialect.doubles(own)))
-        total = self._chain("\n+ ", terms or [self._dialect.double(0.0)])
-        return f"{self._factor} * ({total})" if self._factor else total
+        return self._chain("\n+ ", terms or [self._dialect.double(0.0)])
 
     def linked(self, column: int, *, complement: bool = False) -> str:
         """One column of the output, or one minus it."""
@@ -64,10 +56,12 @@ class Scores:
     def chosen(self, columns: range, labels: Sequence[str]) -> str:
         """The label of the class that these columns choose. The first class wins a tie."""
         names = [self._dialect.variable(at) for at in range(len(columns))]
+        scores = [self.raw(column) for column in columns]
         if self._model.is_binary:
             threshold = self._dialect.double(float(self._rule.threshold))
             wins = [f"{names[0]} {'<' if self._rule.tie_to_second else '<='} {threshold}"]
         else:
+            scores = list(map(self._scaled, scores)) if self._rule.divisor > 1 else scores
             wins = [
                 self._chain(" AND ", [f"{own} >= {later}" for later in names[at + 1 :]])
                 for at, own in enumerate(names[:-1])
@@ -75,7 +69,7 @@ class Scores:
         lines = ["CASE", f"  WHEN {self._chain(' + ', names)} IS NULL THEN NULL"]
         lines += (f"  WHEN {test} THEN {label}" for test, label in zip(wins, labels, strict=False))
         lines += f"  ELSE {labels[-1]}", "END"
-        return self._dialect.let([self.raw(column) for column in columns], "\n".join(lines))
+        return self._dialect.let(scores, "\n".join(lines))
 
     def _median(self) -> str:
         dialect, weights = self._dialect, [float(weight) for weight in self._rule.weights]
@@ -92,6 +86,8 @@ class Scores:
         return self._dialect.quantile(scores, ["1"] * len(scores), str(column + 1))
 
     def _scaled(self, raw: str) -> str:
+        if self._rule.divisor > 1:
+            return f"({raw}) / {self._rule.divisor}"
         scale = float(self._rule.scale)
         return raw if scale == 1 else f"{self._dialect.double(scale)} * ({raw})"
 

@@ -5,13 +5,13 @@ from typing import Any
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.labels import label_text
-from treeviz.outputs.code import check_followable
+from treeviz.outputs.code import check_followable, gives_anomaly_scores
 from treeviz.outputs.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.sql.ensembles import Scores
 from treeviz.outputs.sql.trees import Cases, literal
 from treeviz.outputs.wording import class_position
 
-SELECTIONS = ("prediction", "name", "probability", "leaf")
+SELECTIONS = ("prediction", "name", "probability", "leaf", "anomaly")
 ALIASES = {"postgres": "postgresql"}
 
 
@@ -34,6 +34,8 @@ def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> 
         classes = model.class_of(target).tolist()
         return cases.of(model, lambda node: labels[classes[node]])
     scores, columns = Scores(model, engine), model.columns_of(target)
+    if select == "anomaly":
+        return scores.linked(0)
     if model.is_classifier and select != "probability":
         return scores.chosen(columns, labels)
     if model.is_binary:
@@ -47,6 +49,11 @@ def _check_selection(model: Model, select: str, label: Any) -> None:
     if select in ("name", "probability") and not model.is_classifier:
         raise OptionError(
             f"This model predicts numbers, so it has no class {select}. Select the prediction."
+        )
+    if select == ("probability" if gives_anomaly_scores(model) else "anomaly"):
+        raise OptionError(
+            "An isolation forest gives an anomaly score, and other classifiers a probability. "
+            "Select the one that this model has, or the prediction."
         )
     if label is not None and select != "probability":
         raise OptionError("label chooses a class's probability. Also select 'probability'.")
