@@ -108,7 +108,8 @@ def _read_feature(feature: Feature, column: Array, is_declared: bool) -> tuple[F
         values = feature.codes.of(column)
     else:
         values = np.ascontiguousarray(as_numbers(column, place))
-        _refuse(np.isinf(values), place, "is infinite. Correct it, or leave it empty")
+        if np.isinf(values).any():
+            raise DataError(f"{place} holds an infinite value. Correct it, or leave it empty.")
         feature = replace(feature, whole=not (np.floor(values) < values).any())
     return replace(feature, has_missing=bool(np.isnan(values).any())), values
 

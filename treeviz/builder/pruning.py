@@ -9,11 +9,11 @@ import numpy as np
 
 from treeviz.builder.examples import read_answers
 from treeviz.builder.measures import TIE
-from treeviz.errors import ModelError
+from treeviz.errors import DataError, ModelError, listed
 from treeviz.model import Shape, Splits, Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.encoding import as_numbers
-from treeviz.model.labels import Codes
+from treeviz.model.labels import UNSEEN, Codes
 from treeviz.model.tree import STATISTICS
 
 
@@ -109,19 +109,34 @@ def expected_errors(cases: Floats, errors: Floats, confidence: float) -> Floats:
 def prune_on(tree: Tree, X: Any, y: Any) -> Tree:
     """Reduced-error pruning: a subtree goes if a leaf does strictly better on these rows."""
     node = tree.route(X)
-    answers, classes = read_answers(y, len(node)), tree.targets[0].classes
-    truth = as_numbers(answers, "y") if classes is None else Codes(classes).of(answers)
-    guess = tree.value[:, 0] if classes is None else tree.class_of()
-
-    def losses(node: Ints, truth: Floats) -> Floats:
-        miss = guess[node] - truth
-        return np.bincount(node, miss**2 if classes is None else miss != 0, tree.n_nodes)
-
-    stopped, as_leaf = losses(node, truth), np.zeros(tree.n_nodes)
+    truth = encode_answers(tree, y, len(node))
+    stopped = np.bincount(node, losses(tree, node, truth), tree.n_nodes)
+    as_leaf = np.zeros(tree.n_nodes)
     while len(node):  # every row climbs from where it ended to the root
-        as_leaf += losses(node, truth)
+        np.add.at(as_leaf, node, losses(tree, node, truth))
         node, truth = tree.shape.parent[node[node > 0]], truth[node > 0]
     return cut_back(tree, _better_as_leaf(tree, as_leaf * (1 + TIE), stopped=stopped))
+
+
+def encode_answers(tree: Tree, y: Any, n_rows: int) -> Floats:
+    """Numbers, or the codes of the tree's classes."""
+    answers, classes = read_answers(y, n_rows), tree.targets[0].classes
+    if classes is None:
+        return as_numbers(answers, "y")
+    codes = Codes(classes).of(answers)
+    if (codes == UNSEEN).all():
+        raise DataError(
+            f"y holds none of the tree's classes, {listed(classes)}. "
+            "Label the validation rows as the training rows are."
+        )
+    return codes
+
+
+def losses(tree: Tree, nodes: Ints, truth: Floats) -> Floats:
+    """The loss of each row if it ends at its node: 1 for a wrong class, or the squared error."""
+    if tree.is_classifier:
+        return np.asarray(tree.class_of()[nodes] != truth, np.float64)
+    return np.asarray((tree.value[nodes, 0] - truth) ** 2)
 
 
 def _better_as_leaf(

@@ -1,0 +1,288 @@
+"""``treeviz build``"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import numpy as np
+
+from treeviz.cli.common import comma_list, emit
+from treeviz.cli.drawing import drawing_options
+from treeviz.cli.tables import progress, table_options
+from treeviz.errors import DataError, OptionError, OutputError, listed
+from treeviz.model import Tree
+from treeviz.outputs.formats import FORMATS, SUFFIXES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from treeviz.builder.examples import Examples
+    from treeviz.builder.recipe import Recipe
+
+MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
+MOST_WORKINGS = 20
+FLAGS = {
+    "max_leaf_nodes": "--max-leaves",
+    "random_state": "--seed",
+    "min_samples_split": "--min-split",
+    "min_samples_leaf": "--min-leaf",
+}
+
+
+def _flag(name: str) -> str:
+    return FLAGS.get(name, "--" + name.replace("_", "-"))
+
+
+def _setting(name: str, kind: Any, help: str) -> Any:
+    """An option that goes straight to the ``Recipe``."""
+    metavar = {int: "N", float: "X"}.get(kind)
+    return click.option(_flag(name), name, type=kind, metavar=metavar, help=help)
+
+
+def _columns(flag: str, help: str) -> Any:
+    return click.option(flag, callback=comma_list, metavar="A,B,…", help=help)
+
+
+def _count_or_share(text: str) -> int | float | str:
+    return text if text in ("sqrt", "log2") else int(text) if text.isdecimal() else float(text)
+
+
+@click.command("build")
+@click.argument("table")
+@click.option("-o", "--output", metavar="FILE", help="A .json model or a picture.")
+@click.option("--target", metavar="COLUMN", help="What to predict.  [default: the last column]")
+@click.option(
+    "--task",
+    type=click.Choice(["classify", "regress"]),
+    help="Whether the target holds classes or amounts.  [default: from its values]",
+)
+@_setting(
+    "algorithm",
+    click.Choice(["id3", "c4.5", "cart"], case_sensitive=False),
+    "[default: c4.5 for classes, cart for numbers]",
+)
+@_setting("criterion", click.Choice(["gini", "entropy"]), "CART's impurity.  [default: gini]")
+@click.option("--working", is_flag=True, help="Print each feature's figures at each split.")
+@click.option("--node", type=int, metavar="N", help="Print the working of this node only.")
+@_columns("--categorical", "Columns whose numbers are categories, or 'all'.")
+@_columns("--ignore", "Columns to leave out.")
+@_columns("--keep", "Columns to use although they look like identifiers.")
+@click.option("--weight", metavar="COLUMN", help="The column of row weights.")
+@_setting("max_depth", int, "The most splits on any path.")
+@_setting("max_leaf_nodes", int, "The most leaves. The best splits are made first.")
+@_setting("min_samples_split", int, "The fewest rows in a node that is split.")
+@_setting("min_samples_leaf", int, "The fewest rows in a leaf.")
+@_setting("min_gain", float, "The least gain for which a node is split.")
+@click.option(
+    "--max-features",
+    type=_count_or_share,
+    metavar="N",
+    help="Features to try at a node: a count, a share, sqrt or log2.",
+)
+@_setting("random_state", int, "The seed for --max-features.")
+@_setting("ccp_alpha", float, "The price of a leaf in cost-complexity pruning.")
+@_setting("min_cases", float, "C4.5: the cases that two branches must hold.  [default: 2]")
+@_setting("confidence", float, "C4.5: lower values prune more.  [default: 0.25]")
+@click.option("--unpruned", is_flag=True, help="C4.5: do not prune by expected errors.")
+@click.option("--validation", metavar="FILE", help="Prune on the rows of this table.")
+@table_options
+@drawing_options(without=("max_depth", "max_leaves", "tree", "path_only"))
+def command(
+    table: str,
+    output: str | None,
+    target: str | None,
+    task: str | None,
+    working: bool,
+    node: int | None,
+    categorical: list[str] | None,
+    ignore: list[str] | None,
+    keep: list[str] | None,
+    weight: str | None,
+    unpruned: bool,
+    validation: str | None,
+    header: bool,
+    encoding: str | None,
+    drawing: dict[str, Any],
+    **settings: Any,
+) -> None:
+    """Grow a tree from TABLE by ID3, C4.5 or CART. With no -o, print it as text.
+
+    TABLE is a CSV, TSV, Excel or Parquet file with one example a row.
+    """
+    from treeviz.builder.examples import read_examples
+    from treeviz.builder.growth import build
+    from treeviz.builder.pruning import prune_on
+    from treeviz.sources.tables import find_column, read_table
+
+    _check_output(output, table)
+    frame = read_table(table, header=header, encoding=encoding)
+    target = find_column(frame.columns, target or "-1")
+    weight = weight and find_column(frame.columns, weight)
+    frame = _with_answers(frame, target, table)
+    settings = {name: value for name, value in settings.items() if value is not None}
+    recipe = _recipe(frame[target], task, settings | ({"confidence": None} if unpruned else {}))
+    features = _features(frame, [target, weight], ignore or [], keep or [])
+    if categorical and categorical != ["all"]:
+        coded = [find_column(frame.columns, name) for name in categorical]
+    else:
+        coded = features if categorical else []
+    examples = read_examples(
+        frame[features],
+        frame[target],
+        classify=recipe.classify,
+        weights=frame[weight] if weight else None,
+        categorical=[name for name in features if name in coded or frame[name].dtype.kind == "M"],
+    )
+    _say_what_was_read(examples)
+
+    with progress("Growing the tree") as report:
+        tree = build(examples, recipe, report)
+    if validation:
+        text = {each.name: each.categories for each in tree.schema.features if each.categories}
+        rows = read_table(validation, header=header, encoding=encoding, text=text)
+        rows = _with_answers(rows, find_column(rows.columns, target), validation)
+        answers = rows[find_column(rows.columns, target)]
+        _say(f"Before pruning: {_score(tree, rows, answers, 'validation')}")
+        tree = prune_on(tree, rows, answers)
+        _say(f"After pruning: {_score(tree, rows, answers, 'validation')}")
+    _say(f"{recipe.method.name}: {_score(tree, frame, frame[target], 'training')}")
+
+    if working or node is not None:
+        _print_working(tree, examples, recipe, node)
+    _write(tree, output, drawing)
+
+
+def _say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def _check_output(output: str | None, table: str) -> None:
+    if output not in (None, "-") and Path(str(output)).suffix.lower() not in (".json", *SUFFIXES):
+        raise OutputError(
+            f"{output}: the name does not end in a format that build writes. "
+            f"End it in one of .json, {', '.join('.' + kind for kind in FORMATS)}."
+        )
+    if output and Path(output).is_file() and Path(table).is_file() and Path(table).samefile(output):
+        raise OutputError(f"{output}: this is the table itself. Give the tree another name.")
+
+
+def _with_answers(frame: "pd.DataFrame", target: str, path: str) -> "pd.DataFrame":
+    answered = frame.dropna(subset=[target])
+    if answered.empty:
+        raise DataError(f"{path}: column {target!r} is empty. Name the target with --target.")
+    if len(answered) < len(frame):
+        _say(f"Left out of {path}, with no {target}: {len(frame) - len(answered):,} of the rows")
+    return answered
+
+
+def _recipe(answers: "pd.Series", task: str | None, settings: dict[str, Any]) -> "Recipe":
+    from treeviz.builder.recipe import Recipe
+
+    is_number = answers.dtype.kind in "fiu"
+    if "criterion" in settings:
+        settings.setdefault("algorithm", "cart")
+    wants_classes = "criterion" in settings or settings.get("algorithm", "cart") != "cart"
+    if task == "regress" and not is_number:
+        raise OptionError(f"The target {answers.name!r} is not all numbers. Leave out --task.")
+    if task or not is_number:
+        classify = task != "regress"
+    else:
+        is_few = answers.nunique() <= max(2, min(MOST_CLASSES, len(answers) // 2))
+        classify = bool((answers % 1 == 0).all() and (is_few or wants_classes))
+    if not classify and wants_classes:
+        raise OptionError(
+            f"The target {answers.name!r} is taken as amounts, which only CART on squared error "
+            "predicts. Leave out --algorithm and --criterion, or give --task classify."
+        )
+    settings.setdefault("algorithm", "c4.5" if classify else "cart")
+    if settings["algorithm"] != "c4.5" and settings.keys() & {"min_cases", "confidence"}:
+        raise OptionError(
+            "--min-cases, --confidence and --unpruned belong to C4.5. "
+            "Leave them out, or give --algorithm c4.5."
+        )
+    try:
+        return Recipe(classify=classify, **settings)
+    except OptionError as error:  # it begins with the option's name in Python
+        raise OptionError(re.sub(r"^\w+", lambda name: _flag(name[0]), str(error))) from error
+
+
+def _features(
+    frame: "pd.DataFrame", taken: Sequence[str | None], ignore: list[str], keep: list[str]
+) -> list[str]:
+    from treeviz.sources.tables import find_column, identifier_columns
+
+    ignore, keep = (
+        [find_column(frame.columns, name) for name in names] for names in (ignore, keep)
+    )
+    features = [name for name in frame.columns if name not in (*taken, *ignore)]
+    if not features:
+        raise DataError(
+            f"No column is left to predict {taken[0]!r} from. "
+            "Check the table's separators, and any --ignore."
+        )
+    identifiers = [name for name in identifier_columns(frame[features]) if name not in keep]
+    if 0 < len(identifiers) < len(features):
+        _say(f"Left out as identifiers: {listed(identifiers)} (--keep uses them)")
+        return [name for name in features if name not in identifiers]
+    return features
+
+
+def _say_what_was_read(examples: "Examples") -> None:
+    name, classes = examples.target.name, examples.target.classes
+    if classes is None:
+        _say(f"Target: {name!r}, regression")
+    else:
+        _say(f"Target: {name!r}, classification into {listed(classes)}")
+    names = np.array([feature.name for feature in examples.schema.features], dtype=object)
+    for kind, wanted in ("Numbers", examples.is_number), ("Categories", ~examples.is_number):
+        if wanted.any():
+            _say(f"{kind}: {listed(names[wanted], 20)}")
+    for feature, values in zip(examples.schema.features, examples.values, strict=True):
+        count = len(feature.categories or ())
+        if count > max(MOST_CLASSES, np.isfinite(values).sum() / 3):
+            _say(
+                f"{feature.name!r} has {count:,} categories with few rows each, which can crowd "
+                "out better features (--ignore leaves it out)"
+            )
+
+
+def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) -> str:
+    from treeviz.builder.pruning import encode_answers, losses
+    from treeviz.drawing.numbers import counted, number_text
+
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
+    n = len(answers)
+    loss = losses(tree, tree.route(rows), encode_answers(tree, answers, n)).sum()
+    if tree.is_classifier:
+        return f"{size}, {n - loss:,.0f} of {n:,} {kind} rows right"
+    return f"{size}, root mean squared error {number_text((loss / n) ** 0.5)} on {n:,} {kind} rows"
+
+
+def _print_working(tree: Tree, examples: "Examples", recipe: "Recipe", node: int | None) -> None:
+    from treeviz.analysis.paths import conditions_to
+    from treeviz.builder.working import show_working
+    from treeviz.drawing.phrases import Phrases
+
+    inner = np.flatnonzero(~tree.shape.is_leaf)
+    topmost = inner[np.argsort(tree.shape.level[inner], kind="stable")[:MOST_WORKINGS]]
+    for each in sorted(topmost.tolist() or [0]) if node is None else [node]:
+        table = show_working(tree, examples, recipe, each)
+        path = Phrases(tree.schema, complete=False).sentence([*conditions_to(tree, each).values()])
+        emit(f"Where {path}\n" * bool(path) + f"{table}\n\n", None)
+    if node is None and len(inner) > MOST_WORKINGS:
+        _say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
+
+
+def _write(tree: Tree, output: str | None, drawing: dict[str, Any]) -> None:
+    if output and Path(output).suffix.lower() == ".json":
+        tree.save(output)
+        return
+    from treeviz.api.pictures import draw
+
+    picture = draw(tree, **drawing)
+    if output in (None, "-"):
+        emit(picture.to_text(), None)
+    else:
+        picture.save(str(output))
