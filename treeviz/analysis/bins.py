@@ -1,6 +1,7 @@
 """Fixing a chart's bins before anything is counted into them."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,8 @@ class Spread(NamedTuple):
         return Spread(size, low, high, self.mean + gap * share, squares)
 
 
-class Bins(NamedTuple):
+@dataclass(frozen=True)
+class Bins:
     """Bin i holds ``edge(i) < x <= edge(i + 1)``. The end bins also hold what lies beyond."""
 
     anchor: float  # one of the edges: the split's cut, so that no bin straddles it
@@ -47,6 +49,7 @@ class Bins(NamedTuple):
     whole: bool = False  # the edges lie between whole numbers
     open_low: bool = False  # whether anything does lie beyond
     open_high: bool = False
+    signed: bool = True  # whether any value is negative
 
     @classmethod
     def over(cls, spread: Spread, most: int, cut: float = math.nan, whole: bool = False) -> "Bins":
@@ -65,7 +68,7 @@ class Bins(NamedTuple):
         first, last = math.ceil((low - anchor) / step) - 1, math.ceil((high - anchor) / step)
         first, last = (min(first, -1), max(last, 1)) if has_cut else (first, last)
         beyond = spread.low <= anchor + first * step, spread.high > anchor + last * step
-        return cls(anchor, step, first, last - first, whole, *beyond)
+        return cls(anchor, step, first, last - first, whole, *beyond, low < 0)
 
     def edge(self, index: int) -> float:
         return self.anchor + (self.first + index) * self.step
@@ -76,7 +79,7 @@ class Bins(NamedTuple):
             steps = np.ceil((values - np.float64(self.anchor)) / self.step)
         steps[(steps == 0) & (values > np.float64(self.anchor))] = 1  # the division underflowed
         bins = np.clip(steps - (self.first + 1), 0, self.size - 1)
-        return np.where(np.isnan(bins), self.size, bins).astype(np.intp)
+        return np.asarray(np.where(np.isnan(bins), self.size, bins), np.intp)
 
 
 def round_step(least: float, whole: bool = False) -> float:
