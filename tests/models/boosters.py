@@ -184,13 +184,9 @@ def source(name, folder):
 def probes(name, loaded):
     """Rows on and beside every split, in a form that the booster's library accepts."""
     X = fitted(name).X
-    rows = probe_rows(loaded, X, unseen=not name.startswith("xgboost named"))
     if name == "catboost named":  # it takes neither NaN nor floats as categories
-        return (
-            rows.dropna(subset=["city", "size"])
-            .astype({"size": str})
-            .replace(r"\.0$", "", regex=True)
-        )
+        return probe_rows(loaded, X.astype({"size": str})).dropna(subset=["city", "size"])
+    rows = probe_rows(loaded, X, unseen=not name.startswith("xgboost named"))
     if name.startswith("xgboost named"):
         return rows.astype(X.dtypes)
     if name.endswith("coded"):

@@ -161,10 +161,11 @@ class Questions:
 
     def _border(self, feature: Document, border: float) -> Split:
         border = float(np.float32(border))
+        is_finite = abs(border) != LARGEST
         return NumericSplit(
             feature["flat_feature_index"],
-            border * math.inf if abs(border) == LARGEST else border,
-            float32=True,
+            border if is_finite else border * math.inf,
+            float32=is_finite,
             missing=int(feature.get("nan_value_treatment") == "AsTrue"),
         )
 

@@ -70,8 +70,8 @@ def read(saved: Saved, wrapper: Wrapper | None = None) -> Ensemble:
     options = dict(word.partition(":")[::2] for word in words)
     link = "signed square" if "sqrt" in options else LINKS.get(objective)
     refusal = (
-        f"treeviz cannot reproduce the output of LightGBM's objective {objective!r}. "
-        "Draw its trees, and predict with LightGBM."
+        f"This LightGBM model's objective is {objective}, so treeviz cannot reproduce its output. "
+        "Save it with save_model, or predict with LightGBM."
     )
     is_forest = saved.header.get("average_output", False) is not False
     rule = Combining(

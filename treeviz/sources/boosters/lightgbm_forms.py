@@ -150,9 +150,11 @@ def read_document(dump: Node) -> Ensemble:
                 codes[node["split_feature"]].update(_codes(node))
         is_linear = is_linear or "leaf_coeff" in node
     infos = dump.get("feature_infos", {})
+    names = enumerate(dump["feature_names"])
     saved = Saved(
-        dump,
-        [_dumped_column(name, infos.get(name)) for name in dump["feature_names"]],
+        # Later dumps leave the objective out only if it was the user's own.
+        dump if "feature_infos" in dump else {"objective": "unstated"} | dump,
+        [_dumped_column(name, infos.get(name), codes.get(at)) for at, name in names],
         dump.get("pandas_categorical") or [],
         decisions,
         codes,
@@ -163,9 +165,9 @@ def read_document(dump: Node) -> Ensemble:
     return lightgbm.read(saved)
 
 
-def _dumped_column(name: str, info: Node | None) -> Column:
+def _dumped_column(name: str, info: Node | None, used: set[int] | None) -> Column:
     if info is None:
-        return Column(name)
+        return Column(name, codes=frozenset(used) if used else None)
     if info["values"]:
         return Column(name, codes=frozenset(map(int, info["values"])) - {-1})
     return Column(name, (info["min_value"], info["max_value"]))

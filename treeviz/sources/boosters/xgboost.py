@@ -36,10 +36,12 @@ CODES_NOTE = "Categories are shown by their codes, as the model holds no names f
 
 def read_live(source: Any) -> Ensemble:
     if hasattr(source, "save_raw"):
-        if not source.num_boosted_rounds():
-            raise common.not_a_fitted_booster(source)
+        try:
+            data = bytes(source.save_raw("ubj"))
+        except ValueError as error:
+            raise common.not_a_fitted_booster(source) from error
         # Unlike the wrappers, Booster.predict goes on past the best round.
-        return read_document(ubjson.parse(bytes(source.save_raw("ubj"))), stops_early=False)
+        return read_document(ubjson.parse(data), stops_early=False)
     if not hasattr(source, "get_booster") or not source.__sklearn_is_fitted__():
         raise common.not_a_fitted_booster(source)
     document = ubjson.parse(bytes(source.get_booster().save_raw("ubj")))

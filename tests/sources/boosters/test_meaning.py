@@ -1,0 +1,297 @@
+"""What a booster's trees say, and the cases that need a model of their own."""
+
+import json
+import subprocess
+import sys
+
+import catboost
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from scipy import sparse
+
+import treeviz as tv
+from tests.models import boosters
+from tests.models.boosters import CITIES, ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
+from tests.models.probes import probe_rows
+from tests.sources.boosters.test_agreement import assert_agrees
+from treeviz.drawing.phrases import Phrases
+from treeviz.model import OpaqueSplit
+
+X, Y = TABLES["numbers"], TARGETS["number"]
+STEADY = {"depth": 1, "random_strength": 0, "bootstrap_type": "No"}
+LIBRARIES = "xgboost", "lightgbm", "catboost"
+
+
+def answers(tree, node=0):
+    phrases = Phrases(tree.schema, complete=False)
+    return [phrases.answer(tree.condition(child)) for child in tree.shape.children(node)]
+
+
+def opaque_splits(model):
+    return [s for tree in model for s in tree.splits.others.values() if isinstance(s, OpaqueSplit)]
+
+
+def test_leaves_and_cover_are_the_dumps():
+    booster = fitted("xgboost regressor").model
+    table = native(booster).trees_to_dataframe().query("Tree == 1").set_index("Node")
+    tree = tv.load(booster)[1]
+    listed, is_leaf = table.loc[tree.ids], tree.shape.is_leaf
+    assert tree.value[is_leaf, 0] == pytest.approx(listed["Gain"].to_numpy()[is_leaf])
+    assert tree.gain[~is_leaf] == pytest.approx(listed["Gain"].to_numpy()[~is_leaf])
+    assert tree.cover == pytest.approx(listed["Cover"].to_numpy())
+    assert np.isnan(tree.value[~is_leaf]).all()
+    assert tree.rows is None
+
+
+@pytest.mark.parametrize(("library", "statistic"), [("lightgbm", "rows"), ("catboost", "weight")])
+def test_counts_are_the_training_rows_that_arrive(library, statistic):
+    tree = tv.load(fitted(f"{library} binary").model)[1]
+    arrived = tree.shape.totals(np.bincount(tree.route(X), minlength=tree.n_nodes))
+    assert getattr(tree, statistic).tolist() == arrived.tolist()
+
+
+def test_a_member_knows_its_round_and_class():
+    model = tv.load(fitted("lightgbm multiclass").model)
+    assert model[1, "mid"] is model[4]
+    assert "round 1, class mid" in model[4].about.caption
+    assert model[4].about.leaves == "margin"
+
+
+def test_a_forest_round_holds_many_trees_for_each_class():
+    rule = tv.load(fitted("xgboost forest").model).combining
+    assert (rule.rounds, rule.columns) == ((0,) * 9, (0, 0, 0, 1, 1, 1, 2, 2, 2))
+
+
+def test_the_base_score_and_link_are_given():
+    model = tv.load(fitted("xgboost regressor").model)
+    assert model.combining.base == pytest.approx([Y.mean()])
+    assert f"base score of {Y.mean():.6g}; the link is identity" in model[0].about.notes[0]
+
+
+def test_missing_rows_take_one_branch_and_it_says_so():
+    x = np.append(np.arange(20.0), [np.nan] * 6)[:, None]
+    stump = unfitted("xgboost", "Regressor", n_estimators=1, max_depth=1).fit(x, ~(x[:, 0] >= 10))
+    tree = tv.load(stump)[0]
+    assert np.bincount(tree.route(x)).tolist() == [0, 16, 10]
+    assert answers(tree) == ["< 10 or missing", "≥ 10"]
+
+
+@pytest.mark.parametrize(
+    ("library", "parameters", "expected"),
+    [
+        ("lightgbm", {}, ["present", "missing"]),
+        ("catboost", STEADY, ["missing", "present"]),
+        ("catboost", STEADY | {"nan_mode": "Max"}, ["present", "missing"]),
+    ],
+)
+def test_a_missingness_split_is_worded_as_one(library, parameters, expected):
+    booster = unfitted(library, "Regressor", **parameters).fit(X[:, [1]], np.isnan(X[:, 1]) * 1.0)
+    tree = tv.load(booster)[0]
+    assert np.isinf(tree.splits.threshold[0])
+    assert answers(tree) == expected
+
+
+def test_lightgbm_splits_at_zero_are_worded_with_zero():
+    x = np.repeat([-1.0, 0, 1], 20)[:, None]
+    booster = unfitted("lightgbm", "Regressor").fit(x, np.repeat([0, 5, 6], 20))
+    model = tv.load(booster)
+    assert answers(model[0]) + answers(model[0], 2) == ["< 0", "≥ 0", "≤ 0", "> 0"]
+    assert_agrees(model, booster, probe_rows(model, x))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_columns_and_categories_have_their_names(library, tmp_path):
+    schema = tv.load(boosters.source(f"{library} named", tmp_path)).schema
+    assert (schema[0].name, schema[3].name) == ("age", "city")
+    assert {"北京", "O'Fallon"} <= set(schema[3].categories) <= set(CITIES)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_many_categories_span_several_words(library):
+    level = np.arange(2000) % 100
+    frame = pd.DataFrame({"level": pd.Categorical([f"L{each:02}" for each in level])})
+    options = {"enable_categorical": True} if library == "xgboost" else {"max_cat_threshold": 64}
+    booster = unfitted(library, "Regressor", **options).fit(frame, level % 2)
+    model = tv.load(booster)
+    assert {len(model[0].condition(child).codes) for child in model[0].shape.children(0)} == {50}
+    assert_agrees(model, booster, frame)
+
+
+def test_xgboost_has_no_route_for_an_unseen_name():
+    booster, frame = fitted("xgboost named")
+    rows = frame.assign(city=pd.Categorical(["Paris"] * len(frame)))
+    with pytest.raises(xgboost.core.XGBoostError):
+        booster.predict(rows)
+    with pytest.raises(tv.DataError, match="Paris"):
+        tv.load(booster).predict(rows)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_codes_are_not_taken_for_unseen_names(library):
+    with pytest.raises(tv.DataError, match="'city'"):
+        tv.load(fitted(f"{library} named").model).predict(np.ones((3, 5)))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_sparse_gaps_mean_what_the_library_means(library):
+    booster, rows = fitted(f"{library} regressor").model, sparse.csr_matrix(np.nan_to_num(X))
+    np.testing.assert_allclose(tv.load(booster).predict(rows), booster.predict(rows), rtol=1e-6)
+
+
+def test_xgboost_stops_early_where_its_library_does(tmp_path):
+    booster = unfitted("xgboost", "Regressor", n_estimators=9, early_stopping_rounds=3)
+    booster.fit(X, Y, eval_set=[(X, np.full(len(X), Y.mean()))], verbose=False)
+    booster.save_model(tmp_path / "model.json")
+    for source in booster, tmp_path / "model.json":
+        assert_agrees(tv.load(source), booster, X)
+        assert "3 later trees" in tv.load(source)[0].about.notes[-1]
+    everything = native(booster).inplace_predict(X)
+    np.testing.assert_allclose(tv.load(native(booster)).predict(X), everything, rtol=1e-6)
+
+
+def test_lightgbm_and_catboost_stop_early():
+    flat = np.full(len(X), Y.mean()) + X[:, 3]
+    stop = lightgbm.early_stopping(2, verbose=False)
+    data = lightgbm.Dataset(X, Y)
+    light = lightgbm.train(
+        {"verbose": -1, "num_threads": 1},
+        data,
+        valid_sets=[data.create_valid(X, flat)],
+        callbacks=[stop],
+        keep_training_booster=True,
+    )
+    cat = unfitted("catboost", "Regressor").fit(X, Y, eval_set=(X, flat))
+    assert len(tv.load(light)) < light.num_trees()
+    for booster in light, cat:
+        np.testing.assert_allclose(tv.load(booster).predict(X), booster.predict(X))
+
+
+def test_lightgbm_may_read_a_column_anew_when_training_continues():
+    rows = TABLES["codes"]
+    first = fitted("lightgbm coded").model
+    later = unfitted("lightgbm", "Regressor", zero_as_missing=True)
+    later.fit(rows, Y + 3 * rows[:, 2] + rows[:, 3], init_model=first)
+    model = tv.load(later)
+    assert len(model.schema) > model.schema.n_columns
+    assert_agrees(model, later, probe_rows(model, rows))
+
+
+def test_lightgbm_names_that_fit_two_columns_are_not_guessed():
+    frame = TABLES["ordered"][["size"]].assign(count=TABLES["codes"][:, 3] % 3)
+    model = tv.load(unfitted("lightgbm", "Regressor").fit(frame, Y))
+    assert model[0].n_leaves > 1
+    with pytest.raises(tv.ModelError, match="more than one way"):
+        model.predict(frame)
+
+
+def test_a_lightgbm_classifier_with_a_regression_objective():
+    booster = unfitted("lightgbm", "Classifier", objective="regression").fit(X, TARGETS["two"])
+    assert_agrees(tv.load(booster), booster, X)
+
+
+def test_catboost_scale_bias_and_threshold():
+    booster = fitted("catboost binary").model.copy()
+    booster.set_scale_and_bias(0.5, 0.25)
+    booster.set_probability_threshold(0.7)
+    assert_agrees(tv.load(booster), booster, X)
+
+
+def test_a_sum_of_catboost_models():
+    parts = [fitted("catboost regressor").model, unfitted("catboost", "Regressor").fit(X, -Y)]
+    booster = catboost.sum_models(parts, weights=[2, 0.5])
+    assert_agrees(tv.load(booster), booster, X)
+
+
+def test_catboost_target_statistics_draw_but_do_not_route(tmp_path):
+    frame = TABLES["text"]
+    booster = unfitted("catboost", "Regressor", cat_features=["city", "size"], iterations=200)
+    booster.fit(frame, Y).save_model(str(tmp_path / "model.json"), format="json")
+    splits = opaque_splits(tv.load(booster))
+    assert splits == opaque_splits(tv.load(tmp_path / "model.json"))
+    assert {"target statistic of city", "target statistic of city × size"} <= {
+        split.question for split in splits
+    }
+    with pytest.raises(tv.ModelError, match="one_hot_max_size"):
+        tv.load(booster).predict(frame)
+
+
+def test_catboost_categories_without_names_get_placeholders():
+    booster, frame = fitted("catboost named")
+    model = tv.load(booster)
+    split = opaque_splits(model)[0]
+    assert split.question in ONE_HOT["cat_features"]
+    assert split.answers[0] == f"not {split.answers[1]}" and split.answers[1].startswith("#")
+    assert any("pool=" in note for tree in model for note in tree.about.notes)
+    with pytest.raises(tv.ModelError, match="pool="):
+        model.predict(frame)
+
+
+def test_catboost_text_and_embeddings_draw_among_other_splits():
+    frame = TABLES["text"][["age", "size"]].assign(
+        words=[f"in {city} now" for city in TABLES["text"]["city"]], place=list(X[:, 2:])
+    )
+    kinds = {"cat_features": ["size"], "text_features": ["words"], "embedding_features": ["place"]}
+    booster = unfitted("catboost", "Classifier", one_hot_max_size=8, **kinds)
+    model = tv.load(booster.fit(frame, TARGETS["two"]))
+    assert [feature.name for feature in model.schema.features] == list(frame)
+    pool = catboost.Pool(frame, **kinds)
+    for at, tree in enumerate(model):
+        stated = reversed(booster._get_tree_splits(at, pool))
+        for node, text in enumerate(stated):  # preorder begins with one node of each level
+            question = getattr(tree.splits[node], "question", "age")
+            assert text.startswith(question) if question in frame else text[:3] not in "age size"
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: xgboost.XGBRegressor(booster="gblinear", n_estimators=1).fit(X, Y), "gblinear"),
+        (lambda: unfitted("lightgbm", "Regressor", linear_tree=True).fit(X, Y), "linear trees"),
+        (xgboost.XGBClassifier, "not a fitted booster"),
+        (xgboost.Booster, "not a fitted booster"),
+        (lightgbm.LGBMRegressor, "not a fitted booster"),
+        (catboost.CatBoostClassifier, "not a fitted booster"),
+        (lambda: xgboost.DMatrix(X), "DMatrix is not"),
+        (lambda: lightgbm.Dataset(X), "Dataset is not"),
+        (lightgbm.CVBooster, "CVBooster is not"),
+        (lambda: catboost.Pool(X), "Pool is not"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*gblinear")
+def test_refusals_name_their_cause(make, cause):
+    with pytest.raises(tv.ModelError, match=cause):
+        tv.load(make())
+
+
+def test_linear_trees_are_refused_in_a_dump():
+    booster = unfitted("lightgbm", "Regressor", linear_tree=True).fit(X, Y).booster_
+    with pytest.raises(tv.ModelError, match="linear trees"):
+        tv.load(booster.dump_model())
+
+
+def test_outputs_that_cannot_be_reproduced_still_draw(tmp_path):
+    document = json.loads(native(fitted("xgboost quantiles").model).save_raw("json"))
+    document["learner"]["objective"]["name"] = "reg:expectileerror"
+    (tmp_path / "model.json").write_text(json.dumps(document))
+    uncertain = unfitted("catboost", "Regressor", loss_function="RMSEWithUncertainty").fit(X, Y)
+    for source, cause in (tmp_path / "model.json", "expectile"), (uncertain, "Uncertainty"):
+        assert tv.load(source)[0].n_leaves > 1
+        with pytest.raises(tv.ModelError, match=cause):
+            tv.load(source).predict(X)
+
+
+def test_files_are_read_without_their_libraries(tmp_path):
+    fitted("xgboost named").model.save_model(tmp_path / "a.ubj")
+    fitted("xgboost named").model.save_model(tmp_path / "b.json")
+    native(fitted("lightgbm named").model).save_model(tmp_path / "c.txt")
+    fitted("catboost binary").model.save_model(str(tmp_path / "d.cbm"))
+    fitted("catboost binary").model.save_model(str(tmp_path / "e.json"), format="json")
+    script = (
+        "import sys, treeviz; print([len(list(treeviz.load(path))) for path in sys.argv[1:]], "
+        f"set(sys.modules) & set({(*LIBRARIES, 'pandas', 'sklearn')}))"
+    )
+    command = [sys.executable, "-c", script, *sorted(tmp_path.iterdir())]
+    assert subprocess.check_output(command, text=True) == "[3, 3, 3, 5, 5] set()\n"

@@ -1,0 +1,220 @@
+"""Spark MLlib's trees, forests and boosted trees, alone or in a PipelineModel."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import ModelError
+from treeviz.model import (
+    REFUSE,
+    About,
+    CategorySplit,
+    Combining,
+    Ensemble,
+    Feature,
+    Model,
+    NumericSplit,
+    Schema,
+    Shape,
+    Split,
+    Splits,
+    Target,
+    Tree,
+)
+from treeviz.model.labels import Label
+from treeviz.sources.spark_columns import NAN, Slot, numbered, traced
+
+KIND = re.compile(r"(DecisionTree|RandomForest|GBT)(Classification|Regression)Model")
+CATEGORICAL = re.compile(r'"featureIndex":(\d+),[^{}]*"numCategories":(\d+)')
+
+
+def read(source: Any) -> Model:
+    *stages, model = _stages(source)
+    name = type(model).__name__
+    is_tree, is_boosted = name.startswith("DecisionTree"), name.startswith("GBT")
+    texts = _fetch(model, is_tree)
+    columns = traced(stages, model.getFeaturesCol(), model.numFeatures)
+    slots = _with_codes(columns[model.getFeaturesCol()], texts)
+    schema, features = _schema(slots)
+    target = _target(model, columns.get(model.getLabelCol(), [Slot(model.getLabelCol())])[0])
+    is_drawn = name.startswith("RandomForest") and model.getBootstrap()
+    has_weights = model.isDefined("weightCol") and model.getWeightCol()
+    about = About(
+        name,
+        leaves="margin" if is_boosted else "prediction",
+        impurity=model.getImpurity(),
+        weight="draws" if is_drawn and not has_weights else "weight",
+        notes=tuple({f"Some features are outputs of {s.made_by}.": 0 for s in slots if s.made_by}),
+    )
+
+    def convert(at: int) -> Tree:
+        nodes = json.loads(texts[at])
+        splits = Splits.of([_split(node["split"], slots, features) for node in nodes])
+        return _tree(nodes, splits, schema, Target() if is_boosted else target, about, is_drawn)
+
+    is_set = target.classes is not None and model.isDefined("thresholds")
+    thresholds = np.array(model.getThresholds()) if is_set else None
+    if not is_tree:
+        rule = _boosting(model, thresholds) if is_boosted else _averaging(model, target, thresholds)
+        return Ensemble(schema, (target,), rule, convert, name)
+    tree = convert(0)
+    if thresholds is None:
+        return tree
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scaled = np.nan_to_num(tree.value / thresholds, nan=-1)
+    return replace(tree, chosen=scaled.argmax(axis=1, keepdims=True))
+
+
+def _stages(source: Any) -> list[Any]:
+    """The fitted stages up to the last tree model, with searches and nested pipelines opened."""
+    stages, waiting = [], [source]
+    while waiting:
+        stage = waiting.pop()
+        if hasattr(stage, "bestModel"):
+            waiting.append(stage.bestModel)
+        elif isinstance(getattr(stage, "stages", None), list):
+            waiting += reversed(stage.stages)
+        else:
+            stages.append(stage)
+    while stages and not (KIND.fullmatch(type(stages[-1]).__name__) and hasattr(stages[-1], "uid")):
+        stages.pop()
+    if not stages:
+        raise ModelError(
+            f"This {type(source).__name__} holds no fitted tree model of pyspark.ml. Pass what "
+            "fit returns for a decision tree, a random forest, a GBT, or a Pipeline with one."
+        )
+    return stages
+
+
+def _fetch(model: Any, is_tree: bool) -> list[str]:
+    """Each tree's nodes in preorder, as JSON. The JVM writes it, in a few calls for a tree."""
+    from pyspark import SparkContext
+
+    jvm: Any = SparkContext._jvm
+    if jvm is None or not hasattr(model._java_obj, "getClass"):
+        raise ModelError(
+            f"This {type(model).__name__} lives on a Spark Connect server, which does not give "
+            "out its nodes. Save it, and load it in a classic Spark session."
+        )
+    jackson = jvm.com.fasterxml.jackson
+    writer, annotation = jackson.databind.ObjectMapper(), jackson.annotation
+    visibility = getattr(annotation, "JsonAutoDetect$Visibility")
+    writer.setVisibility(annotation.PropertyAccessor.ALL, visibility.NONE)
+    writer.setVisibility(annotation.PropertyAccessor.FIELD, visibility.ANY)
+    records = getattr(jvm.org.apache.spark.ml.tree, "DecisionTreeModelReadWrite$NodeData$")
+    build, as_list = (
+        getattr(records, "MODULE$").build,
+        jvm.scala.jdk.javaapi.CollectionConverters.asJava,
+    )
+    trees = [model._java_obj] if is_tree else model._java_obj.trees()
+    return [writer.writeValueAsString(as_list(build(tree.rootNode(), 0)._1())) for tree in trees]
+
+
+def _with_codes(slots: list[Slot], texts: list[str]) -> list[Slot]:
+    """A column that was indexed outside the pipeline is known only by its codes."""
+    slots = list(slots)
+    for at, size in {found for text in texts for found in CATEGORICAL.findall(text)}:
+        if (slot := slots[int(at)]).categories is None:
+            coded = numbered(slot.column, range(int(size)), NAN)
+            slots[int(at)] = coded._replace(missing=slot.missing, made_by=slot.made_by)
+    return slots
+
+
+def _schema(slots: list[Slot]) -> tuple[Schema, list[int]]:
+    """The features, and each slot's feature. One-hot slots share one."""
+    position = {column: at for at, column in enumerate(dict.fromkeys(s.column for s in slots))}
+    index = {key: at for at, key in enumerate(dict.fromkeys(slot[:2] for slot in slots))}
+    features = tuple(
+        Feature(f"x{column}", None, column, categories)
+        if isinstance(column, int)
+        else Feature(column, column, position[column], categories)
+        for column, categories in index
+    )
+    refusals = (
+        f"Rows cannot be followed through the pipeline's {slot.made_by}. "
+        "Transform them first, and load the tree stage alone."
+        for slot in slots
+        if slot.made_by
+    )
+    schema = Schema(features, len(position), refusal=next(refusals, None))
+    return schema, [index[slot[:2]] for slot in slots]
+
+
+def _target(model: Any, label: Slot) -> Target:
+    if not hasattr(model, "numClasses"):
+        return Target(model.getLabelCol())
+    known: list[Label] = list(label.categories or range(model.numClasses))
+    return Target(str(label.column), (*known, "__unknown")[: model.numClasses])
+
+
+def _split(split: dict[str, Any], slots: list[Slot], features: list[int]) -> Split | None:
+    at, size = split["featureIndex"], split["numCategories"]
+    if at < 0:
+        return None
+    slot, listed = slots[at], list(map(float, split["leftCategoriesOrThreshold"]))
+    left = set(listed)
+
+    def branch(value: float | None) -> int:
+        if value is None:
+            return REFUSE
+        if size < 0:
+            return int(not value <= listed[0])
+        # Spark tests for the smaller side, so anything else joins the larger.
+        return int(value not in left if value in range(size) else len(left) <= size // 2)
+
+    if slot.categories is None:
+        return NumericSplit(features[at], listed[0], missing=branch(slot.missing))
+    sides = list(map(branch, slot.values))
+    groups = tuple(tuple(c for c, side in enumerate(sides) if side == own) for own in (0, 1))
+    return CategorySplit(features[at], groups, branch(slot.missing), branch(slot.unseen))
+
+
+def _tree(
+    nodes: list[Any], splits: Splits, schema: Schema, target: Target, about: About, is_drawn: bool
+) -> Tree:
+    def column(key: str) -> Any:
+        return np.array([node[key] for node in nodes], np.float64)
+
+    shape, _ = Shape.of_binary(column("leftChild").astype(int), column("rightChild").astype(int))
+    totals, rows = column("impurityStats"), column("rawCount")
+    weight = totals[:, 0] if target.classes is None else totals.sum(axis=1)
+    return Tree(
+        schema,
+        (target,),
+        shape,
+        splits,
+        column("prediction")[:, None] if target.classes is None else totals / weight[:, None],
+        ids=np.argsort(np.argsort(~shape.is_leaf, kind="stable")),  # Spark numbers only leaves
+        rows=None if is_drawn else rows,  # it counts a row as often as it was drawn
+        weight=weight if is_drawn or not np.array_equal(rows, weight) else None,
+        impurity=column("impurity"),
+        gain=np.where(shape.is_leaf, np.nan, column("gain")),
+        about=about,
+    )
+
+
+def _boosting(model: Any, thresholds: Any) -> Combining:
+    weights = tuple(map(float, model.treeWeights))
+    rule = Combining("sum", (0.0,), weights, (0,) * len(weights), tuple(range(len(weights))))
+    if not hasattr(model, "numClasses"):
+        return rule
+    with np.errstate(divide="ignore"):
+        threshold = 0.0 if thresholds is None else np.log(thresholds[1] / thresholds[0]) / 2
+    return replace(rule, link="sigmoid", scale=2.0, threshold=float(threshold))
+
+
+def _averaging(model: Any, target: Target, thresholds: Any) -> Combining:
+    n_trees = model.getNumTrees
+    rule = Combining("sum", (0.0,) * target.width, (1.0,) * n_trees, scale=1 / n_trees)
+    if thresholds is not None and len(set(thresholds)) > 1:
+        refusal = "treeviz cannot apply a forest's thresholds. Clear them, or predict with Spark."
+        return replace(rule, refusal=refusal)
+    if target.classes and n_trees.bit_count() > 1:
+        # Spark picks the class before it divides. Exactly 1/n would mean after, and round
+        # some near ties the other way.
+        return replace(rule, scale=math.nextafter(rule.scale, 0))
+    return rule
