@@ -16,7 +16,7 @@ def _number(ctx: click.Context, param: click.Parameter, text: str | None) -> Any
     if text is None or text.lower() in ("none", "all"):
         return text and "none"
     first, comma, second = text.partition(",")
-    number = click.INT.convert(first, param, ctx)
+    number = click.INT(first, param, ctx)
     return (number, second.strip()) if comma else number
 
 

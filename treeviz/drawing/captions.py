@@ -5,7 +5,7 @@ from typing import NamedTuple
 from treeviz.analysis.paths import conditions_to
 from treeviz.analysis.trace import Trace
 from treeviz.analysis.view import View
-from treeviz.drawing.facts import Facts, value_text
+from treeviz.drawing.facts import WORSE, Facts, value_text
 from treeviz.drawing.numbers import counted
 from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
@@ -45,6 +45,8 @@ def caption(subject: Subject, view: View) -> Caption:
         )
     elif tree.weight is not None and subject.knows_shares and tree.about.weight == "weight":
         lines.append("Class shares are by weight")
+    if summary and not subject.data_is_training and _any_worse(subject, view):
+        lines.append("▼ marks a leaf that does clearly worse on this data than in training")
     if summary and summary.survey.n_unanswered:
         lines.append(
             f"Left out for a missing target: {counted(summary.survey.n_unanswered, 'row')}"
@@ -64,6 +66,12 @@ def trace_text(subject: Subject, trace: Trace) -> str:
     )
     prediction = Facts(subject, subject.picture_view).prediction(end).replace("\n", ", ")
     return f"{values} → {prediction}".lstrip()
+
+
+def _any_worse(subject: Subject, view: View) -> bool:
+    facts, is_leaf = Facts(subject, view), subject.tree.shape.is_leaf
+    leaves = (node for node in view.nodes if is_leaf[node])
+    return any(line.endswith(WORSE) for leaf in leaves for line in facts.of_leaf(leaf))
 
 
 def _kind(subject: Subject) -> str:

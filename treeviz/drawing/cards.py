@@ -1,13 +1,14 @@
 """Drawing one node: its pill and its card."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
 from treeviz.analysis.view import View
 from treeviz.drawing.arrangement import NO_PILL, Card
-from treeviz.drawing.charts import Charts
+from treeviz.drawing.charts import Kit, chart_of
 from treeviz.drawing.colors import mix
-from treeviz.drawing.facts import THIS_ROW
+from treeviz.drawing.facts import THIS_ROW, WORSE
 from treeviz.drawing.pen import ANSWER, DETAIL, TITLE, Line, Pen, extent, stacked
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Text, moved
 from treeviz.drawing.subject import Subject
@@ -42,7 +43,7 @@ class _Maker:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
-        self._charts = Charts(subject, self._pen) if subject.summary else None
+        self._kit = Kit(subject, self._pen) if subject.summary else None
         self._lines = cache(self._pen.lines)
         self.pill = cache(self._pill)
 
@@ -60,13 +61,15 @@ class _Maker:
 
     def body(self, words: Words, nodes: list[int], followed: bool) -> Part:
         theme = self._theme
-        chart = self._charts.of(nodes, words.kind) if self._charts else None
-        marked = chart is not None and self._charts is not None and self._charts.marks_row(nodes[0])
+        chart = chart_of(self._kit, nodes, words.kind == "split") if self._kit else None
+        marked = chart and self._kit and math.isfinite(self._kit.row_value(nodes[0]))
         ink = theme.muted if words.kind == "fold" else theme.text
         title = self._lines(words.title, TITLE, ink, TEXT_ROOM)
         details: list[Line] = []
         for detail in words.details:
-            if not detail.startswith(THIS_ROW):
+            if detail.endswith(WORSE):
+                details += self._lines(detail, ANSWER, theme.alert, TEXT_ROOM)
+            elif not detail.startswith(THIS_ROW):
                 details += self._lines(detail, DETAIL, theme.muted, TEXT_ROOM)
             elif not marked:
                 details += self._lines(detail, ANSWER, theme.text, TEXT_ROOM)
@@ -85,7 +88,7 @@ class _Maker:
         if beside:
             marks += stacked(details[:1], width - PAD_X, PAD_Y + 2, 1)
         if chart:
-            marks += moved(chart, (width - chart.width) / 2, height + 3)
+            marks += moved(chart.marks, (width - chart.width) / 2, height + 3)
             height += int(chart.height) + 2
         elif bar := self._bar(nodes, width - 2 * PAD_X, height + 3):
             marks += bar
@@ -124,8 +127,8 @@ class _Maker:
         for color, share in palette.bands(nodes):
             marks.append(Bars((left, top, share * width, BAR), color))
             left += share * width
-        scale, color = palette.scale, None if marks else palette.color(nodes[0])
-        if not scale or not color or len(nodes) > 1:
+        scale = palette.scale
+        if marks or not scale or len(nodes) > 1 or not palette.color(nodes[0]):
             return [*marks]
         value = self._subject.tree.value.item(nodes[0], 0)
         origin = scale.position(0) if self._subject.tree.about.leaves == "margin" else 0

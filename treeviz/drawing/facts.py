@@ -1,7 +1,6 @@
 """The figures under a card's title. The model's own are kept apart from the data's."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,12 +12,15 @@ from treeviz.drawing.numbers import (
     number_text,
     share_text,
 )
+from treeviz.drawing.statistics import MOST_LISTED, at_node, statistics
 from treeviz.drawing.subject import Subject
 from treeviz.model import STOP, CategorySplit, OpaqueSplit
 from treeviz.model.arrays import Array
 from treeviz.model.labels import as_label, is_missing, label_text
 
-MOST_LISTED = 6  # outputs of one leaf, or classes of one count
+THIS_ROW = "this row: "
+WORSE = "\u00a0▼"  # ends the line of a leaf that does worse on the data than in training
+STANDARD_ERRORS = 2.5  # by this much
 
 
 class Facts:
@@ -38,7 +40,8 @@ class Facts:
             isinstance(split, CategorySplit) and split.unseen == STOP
             for split in tree.splits.others.values()
         )
-        self._has_spread = "squared" in tree.about.impurity and tree.about.leaves == "prediction"
+        is_variance = tree.about.impurity in ("squared error", "variance")
+        self._has_spread = self._single and is_variance and tree.about.leaves == "prediction"
 
     def prediction(self, node: int) -> str:
         if self._single:
@@ -80,12 +83,8 @@ class Facts:
                 lines = [f"{sure} by weight", *lines]
         elif tree.about.leaves != "prediction":
             lines = ["to the margin" if tree.about.leaves == "margin" else "path length", *lines]
-        elif self._has_spread and self._single and (error := _at(tree.impurity, node)) > 0:
-            if _at(tree.rows, node) != 1:  # one row's variance is only rounding error
-                lines = [
-                    " · ".join([f"SD {number_text(math.sqrt(error), 2)}", *lines[:1]]),
-                    *lines[1:],
-                ]
+        elif (spread := self._spread(node)) > 0:
+            lines = [" · ".join([f"SD {number_text(spread, 2)}", *lines[:1]]), *lines[1:]]
         return self._with_more(lines, node, True)
 
     def _output(self, node: int, target: int) -> str:
@@ -102,6 +101,13 @@ class Facts:
             return math.nan
         shares = self._tree.value if self._single else self._tree.value_of(target)
         return float(shares.item(node, self._classes[target].item(node)))
+
+    def _spread(self, node: int) -> float:
+        """The standard deviation of the node's training targets; NaN if that is not known."""
+        tree = self._tree
+        error, value = at_node(tree.impurity, node), tree.value.item(node, 0)
+        # Below this share of the value's square, a variance is only rounding error.
+        return math.sqrt(error) if self._has_spread and error > 1e-13 * value * value else math.nan
 
     def _sureness(self, node: int, target: int) -> str:
         share = self._share(node, target)
@@ -126,7 +132,13 @@ class Facts:
             lines = self._beside_data(
                 lines, self._data_verdict(node) if is_leaf else self._data_rows([node])
             )
-        return [*lines, *self._statistics(node, is_leaf), *self._followed(node)]
+        tree = self._tree
+        known = (
+            self._classes[0][node] >= 0 if self._is_classifier else np.isfinite(tree.value[node, 0])
+        )
+        if "prediction" in self._show and known and not is_leaf:
+            lines.append(f"predicts {self.prediction(node)}")
+        return [*lines, *statistics(self._subject, node), *self._followed(node)]
 
     def _stops(self, node: int) -> list[str]:
         """Say where rows stop at a split, if some are known to."""
@@ -146,64 +158,33 @@ class Facts:
         return counted(_total(self._subject.data_rows, nodes), "row")
 
     def _data_verdict(self, node: int) -> str:
+        """How the data's rows fare at a leaf, flagged if that is clearly worse than promised."""
         summary, size = self._subject.summary, self._data_rows([node])
         assert summary
-        rows = summary.counts[node].sum()
+        rows = int(summary.counts[node].sum())
         if rows and summary.means is not None:
-            return f"mean {number_text(summary.means.item(node))} of {size}"
-        if rows and summary.target and self._is_classifier:
-            return f"{share_text(summary.counts[node, self._classes[0][node]] / rows)} of {size}"
-        return size
-
-    def _statistics(self, node: int, is_leaf: bool) -> Iterator[str]:
-        tree, show = self._tree, self._show
-        rows = tree.rows if tree.rows is not None else self._subject.data_rows
-        if "percent" in show and _at(rows, 0) > 0 and _at(rows, node) >= 0:
-            yield f"{share_text(_at(rows, node) / _at(rows, 0))} of all rows"
-        has_own = (
-            self._classes[0][node] >= 0 if self._is_classifier else np.isfinite(tree.value[node, 0])
+            mean = summary.means.item(node)
+            found, spread = f"mean {number_text(mean)}", self._spread(node)
+            shortfall = abs(mean - self._tree.value.item(node, 0))
+        elif rows and summary.target and self._is_classifier:
+            right, promised = (
+                summary.counts.item(node, self._classes[0].item(node)) / rows,
+                self._share(node, 0),
+            )
+            found, shortfall = share_text(right), promised - right
+            spread = math.sqrt(max(promised * (1 - promised), 0.05))  # even a pure leaf may err
+        else:
+            return size
+        errors = shortfall / (
+            spread * math.sqrt(1 / rows + 1 / max(at_node(self._tree.rows, node), 1))
         )
-        if "prediction" in show and has_own and not is_leaf:
-            yield f"predicts {self.prediction(node)}"
-        if "counts" in show and self._single and self._subject.knows_shares:
-            yield from self._counts(node)
-        for name, label in ("weight", tree.about.weight), ("cover", "cover"):
-            if name in show and (amount := _at(getattr(tree, name), node)) >= 0:
-                said = label == "draws" or (name == "cover" and tree.rows is None)
-                yield from [f"{label} {count_text(amount)}"] * (not said)
-        for name, label in ("impurity", tree.about.impurity), ("gain", "gain"):
-            figure = _at(getattr(tree, name), node)
-            if name in show and not math.isnan(figure) and not (is_leaf and name == "gain"):
-                yield f"{label} {number_text(figure, 3)}"
-        if "id" in show:
-            yield f"node {tree.ids[node]}"
-
-    def _counts(self, node: int) -> Iterator[str]:
-        tree = self._tree
-        total = _at(tree.rows if tree.weight is None else tree.weight, node)
-        shares, names = np.nan_to_num(tree.value[node]), tree.targets[0].class_names
-        present = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-        unit = (
-            ""
-            if tree.weight is None
-            else " draws"
-            if tree.about.weight == "draws"
-            else " by weight"
-        )
-        for at in sorted(present[:MOST_LISTED]):
-            share = shares.item(at)
-            yield f"{names[at]}: {count_text(share * total) + unit if total >= 0 else share_text(share)}"
-        if len(present) > MOST_LISTED:
-            yield f"and {len(present) - MOST_LISTED:,} more"
+        return f"{found} of {size}" + WORSE * (errors > STANDARD_ERRORS)
 
     def _followed(self, node: int) -> list[str]:
         subject, feature = self._subject, self._tree.splits.feature.item(node)
         if len(subject.traces) != 1 or node not in subject.route or feature < 0:
             return []
         return [f"{THIS_ROW}{value_text(subject.traces[0].given[feature])}"]
-
-
-THIS_ROW = "this row: "
 
 
 def value_text(value: object) -> str:
@@ -217,11 +198,7 @@ def value_text(value: object) -> str:
     return label_text(as_label(value))
 
 
-def _at(column: Array | None, node: int) -> float:
-    return math.nan if column is None else float(column.item(node))
-
-
 def _total(column: Array | None, nodes: list[int]) -> float:
     if column is None or len(nodes) == 1:
-        return _at(column, nodes[0])
+        return at_node(column, nodes[0])
     return float(column[nodes].sum())

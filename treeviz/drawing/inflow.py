@@ -38,7 +38,7 @@ def inflows(
         own = palette.color(node) if palette.scale and len(nodes) == 1 else None
         bands = palette.bands(nodes) or [(own or theme.line, 1.0)]
         # A thin ribbon needs more colour than a wide one to be seen as well.
-        strength = theme.ribbon + (0.3 if width < 3 or own else 0)
+        strength = min(theme.ribbon + (0.3 if width < 3 or own else 0), 1)
         if route:
             strength = min(strength + 0.25, 1) if followed else strength * 0.55
         if width < 2:

@@ -75,9 +75,9 @@ class Scene:
     font: str | None
 
 
-def moved(part: Part, right: float, down: float) -> list[Mark]:
+def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
     marks: list[Mark] = []
-    for mark in part.marks:
+    for mark in original:
         if isinstance(mark, Box | Text):
             marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
         elif isinstance(mark, Path):

@@ -38,6 +38,10 @@ class Theme:
     def is_dark(self) -> bool:
         return luminance(self.background) < 0.18
 
+    @property
+    def alert(self) -> str:
+        return self.text if self.grey else "#ffb3ab" if self.is_dark else "#9c1c14"
+
     def on(self, background: str) -> "Theme":
         return replace(self, background=background)
 
@@ -47,7 +51,7 @@ THEMES = {
         "#ffffff", "#ffffff", "#f4f6f8", "#c9d0d9", "#9aa5b1", "#1c2733", "#4d5967", 0.45
     ),
     "dark": Theme(
-        "#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#bcc5d1", 0.62
+        "#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#bcc5d1", 0.82
     ),
     "print": Theme(
         "#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6, True

@@ -19,7 +19,7 @@ _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT_RUN = re.compile(
     f"((?!\\d)[{_RIGHT_TO_LEFT}](?:[ \u200c\u200d]*(?!\\d)[{_RIGHT_TO_LEFT}])*)"
 )
-# A line may end after a space or a joining sign, or after a CJK character unless punctuation follows.
+# A line may end after a space, _ or /, and after a CJK character unless punctuation follows.
 _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _WORD = re.compile(f"[{_CJK}][，。、；：！？）》」』,]* *|[^ _/{_CJK}]+[_/]* *|. *")
 

@@ -12,7 +12,7 @@ from treeviz.drawing.facts import Facts
 from treeviz.drawing.numbers import DIGITS, counted, cut_short
 from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
-from treeviz.model import OpaqueSplit
+from treeviz.model import OpaqueSplit, Split
 from treeviz.model.boundary import Boundary
 
 CATEGORY_ROOM = 44  # characters
@@ -34,7 +34,7 @@ def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Word
     whole = Phrases(tree.schema, complete=False)
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
     branches = tree.shape.branch[view.nodes].tolist()
-    splits = {}
+    splits: dict[int, Split] = {}
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
         answer = tooltip = ""
         hidden = view.folds.get(card)

@@ -101,8 +101,8 @@ class Painter:
 
 @lru_cache(maxsize=4096)
 def _text_tag(x: float, y: float, size: float, color: str, bold: bool, anchor: float) -> str:
-    weight = ' font-weight="600"' if bold else ""
-    return f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size:g}" fill="{color}"{weight}{_ANCHORS[anchor]}>'
+    rest = ' font-weight="600"' * bold + _ANCHORS[anchor]
+    return f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size:g}" fill="{color}"{rest}>'
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
@@ -46,7 +47,7 @@ def compose(subject: Subject, view: View) -> Scene:
         parts.append(node.box)
         if node.answer:
             (w, h), (x, y) = extent(node.answer), node.midway
-            label = [
+            label: list[Mark] = [
                 Box(0, 0, w + 6, h, subject.theme.background, 3),
                 *stacked(node.answer, w / 2 + 3, 0),
             ]
@@ -101,7 +102,7 @@ def _body(kind: str, lines: list[Line], fill: str, outline: str) -> Part:
 def _sawtooth(width: float, height: float, depth: float = 2.5) -> Iterator[float]:
     left, top, right, bottom = depth + 0.5, depth + 0.5, width - depth - 0.5, height - depth - 0.5
     corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-    for (x0, y0), (x1, y1) in zip(corners, corners[1:], strict=False):
+    for (x0, y0), (x1, y1) in pairwise(corners):
         length = math.hypot(x1 - x0, y1 - y0)
         steps = 2 * max(round(length / TOOTH), 1)
         for step in range(steps):

@@ -6,7 +6,7 @@ from treeviz.drawing.heading import framed
 from treeviz.drawing.layout import levels
 from treeviz.drawing.pen import ANSWER, Pen, extent, stacked
 from treeviz.drawing.ribbons import turned
-from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
+from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.wording import word
 
@@ -24,35 +24,31 @@ def compose(subject: Subject, view: View) -> Scene:
     amounts = sizes(subject.tree) if palette.flow is None else palette.flow
     unit = breadth * (1 - GAPS) / (amounts.item(subject.root) or 1)
     widths = [max(unit * sum(map(amounts.item, group)), 0) for group in groups]
-    starts, spans, sources = _spread(view.parents, widths, breadth * GAPS)
+    starts, spans, joints = _spread(view.parents, widths, breadth * GAPS)
     level = levels(view.parents)
     tops = _level_tops(level, spans, sideways)
     inner = set(view.parents)
 
     marks: list[Mark] = []
+    caps: list[Mark] = []
     for card, group in enumerate(groups):
         begin, end = tops[level[card]], tops[level[card] + 1]
-        lefts = sources[card], starts[card] + (spans[card] - widths[card]) / 2
+        left, edge = starts[card] + (spans[card] - widths[card]) / 2, 0.0
         color = palette.color(group[0]) if len(group) == 1 else None
         strength = 0.72 if not subject.route else 0.3 if subject.route.isdisjoint(group) else 1
-        edge = 0.0
         for own, share in palette.bands(group) or [(color or theme.line, 1.0)]:
             if (band := share * widths[card]) >= FAINTEST:
-                shape = _band(lefts[0] + edge, lefts[1] + edge, band, begin, end + 0.4)
-                marks.append(
-                    Path(
-                        "MCLCZ",
-                        turned(shape) if sideways else shape,
-                        None,
-                        fill=mix(theme.background, own, strength),
-                    )
-                )
+                shape = _band(joints[card] + edge, left + edge, band, begin, end)
+                fill = mix(theme.background, own, strength)
+                marks.append(Path("MCLCZ", turned(shape) if sideways else shape, None, fill=fill))
             edge += band
+        # A dark line marks a split, where the classes are sorted anew; a solid end marks a leaf.
+        fill, length = theme.muted, 1.5
         if card not in inner:
-            left, right = lefts[1], lefts[1] + widths[card]
-            cap = [left, end, right, end, right, end + CAP, left, end + CAP]
-            fill = theme.line if card in view.folds or not color else mix(color, theme.text, 0.2)
-            marks.append(Path("MLLLZ", turned(cap) if sideways else cap, None, fill=fill))
+            is_plain = card in view.folds or not color
+            fill, length = theme.line if is_plain else mix(str(color), theme.text, 0.2), CAP
+        cap = [left, end - 0.5, widths[card], length]
+        caps.append(Bars(turned(cap) if sideways else cap, fill))
 
     labels = _labels(
         subject,
@@ -64,7 +60,9 @@ def compose(subject: Subject, view: View) -> Scene:
     )
     length = tops[-1] + CAP
     width, height = (length, breadth) if sideways else (breadth, length)
-    return framed(subject, view, width, height, [Placed(0, 0, Part(width, height, marks)), *labels])
+    return framed(
+        subject, view, width, height, [Placed(0, 0, Part(width, height, marks + caps)), *labels]
+    )
 
 
 def _spread(
@@ -106,7 +104,7 @@ def _level_tops(level: list[int], spans: list[float], sideways: bool) -> list[fl
         widest[at] = max(widest[at], span)
     roomy = 150 if sideways else 66
     lengths = [roomy * min(0.25 + span / 160, 1) for span in widest]
-    lengths[0] = 14
+    lengths[0] = 12
     squeeze = min(1.0, 12 * roomy / sum(lengths))
     tops = [0.0]
     for at, length in enumerate(lengths):
@@ -146,8 +144,10 @@ def _labels(
         room_x, room_y = (lengths[card], spans[card]) if sideways else (spans[card], lengths[card])
         joint = " " if own.answer[:1] in "≤≥<>" else ": "
         question = words[parent].title + joint + own.answer if own.answer else own.title
-        outcome = [f"{question}\n→ {own.title}"] * (own.kind != "split" and bool(own.answer))
-        for text in [*outcome, question]:
+        texts = [question]
+        if own.kind != "split" and own.answer:
+            texts = [f"{question}\n→ {own.title}", f"→ {own.title}"]
+        for text in texts:
             lines = pen.lines(text, ANSWER, theme.text, max(min(room_x - 14, 200), 60))
             width, height = extent(lines)
             width, height = width + 12, height + 4

@@ -36,9 +36,8 @@ class SceneArtist(Artist):
 
 
 def to_pdf(scene: Scene) -> bytes:
-    figure = Figure(
-        (scene.width / 96, scene.height / 96), facecolor=scene.background, layout="none"
-    )
+    figure = Figure((scene.width / 96, scene.height / 96), facecolor=scene.background)
+    figure.set_layout_engine("none")
     artist = SceneArtist(scene)
     flipped = Affine2D().scale(1 / scene.width, -1 / scene.height).translate(0, 1)
     artist.set_transform(flipped + figure.transFigure)

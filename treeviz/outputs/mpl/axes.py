@@ -26,7 +26,7 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
     if follows_style:
         subject = replace(subject, theme=theme_on(_background(ax)))
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    width, height = box.size * 72 / ax.figure.dpi
+    width, height = (72 * side / ax.figure.dpi for side in (box.width, box.height))
     view, scene, scale = _fitted(subject, width, height)
     spare_x, spare_y = (width / scale - scene.width) / 2, (height / scale - scene.height) / 2
     ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y))
@@ -70,7 +70,7 @@ def _new_axes(scene: Scene) -> Axes:
     return pyplot.figure(figsize=size, layout="none").add_axes((0, 0, 1, 1))
 
 
-def _background(ax: Axes) -> tuple[float, float, float, float] | str:
+def _background(ax: Axes) -> object:
     """With its frame off, an Axes shows the figure behind it."""
     for figure in ax.figure, ax.get_figure(root=True):
         if figure is not None and (color := to_rgba(figure.get_facecolor()))[3]:

@@ -38,7 +38,7 @@ def paint(
             if type(mark) is Text and real_text:
                 texts.append((x, y, mark))
             elif type(mark) is Text:
-                width, glyphs = _line(mark.text, mark.size, mark.bold, scene.font)
+                width, glyphs = shaped_line(mark.text, mark.size, mark.bold, scene.font)
                 left, base = x + mark.x - mark.anchor * width, y + mark.y
                 items += [
                     (glyph, left + dx, base + dy, mark.color, None, 0, False)
@@ -142,7 +142,7 @@ def _rounded(width: float, height: float, radius: float) -> Outline:
 
 
 @lru_cache(maxsize=4096)
-def _line(
+def shaped_line(
     text: str, size: float, bold: bool, font: str | None
 ) -> tuple[float, list[tuple[Outline, float, float]]]:
     """A line's width, and its glyphs with their places."""

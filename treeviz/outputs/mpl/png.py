@@ -2,6 +2,7 @@
 
 import io
 import math
+from typing import Any
 
 from treeviz.drawing.scene import Scene
 from treeviz.errors import OutputError
@@ -31,7 +32,7 @@ def to_png(scene: Scene, dpi: float) -> bytes:
 
     from treeviz.outputs.mpl.paint import paint
 
-    renderer = RendererAgg(width, height, dpi)
+    renderer: Any = RendererAgg(width, height, dpi)  # type: ignore[no-untyped-call]
     pixels = np.asarray(renderer.buffer_rgba())
     pixels.view("<u4")[:] = int.from_bytes(bytes.fromhex(scene.background[1:] + "ff"), "little")
     paint(scene, renderer, renderer.new_gc(), Affine2D().scale(scale, -scale).translate(0, height))

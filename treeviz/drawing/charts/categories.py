@@ -1,0 +1,56 @@
+"""The chart of a category split: a bar for each of the commonest categories."""
+
+import numpy as np
+
+from treeviz.drawing.charts.kit import WIDTH, Kit
+from treeviz.drawing.numbers import count_text
+from treeviz.drawing.pen import TICK, extent, stacked
+from treeviz.drawing.scene import Bars, Mark, Part
+from treeviz.model import CategorySplit
+from treeviz.model.arrays import Ints
+from treeviz.model.labels import label_text
+
+MOST_ROWS = 6
+ROW = 14
+
+
+def category_chart(kit: Kit, node: int) -> Part:
+    """Bars stacked by class, or for regression, strips that show where the target lies."""
+    rows = _rows(kit, node)
+    names = [kit.tick(name, WIDTH * 0.4) for name, _ in rows]
+    sizes = [kit.tick(count_text(int(own.sum()))) for _, own in rows]
+    left = max(extent(name)[0] for name in names) + 5
+    room = WIDTH - left - max(extent(size)[0] for size in sizes) - 4
+    target = kit.axis(kit.summary.target_bins, room) if kit.summary.target_bins else None
+    largest = max(int(own.sum()) for _, own in rows)
+    marks: list[Mark] = []
+    for at, (_, own) in enumerate(rows):
+        if target:
+            edges, colors = target.edges, [kit.shades[shade - 1] for shade in kit.shade_of(own)]
+        else:
+            edges, colors = np.append(0, own.cumsum()) * (room / largest), kit.outcome_colors
+        x, top = (left + edges).tolist(), at * ROW
+        marks += [
+            Bars((x[i], top + 2, x[i + 1] - x[i], ROW - 4), colors[i]) for i in np.flatnonzero(own)
+        ]
+        marks += stacked(names[at], left - 5, top, 1) + stacked(sizes[at], x[-1] + 4, top, 0)
+    height = len(rows) * ROW
+    if not target:
+        return Part(WIDTH, height, marks)
+    return Part(WIDTH, height + TICK.leading - 2, marks + kit.end_labels(target, left, height))
+
+
+def _rows(kit: Kit, node: int) -> list[tuple[str, Ints]]:
+    """Names and counts, in the order of the branches."""
+    counts, split = kit.summary.charts[node], kit.tree.splits[node]
+    assert isinstance(split, CategorySplit)
+    totals, categories = counts[:-2].sum(axis=1), kit.tree.schema[split.feature].categories or ()
+    common = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()
+    kept = common if len(common) <= MOST_ROWS else common[: MOST_ROWS - 1]
+    branch = {code: at for at, group in enumerate(split.groups) for code in group}
+    rest = common[len(kept) :]
+    kept.sort(key=lambda code: (branch.get(code, split.unseen), code))
+    rows = [(label_text(categories[code]), counts[code]) for code in kept]
+    rows.append((f"{len(rest):,} more", counts[rest].sum(axis=0)))
+    rows += ("other", counts[-2]), ("missing", counts[-1])
+    return [(name, own) for name, own in rows if own.any()]

@@ -1,0 +1,87 @@
+"""What the charts share: inks, small labels and axes."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from treeviz.analysis.bins import Bins
+from treeviz.drawing.colors import mix
+from treeviz.drawing.numbers import digits_to_tell_apart, number_text
+from treeviz.drawing.pen import TICK, Line, Pen, stacked
+from treeviz.drawing.scene import Bars, Mark
+from treeviz.drawing.subject import Subject
+from treeviz.model.arrays import Array, Floats
+
+WIDTH = 176
+
+
+class Axis:
+    """Bins laid along ``length`` pixels, between two round numbers."""
+
+    def __init__(self, bins: Bins, length: float) -> None:
+        self.length = length
+        first, last = bins.edge(0), bins.edge(bins.size)
+        if bins.whole:
+            self._low, self._high, low, high = first, last, first + 0.5, last - 0.5
+        else:
+            unit = 10.0 ** math.floor(math.log10(bins.step * 2))
+            low, high = unit * math.floor(first / unit + 1e-6), unit * math.ceil(last / unit - 1e-6)
+            self._low, self._high = low, high
+        if low < 0 and not bins.signed:  # an age of −2 would only puzzle
+            low, self._low = 0.0, -0.5 * bins.whole
+        digits = digits_to_tell_apart([low, low + bins.step, high], most=12)
+        self.ends = (
+            "≤ " * bins.open_low + number_text(low, digits),
+            number_text(high, digits) + "+" * bins.open_high,
+        )
+        steps = np.arange(bins.size + 1) * bins.step + (first - self._low)
+        self.edges: Floats = np.clip(steps * (length / (self._high - self._low)), 0, length)
+
+    def at(self, value: float) -> float:
+        return min(max((value - self._low) / (self._high - self._low), 0.0), 1.0) * self.length
+
+
+class Kit:
+    def __init__(self, subject: Subject, pen: Pen) -> None:
+        assert subject.summary
+        self.subject, self.summary, self.pen = subject, subject.summary, pen
+        self.tree, self.theme = subject.tree, subject.theme
+        theme = subject.theme
+        ink = theme.muted if theme.grey else "#5aa2dc" if theme.is_dark else "#2b74b5"
+        self.shades = [mix(theme.card, ink, strength) for strength in (0.16, 0.36, 0.62, 0.92)]
+        self.accent = theme.text if theme.grey else "#e07b1f"  # for the model's predictions
+        by_class = [*subject.palette.class_colors, theme.border]
+        self.outcome_colors = by_class if self.summary.target else [theme.line]
+        self.axis = cache(Axis)
+        self.tick = cache(self._tick)
+
+    def _tick(self, text: str, room: float = WIDTH) -> list[Line]:
+        return self.pen.lines(text, TICK, self.theme.muted, room, most=1)
+
+    def end_labels(self, axis: Axis, left: float, top: float) -> list[Mark]:
+        low, high = (self.tick(text, axis.length / 2 - 2) for text in axis.ends)
+        return [*stacked(low, left, top, 0), *stacked(high, left + axis.length, top, 1)]
+
+    def prediction(self, node: int) -> float:
+        """The node's number on the target's scale. A booster's leaves are not on it."""
+        on_scale = self.tree.about.leaves == "prediction" and not self.tree.is_classifier
+        return float(self.tree.value.item(node, 0)) if on_scale else math.nan
+
+    def row_value(self, node: int) -> float:
+        """The followed row's value, if the node's chart can point at it."""
+        traces = self.subject.traces
+        if len(traces) != 1 or node not in self.subject.route or node not in self.summary.bins:
+            return math.nan
+        return traces[0].encoded[self.tree.splits.feature.item(node)]
+
+    def shade_of(self, counts: Array) -> Array:
+        """From 1 to the number of shades, or 0 for an empty cell."""
+        shares = counts / max(int(counts.max()), 1)
+        return np.asarray(np.ceil(len(self.shades) * np.sqrt(shares)), np.intp)
+
+
+def bars(x: Array, y: Array | float, width: Array, height: Array | float, color: str) -> Bars:
+    numbers = np.empty((len(x), 4))
+    numbers[:, 0], numbers[:, 1], numbers[:, 2], numbers[:, 3] = x, y, width, height
+    return Bars(numbers.ravel().tolist(), color)
