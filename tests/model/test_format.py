@@ -13,8 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
 from tests.model.samples import random_tree, tree_of
-from treeviz.model import About, Feature, NumericSplit, OpaqueSplit, Schema, Target
-from treeviz.model.format import from_document, to_json
+from treeviz.model import About, Combining, Feature, NumericSplit, OpaqueSplit, Schema, Target
+from treeviz.model.combining import LINKS
+from treeviz.model.format import TREE_FIELDS, from_document, to_json
 
 FILES = Path(__file__).parent / "files"
 TREE = json.loads((FILES / "tree-v1.json").read_bytes())
@@ -167,3 +168,10 @@ def test_members_are_read_when_first_asked_for():
 def test_damage_is_named(document, path, value, message):
     with pytest.raises(tv.ModelError, match=message):
         from_document(changed(document, path, value))
+
+
+def test_the_manual_names_every_field_and_link():
+    manual = (Path(__file__).parents[2] / "docs" / "file-format.md").read_text("utf-8")
+    records = Schema, Feature, Target, About, Combining
+    names = {field.name for record in records for field in dataclasses.fields(record)}
+    assert {name for name in {*names, *TREE_FIELDS, *LINKS} if f"`{name}`" not in manual} == set()

@@ -116,6 +116,10 @@ def test_the_text_reader_agrees_with_json(value):
     assert parse(json.dumps(value)) == value
 
 
+def test_text_pasted_from_a_page(load):
+    assert load(f"```json\n// a tree\n{JSON}\n```\n").to_dict() == TREE
+
+
 def test_a_printed_dataclass(load):
     text = "Split(attribute='sky', subtrees={'rain': Leaf(value=1)}, default_value=0, parent=...)"
     assert load(text).predict([{"sky": "rain"}, {"sky": "fog"}]).tolist() == [1, 0]

@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from treeviz.model import shape
+from treeviz.sources.handwritten.fields import NAMES
 
 NEAR_OR_FAR = [{"km": 2}, {"km": 3}, {"km": 4}]
 
@@ -95,7 +96,7 @@ def test_signs_that_make_no_test_are_categories(edges):
     assert tree.schema[0].categories == edges
 
 
-@pytest.mark.parametrize("name", ["left", "children", "value", "leaf", "name", "label", "tree", "root", "results"])
+@pytest.mark.parametrize("name", sorted(" ".join(NAMES.values()).split()))
 def test_a_feature_may_have_a_fields_name(name):
     source = {name: {"yes": {name: {0: 1, 1: 2}}, "no": 0}}
     assert tv.load(source).to_dict() == source
@@ -154,6 +155,7 @@ UNSTATED = [
     Node(question=Node(column=0, value=3), true_branch=Node(predictions={"a": 2}), fb="b"),
     {"feature": 0, "threshold": 3, "left": {"leaf": "a"}, "right": {"leaf": True, "value": "b"}},
     {"attr": 0, "split": 3, "children": ["a", "b"]},
+    {"attr": 0, "split": 3, "children": {"right": "b", "left": "a"}},
 ]
 
 
@@ -213,6 +215,12 @@ def test_counts_at_the_leaves_add_up():
     assert tree.rows.tolist() == [4, 3, 1]
     np.testing.assert_allclose(tree.value, [[0.25, 0.5, 0.25], [1 / 3, 2 / 3, 0], [0, 0, 1]])
     assert tree.predict([[0], [1]]).tolist() == ["b", "c"]
+
+
+def test_counts_beside_a_key_or_a_label_are_not_branches():
+    leaves = {1: {"label": "a", "counts": {"a": 2}}, 2: {"label": "b", "counts": {"b": 1}}}
+    tree = tv.load({"f": leaves, "counts": {"a": 2, "b": 1}})
+    assert (tree.to_dict(), tree.rows.tolist()) == ({"f": {1: "a", 2: "b"}}, [3, 2, 1])
 
 
 def test_statistics_are_kept_and_never_made_up():
@@ -277,6 +285,8 @@ def test_a_bare_label_is_a_leaf_but_text_is_a_path():
         ({"a": {1: [1, 2], 2: 1}}, "Some leaves hold 2 values"),
         ({"a <= 1": ["x"]}, "List two"),
         ({"a": ["x", "y"]}, "not a test"),
+        ({"on": 0, "lo": {"on": 1, "lo": "a", "hi": "b"}, "hi": "c"}, "from_nodes"),
+        ({"feature": "f", "kids": {1: "a"}}, "from_nodes"),
         ({-1: {0: "x"}}, "column -1"),
         (Data(0, 1, Data(0, 1, "a"), "b"), "at 'left' is cut off: it has 'left' but no other"),
         (Data(0, 1, "a", Data()), "at 'right' is cut off: .* no prediction"),

@@ -19,7 +19,7 @@ from treeviz.model.shape import check_size
 from treeviz.sources.plain import CONTAINERS, checked_keys
 
 TOKEN = re.compile(
-    r"""(?:\s|\#[^\n]*)*+(?:
+    r"""(?:\s|(?:\#|//|```)[^\n]*)*+(?:
       (?P<mark>[,:])
     | (?P<text>[uUbBrR]?(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"))
     | (?P<open>(?:[A-Za-z_][\w.]*+)?\(|[{\[])

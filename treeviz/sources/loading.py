@@ -1,6 +1,9 @@
 """Choosing the reader for a source."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -32,15 +35,28 @@ def load(
     ``left_when`` ("<", "<=", ">", ">=" or "==") says which rows go to the first child, where a
     hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
     """
-    if isinstance(source, str | os.PathLike):
-        from treeviz.sources.files import read_file
+    with _collector_paused():
+        if isinstance(source, str | os.PathLike):
+            from treeviz.sources.files import read_file
 
-        model = read_file(source, left_when=left_when, trust=trust)
-    else:
-        model = read_object(source, left_when=left_when)
+            model = read_file(source, left_when=left_when, trust=trust)
+        else:
+            model = read_object(source, left_when=left_when)
     if feature_names is None and class_names is None:
         return model
     return model.renamed(feature_names, class_names)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Readers make many small objects and no cycles. Scanning them takes more than linear time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def read_object(source: Any, *, left_when: str | None = None) -> Model:

@@ -90,6 +90,8 @@ def number_of(value: Any) -> float | None:
 
 
 def label_of(value: Any) -> Label:
+    if type(value) is str:  # by far the commonest
+        return value
     parts = value if isinstance(value, tuple) else (value,)
     if any(isinstance(part, tuple | list | dict | set | frozenset) for part in parts):
         raise Fault(f"has {shown(value)} where a label should be. Use text or a number.")

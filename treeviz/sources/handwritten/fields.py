@@ -18,7 +18,7 @@ NAMES = {
     "question": "question",
     "left": "left left_child left_branch tree_left true_branch tb",
     "right": "right right_child right_branch tree_right false_branch fb",
-    "children": "children branches subtrees subtree attr_down node tree",
+    "children": "children branches subtrees subtree attr_down nodes node tree",
     "edge": "edge feature_value attribute_value attr_value",
     "edge threshold": "splitevalue",
     "prediction": "prediction leaf_value predicted_class leaf_class class_name class_label class "

@@ -12,9 +12,9 @@ from treeviz.sources.handwritten.drafts import (
     is_scalar,
     shown,
 )
-from treeviz.sources.handwritten.edges import Test, keyed_test, truth_of, written_test
+from treeviz.sources.handwritten.edges import SIGN, Test, keyed_test, truth_of, written_test
 from treeviz.sources.handwritten.facts import facts_of
-from treeviz.sources.handwritten.fields import fields_of
+from treeviz.sources.handwritten.fields import fields_of, roles_of
 
 NO_FACTS = Facts()
 
@@ -36,7 +36,7 @@ def read_nested(node: Any) -> Draft | None:
         return Draft(NO_FACTS, *_read_edges(node[0], keys, node[1]))
     if not isinstance(node, Mapping):
         return None
-    real = [key for key, own in node.items() if _holds_branches(key, own)]
+    real = [key for key, own in node.items() if _holds_branches(key, own, len(node) == 1)]
     if len(real) > 1:
         raise Fault(
             f"has the keys {shown(real[0])} and {shown(real[1])}, but a node asks one question. "
@@ -44,10 +44,8 @@ def read_nested(node: Any) -> Draft | None:
         )
     if not real:
         return None
-    key, edges, facts = real[0], node[real[0]], NO_FACTS
-    if len(node) > 1:
-        notes = {name: note for name, note in node.items() if name is not key}
-        facts = facts_of(fields_of(notes), is_leaf=False)
+    key, edges = real[0], node[real[0]]
+    facts = _facts_beside(key, node) if len(node) > 1 else NO_FACTS
     if isinstance(edges, Mapping):
         return Draft(facts, *_read_edges(key, list(edges), edges))
     if len(edges) != 2:
@@ -58,17 +56,31 @@ def read_nested(node: Any) -> Draft | None:
     return Draft(facts, *test)
 
 
-def _holds_branches(key: Any, value: Any) -> bool:
+def _holds_branches(key: Any, value: Any, is_alone: bool) -> bool:
+    """Class counts and vectors are containers too, and are known by their names."""
     if isinstance(value, list | tuple):
-        return not fields_of({key: value}).keys() & {"counts", "prediction", "value", "rows"}
-    return isinstance(value, Mapping)
+        return not roles_of({key: value}) & {"counts", "prediction", "value", "rows"}
+    if not isinstance(value, Mapping):
+        return False
+    return is_alone or "counts" not in roles_of({key: value})
+
+
+def _facts_beside(key: Any, node: Mapping[Any, Any]) -> Facts:
+    notes = {name: note for name, note in node.items() if name is not key}
+    repeat_below = isinstance(node[key], Mapping) and any(name in node[key] for name in notes)
+    if repeat_below or roles_of(notes) & {"feature", "left", "right"}:
+        raise Fault(
+            f"has the fields {shown(list(node))}, which treeviz does not know together. "
+            "Name them with treeviz.from_nodes."
+        )
+    return facts_of(fields_of(notes), is_leaf=False)
 
 
 def _read_edges(question: Any, keys: list[Any], edges: Mapping[Any, Any]) -> Test:
     if not edges:
         raise Fault(f"asks {shown(question)} but is cut off there. Give it its branches.")
     branches = [Branch((question, key), child) for key, child in edges.items()]
-    if len(keys) == 2 and isinstance(question, str) and not question.isalnum():
+    if len(keys) == 2 and isinstance(question, str) and SIGN.search(question):
         by_truth = dict(zip(map(truth_of, keys), branches, strict=True))
         if by_truth.keys() == {True, False} and (
             test := written_test(question, by_truth[True], by_truth[False])

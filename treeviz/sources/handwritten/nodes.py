@@ -34,6 +34,7 @@ from treeviz.sources.handwritten.fields import Field, Fields, fields_of, roles_o
 Asked = tuple[Threshold | Groups | Unstated, Sequence[Branch]]
 
 QUESTION_ROLES = ("feature", "feature"), ("threshold", "value"), ("threshold", "threshold")
+FIRST_SIDES = ("left", "true", "yes", "0")
 NAME_THE_FIELDS = "name its fields with treeviz.from_nodes."
 SET_LEFT_WHEN = "Load it with left_when (--left-when) set to <, <=, > or >=."
 NO_TEST = "the source gives words, not a test. Draw the tree, or write it with features and values."
@@ -54,6 +55,7 @@ def read_node(
     if "left" in fields or "right" in fields:
         asked = _two_way(fields, *_pair(fields), left_when)
     elif len(children) == 2 and "threshold" in fields and _are_sides(fields, children):
+        children.sort(key=lambda child: _name_of(child).lower() not in FIRST_SIDES)
         asked = _two_way(fields, children[0], children[1], left_when)
     else:
         asked = _many_way(fields, children, find)
@@ -137,14 +139,13 @@ def _two_way(fields: Fields, first: Branch, second: Branch, left_when: str | Non
         return comparison(feature, sign, members_of(operand.value), first, second)
     if sign:
         return comparison(feature, sign, number, first, second)
-    cause = f"does not say which values go to {names[0]!r}. {SET_LEFT_WHEN}"
+    cause = f"does not say which values go to the child {names[0]!r}. {SET_LEFT_WHEN}"
     words = f", threshold {label_text(number)}"
     return Unstated(feature, words, names, f"it {cause}", f"The tree {cause}"), (first, second)
 
 
 def _name_of(branch: Branch) -> str:
-    *container, key = branch.keys
-    return f"{container[0]}[{key}]" if container and isinstance(key, int) else str(key)
+    return label_text(label_of(branch.keys[-1]))
 
 
 def _many_way(fields: Fields, children: list[Branch], find: Callable[[Any], Fields]) -> Asked:
