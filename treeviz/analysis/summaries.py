@@ -4,67 +4,22 @@ Two passes go over the data: a survey that fixes the bins, then a tally. Each wo
 at a time and merges, so an array, a file and a cluster share this code.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
+from treeviz.analysis.data import NO_ROWS, Batch, Data
 from treeviz.analysis.labelled import read_answers
 from treeviz.errors import DataError
 from treeviz.model import NumericSplit, Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
-from treeviz.model.data import columns_of
 from treeviz.model.encoding import Rows
 
 FEATURE_BINS = 24
 TARGET_BINS = 14
-NO_ROWS = "The data has no rows that can be drawn. Pass some, or leave it out."
-
-
-class Batch(NamedTuple):
-    X: Any
-    y: Any = None
-    first: int = 0  # its first row's number in the whole data, for messages
-
-
-class Mergeable(Protocol):
-    def merged(self, other: Self) -> Self: ...
-
-
-Result = TypeVar("Result", bound=Mergeable)
-
-
-class Data(ABC):
-    """Rows in batches, wherever they are kept."""
-
-    has_answers: bool  # whether the batches have a y
-    target_name: str | None
-
-    @abstractmethod
-    def reduce(self, measure: Callable[[Batch], Result]) -> Result:
-        """Measure every batch, and merge the results."""
-
-
-class Batches(Data):
-    """Pairs of X and y that can be gone through more than once. An array is a single pair."""
-
-    def __init__(
-        self, pairs: Iterable[tuple[Any, Any]], has_answers: bool, target_name: str | None
-    ) -> None:
-        self._pairs, self.has_answers, self.target_name = pairs, has_answers, target_name
-
-    def reduce(self, measure: Callable[[Batch], Result]) -> Result:
-        result, first = None, 0
-        for X, y in self._pairs:
-            own = measure(Batch(X, y, first))
-            result = own if result is None else result.merged(own)
-            first += columns_of(X).n_rows
-        if result is None:
-            raise DataError(NO_ROWS)
-        return result
 
 
 @dataclass(frozen=True)

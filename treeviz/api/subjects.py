@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from treeviz.analysis.data import Data, Table
 from treeviz.analysis.predictors import named_after
-from treeviz.analysis.summaries import Batches, Data, Summary, summarise
+from treeviz.analysis.spark_frames import SparkData, is_spark_frame
+from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.trace import trace
 from treeviz.analysis.view import sizes
 from treeviz.drawing.options import Options
@@ -22,6 +24,8 @@ from treeviz.sources.loading import load
 LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
 MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
 
+AnyModel = TypeVar("AnyModel", bound=Model)
+
 
 def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **given: Any) -> Subject:
     loading = {name: given.pop(name) for name in LOAD_OPTIONS if name in given}
@@ -30,14 +34,10 @@ def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **giv
         raise DataError("y was given without X. Pass the rows too.")
     if options.path_only and row is None:
         raise OptionError("path_only needs a row to follow. Give one as row.")
-    data = X if isinstance(X, Data) else None
-    if data is None and X is not None:
-        X = columns_of(X, absent=np.nan if model.schema.sparse_is_missing else 0.0)
-        name = getattr(y, "name", None)
-        data = Batches([(X, y)], y is not None, name if isinstance(name, str) and name else None)
-        model = named_after(model, None if X.are_records else X.names)
-    tree = member(model, options.tree)
-    traces = [] if row is None else trace(tree, _rows_to_follow(row, X))
+    tree, data = member(model, options.tree), None
+    if X is not None:
+        tree, data = data_of(tree, X, y)
+    traces = [] if row is None else trace(tree, _rows_to_follow(row, data))
     subject = Subject(tree, options, THEMES[options.theme or "light"], None, traces)
     if data is not None:
         target = model.targets[0] if data.has_answers and len(model.targets) == 1 else None
@@ -53,6 +53,17 @@ def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **giv
     return subject
 
 
+def data_of(model: AnyModel, X: Any, y: Any = None) -> tuple[AnyModel, Data]:
+    """The model, with the table's names for its features if it had none, and the rows."""
+    if isinstance(X, Data):
+        return model, X
+    if is_spark_frame(X):
+        frame = SparkData(model, X, y)
+        return cast(AnyModel, frame.model), frame
+    table = Table(columns_of(X, absent=np.nan if model.schema.sparse_is_missing else 0.0), y)
+    return cast(AnyModel, named_after(model, None if table.X.are_records else table.X.names)), table
+
+
 def member(model: Model, which: int | tuple[int, Any] | None) -> Tree:
     if isinstance(model, Ensemble):
         return model[which or 0]
@@ -61,15 +72,15 @@ def member(model: Model, which: int | tuple[int, Any] | None) -> Tree:
     return model
 
 
-def _rows_to_follow(row: Any, X: Any) -> Any:
+def _rows_to_follow(row: Any, data: Data | None) -> Any:
+    if isinstance(row, Columns):
+        return row
     if isinstance(row, Integral):
-        if not isinstance(X, Columns):
+        if data is None:
             raise DataError(
                 f"row is {row}, but there is no table in X to take it from. Pass the row's values."
             )
-        if not -X.n_rows <= int(row) < X.n_rows:
-            raise DataError(f"row is {row}, but X has {X.n_rows:,} rows. Count from 0.")
-        return Columns(1, X.width, lambda at: X.read(at)[[int(row)]], X.names, None, X.are_records)
+        return data.rows([int(row)])
     is_several = (
         isinstance(row, list) and row and isinstance(row[0], Mapping | list | tuple | np.ndarray)
     )
@@ -104,7 +115,7 @@ def _informed(subject: Subject, summary: Summary, target_name: str | None) -> Tr
 
 
 def _admitting(tree: Tree, values: dict[int, float]) -> Tree:
-    """The conditions on a followed row's path must hold for it, though it has a gap or a fraction."""
+    """The conditions on a followed row's path must hold for it, even with a gap or a fraction."""
     changes: dict[int, dict[str, bool]] = {}
     for feature, value in values.items():
         if np.isnan(value):

@@ -1,21 +1,45 @@
 """A --data file as batches for a picture or a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
-from treeviz.analysis.summaries import Batches
+from treeviz.analysis.data import Batches, Data
+from treeviz.analysis.predictors import named_after
+from treeviz.cli.tables import progress
 from treeviz.model import Model
+from treeviz.model.data import Columns
 from treeviz.sources.tables import ModelData
 
 
 @contextmanager
 def reading(
-    model: Model, path: str, rows: Sequence[int], **table: Any
-) -> Iterator[tuple[Model, Batches, pd.DataFrame | None]]:
-    """The model with the file's names for its features, the batches, and the rows to follow."""
+    model: Model, path: str, rows: Sequence[int] = (), passes: int = 2, **table: Any
+) -> Iterator[tuple[Model, Data, Columns | None]]:
+    """The model with the file's names for its features, the batches, and the rows to follow.
+
+    The progress bar spans ``passes`` over the file. Summaries take two, and a sample one more.
+    """
     data = ModelData(model, path, **table)
-    followed = pd.concat(map(data.row, rows)) if rows else None
-    yield model, Batches(data, data.target is not None, data.target), followed
+    if data.file.has_header:
+        model = named_after(model, [name for name in data.file.names if name != data.target])
+        data = data.for_model(model)
+    with progress(f"Reading {data.file.path}") as advance:
+        batches = Batches(_Watched(data, advance, passes), data.target is not None, data.target)
+        yield model, batches, batches.rows(rows) if rows else None
+
+
+@dataclass
+class _Watched:
+    """A file's batches, which tell how far all the passes over them have come."""
+
+    data: ModelData
+    advance: Callable[[float], None]
+    passes: int
+    done: int = 0
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        self.data.file.progress = lambda share: self.advance((self.done + share) / self.passes)
+        yield from self.data
+        self.done += 1
