@@ -164,6 +164,12 @@ ENSEMBLES = {
     "bagging regressor": Recipe(
         _few(ensemble.BaggingRegressor, max_features=2, max_samples=30), "array", "number"
     ),
+    "bagging with categories": Recipe(
+        _few(ensemble.BaggingClassifier, estimator=_native(_tree(), [1])),
+        "codes",
+        "two",
+        is_new=True,
+    ),
     "adaboost": Recipe(_few(ensemble.AdaBoostClassifier), takes_missing=False),
     "binary adaboost": Recipe(_few(ensemble.AdaBoostClassifier), "array", "two", False),
     "adaboost regressor": Recipe(_few(ensemble.AdaBoostRegressor), "numbers", "number", False),

@@ -70,8 +70,8 @@ class Combining:
         """What a reader of one tree must know about its part in the whole."""
         weight = self.weights[at]
         if self.method != "sum":
-            total = _short(sum(self.weights))
-            return [f"In the {self.method}, this tree weighs {_short(weight)} out of {total}."]
+            share = 100 * weight / (sum(self.weights) or 1)
+            return [f"This tree has {share:.3g}% of the weight in the {self.method}."]
         if not is_margin:
             return []
         notes = [f"This tree's leaves count {_short(weight)} times."] * (weight != 1)

@@ -36,6 +36,11 @@ class Ensemble(Sequence[Tree]):
     def __repr__(self) -> str:
         return f"<Ensemble: {len(self):,} trees from {self.source}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An importer's ``convert`` cannot be pickled, so the trees go in its place."""
+        trees = list(self)
+        return Ensemble, (self.schema, self.targets, self.combining, trees.__getitem__, self.source)
+
     def __len__(self) -> int:
         return len(self.combining.weights)
 
@@ -100,7 +105,7 @@ class Ensemble(Sequence[Tree]):
 
     def _caption(self, at: int) -> str:
         rule = self.combining
-        parts = [f"Tree {at} of {len(self):,} (from 0) in {self.source}"]
+        parts = [f"Tree {at} of {len(self):,} (counting from 0) in {self.source}"]
         if rule.rounds:
             parts.append(f"round {rule.rounds[at]}")
         if rule.columns and (self.is_classifier or len(rule.base) > 1):

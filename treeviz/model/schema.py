@@ -80,16 +80,17 @@ class Schema:
             places = enumerate(map(self._place, range(len(self))))
             return self.updated({i: {"name": new_names[p]} for i, p in places if p in new_names})
         texts = _texts(names)
-        columns = [feature.column for feature in self.features if feature.column is not None]
-        if len(columns) < len(self):
+        columns = {i: f.column for i, f in enumerate(self.features) if f.column is not None}
+        # With a known width, a feature that has no column is a step's output and keeps its name.
+        if len(columns) < len(self) and not (columns and self.n_columns):
             return self._ordered_by(texts)
-        needed = self.n_columns or max(columns, default=-1) + 1
+        needed = self.n_columns or max(columns.values(), default=-1) + 1
         if len(texts) < needed or (self.n_columns and len(texts) > needed):
             raise OptionError(
                 f"feature_names has {len(texts)} names, but the model reads {needed} columns. "
                 "Give one name for each column, in order, without the target."
             )
-        named = self.updated({i: {"name": texts[column]} for i, column in enumerate(columns)})
+        named = self.updated({i: {"name": texts[column]} for i, column in columns.items()})
         return replace(named, n_columns=len(texts))
 
     def _place(self, index: int) -> tuple[str, str | None, int | None]:

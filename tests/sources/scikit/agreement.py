@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 import treeviz as tv
+from treeviz.drawing.phrases import Phrases
 
 
 def library_leaves(model, X):
@@ -44,7 +45,7 @@ def _histogram_leaves(model, X):
 
 def assert_agrees(loaded, model, X, tolerance=1e-12):
     with warnings.catch_warnings(action="ignore"):
-        leaves, predictions = library_leaves(model, X), np.squeeze(model.predict(X))
+        leaves, predictions = library_leaves(model, X), model.predict(X)
         shares = model.predict_proba(X) if hasattr(model, "predict_proba") else None
     flat = len(predictions), -1
     np.testing.assert_array_equal(loaded.apply(X).reshape(flat), leaves.reshape(flat))
@@ -68,3 +69,9 @@ def assert_exact(case, folder, tolerance=1e-12):
     again = tv.load(folder / "model.json")
     assert_agrees(again, case.model, rows, tolerance)
     return loaded, again
+
+
+def answers(tree, complete=False):
+    """Each branch's condition in words, in preorder."""
+    phrases = Phrases(tree.schema, complete=complete)
+    return [phrases.clause(tree.condition(node)) for node in range(1, tree.n_nodes)]

@@ -19,11 +19,11 @@ def read(estimator: Any) -> Model:
     for holder, place in HOLDERS.items():
         if hasattr(estimator, holder):
             raise ModelError(
-                f"treeviz cannot reproduce what a {name} does with the models inside it. "
+                f"treeviz cannot reproduce what this {name} does with the models inside it. "
                 f"If they are trees, pass one of them: model.{place}."
             )
     raise ModelError(
-        f"A {name} is not a tree model. Pass a decision tree, a forest, a booster, "
+        f"This {name} is not a tree model. Pass a decision tree, a forest, a booster, "
         "or a pipeline or search that ends in one."
     )
 

@@ -37,7 +37,9 @@ def read_bagging(bagging: Any) -> Ensemble:
     def convert(at: int) -> Tree:
         value = _shares(members[at], targets[0]) if targets[0].classes else None
         tree = read_nodes(members[at], schema, targets, columns=columns[at], value=value)
-        return _with_draws(tree) if counts_draws else tree
+        if not counts_draws:
+            return tree
+        return _resampled(tree) if tree.weight is None else _with_draws(tree)
 
     return _mean(bagging, schema, targets, convert)
 
@@ -48,10 +50,7 @@ def read_adaboost(booster: Any) -> Ensemble:
 
     def convert(at: int) -> Tree:
         tree = read_nodes(members[at], schema, targets, takes_missing=False)
-        # A regressor's trees are fitted on a resample, in which a repeated row counts again.
-        return (
-            tree if tree.is_classifier else _with_draws(replace(tree, rows=None, weight=tree.rows))
-        )
+        return tree if tree.is_classifier else _resampled(tree)
 
     rule = Combining("median", (0.0,) * width, tuple(weights))
     if targets[0].classes:
@@ -97,6 +96,12 @@ def _mean(
 
 def _with_draws(tree: Tree) -> Tree:
     return tree.relabelled(about=replace(tree.about, weight="draws"))
+
+
+def _resampled(tree: Tree) -> Tree:
+    """A tree that was given a copy of each row drawn, so that its distinct rows are unknown."""
+    note = "Fitted on a resample, in which a row may count more than once."
+    return tree.relabelled(about=replace(tree.about, notes=(note,)))
 
 
 def _shares(member: Any, target: Target) -> Floats:
@@ -145,6 +150,6 @@ def _joint_schema(model: Any) -> Schema:
     if mixed := numeric & set(known):
         raise ModelError(
             f"Column {min(mixed)} is a category to some trees of this {type(model).__name__} and "
-            "a number to others. Fit it with max_features=1.0, or pass one of model.estimators_."
+            "a number to others. Give every tree all the columns, or pass one of model.estimators_."
         )
     return schema_of(model, known, _had_missing(model))

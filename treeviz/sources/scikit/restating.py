@@ -3,15 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from treeviz.model import (
     REFUSE,
     CategorySplit,
-    Feature,
     NumericSplit,
     OpaqueSplit,
     Schema,
@@ -23,21 +21,14 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.encoding import encode_column
 from treeviz.sources.scikit.bisection import last_true
 from treeviz.sources.scikit.categories import category_split
-from treeviz.sources.scikit.columns import Column, Traced, forward_together
+from treeviz.sources.scikit.columns import Traced, forward_together
+from treeviz.sources.scikit.readings import Reading
 
 # How far, as a share of its size, a midpoint of two rounded values may lie from the true one.
 SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
 
 
-class Reading(NamedTuple):
-    """Where one feature of the final model comes from."""
-
-    place: int  # the feature that stands for it in the raw schema
-    column: Column
-    own: Feature  # as the final model reads it
-
-
-def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Tree:
+def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Splits:
     old = tree.splits
     feature, missing, others = old.feature.copy(), old.missing.copy(), dict(old.others)
     scaled: dict[Any, list[tuple[int, Traced]]] = defaultdict(list)  # by the functions passed
@@ -57,10 +48,9 @@ def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Tree:
     for node, split in others.items():
         if isinstance(split, CategorySplit):
             others[node] = split._replace(feature=feature.item(node), missing=missing.item(node))
-    splits = Splits.of_columns(
+    return Splits.of_columns(
         feature, missing=missing, others=others, **_unscaled(old, list(scaled.values()))
     )
-    return replace(tree, schema=schema, splits=splits)
 
 
 def _routes(split: Split | None, values: Floats) -> Ints:

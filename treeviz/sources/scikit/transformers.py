@@ -1,6 +1,7 @@
 """Following each raw column through a pipeline's transformers."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -59,11 +60,11 @@ def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Colu
     if outputs and None not in outputs and _kind(step) not in ENCODERS:
         return list(filter(None, outputs))
     names = _names_out(step, columns, len(outputs) or width)
-    cause, taken = type(step).__name__, {column.name for column in columns}
+    earlier = dict.fromkeys(each.cause for each in columns if isinstance(each, Lost))
+    cause = ", then ".join([*earlier, type(step).__name__])
+    sparse = getattr(step, "sparse_output", ".feature_extraction." in type(step).__module__)
     return [
-        replace(column, name=name)
-        if column
-        else Lost(f"{name} (after {cause})" if name in taken else name, cause)
+        replace(column, name=name) if column else Lost(name, cause, sparse)
         for name, column in zip(names, outputs or [None] * len(names), strict=True)
     ]
 
@@ -95,9 +96,11 @@ def _outputs(step: Any, columns: list[Column], width: int | None) -> Iterable[Co
     if kind and hasattr(step, "get_support"):
         columns = _checked(step, columns)
         return [columns[at] for at in step.get_support(indices=True)]
-    if kind in SCALERS and (function := SCALERS[kind](step)):
+    if kind in SCALERS and (function := SCALERS[kind](copy(step))):  # safe from a later fit
         return [
-            column.then(function, at) if isinstance(column, Traced) else column
+            column.then(function, at)
+            if isinstance(column, Traced)
+            else replace(column, cause=f"{column.cause}, then {kind}")
             for at, column in enumerate(_checked(step, columns))
         ]
     return []
