@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
 from tests.models.probes import probe_rows
 
@@ -153,11 +154,19 @@ def unfitted(library, kind, **parameters):
     return getattr(catboost, f"CatBoost{kind}")(**small | parameters)
 
 
+def _xgboost_loses_accents():
+    import xgboost
+
+    return Version(xgboost.__version__) < Version("3.4")
+
+
 @cache
 def fitted(name):
     library = name.split()[0]
     kind, table, target, parameters = CATALOGUE[name]
     X, y = TABLES[table], TARGETS[target]
+    if library == "xgboost" and table == "frame" and _xgboost_loses_accents():
+        X = X.assign(city=X["city"].cat.rename_categories({"北京": "Beijing", "São Paulo": "Rio"}))
     with warnings.catch_warnings(action="ignore"):
         model = unfitted(library, kind.replace("train", "Classifier"), **parameters).fit(X, y)
     return Fitted(native(model) if kind == "train" else model, X)

@@ -57,7 +57,7 @@ def assert_same_scores(path, name):
 @pytest.mark.parametrize("suffix", ["json", "ubj"])
 @pytest.mark.parametrize("name", [name for name in of("xgboost") if name not in SENTINELS])
 def test_xgboost_files(name, suffix, tmp_path):
-    fitted(name).model.save_model(tmp_path / f"model.{suffix}")
+    native(fitted(name).model).save_model(tmp_path / f"model.{suffix}")
     assert_same_scores(tmp_path / f"model.{suffix}", name)
 
 

@@ -14,7 +14,7 @@ from scipy import sparse
 
 import treeviz as tv
 from tests.models import boosters
-from tests.models.boosters import CITIES, ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
+from tests.models.boosters import ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
 from tests.models.probes import probe_rows
 from tests.sources.boosters.test_agreement import assert_agrees
 from treeviz.drawing.phrases import Phrases
@@ -106,7 +106,26 @@ def test_lightgbm_splits_at_zero_are_worded_with_zero():
 def test_columns_and_categories_have_their_names(library, tmp_path):
     schema = tv.load(boosters.source(f"{library} named", tmp_path)).schema
     assert (schema[0].name, schema[3].name) == ("age", "city")
-    assert {"北京", "O'Fallon"} <= set(schema[3].categories) <= set(CITIES)
+    assert set(schema[3].categories) == set(fitted(f"{library} named").X["city"].dropna())
+
+
+def test_names_that_an_older_xgboost_cut_short_are_not_shown():
+    booster = fitted("xgboost named").model
+    document = json.loads(native(booster).save_raw("json"))
+    # What 3.2 writes for five names of three characters. Each slice reads as one character.
+    cut_short = {"offsets": [0, 3, 6, 9, 12, 15], "values": list("上海市北京".encode())}
+    document["learner"]["gradient_booster"]["model"]["cats"]["enc"][3] = cut_short
+    model = tv.load(document | {"version": [3, 2, 0]})
+    assert set(model.schema[3].categories) <= set(range(5))
+    assert any("by their codes" in note for tree in model for note in tree.about.notes)
+
+
+def test_a_frame_is_not_matched_to_the_codes_of_an_older_xgboost():
+    booster, frame = fitted("xgboost named")
+    document = json.loads(native(booster).save_raw("json"))
+    del document["learner"]["gradient_booster"]["model"]["cats"]
+    with pytest.raises(tv.ModelError, match="kept no names"):
+        tv.load(document | {"version": [2, 1, 4]}).predict(frame)
 
 
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])

@@ -31,7 +31,11 @@ _OBJECTIVES = {
 }
 LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
-CODES_NOTE = "Categories are shown by their codes, as the model holds no names for them."
+CODES_NOTE = "Categories are shown by their codes, as the model holds no usable names for them."
+UNNAMED = (
+    "XGBoost before 3.1 read a frame's categories by their codes and kept no names, so rows "
+    "cannot be matched to them. Fit the model with a newer XGBoost."
+)
 
 
 def read_live(source: Any) -> Ensemble:
@@ -129,7 +133,7 @@ def _output(learner: Document, version: list[int]) -> tuple[Floats, str, str | N
         return base, "identity", refusal
     if link in ("sigmoid", "exp"):
         base = np.log(base / (1 - base) if link == "sigmoid" else base)
-    is_sorted = objective == "reg:quantileerror" and width > 1 and version >= [3, 3]
+    is_sorted = objective == "reg:quantileerror" and width > 1 and version >= [3, 4]
     return base, "sort" if is_sorted else link, None
 
 
@@ -151,7 +155,8 @@ def _schema(learner: Document, model: Document, version: list[int], sentinel: fl
         below, high = exact_cut(single(sentinel), [True, False], True).tolist()
         for column in range(n_columns):
             changes[column]["also_missing"] = math.nextafter(below, math.inf), high
-    named = dict(enumerate(map(_names, model.get("cats", {}).get("enc", ()))))
+    encodings = model.get("cats", {}).get("enc", ())
+    named = {column: _names(own, version) for column, own in enumerate(encodings)}
     coded: dict[int, set[int]] = {}
     for column, kind in enumerate(learner.get("feature_types") or ()):
         if named.get(column):
@@ -167,13 +172,17 @@ def _schema(learner: Document, model: Document, version: list[int], sentinel: fl
         changes[column] |= {"categories": tuple(sorted(used)), "rounding": "floor"}
     for column in _met_missing(model["trees"], version) & set(range(n_columns)):
         changes[column]["has_missing"] = True
-    return replace(schema.updated(changes), sparse_is_missing=True)
+    refusal = UNNAMED if coded and learner.get("feature_names") and version < [3, 1] else None
+    return replace(schema.updated(changes), sparse_is_missing=True, refusal=refusal)
 
 
-def _names(encoded: Document) -> tuple[Label, ...]:
+def _names(encoded: Document, version: list[int]) -> tuple[Label, ...]:
     if "offsets" not in encoded:
         return tuple(map(int, encoded["values"]))
     text = np.asarray(encoded["values"], np.int64).astype(np.uint8).tobytes()
+    # Before 3.4 it took pandas' counts of characters for counts of bytes, and so lost text.
+    if version < [3, 4] and not text.isascii():
+        return ()
     return tuple(text[start:end].decode() for start, end in pairwise(encoded["offsets"]))
 
 
