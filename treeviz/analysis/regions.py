@@ -10,9 +10,9 @@ import numpy as np
 from treeviz.analysis.predictors import BlackBox, outcomes, outcomes_of_nodes
 from treeviz.analysis.slices import Slice, Span, cuts_on, twins
 from treeviz.errors import ModelError
-from treeviz.model import STOP, OpaqueSplit, Tree
+from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.arrays import Floats, Ints
-from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.conditions import Interval, Members
 
 Box = tuple[tuple[float, float], ...]  # on each axis, above the first and up to the second
 MOST_CELLS = {1: 4000, 2: 200}  # along each axis of a grid, by the number of axes
@@ -87,11 +87,10 @@ def _ways(tree: Tree, node: int) -> Iterator[tuple[int, Interval | Members]]:
     assert split is not None
     if isinstance(split, OpaqueSplit):
         raise ModelError(f"The split on {split.question!r} cannot be followed: {split.refusal}")
-    for child in tree.shape.children(node):
-        condition = tree.condition(child)
-        assert not isinstance(condition, Stated)
-        yield child, condition
-    yield node, split.condition(STOP, tree.schema)
+    for branch, child in enumerate(tree.shape.children(node)):
+        yield child, split.condition(branch, tree.schema)
+    if split.missing == STOP or isinstance(split, CategorySplit):
+        yield node, split.condition(STOP, tree.schema)
 
 
 def _pieces(

@@ -128,7 +128,7 @@ def slice_through(
     pairs = () if at is None else at.items()
     given = {_spokesman(model, schema.index(name)): as_label(value) for name, value in pairs}
     others = [f for f in dict.fromkeys([*given, *by_importance(model)]) if f not in features]
-    held = {}
+    held: dict[int, Label] = {}
     for feature in others:
         if feature in given:
             value = _checked(schema[feature], given[feature])

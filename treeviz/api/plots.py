@@ -43,6 +43,7 @@ def plot_boundary(
     legend: bool = True,
     colors: Colors | None = None,
     font: str | None = None,
+    title: str | None = None,
     output: int = 0,
     **names: Any,
 ) -> Axes:
@@ -54,7 +55,7 @@ def plot_boundary(
     model = _predictor(source, X, output, names)
     chosen = choose_features(model, features, (1, 2))
     view = _view(model, X, y, chosen, at, (xlim, ylim), output, binned, max_points)
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     draw_boundary(panel, view, colors, legend)
     return panel.axes
 
@@ -75,6 +76,7 @@ def plot_steps(
     legend: bool = True,
     colors: Sequence[Any] | None = None,
     font: str | None = None,
+    title: str | None = None,
     output: int = 0,
     **names: Any,
 ) -> Axes:
@@ -102,7 +104,7 @@ def plot_steps(
         views.append(_view(model, X, None, chosen, at, [(span.low, span.high)], output, True))
     usual = [None] if len(models) == 1 else list(map(_described, models))
     depths = _count("depths", 3 * (len(models) == 1) if depths is None else depths, 0)
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     draw_steps(panel, views, list(map(str, given)) if given else usual, colors, depths, legend)
     return panel.axes
 
@@ -118,6 +120,7 @@ def plot_surface(
     ylim: Limits = None,
     colors: Colors | None = None,
     font: str | None = None,
+    title: str | None = None,
     output: int = 0,
     **names: Any,
 ) -> Axes:
@@ -128,17 +131,23 @@ def plot_surface(
     chosen = choose_features(model, features, (2,))
     plane = slice_through(model, chosen, read_rows(model, X, chosen), at, (xlim, ylim))
     regions = grid_of(plane, output, MOST_CELLS)
-    panel = Panel(ax, font, "3d")
+    panel = Panel(ax, font, title, "3d")
     draw_surface(panel, View(plane, regions, None, output, value_name(model, output)), colors)
     return panel.axes
 
 
 def plot_importance(
-    source: Any, ax: Axes | None = None, *, top: int = 15, font: str | None = None, **names: Any
+    source: Any,
+    ax: Axes | None = None,
+    *,
+    top: int = 15,
+    font: str | None = None,
+    title: str | None = None,
+    **names: Any,
 ) -> Axes:
     """The ``top`` features by their share of the impurity decrease, or else of gain or splits."""
     model, top = _load(source, names), _count("top", top, 1)
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     diagnostics.draw_importance(panel, model.schema, importance(model), top)
     return panel.axes
 
@@ -151,13 +160,14 @@ def plot_leaf_sizes(
     tree: Member = 0,
     colors: Colors | None = None,
     font: str | None = None,
+    title: str | None = None,
     output: int = 0,
     **names: Any,
 ) -> Axes:
     """The rows in each leaf: the training rows, or those of X."""
     member = _member(source, tree, names)
     leaves = _leaves(member, X, None, output)
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     palette = Palette(panel, member, output, leaves.sizes, colors)
     diagnostics.draw_leaf_sizes(panel, member, leaves, palette, output)
     return panel.axes
@@ -172,6 +182,7 @@ def plot_leaf_quality(
     tree: Member = 0,
     colors: Colors | None = None,
     font: str | None = None,
+    title: str | None = None,
     output: int = 0,
     **names: Any,
 ) -> Axes:
@@ -186,21 +197,27 @@ def plot_leaf_quality(
             if is_margin
             else "The leaves' purity or error is not known. Pass X and y."
         )
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     palette = Palette(panel, member, output, leaves.sizes, colors)
     diagnostics.draw_leaf_quality(panel, member, leaves, palette, output, X is None)
     return panel.axes
 
 
 def plot_pruning_path(
-    source: Any, ax: Axes | None = None, *, tree: Member = 0, font: str | None = None, **names: Any
+    source: Any,
+    ax: Axes | None = None,
+    *,
+    tree: Member = 0,
+    font: str | None = None,
+    title: str | None = None,
+    **names: Any,
 ) -> Axes:
     """The leaves and impurity that cost-complexity pruning leaves at each alpha."""
     from treeviz.builder.pruning import cost_complexity_path
 
     member = _member(source, tree, names)
     path = cost_complexity_path(member)
-    panel = Panel(ax, font)
+    panel = Panel(ax, font, title)
     diagnostics.draw_pruning_path(panel, *path, member.about.impurity)
     return panel.axes
 

@@ -58,7 +58,6 @@ def save_plot(
     header: bool,
     encoding: str | None,
     theme: str,
-    title: str | None,
     **options: Any,
 ) -> None:
     """``counts`` is how many features the plot may take."""
@@ -87,6 +86,4 @@ def save_plot(
     plot(model, X, y, features, ax=ax, **options)
     panel = Panel(ax, options["font"])
     panel.note(notes)
-    if title:
-        panel.title(title)
     emit(figure_bytes(panel.figure, kind), output)

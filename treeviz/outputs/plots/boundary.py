@@ -1,8 +1,10 @@
 """A model's regions on a plane, or on a strip for one feature."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgba
+from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
 from treeviz.analysis.points import Points
@@ -12,9 +14,7 @@ from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View
 from treeviz.outputs.plots.palette import Entry, Palette
-from treeviz.outputs.plots.panel import Panel
-
-MOST_VECTORS = 5000  # with more regions, an SVG or PDF holds them as an image
+from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
 
 
 def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool) -> None:
@@ -31,23 +31,22 @@ def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool)
         places = None if places is None else np.column_stack(np.broadcast_arrays(*places.T, lanes))
     panel.ax.grid(False)
     _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
-    _outline(panel, regions, palette.is_classes)
+    _outline(panel, regions, palette)
     notes = marks.slice_notes(view)
     sure = regions.confidence[~np.isnan(regions.confidence)]
-    notes += ["Paler regions are less sure."] * bool(len(sure) and np.ptp(sure) > 0.1)
+    notes += ["Weaker colour means less sure."] * bool(len(sure) and np.ptp(sure) > 0.1)
     notes += marks.point_notes(points)
     if points is not None and places is not None:
         if view.binned:
-            plain = to_rgba(panel.theme.text, 0.55)
+            plain = to_rgba(palette.ink, 0.55)
             color_of = palette.solid if truth is not None else lambda kinds: plain
             notes.append(marks.draw_counts(panel, places, slots, truth, color_of))
         else:
             _scatter(panel, palette, points, marks.spread(places, slots))
-    panel.note(notes)
     if legend:
         values = np.append(regions.value, [] if truth is None else truth)
-        present = np.unique(values[~np.isnan(values)]).astype(int) if palette.is_classes else []
-        palette.key(view.name, list(present), _ring(panel, points))
+        palette.key(view.name, values, _ring(panel, points))
+    panel.note(notes)
 
 
 def _lanes(panel: Panel, palette: Palette, truth: Floats | None) -> Floats:
@@ -78,24 +77,27 @@ def _fill(panel: Panel, regions: Regions, colors: Floats) -> None:
         panel.ax.pcolormesh(across, up, image, **style)
         return
     boxes = _on_plane(panel, regions.boxes)
-    corners = np.stack([boxes[:, 0, [0, 1, 1, 0]], boxes[:, 1, [0, 0, 1, 1]]], axis=-1)
-    tiles = PolyCollection(list(corners), facecolors=colors, linewidths=0, antialiaseds=False)
+    corners: Any = np.stack([boxes[:, 0, [0, 1, 1, 0]], boxes[:, 1, [0, 0, 1, 1]]], axis=-1)
+    tiles = PolyCollection(corners, facecolors=colors, linewidths=0, antialiaseds=False)
     tiles.set(**style)
     panel.ax.add_collection(tiles, autolim=False)
 
 
-def _outline(panel: Panel, regions: Regions, is_classes: bool) -> None:
+def _outline(panel: Panel, regions: Regions, palette: Palette) -> None:
     """A tree's cuts, the first the boldest; on a grid, the borders between classes."""
     if regions.cuts:
         boxes = np.array([cut.box for cut in regions.cuts])
-        rank = np.unique([cut.depth for cut in regions.cuts], return_inverse=True)[1]
-        widths, strengths = np.maximum(1.7 * 0.72**rank, 0.4), np.maximum(0.9 * 0.82**rank, 0.3)
-    elif regions.edges and is_classes:
+        _, rank, counts = np.unique(
+            [cut.depth for cut in regions.cuts], return_inverse=True, return_counts=True
+        )
+        rank = np.maximum(rank, np.log2(counts[rank]) - 1)  # a split on categories has many lines
+        widths, strengths = np.maximum(1.7 * 0.72**rank, 0.5), np.maximum(0.9 * 0.82**rank, 0.35)
+    elif regions.edges and palette.is_classes:
         boxes = _borders(regions)
         widths, strengths = np.array([0.7]), np.array([0.65])
     else:
         return
-    colors = [to_rgba(panel.theme.text, strength) for strength in strengths.tolist()]
+    colors = to_rgba_array(palette.ink, strengths)
     lines = LineCollection(
         list(_on_plane(panel, boxes).swapaxes(1, 2)), linewidths=widths, colors=colors, zorder=2
     )
@@ -117,7 +119,7 @@ def _borders(regions: Regions) -> Floats:
 def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> None:
     theme = panel.theme
     colors = theme.muted if points.truth is None else palette.solid(points.truth)
-    rim = theme.background if palette.is_classes else "#1c2733"
+    rim = theme.background if palette.is_classes else palette.ink
     marks.draw_points(panel, places, colors, points, rim, palette.is_classes)
 
 

@@ -11,14 +11,13 @@ from treeviz.analysis.predictors import outcomes_of_nodes
 from treeviz.drawing.colors import CLASS_COLORS
 from treeviz.drawing.numbers import count_text, counted, number_text, share_text
 from treeviz.model import Schema, Tree
-from treeviz.model.arrays import Floats
+from treeviz.model.arrays import Floats, Ints
 from treeviz.outputs.plots.marks import point_area
 from treeviz.outputs.plots.palette import Palette, shape_of, value_name
-from treeviz.outputs.plots.panel import Panel
+from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
 
 ORANGE, BLUE = CLASS_COLORS[:2]
 MOST_BARS = 24
-MOST_VECTORS = 5000
 
 
 def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -> None:
@@ -134,13 +133,9 @@ def _finish(
     panel: Panel, tree: Tree, values: Floats, palette: Palette, output: int, has_scale: bool
 ) -> None:
     panel.open_frame("y")
+    if palette.is_classes or has_scale:
+        palette.key(value_name(tree, output) or "prediction", values)
     panel.note([f"{tree.about.caption}."] * bool(tree.about.caption))
-    if palette.is_classes:
-        palette.key(
-            value_name(tree, output) or "prediction", np.unique(values).astype(int).tolist()
-        )
-    elif has_scale:
-        palette.key(value_name(tree, output), [])
 
 
 def _log_axis(panel: Panel, name: str, label: str) -> None:
@@ -154,7 +149,7 @@ def _log_axis(panel: Panel, name: str, label: str) -> None:
 
 
 def draw_pruning_path(
-    panel: Panel, alphas: Floats, impurities: Floats, n_leaves: Floats, measure: str
+    panel: Panel, alphas: Floats, impurities: Floats, n_leaves: Ints, measure: str
 ) -> None:
     """The leaves that remain at each alpha, and their impurity on a second scale."""
     ax, positive = panel.ax, alphas[alphas > 1e-9 * alphas.max()]

@@ -84,7 +84,7 @@ def draw_counts(
         return ""
     limits = panel.ax.get_xlim(), panel.ax.get_ylim()
     sides = [own or usual for own, usual in zip(slots, BINS, strict=True)]
-    edges = [np.linspace(*ends, side + 1) for ends, side in zip(limits, sides, strict=True)]
+    edges = [np.linspace(a, b, side + 1) for (a, b), side in zip(limits, sides, strict=True)]
     middles, kinds, counts = counted_on_grid(places, edges, groups)
     running = np.cumsum(counts)
     starts = np.append(True, (middles[1:] != middles[:-1]).any(axis=1))

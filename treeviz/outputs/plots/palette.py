@@ -13,7 +13,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
 from treeviz.analysis.predictors import Predictor, target_of
-from treeviz.drawing.theme import Colors, Scale, target_colors
+from treeviz.drawing.theme import THEMES, Colors, Scale, target_colors
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots.panel import Panel
@@ -49,6 +49,8 @@ class Palette:
         self._panel, self.target = panel, target_of(model, output)
         self.is_classes = self.target.classes is not None
         theme = panel.theme
+        # A scale of numbers is mostly light, whatever the theme.
+        self.ink = (theme if self.is_classes else THEMES["light"]).text
         if self.is_classes:  # a class that the model lacks has code -1, and so the last colour
             self._classes = to_rgba_array([*target_colors(self.target, theme, colors), theme.line])
             return
@@ -66,7 +68,7 @@ class Palette:
         """RGBA for each value; clear where there is none."""
         if not self.is_classes:
             return np.asarray(self._scale.to_rgba(values))
-        colors = self._classes[np.nan_to_num(values).astype(np.intp)]
+        colors: Floats = self._classes[np.nan_to_num(values).astype(np.intp)]
         return np.where(np.isnan(values)[:, np.newaxis], 0, colors)
 
     def tinted(self, values: Floats, confidence: Floats) -> Floats:
@@ -79,8 +81,8 @@ class Palette:
             colors[:, :3] = (background + amount * (colors - background))[:, :3]
         return colors
 
-    def key(self, name: str, present: Sequence[int], more: Sequence[Entry] = ()) -> None:
-        """A legend of the classes that are present, or a colour bar."""
+    def key(self, name: str, values: Floats, more: Sequence[Entry] = ()) -> None:
+        """A legend of the classes among these values, or a colour bar."""
         panel = self._panel
         if not self.is_classes:
             bar = panel.ax.figure.colorbar(self._scale, ax=panel.ax, pad=0.025, aspect=28)
@@ -89,6 +91,7 @@ class Palette:
             panel.label(bar.ax.yaxis, name or "prediction")
             return
         names = [*self.target.class_names, "another class"]
+        present = np.unique(values[~np.isnan(values)]).astype(int).tolist()
         codes = sorted(present, key=lambda code: code % len(names))
         entries = [(self._marker(code), names[code]) for code in codes[:MOST_LISTED]]
         if len(codes) > MOST_LISTED:

@@ -1,13 +1,16 @@
 """An Axes with treeviz's fonts and colours, at the sizes of the user's style."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -21,9 +24,10 @@ from treeviz.model.labels import label_text
 from treeviz.outputs.mpl.text import literal
 
 ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
-MOST_TICKS = 30
 MOST_LETTERS = 32
 LEGEND_ROWS = 18
+CORNERS = {"upper right": (1, 1), "upper left": (0, 1), "lower right": (1, 0), "lower left": (0, 0)}
+MOST_VECTORS = 5000  # with more shapes, an SVG or PDF holds them as an image
 
 
 def blank_axes(
@@ -45,7 +49,13 @@ def shortened(text: str, most: int = MOST_LETTERS) -> str:
 
 
 class Panel:
-    def __init__(self, ax: Any, font: str | None = None, projection: str | None = None) -> None:
+    def __init__(
+        self,
+        ax: Any,
+        font: str | None = None,
+        title: str | None = None,
+        projection: str | None = None,
+    ) -> None:
         if ax is None:
             import matplotlib.pyplot as plt
 
@@ -59,10 +69,12 @@ class Panel:
         figure: Any = ax.get_figure(root=True)
         self.figure: Figure = figure
         page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
-        self.theme = theme_on(ax.get_facecolor() if ax.get_facecolor()[3] else page)
+        self.theme = theme_on(ax.get_facecolor() if to_rgba(ax.get_facecolor())[3] else page)
         self._page = theme_on(page)
         self._has_room = figure.get_layout_engine() is not None  # for things outside the Axes
         self.dress(ax)
+        if title:
+            ax.set_title(title, color=self._page.text, **self.text(title, "large", bold=True))
 
     def text(self, text: str, size: float | str = "medium", bold: bool = False) -> dict[str, Any]:
         """Keyword arguments for a text that shows as typed."""
@@ -102,16 +114,16 @@ class Panel:
         color = self._ink("axes.labelcolor", self._page.text)
         axis.set_label_text(text, color=color, **self.text(text, mpl.rcParams["axes.labelsize"]))
 
-    def title(self, text: str) -> None:
-        self.ax.set_title(text, loc="left", color=self._page.text, **self.text(text, "large", True))
-
     def name_ticks(self, axis: Axis, names: Sequence[str]) -> None:
         """A name at each whole number, or at every few if they are many."""
-        step = -(-len(names) // MOST_TICKS) or 1
+        is_across = axis is self.ax.xaxis
+        em = self._em(self.text("0", mpl.rcParams["xtick.labelsize"]))
+        room = self._points_wide() / 1.7 if is_across else self._points_high() / 1.15
+        step = math.ceil(len(names) * em / room) or 1
         shown = [shortened(name) for name in names[::step]]
         style = self.text("".join(shown), mpl.rcParams["xtick.labelsize"])
-        widest = max((_width(name) for name in shown), default=0) * self._em(style)
-        if axis is self.ax.xaxis and widest * len(shown) > self._points_wide():
+        widest = max((_width(name) for name in shown), default=0) * em
+        if is_across and widest * len(shown) > self._points_wide():
             style |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         axis.set_ticks(range(0, len(names), step), shown, **style)
         axis.set_tick_params(length=0, pad=5)
@@ -132,7 +144,7 @@ class Panel:
         if not entries:
             return
         names = [shortened(name) for _, name in entries]
-        place: dict[str, Any] = {"loc": "best", "facecolor": self.theme.background}
+        place: dict[str, Any] = {"loc": self._emptiest_corner(), "facecolor": self.theme.background}
         place |= {"edgecolor": self.theme.border, "framealpha": 0.9, "frameon": True}
         if self._has_room:
             place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
@@ -154,46 +166,64 @@ class Panel:
                 color=color, **self.text(text.get_text(), mpl.rcParams["legend.fontsize"], bold)
             )
 
+    def _emptiest_corner(self) -> str:
+        """matplotlib's own search tests every region, which is slow and finds no room."""
+        marks = {each.get_gid(): each for each in self.ax.collections}
+        if "regions" not in marks:
+            return "best"
+        dots = marks.get("points", marks.get("counts"))
+        places = np.empty((0, 2)) if dots is None else np.asarray(dots.get_offsets())
+        shares = self.ax.transLimits.transform(places)
+        return min(CORNERS, key=lambda name: (abs(shares - CORNERS[name]) < 0.35).all(axis=1).sum())
+
     def note(self, sentences: Sequence[str]) -> None:
-        """Small print: below the Axes if the figure makes room for it, and otherwise inside."""
-        earlier = next((each for each in self.ax.texts if each.get_gid() == "note"), None)
+        """Small print below the Axes, added to any that is there."""
+        ax = self.ax
+        earlier = next((each for each in ax.texts if each.get_gid() == "note"), None)
         said = [] if earlier is None else earlier.get_label().splitlines()
         sentences = list(dict.fromkeys(filter(None, [*said, *sentences])))
         if not (text := " ".join(sentences)):
             return
-        if earlier is not None:
-            earlier.remove()
         style = self.text(text, "small")
         letters = self._points_wide() / self._em(style) * len(text) / _width(text)
-        lines = textwrap.fill(text, max(20, int(letters)))
-        place: dict[str, Any] = {"xycoords": "axes fraction", "xytext": (5, 5), "va": "bottom"}
-        place["bbox"] = {"fc": self.theme.background, "ec": "none", "alpha": 0.85, "pad": 2}
-        if self._has_room and self.ax.name != "3d":
-            place = {"xycoords": ("axes fraction", self.ax.xaxis.label), "xytext": (0, -4)}
-            place["va"] = "top"
-        self.ax.annotate(
-            lines,
+        lines = textwrap.wrap(text, max(20, int(letters)))
+        n_new = len(lines) - (len(earlier.get_text().splitlines()) if earlier else 0)
+        if earlier:
+            earlier.remove()
+        if not self._has_room:
+            self._give_up(1.25 * self._em(style) * n_new + (0 if earlier else 4))
+        is_flat = ax.name != "3d"
+        ax.annotate(
+            "\n".join(lines),
             (0, 0),
+            xycoords=("axes fraction", ax.xaxis.label) if is_flat else "axes fraction",
+            xytext=(0, -4 if is_flat else -12),
             textcoords="offset points",
+            va="top",
             color=self._page.muted,
             gid="note",
             label="\n".join(sentences),
-            zorder=6,
             annotation_clip=False,
-            **place,
             **style,
         )
+
+    def _give_up(self, points: float) -> None:
+        """Free a strip at the foot of the Axes, as a colour bar does at its side."""
+        left, bottom, width, height = self.ax.get_position().bounds
+        strip = height * min(points / self._points_high(), 0.3)
+        self.ax.set_position((left, bottom + strip, width, height - strip))
+        self.ax.set_in_layout(True)  # so that tight_layout still may move it
 
     def _points_wide(self) -> float:
         """About what is left once a legend has its room."""
         return float(0.9 * self.ax.bbox.width * 72 / self.ax.figure.dpi)
 
-    def points_high(self) -> float:
+    def _points_high(self) -> float:
         return float(self.ax.bbox.height * 72 / self.ax.figure.dpi)
 
     def cell_points(self, across: int, up: int) -> float:
         """The shorter side of a cell of a grid over the Axes."""
-        return min(self._points_wide() / across, self.points_high() / up)
+        return min(self._points_wide() / across, self._points_high() / up)
 
     @staticmethod
     def _em(style: dict[str, Any]) -> float:

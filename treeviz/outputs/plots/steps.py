@@ -54,7 +54,8 @@ def draw_steps(
 
 def _frame(panel: Panel, views: Sequence[View], keep: bool, headroom: float) -> None:
     ax, first = panel.ax, views[0]
-    truth = [] if first.points is None or first.points.truth is None else first.points.truth
+    points = first.points
+    truth = np.empty(0) if points is None or points.truth is None else points.truth
     values = np.concatenate([truth, *(view.regions.value for view in views)])
     values = values[np.isfinite(values)]
     low, high = padded(*((values.min(), values.max()) if len(values) else (0, 1)))
@@ -136,7 +137,7 @@ def _rows(panel: Panel, view: View) -> list[str]:
     if points is None or points.truth is None:
         return []
     places, slots = np.column_stack([points.places, points.truth]), [view.plane.spans[0].slots, 0]
-    notes, grey = marks.point_notes(points), to_rgba(theme.line, 0.8)
+    notes, grey = marks.point_notes(points), to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5)
     if view.binned:
         return [*notes, marks.draw_counts(panel, places, slots, None, lambda kinds: grey)]
     marks.draw_points(panel, marks.spread(places, slots), grey, points, theme.background)

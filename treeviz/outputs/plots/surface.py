@@ -51,6 +51,7 @@ def draw_surface(panel: Panel, view: View, colors: Colors | None) -> None:
     for axis in ax.xaxis, ax.yaxis, ax.zaxis:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_pane_color(to_rgba(theme.border, 0.15))
+        axis.labelpad = 8
         axis.line.set_color(theme.line)
     for name, span in zip("xy", view.plane.spans, strict=True):
         panel.show_span(name, span)
