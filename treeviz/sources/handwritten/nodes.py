@@ -36,7 +36,7 @@ Asked = tuple[Threshold | Groups | Unstated, Sequence[Branch]]
 QUESTION_ROLES = ("feature", "feature"), ("threshold", "value"), ("threshold", "threshold")
 FIRST_SIDES = ("left", "true", "yes", "0")
 NAME_THE_FIELDS = "name its fields with treeviz.from_nodes."
-SET_LEFT_WHEN = "Load it with left_when (--left-when) set to <, <=, > or >=."
+SET_LEFT_WHEN = "Load its source with left_when (--left-when) set to <, <=, > or >=."
 NO_TEST = "the source gives words, not a test. Draw the tree, or write it with features and values."
 
 
