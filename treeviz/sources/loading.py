@@ -35,7 +35,7 @@ def load(
     ``left_when`` ("<", "<=", ">", ">=" or "==") says which rows go to the first child, where a
     hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
     """
-    with _collector_paused():
+    with collector_paused():
         if isinstance(source, str | os.PathLike):
             from treeviz.sources.files import read_file
 
@@ -48,7 +48,7 @@ def load(
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Readers make many small objects and no cycles. Scanning them takes more than linear time."""
     was_on = gc.isenabled()
     gc.disable()
