@@ -173,7 +173,11 @@ class Ensemble(Sequence[Tree]):
         return np.split(columns, starts, axis=1)
 
     def predict(self, X: Any) -> Array:
-        raw, rule = self.predict_raw(X), self.combining
+        return self.prediction(self.predict_raw(X))
+
+    def prediction(self, raw: Floats) -> Array:
+        """What the model predicts for these raw scores."""
+        rule = self.combining
         if not self.is_classifier:
             output = rule.linked(raw)
             return output[:, 0] if output.shape[1] == 1 else output
@@ -199,7 +203,10 @@ class Ensemble(Sequence[Tree]):
                 "An isolation forest gives scores, not probabilities. Use predict, or "
                 "model.combining.linked(model.predict_raw(X)) for the scores."
             )
-        shares = self._by_target(self.combining.linked(self.predict_raw(X)))
+        return self.probabilities(self.predict_raw(X))
+
+    def probabilities(self, raw: Floats) -> Floats | list[Floats]:
+        shares = self._by_target(self.combining.linked(raw))
         if self.is_binary:
             shares = [np.hstack([1 - second, second]) for second in shares]
         return shares[0] if len(shares) == 1 else shares
