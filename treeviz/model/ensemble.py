@@ -94,6 +94,8 @@ class Ensemble(Sequence[Tree]):
             notes = tuple(dict.fromkeys([*added, *tree.about.notes]))  # a saved tree has them
             about = replace(tree.about, caption=self._caption(at), notes=notes)
             targets = self.targets if tree.is_classifier else None
+            if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
+                targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
             self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
         return self._members[at]
 
