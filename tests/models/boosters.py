@@ -166,7 +166,7 @@ def fitted(name):
     kind, table, target, parameters = CATALOGUE[name]
     X, y = TABLES[table], TARGETS[target]
     if library == "xgboost" and table == "frame" and _xgboost_loses_accents():
-        X = X.assign(city=X["city"].cat.rename_categories({"北京": "Beijing", "São Paulo": "Rio"}))
+        X = X.assign(city=X["city"].cat.rename_categories({"北京": "Tianjin", "São Paulo": "Rio"}))
     with warnings.catch_warnings(action="ignore"):
         model = unfitted(library, kind.replace("train", "Classifier"), **parameters).fit(X, y)
     return Fitted(native(model) if kind == "train" else model, X)

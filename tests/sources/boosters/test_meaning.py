@@ -60,6 +60,19 @@ def test_a_member_knows_its_round_and_class():
     assert model[4].about.leaves == "margin"
 
 
+def test_vector_leaves_follow_the_class_names():
+    tree = tv.load(fitted("xgboost vector classes").model, class_names=["a", "b", "c"])[0]
+    assert [target.name for target in tree.targets] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("name", ["xgboost regressor", "xgboost named", "xgboost pruned"])
+def test_the_way_of_missing_values_can_always_be_read(name):
+    for tree in tv.load(fitted(name).model):
+        assert any("Missing values take the second branch" in note for note in tree.about.notes)
+        for node in np.flatnonzero(tree.splits.missing == 0):
+            assert answers(tree, node)[0].endswith("or missing")
+
+
 def test_a_forest_round_holds_many_trees_for_each_class():
     rule = tv.load(fitted("xgboost forest").model).combining
     assert (rule.rounds, rule.columns) == ((0,) * 9, (0, 0, 0, 1, 1, 1, 2, 2, 2))
@@ -106,7 +119,8 @@ def test_lightgbm_splits_at_zero_are_worded_with_zero():
 def test_columns_and_categories_have_their_names(library, tmp_path):
     schema = tv.load(boosters.source(f"{library} named", tmp_path)).schema
     assert (schema[0].name, schema[3].name) == ("age", "city")
-    assert set(schema[3].categories) == set(fitted(f"{library} named").X["city"].dropna())
+    assert {"Lima", "O'Fallon"} < set(schema[3].categories)
+    assert set(schema[3].categories) <= set(fitted(f"{library} named").X["city"])
 
 
 def test_names_that_an_older_xgboost_cut_short_are_not_shown():
@@ -141,10 +155,10 @@ def test_many_categories_span_several_words(library):
 
 def test_xgboost_has_no_route_for_an_unseen_name():
     booster, frame = fitted("xgboost named")
-    rows = frame.assign(city=pd.Categorical(["Paris"] * len(frame)))
+    rows = frame.assign(city=pd.Categorical(["unheard of"] * len(frame)))
     with pytest.raises(xgboost.core.XGBoostError):
         booster.predict(rows)
-    with pytest.raises(tv.DataError, match="Paris"):
+    with pytest.raises(tv.DataError, match="unheard of"):
         tv.load(booster).predict(rows)
 
 

@@ -122,8 +122,7 @@ def ensemble(
     for each in rule.columns, rule.rounds:
         require(each is None or len(each) == len(rule.weights), "its trees are miscounted")
     width = 1 if rule.columns else len(rule.base)
-    names = targets[0].class_names if targets[0].width == width else [None] * width
-    own_targets = tuple(map(Target, names)) if width > 1 else (Target(),)
+    own_targets = (Target(),) * width
     about = About(source, leaves="margin")
 
     def convert(at: int) -> Tree:

@@ -31,6 +31,7 @@ _OBJECTIVES = {
 }
 LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
+HISTOGRAMS = [2]  # the version from which missing values go right by default
 CODES_NOTE = "Categories are shown by their codes, as the model holds no usable names for them."
 UNNAMED = (
     "XGBoost before 3.1 read a frame's categories by their codes and kept no names, so rows "
@@ -101,7 +102,10 @@ def read_document(
     )
     schema = _schema(learner, model, version, sentinel)
     stopped = f"Fitting stopped early: {len(trees) - kept:,} later trees are not used."
-    notes = (stopped,) * (kept < len(trees))
+    # XGBoost does not record which columns had missing values, so silence would hide their way.
+    side = "first" if version < HISTOGRAMS else "second"
+    usual = f"Missing values take the {side} branch unless an edge says otherwise."
+    notes = (usual,) + (stopped,) * (kept < len(trees))
     return common.ensemble(
         wrapper.name if wrapper else "XGBoost model",
         schema,
@@ -170,7 +174,7 @@ def _schema(learner: Document, model: Document, version: list[int], sentinel: fl
             coded.get(tree["split_indices"][node], set()).update(codes)
     for column, used in coded.items():
         changes[column] |= {"categories": tuple(sorted(used)), "rounding": "floor"}
-    for column in _met_missing(model["trees"], version) & set(range(n_columns)):
+    for column in _unusual_missing(model["trees"], version < HISTOGRAMS) & set(range(n_columns)):
         changes[column]["has_missing"] = True
     refusal = UNNAMED if coded and learner.get("feature_names") and version < [3, 1] else None
     return replace(schema.updated(changes), sparse_is_missing=True, refusal=refusal)
@@ -186,17 +190,13 @@ def _names(encoded: Document, version: list[int]) -> tuple[Label, ...]:
     return tuple(text[start:end].decode() for start, end in pairwise(encoded["offsets"]))
 
 
-def _met_missing(trees: list[Document], version: list[int]) -> set[int]:
-    """The columns at which missing values leave the side that they get when there are none."""
-    if not trees:
-        return set()
+def _unusual_missing(trees: list[Document], usually_left: bool) -> set[int]:
+    """The columns at which missing values ever leave the side that they get when there are none."""
     left, column, default_left = (
-        np.concatenate([tree[key] for tree in trees])
+        np.concatenate([tree[key] for tree in trees] or [[]])
         for key in ("left_children", "split_indices", "default_left")
     )
-    kinds = np.concatenate([tree.get("split_type", [0]) for tree in trees])
-    numeric = (left >= 0) & (kinds == 0 if len(kinds) == len(left) else True)
-    return set(np.unique(column[numeric & (default_left != (version < [2]))]).tolist())
+    return set(np.unique(column[(left >= 0) & (default_left != usually_left)]).tolist())
 
 
 def _category_sets(tree: Document) -> Iterator[tuple[int, list[int]]]:

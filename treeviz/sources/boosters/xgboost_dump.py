@@ -89,6 +89,7 @@ def _schema(inner: list[Node]) -> tuple[Schema, dict[str, int]]:
     coded = {
         at: {"categories": tuple(sorted(own)), "rounding": "floor"} for at, own in codes.items()
     }
+    features = tuple(replace(feature, has_missing=True) for feature in features)  # for all it says
     return replace(Schema(features).updated(coded), sparse_is_missing=True), index
 
 
