@@ -39,6 +39,13 @@ def test_steps_say_when_the_file_was_sampled(run, monkeypatch):
     assert "cut at depth 0" in svg and "100 random rows" in svg
 
 
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_categories_have_their_glyphs(run, tmp_path):
+    tv.load({"纹理": {"清晰": "是", "模糊": "否"}}).save("melons.json")
+    assert run("boundary", "melons.json", "-o", "a.pdf").exit_code == 0
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_the_command_writes_a_picture_without_pyplot(tmp_path):
     code = (
         "import sys; from treeviz.cli import cli;"

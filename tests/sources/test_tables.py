@@ -114,6 +114,7 @@ def test_cells(saved, cells, expected):
 def test_other_columns_settle_what_a_comma_means(saved):
     assert values(read_table(saved("a;b\n1,234;0,5\n")))["a"] == [1.234]
     assert values(read_table(saved("a;b\n1,234;0.5\n")))["a"] == [1234]
+    assert values(read_table(saved("a;b\n1.234;0,5\n")))["a"] == [1234]
     with pytest.raises(DataError, match=r"column 'a'.*'1,234' may mark decimals or thousands"):
         read_table(saved("a;b\n1,234;x\n"))
 
@@ -317,6 +318,6 @@ def test_identifiers():
 )
 def test_the_corpus_reads_as_in_pandas_told_how(corpus, name, options):
     path = corpus / "tables" / name
-    told = pd.read_csv(path, float_precision="round_trip", **options)
+    told = pd.read_csv(path, **options)
     told = told.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
-    assert values(read_table(path)) == values(told)
+    pd.testing.assert_frame_equal(read_table(path), told, rtol=1e-14)

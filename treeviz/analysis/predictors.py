@@ -120,18 +120,26 @@ def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:
 
 def predictions(model: Predictor, rows: Rows, output: int) -> Floats:
     """Numbers, or classes' positions."""
-    answers = model.predict(rows).reshape(len(rows), -1)[:, output]
-    classes = model.targets[output].classes
-    return answers.astype(np.float64) if classes is None else Codes(classes).of(answers)
+    return _encoded(model.predict(rows), model, output)
+
+
+def _encoded(answers: Array, model: Predictor, output: int) -> Floats:
+    own, classes = answers.reshape(len(answers), -1)[:, output], model.targets[output].classes
+    return own.astype(np.float64) if classes is None else Codes(classes).of(own)
 
 
 def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
     if isinstance(model, Tree):
         return outcomes_of_nodes(model, model.route(rows), output)
-    value, shares = predictions(model, rows, output), None
-    is_score = isinstance(model, Ensemble) and model.combining.link == "isolation"
-    if model.targets[output].classes is not None and not is_score:
-        shares = model.predict_proba(rows)
+    has_classes = model.targets[output].classes is not None
+    if isinstance(model, Ensemble):
+        raw = model.predict_raw(rows)
+        value = _encoded(model.prediction(raw), model, output)
+        has_shares = has_classes and model.combining.link != "isolation"
+        shares = model.probabilities(raw) if has_shares else None
+    else:
+        value = predictions(model, rows, output)
+        shares = model.predict_proba(rows) if has_classes else None
     if shares is None:
         return Outcomes(value, np.full(len(rows), np.nan))
     own = shares[output] if isinstance(shares, list) else shares

@@ -9,7 +9,7 @@ import numpy as np
 
 from treeviz.analysis.predictors import BlackBox, outcomes, outcomes_of_nodes
 from treeviz.analysis.slices import Slice, Span, cuts_on, twins
-from treeviz.errors import ModelError
+from treeviz.errors import DataError, ModelError
 from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.conditions import Interval, Members
@@ -123,7 +123,13 @@ def grid_of(plane: Slice, output: int, most: int) -> Regions:
     boxes = np.stack([lows, highs], axis=-1).reshape(-1, len(edges), 2)
     # A cell holds its upper edge, and may be too thin to have a middle.
     middles = np.maximum(boxes.mean(axis=2), np.nextafter(boxes[..., 0], np.inf))
-    found = outcomes(plane.model, plane.rows_at(middles), output)
+    try:
+        found = outcomes(plane.model, plane.rows_at(middles), output)
+    except DataError as error:
+        raise ModelError(
+            "The model has no route for a category or a missing value in this slice. "
+            "Plot other features, or hold the rest at other values with at."
+        ) from error
     return Regions(boxes, *found, tuple(plane.held), edges=edges, is_exact=all(exact))
 
 

@@ -87,10 +87,10 @@ def _outline(panel: Panel, regions: Regions, palette: Palette) -> None:
     """A tree's cuts, the first the boldest; on a grid, the borders between classes."""
     if regions.cuts:
         boxes = np.array([cut.box for cut in regions.cuts])
-        _, rank, counts = np.unique(
+        _, order, counts = np.unique(
             [cut.depth for cut in regions.cuts], return_inverse=True, return_counts=True
         )
-        rank = np.maximum(rank, np.log2(counts[rank]) - 1)  # a split on categories has many lines
+        rank = np.maximum(order, np.log2(counts[order]) - 1)  # a split on categories has many lines
         widths, strengths = np.maximum(1.7 * 0.72**rank, 0.5), np.maximum(0.9 * 0.82**rank, 0.35)
     elif regions.edges and palette.is_classes:
         boxes = _borders(regions)

@@ -100,8 +100,9 @@ class Panel:
         for axis in ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else []):
             axis.get_offset_text().set(fontproperties=font, color=page.muted)
             for tick in axis.majorTicks:  # ticks made later copy the first
-                tick.label1.set_fontproperties(font)
-                tick.label2.set_fontproperties(font)
+                for label in tick.label1, tick.label2:
+                    if label.get_fontproperties().get_file() is None:  # else chosen for its words
+                        label.set_fontproperties(font)
 
     def open_frame(self, grid: str | None = None) -> None:
         self.ax.spines[["top", "right"]].set_visible(False)

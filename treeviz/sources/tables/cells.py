@@ -106,7 +106,9 @@ def _has_codes(cells: Cells) -> bool:
 
 def _is_pointed(numbers: Cells, usual_mark: Callable[[], str | None]) -> bool:
     """Whether a point in these numbers surely marks decimals."""
-    return marks_that_fit(numbers[:100]) == "." or usual_mark() != ","
+    pointed = [cell for cell in numbers[:100].to_pylist() if "." in cell]
+    may_group = pointed and all(cell[-4:-3] == "." and cell[0] != "0" for cell in pointed)
+    return not may_group or usual_mark() != ","
 
 
 def _settle(present: Cells, place: str, usual_mark: Callable[[], str | None]) -> str:
