@@ -12,6 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
+from tests.models import boosters
 from tests.outputs.engines import records
 from tests.outputs.invented import (
     CLASSES,
@@ -145,6 +146,13 @@ def test_a_wide_ensemble_lists_its_largest_features():
     found = tv.explain(ensemble_from(trees, NUMBER, weights=(1,) * 20), [1] * 20)
     assert found.reasons[0].feature == "x19"
     assert "  +28.0  (8 more)" in str(found)
+
+
+def test_a_margin_is_not_called_a_probability():
+    fitted, rows = boosters.fitted("xgboost logitraw")
+    found = tv.explain(fitted, rows[0])
+    assert found.confidence is None
+    assert "probability" not in str(found).lower()
 
 
 def test_a_single_leaf():

@@ -103,6 +103,27 @@ def test_sql_in_spark(spark, case_of, name):
     check_sql(engines.Spark(spark), case_of(name))
 
 
+@pytest.mark.parametrize("kind", ["RandomForestClassifier", "GBTClassifier"])
+def test_sql_of_an_mllib_pipeline_beside_its_own_transform(spark, kind):
+    from pyspark.ml import Pipeline, classification, feature
+
+    X, score = scikit.people(["age", "city"], size=80)
+    size = {"numTrees": 3} if kind.startswith("Random") else {"maxIter": 2}
+    stages = [
+        feature.StringIndexer(inputCol="city", outputCol="code", handleInvalid="keep"),
+        feature.VectorAssembler(inputCols=["age", "code"], outputCol="features"),
+        getattr(classification, kind)(maxDepth=3, seed=0, **size),
+    ]
+    engine = engines.Spark(spark)
+    engine.fill({"age": X.age, "city": X.city, "label": 1.0 * (score > 1)})
+    fitted = Pipeline(stages=stages).fit(spark.table("t"))
+    engine.fill(dict(probe_rows(tv.load(fitted), X, missing=False)))
+    expected = fitted.transform(spark.table("t")).collect()
+    assert engine.select(fitted) == [row.prediction for row in expected]
+    shares = engine.select(fitted, select="probability")
+    assert shares == pytest.approx([row.probability[1] for row in expected])
+
+
 @pytest.mark.parametrize("name", EVERY)
 def test_python(case_of, name):
     case = case_of(name)

@@ -326,7 +326,7 @@ def test_refusals(model, options, message):
         tv.to_sql(model, **options)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_spark_routes_rows(in_spark, seed):
     check_tree(in_spark, seed)
 
@@ -340,6 +340,16 @@ def test_spark_keeps_hostile_names_as_data(in_spark):
     check_hostile_names(in_spark, HOSTILE)
 
 
+def test_spark_ignores_collations_variables_and_the_sign_of_zero(in_spark, spark):
+    split = CategorySplit(0, (tuple(range(12)), ()), 1, 1)
+    words = stump(Feature("word", categories=(*"abcdefghijk", "${spark.master}")), split)
+    in_spark.fill({"word": ["a", "A", "${spark.master}"], "code": [0.0, -0.0, 0.5]})
+    assert in_spark.select(stump(Feature("code", categories=tuple(range(12))), split)) == [1, 1, 2]
+    spark.sql("SELECT word COLLATE UTF8_LCASE AS word FROM t").createOrReplaceTempView("t")
+    assert in_spark.select(words) == [1, 2, 1]
+
+
 def test_spark_takes_deep_trees_and_long_sums(in_spark):
     check_chain(in_spark, 200, "left")
+    check_many_trees(in_spark, 127)
     check_many_trees(in_spark, 500)

@@ -35,6 +35,7 @@ def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, A
     """New values by feature, and the node that the changed row was seen to reach."""
     classes = tree.class_of(target)
     own, moves = classes[tree.route(row).item()], _Moves(tree, row)
+    has_other = tree.shape.totals(1 * (tree.shape.is_leaf & (classes != own))) > 0
     # A condition only narrows on the way down, so the first leaf to come up is the nearest.
     queue: list[tuple[int, float, int, Merged, dict[int, Move]]] = [(0, 0.0, 0, {}, {})]
     while queue:
@@ -44,7 +45,7 @@ def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, A
             reached = tree.route(moves.applied(values)).item()
             if classes[reached] != own:
                 return values, reached
-        for child in tree.shape.children(node):
+        for child in filter(has_other.item, tree.shape.children(node)):
             condition = tree.condition(child)
             if isinstance(condition, Stated):
                 break

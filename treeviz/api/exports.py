@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model
-from treeviz.sources.loading import load
+from treeviz.sources.loading import collector_paused, load
 
 if TYPE_CHECKING:
     from treeviz.outputs.explanation import Explanation
@@ -23,7 +23,8 @@ def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: A
 
     model = load(source, **loading)
     member(model, tree)
-    return rules_of(model, exact=exact, tree=tree)
+    with collector_paused():
+        return rules_of(model, exact=exact, tree=tree)
 
 
 def to_sql(

@@ -8,10 +8,10 @@ from treeviz.model import Ensemble, Feature, Model
 from treeviz.model.conditions import Interval, Members
 
 
-def check_followable(model: Model, *, combined: bool = True) -> None:
+def check_followable(model: Model) -> None:
     if model.schema.refusal:
         raise ModelError(model.schema.refusal)
-    if combined and isinstance(model, Ensemble) and model.combining.refusal:
+    if isinstance(model, Ensemble) and model.combining.refusal:
         raise ModelError(model.combining.refusal)
 
 

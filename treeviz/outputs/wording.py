@@ -24,7 +24,7 @@ _LINKS = {"step": "1 if {} > 0, else 0", "isolation": "−2^(−{})", "identity"
 class _Cut(Boundary):
     """A boundary that is stated to its last digit."""
 
-    def stated(self) -> tuple[str, bool]:
+    def stated(self) -> tuple[str, bool]:  # type: ignore[override]  # the parent's is cached
         above = math.nextafter(self.cut, math.inf)
         number = min(self.cut, above, key=lambda each: len(repr(each)))
         return label_text(number + 0.0), number == self.cut

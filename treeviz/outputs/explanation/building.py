@@ -89,7 +89,7 @@ def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
 
 
 def _shares(model: Model, rows: Rows) -> list[Floats]:
-    if not model.is_classifier or gives_anomaly_scores(model):
+    if not model.is_classifier or gives_anomaly_scores(model) or _is_bare_margin(model):
         return []
     shares = model.predict_proba(rows)
     return shares if isinstance(shares, list) else [shares]
@@ -101,7 +101,14 @@ def _known(number: float) -> float | None:
 
 def _is_plain(model: Model) -> bool:
     """Whether the output is a multiple of the raw score, so that it can be shared out itself."""
-    return isinstance(model, Tree) or model.combining.link == "identity"
+    if isinstance(model, Tree):
+        return True
+    return model.combining.link == "identity" and not _is_bare_margin(model)
+
+
+def _is_bare_margin(model: Model) -> bool:
+    """A booster without its link, such as XGBoost's logitraw, gives no probability."""
+    return isinstance(model, Ensemble) and model.is_binary and model.combining.link == "identity"
 
 
 def _as_reported(model: Model, raw: Floats) -> Floats:
@@ -166,7 +173,7 @@ def _change(model: Model, rows: Rows, target: int) -> Change | None:
 
 def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
     if isinstance(model, Ensemble):
-        notes = [output_formula(model)] * (not _is_plain(model))
+        notes = [output_formula(model)] * (model.combining.link != "identity")
         median = "The contributions are those of the tree that gives the median."
         return (*notes, *[median] * (model.combining.method == "median"))
     stopped = not model.shape.is_leaf[model.route(rows).item()]

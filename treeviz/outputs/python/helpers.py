@@ -1,4 +1,4 @@
-"""The fixed parts of an exported module. Each is written only if the module uses it."""
+"""The fixed parts of an exported module."""
 
 CELL = '''\
 def cell(row, name, required=True):

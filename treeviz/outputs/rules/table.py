@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -168,10 +169,11 @@ class Rules(Sequence[Rule]):
 
     def _texts(self) -> dict[str, list[str]]:
         columns = self._values() | {"prediction": [rule.prediction_text for rule in self.rules]}
-        return {
-            name: ["" if cell is None else _SHOWN.get(name, str)(cell) for cell in cells]
-            for name, cells in columns.items()
-        }
+        texts = {}
+        for name, cells in columns.items():
+            shown = cache(_SHOWN[name]) if name in _SHOWN else str  # the same figures recur
+            texts[name] = ["" if cell is None else shown(cell) for cell in cells]
+        return texts
 
     def _require(self, name: str) -> None:
         if self.rules and all(getattr(rule, name) is None for rule in self.rules):

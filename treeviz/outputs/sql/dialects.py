@@ -146,7 +146,7 @@ class MySQL(Dialect):
     number = "CAST({} AS DOUBLE)"
     text = "CONVERT({} USING utf8mb4) COLLATE utf8mb4_0900_bin"
     infinity = None
-    longest = 50
+    longest = 128
 
     def identifier(self, name: str) -> str:
         return _quoted(name, "`")
@@ -167,7 +167,7 @@ class Spark(Dialect):
     number = "NANVL(CAST({} AS DOUBLE), NULL)"
     text = "CAST({} AS STRING)"
     infinity = "CAST('Infinity' AS DOUBLE)"
-    longest = 50
+    longest = 128
 
     def identifier(self, name: str) -> str:
         if "${" in name:
@@ -203,7 +203,7 @@ class BigQuery(Dialect):
     text = "COLLATE(CAST({} AS STRING), '')"
     infinity = "CAST('inf' AS FLOAT64)"
     deepest = 8
-    longest = 50
+    longest = 128
 
     def identifier(self, name: str) -> str:
         return _escaped(name, "`")

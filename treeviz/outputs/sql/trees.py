@@ -1,6 +1,7 @@
 """One tree as a CASE expression."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from treeviz.analysis.decisions import Test, steps
 from treeviz.errors import OutputError
@@ -20,20 +21,26 @@ class Cases:
         _check_names([column_name(feature) for feature in used.values()], dialect)
         self._values = {index: self._value(feature) for index, feature in used.items()}
         self._literals = {index: self._categories(feature) for index, feature in used.items()}
+        self._parts = cache(self._parts_of)
 
     def of(self, tree: Tree, answer: Callable[[int], str]) -> str:
         """The expression that gives ``answer(node)`` for the node at which a row ends."""
-        lines = ["CASE"]
+        parts = self._parts(tree)
+        return "".join([part if isinstance(part, str) else answer(part) for part in parts])
+
+    def _parts_of(self, tree: Tree) -> list[str | int]:
+        """The text, with a node in place of each answer. A forest fills it in once a class."""
+        parts: list[str | int] = ["CASE"]
         for depth, tests, action, node in steps(tree, self._dialect.deepest):
-            result = "CASE" if action == "open" else answer(node) if action == "answer" else "NULL"
-            indent = "  " * depth
+            result = node if action == "answer" else "CASE" if action == "open" else "NULL"
+            line = "\n" + "  " * depth
             if tests:
-                lines.append(f"{indent}  WHEN {' AND '.join(map(self._test, tests))} THEN {result}")
-            elif len(lines) == 1:
-                return result
+                parts += f"{line}  WHEN {' AND '.join(map(self._test, tests))} THEN ", result
+            elif len(parts) == 1:
+                return [result]
             else:
-                lines.append(f"{indent}  ELSE {result}\n{indent}END")
-        return "\n".join(lines)
+                parts += f"{line}  ELSE ", result, f"{line}END"
+        return parts
 
     def _test(self, test: Test) -> str:
         value = self._values[test.feature]
@@ -63,9 +70,12 @@ class Cases:
             low, high = (dialect.double(float(end)) for end in feature.also_missing)
             outside = f"CASE WHEN {value} NOT BETWEEN {low} AND {high} THEN {value} END"
             value = f"NULLIF({value}, {low})" if low == high else outside
-        if feature.rounding == "trunc":
-            return f"CASE WHEN {value} < 0 THEN CEIL({value}) ELSE FLOOR({value}) END"
-        return f"FLOOR({value})" if feature.rounding else value
+        if not feature.rounding:
+            return value
+        # Spark rounds to a 64-bit integer and fails past it. Such a float is whole already.
+        large = f"WHEN ABS({value}) > 1e18 THEN {value}"
+        upward = f" WHEN {value} < 0 THEN CEIL({value})" * (feature.rounding == "trunc")
+        return f"CASE {large}{upward} ELSE FLOOR({value}) END"
 
     def _categories(self, feature: Feature) -> list[str]:
         """Each category as it stands in an IN list."""

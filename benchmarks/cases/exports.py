@@ -1,0 +1,48 @@
+"""Rules, SQL, Python and explanations, from the fitted model to the text."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier, export_text
+
+import treeviz as tv
+from benchmarks.harness import Case, Process
+
+EXPORTS = {
+    "Rules": lambda model: tv.rules(model).to_text(),
+    "SQL": tv.to_sql,
+    "Python": tv.to_python,
+}
+
+
+def noise(n_rows):
+    random = np.random.default_rng(0)
+    return random.normal(size=(n_rows, 10)), random.integers(0, 3, n_rows)
+
+
+def size_of(export, model):
+    return f"{len(export(model).encode()) / 1e6:.3g} MB"
+
+
+def cases():
+    for n_leaves in 64, 5_000, 50_000:
+        X, y = noise(3 * n_leaves)
+        model = DecisionTreeClassifier(max_leaf_nodes=n_leaves, max_features=2, random_state=0)
+        nodes = f"{model.fit(X, y).tree_.node_count:,} nodes"
+        peer = partial(export_text, model, max_depth=model.get_depth())
+        for name, export in EXPORTS.items():
+            size = partial(size_of, export, model)
+            yield Case(f"{name}, {nodes}", partial(export, model), "export_text", peer, note=size)
+        yield Case(f"Explain a row, {nodes}", partial(tv.explain, model, X[0]))
+        if n_leaves == 64:
+            with tempfile.TemporaryDirectory() as folder:
+                tv.load(model).save(path := Path(folder, "model.json"))
+                command = Process("-m", "treeviz", "export", path, "--to", "sql")
+                yield Case(f"Whole command, model file to SQL, {nodes}", command)
+    X, y = noise(500)
+    forest = RandomForestClassifier(500, max_depth=5, random_state=0).fit(X, y)
+    yield Case("SQL, 500 trees", partial(tv.to_sql, forest))
+    yield Case("Explain a row, 500 trees", partial(tv.explain, forest, X[0]))
