@@ -79,10 +79,8 @@ class Delimited:
                 batch = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, as_text)
                 for unwanted in *header, [""] * len(names):
                     batch = _without_row(batch, unwanted)
-                batch = batch.select(columns)
-                for at, name in enumerate(columns):
-                    batch = batch.set_column(at, name, pc.utf8_trim_whitespace(batch[name]))
-                yield batch, stream.tell() / self._size
+                cells = {name: pc.utf8_trim_whitespace(batch[name]) for name in columns}
+                yield pa.table(cells) if cells else batch.select([]), stream.tell() / self._size
 
     def _lines(self, stream: BinaryIO) -> Iterator[str]:
         text = io.TextIOWrapper(stream, self._encoding, newline="")
