@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 import xgboost
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import treeviz as tv
 from tests.models import boosters
@@ -223,6 +225,28 @@ def test_lightgbm_names_that_fit_two_columns_are_not_guessed():
 def test_a_lightgbm_classifier_with_a_regression_objective():
     booster = unfitted("lightgbm", "Classifier", objective="regression").fit(X, TARGETS["two"])
     assert_agrees(tv.load(booster), booster, X)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_rankers(library):
+    group = {"xgboost": "qid", "catboost": "group_id"}.get(library)
+    grouping = {group: np.arange(len(X)) // 20} if group else {"group": [20] * (len(X) // 20)}
+    booster = unfitted(library, "Ranker").fit(X, TARGETS["three"], **grouping)
+    assert_agrees(tv.load(booster), booster, X)
+
+
+def test_xgboost_survival_times():
+    data = xgboost.DMatrix(X, label_lower_bound=Y - 90, label_upper_bound=Y - 89)
+    booster = xgboost.train({"objective": "survival:aft", "nthread": 1}, data, 3)
+    np.testing.assert_allclose(tv.load(booster).predict(X), booster.predict(data), rtol=2e-6)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_booster_may_end_a_pipeline(library):
+    pipeline = make_pipeline(StandardScaler(), unfitted(library, "Regressor")).fit(X, Y)
+    model = tv.load(pipeline)
+    rows = probe_rows(model, X)
+    np.testing.assert_allclose(model.predict(rows), pipeline.predict(rows), rtol=2e-6)
 
 
 def test_catboost_scale_bias_and_threshold():

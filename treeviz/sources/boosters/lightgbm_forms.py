@@ -72,8 +72,9 @@ def _words(tree: dict[str, str], *keys: str) -> list[list[str]]:
 def _text_columns(header: dict[str, str], tail: str) -> Iterator[Column]:
     declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", tail, re.MULTILINE)
     categorical = set(declared[1].split(",") if declared else ())
-    pairs = zip(header["feature_names"].split(" "), header["feature_infos"].split(), strict=True)
-    for at, (name, info) in enumerate(pairs):
+    names, infos = header["feature_names"].split(" "), header["feature_infos"].split()
+    require(len(names) == len(infos), f"it has {len(names)} feature names for {len(infos)} columns")
+    for at, (name, info) in enumerate(zip(names, infos, strict=True)):
         if info == "none":
             yield Column(name, codes=frozenset() if str(at) in categorical else None)
         elif info.startswith("["):
