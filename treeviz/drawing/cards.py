@@ -1,7 +1,7 @@
 """Drawing one node: its pill and its card."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from treeviz.analysis.view import View
@@ -24,10 +24,12 @@ SHEETS = 8  # the two sheets that show under a folded card
 FADE = 0.45  # how far a card off the followed row's path sinks into the background
 
 
-def draw_cards(subject: Subject, view: View) -> Iterator[Card]:
-    """A card for each node of the view, in its order."""
-    maker = _Maker(subject)
-    for card, (node, words) in enumerate(zip(view.nodes, word(subject, view), strict=True)):
+def draw_cards(
+    subject: Subject, view: View, worded: Iterable[Words] | None = None
+) -> Iterator[Card]:
+    """A card for each node of the view, in its order. ``worded`` spares wording them again."""
+    maker, worded = _Maker(subject), worded or word(subject, view)
+    for card, (node, words) in enumerate(zip(view.nodes, worded, strict=True)):
         nodes = view.folds.get(card, [node])
         followed = not subject.route.isdisjoint(nodes)
         pill, body = (

@@ -9,8 +9,8 @@ from treeviz.errors import OptionError
 
 # The first eight stay apart under the common colour deficiencies.
 CLASS_COLORS = (
-    "#d9782d", "#2b7bba", "#1f9e89", "#e3b92e", "#8e4a9e",
-    "#74c0e8", "#a8323e", "#6b7480", "#ee9bb8", "#8fb339",
+    "#d9782d", "#2b7bba", "#1f9e89", "#e3b92e", "#7d3585",
+    "#74c0e8", "#a8323e", "#4f535a", "#ee9bb8", "#8fb339",
 )  # fmt: skip
 SEQUENTIAL = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
 DIVERGING = ("#c8641b", "#efb783", "#d9dce1", "#8dbbe0", "#1f6bb0")

@@ -8,7 +8,7 @@ from treeviz.drawing.captions import caption
 from treeviz.drawing.colors import along
 from treeviz.drawing.numbers import number_text
 from treeviz.drawing.pen import HEADING, SUBHEADING, Pen, extent, stacked
-from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene
+from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
 
 MARGIN = 24
@@ -36,21 +36,19 @@ def framed(
     lines += [line for note in notes for line in pen.lines(note, SUBHEADING, theme.muted, room)]
     text_width, top = extent(lines)
     page = max(math.ceil(width), text_width)
-    heading = [Placed(MARGIN, MARGIN - 4, Part(text_width, top, stacked(lines, 0, 0, 0)))]
+    marks: list[Mark] = [*stacked(lines, 0, 0, 0)]
     if legend and (key := draw_legend(subject, max(page, NARROWEST))):
         page = max(page, math.ceil(key.width))
         needed = first_width if title and key.height <= HEADING.leading else text_width
-        if needed + 32 + key.width <= page:
-            heading.append(Placed(MARGIN + page - key.width, MARGIN, key))
-            top = max(top, int(key.height) + 4)
-        else:
-            heading.append(Placed(MARGIN, MARGIN + top + 2, key))
-            top += int(key.height) + 4
+        x, y = (page - key.width, 4) if needed + 32 + key.width <= page else (0, top + 6)
+        marks += moved(key.marks, x, y)
+        top = max(top, y + int(key.height))
+    heading = Placed(MARGIN, MARGIN - 4, Part(page, top, marks))
     left, top = MARGIN + round((page - width) / 2), MARGIN + top + 12
     body = [Placed(x + left, y + top, part) for x, y, part in parts]
     description = ". ".join(line.rstrip(".") for line in [title, *notes] if line)
     size = page + 2 * MARGIN, math.ceil(top + height) + MARGIN
-    return Scene(*size, theme.background, body + heading, description, subject.options.font)
+    return Scene(*size, theme.background, [*body, heading], description, subject.options.font)
 
 
 def draw_legend(subject: Subject, room: float) -> Part | None:

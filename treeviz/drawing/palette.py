@@ -71,7 +71,7 @@ class Palette:
             return theme.folded, theme.line
         strength = 0.24
         if self.scale:
-            strength = 0.22 if theme.is_dark or theme.grey else 0.34
+            strength = 0.22 if theme.is_dark or theme.grey else 0.3
         elif self._knows_shares and self._chosen is not None:
             share = self._tree.value.item(node, self._chosen.item(node))
             strength = round(0.04 + 0.23 * min(share, 1), 2) if share >= 0 else strength

@@ -1,7 +1,9 @@
 """Everything that a picture is about: the tree, the data over it, and how it should look."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,15 @@ from treeviz.model.arrays import Floats, Ints
 LEAVES_IN_A_PICTURE = {"cards": 32, "classic": 32, "flow": 5000}
 
 
+class Siblings(NamedTuple):
+    """The ensemble that a tree belongs to, so that a page can offer its other members."""
+
+    position: int  # the tree's own
+    total: int
+    most: int  # how many members are worth drawing, as each goes through the data again
+    subject: Callable[..., "Subject"]  # takes ``tree=position``
+
+
 @dataclass(frozen=True)
 class Subject:
     tree: Tree
@@ -24,6 +35,7 @@ class Subject:
     theme: Theme
     summary: Summary | None = None
     traces: list[Trace] = field(default_factory=list)
+    siblings: Siblings | None = None
 
     @cached_property
     def root(self) -> int:
@@ -49,11 +61,7 @@ class Subject:
     @cached_property
     def knows_shares(self) -> bool:
         """A hand-written leaf names a class without claiming that all its rows are of it."""
-        value = self.tree.value
-        is_bare_stump = self.tree.n_nodes == 1 and self.tree.rows is not None
-        return self.tree.is_classifier and (
-            is_bare_stump or bool(((value > 0) & (value < 1)).any())
-        )
+        return self.tree.is_classifier and bool(np.isfinite(self.tree.value).any())
 
     @cached_property
     def data_is_training(self) -> bool:

@@ -110,10 +110,9 @@ class Typesetter:
                     if lines[-1] and self.width((lines[-1] + piece).rstrip()) > room:
                         lines.append("")
                     lines[-1] += piece
-                    if len(lines) > most:
-                        return [line.rstrip() for line in lines[: most - 1]] + [
-                            lines[most - 1][:-1] + "…"
-                        ]
+            if len(lines) > most:
+                lines[most - 1 :] = [lines[most - 1][:-1] + "…"]
+                break
         return [line.rstrip() for line in lines]
 
 

@@ -40,7 +40,7 @@ def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Word
         hidden = view.folds.get(card)
         if hidden and len(hidden) > 1:
             answer = counted(len(hidden), "other branch", "other branches")
-        elif card:
+        elif parent >= 0:
             condition = splits[parent].condition(branches[card], tree.schema)
             answer = phrases.answer(condition)
             if " more" in answer:

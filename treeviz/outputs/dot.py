@@ -21,23 +21,10 @@ LINE = 32  # characters
 
 def to_dot(subject: Subject, view: View) -> str:
     theme, palette, options = subject.theme, subject.palette, subject.options
-    font = _quoted(
-        f"{options.font}," * bool(options.font) + "Source Sans Pro,Noto Sans CJK SC,Helvetica"
-    )
-    lines = [
-        "digraph tree {",
-        f"graph [ordering=out, rankdir={'LR' if options.sideways else 'TB'}, pad=0.25, nodesep=0.2, ranksep=0.3, "
-        f'bgcolor="{theme.background}", fontname={font}, fontcolor="{theme.muted}", fontsize=10, '
-        f"labelloc=t, label=<{_heading(subject, view)}>]",
-        f'node [shape=box, style="rounded,filled", fillcolor="{theme.card}", color="{theme.border}", '
-        f'fontname={font}, fontcolor="{theme.text}", fontsize=10, margin="0.13,0.07", height=0.3]',
-        f'edge [arrowhead=none, color="{theme.line}", fontname={font}, fontcolor="{theme.text}", fontsize=10]',
-    ]
+    lines = ["digraph tree {", *_defaults(subject, view)]
     markup = cache(_markup)
     flow = (
-        None
-        if palette.flow is None
-        else (palette.flow * (14 / palette.flow[subject.root])).tolist()
+        None if palette.flow is None else (palette.flow * (9 / palette.flow[subject.root])).tolist()
     )
     leaves = []
     for card, (node, parent, words) in enumerate(
@@ -61,15 +48,29 @@ def to_dot(subject: Subject, view: View) -> str:
                 hidden = view.folds.get(card)
                 width = sum([flow[each] for each in hidden]) if hidden else flow[node]
                 look += f", penwidth={width:.1f}" if width > 1 else ""
-            color = theme.text if followed else flow and palette.color(node)
-            if color:
-                look += f', color="{color if followed else mix(theme.background, color, theme.ribbon + 0.15)}"'
-            lines.append(
-                f"{parent} -> {card} [label={_quoted(wrap_by_count(words.answer, LINE))}{look}]"
-            )
+            answer = f"  {wrap_by_count(words.answer, LINE)} "  # clear of a thick edge
+            if followed:
+                look += f', color="{theme.text}"'
+            elif flow and (color := palette.color(node)):
+                look += f', color="{mix(theme.background, color, max(theme.ribbon, 0.6))}"'
+            lines.append(f"{parent} -> {card} [label={_quoted(answer)}{look}]")
     if options.align_leaves:
         lines.append(f"{{rank=same; {'; '.join(map(str, leaves))}}}")
     return "\n".join([*lines, "}\n"])
+
+
+def _defaults(subject: Subject, view: View) -> list[str]:
+    theme, options = subject.theme, subject.options
+    families = [options.font, "Source Sans Pro", "Noto Sans CJK SC", "Helvetica"]
+    font = f"fontname={_quoted(','.join(filter(None, families)))}, fontsize=10"
+    return [
+        f"graph [ordering=out, rankdir={'LR' if options.sideways else 'TB'}, pad=0.25, "
+        f'nodesep=0.2, ranksep=0.3, bgcolor="{theme.background}", {font}, '
+        f'fontcolor="{theme.muted}", labelloc=t, label=<{_heading(subject, view)}>]',
+        f'node [shape=box, style="rounded,filled", fillcolor="{theme.card}", '
+        f'color="{theme.border}", {font}, fontcolor="{theme.text}", margin="0.13,0.07"]',
+        f'edge [arrowhead=none, color="{theme.line}", {font}, fontcolor="{theme.text}"]',
+    ]
 
 
 def _heading(subject: Subject, view: View) -> str:

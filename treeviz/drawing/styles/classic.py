@@ -1,7 +1,7 @@
 """The textbook style: sawtooth boxes for questions, round ones for leaves, and arrows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,13 +30,9 @@ class Node(NamedTuple):
     outline: str
     box: Placed
     answer: list[Line]
-    arrow: list[Point]  # from the parent's edge to this box's; empty at the root
     ink: str  # of the arrow
-
-    @property
-    def midway(self) -> Point:
-        (x0, y0), (x1, y1) = self.arrow[:2]
-        return (x0 + x1) / 2, (y0 + y1) / 2
+    arrow: Sequence[Point] = ()  # from the parent's edge to this box's; empty at the root
+    midway: Point = (0, 0)  # where the answer is written
 
 
 def compose(subject: Subject, view: View) -> Scene:
@@ -72,21 +68,24 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
         body = _body(words.kind, lines, fill, outline)
         cards.append(Card(Part(width + 6, height, ()) if answer else NO_PILL, body))
         ink = theme.muted if at in subject.route or not subject.route else theme.border
-        nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, [], ink))
+        nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, ink))
     # Halfway along their arrows, labels are only half as far apart as the boxes below them.
     places = Arrangement(cards, view.parents, subject.options, pill_room=2)
-    for card, parent in enumerate(view.parents):
-        level, stops = places.level[card], []
-        if card:
-            # Arrows slant between levels only, so that they cross no box.
-            middle, centre = places.centre[parent], places.centre[card]
-            stops = [
-                (middle, places.gap_start[level]),
-                (centre, places.start[level]),
-                (centre, places.begins(card)),
-            ]
-        arrow = [places.point(*stop) for stop in dict.fromkeys(stops)]
-        nodes[card] = nodes[card]._replace(box=places.body(card), arrow=arrow)
+    nodes = [node._replace(box=places.body(card)) for card, node in enumerate(nodes)]
+    for card, parent in list(enumerate(view.parents))[1:]:
+        # Arrows slant between levels only, so that they cross no box.
+        start, end = places.centre[parent], places.centre[card]
+        top, bottom = places.gap_start[places.level[card]], places.start[places.level[card]]
+        stops = (
+            (start, places.ends(parent)),
+            (start, top),
+            (end, bottom),
+            (end, places.begins(card)),
+        )
+        nodes[card] = nodes[card]._replace(
+            arrow=[places.point(*stop) for stop in dict.fromkeys(stops)],
+            midway=places.point((start + end) / 2, (top + bottom) / 2),
+        )
     return nodes, places.width, places.height
 
 

@@ -1,14 +1,18 @@
 """The classic style as real ``ax.annotate`` artists, which users can restyle."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
 
 from treeviz.analysis.view import View
 from treeviz.drawing.pen import Line
 from treeviz.drawing.scene import Scene
-from treeviz.drawing.styles.classic import PAD, TEXT, arrange
+from treeviz.drawing.styles.classic import TEXT, arrange
 from treeviz.drawing.subject import Subject
 from treeviz.outputs.mpl.text import literal
 
@@ -23,33 +27,32 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
         font = literal(text, size=TEXT.size * scale, font=subject.options.font)
         return {"text": text, "color": theme.text, "ha": "center", "va": "center", **font}
 
-    boxes: list[Any] = []
+    sideways = subject.options.sideways
+    boxes: list[Annotation] = []
     for node, parent in zip(nodes, view.parents, strict=True):
         x, y, part = node.box
         centre = left + x + part.width / 2, top + y + part.height / 2
-        shape = "sawtooth,tooth_size=0.2" if node.kind == "split" else "round4"
-        box = {
-            "boxstyle": f"{shape},pad={0.7 * PAD / TEXT.size:.2f}",
-            "fc": node.fill,
-            "ec": node.outline,
-            "lw": scale,
-        }
-        tail, arrow = centre, None
+        shape = "sawtooth,tooth_size=0.25" if node.kind == "split" else "round,rounding_size=0.9"
+        box = {"boxstyle": f"{shape},pad=0.6", "fc": node.fill, "ec": node.outline, "lw": scale}
+        link: dict[str, Any] = {"xy": centre}
         if node.arrow:
-            tail = left + node.arrow[0][0], top + node.arrow[0][1]
-            arrow = {
-                "arrowstyle": "<-",
-                "color": node.ink,
-                "lw": 1.1 * scale,
-                "shrinkB": 0,
-                "patchB": boxes[parent].get_bbox_patch(),
+            arrow = {"arrowstyle": "<-", "color": node.ink, "lw": 1.1 * scale, "shrinkB": 0}
+            link = {
+                "xy": (1, 0.5) if sideways else (0.5, 0),
+                "xycoords": partial(_extent, boxes[parent]),
+                "arrowprops": arrow | {"relpos": (0, 0.5) if sideways else (0.5, 1)},
             }
-            arrow["relpos"] = (0, 0.5) if subject.options.sideways else (0.5, 1)
         boxes.append(
-            ax.annotate(xy=tail, xytext=centre, bbox=box, arrowprops=arrow, **styled(node.lines))
+            ax.annotate(xytext=centre, textcoords="data", bbox=box, **link, **styled(node.lines))
         )
         if node.answer:
             backing = {"boxstyle": "round,pad=0.1", "fc": theme.background, "ec": "none"}
             x, y = node.midway
             ax.annotate(xy=(left + x, top + y), bbox=backing, zorder=4, **styled(node.answer))
     return replace(scene, parts=scene.parts[-1:])
+
+
+def _extent(parent: Annotation, renderer: RendererBase) -> Bbox:
+    """Where the parent's box is now, so that its arrows follow when it is restyled."""
+    parent.update_bbox_position_size(renderer)
+    return (parent.get_bbox_patch() or parent).get_window_extent(renderer)

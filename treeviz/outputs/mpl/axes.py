@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from treeviz.analysis.view import View
+from treeviz.drawing.layout import levels
 from treeviz.drawing.options import AUTO
 from treeviz.drawing.pen import DETAIL
 from treeviz.drawing.scene import Scene
@@ -15,7 +16,7 @@ from treeviz.drawing.theme import theme_on
 from treeviz.outputs.mpl.annotations import annotate
 from treeviz.outputs.mpl.artist import SceneArtist
 
-SMALLEST_TEXT = 6.0  # points
+SMALLEST_TEXT = 5.5  # points
 LARGEST_TEXT = 13.0
 
 
@@ -49,17 +50,24 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
 
 def _fitted(subject: Subject, width: float, height: float) -> tuple[View, Scene, float]:
     """Fold until the text can be read. Also gives the points to a pixel of the scene."""
-    leaves = min(
-        LEAVES_IN_A_PICTURE[subject.options.style], subject.leaves_below.item(subject.root)
-    )
+    options = subject.options
+    is_fixed = options.max_leaves != AUTO or options.style == "flow"
+    view, leaves = subject.picture_view, LEAVES_IN_A_PICTURE[options.style]
     while True:
-        view = subject.view(leaves)
         scene = compose(subject, view)
         scale = min(width / scene.width, height / scene.height, LARGEST_TEXT / DETAIL.size)
-        is_fixed = subject.options.max_leaves != AUTO or subject.options.style == "flow"
-        if is_fixed or leaves <= 2 or scale * DETAIL.size >= SMALLEST_TEXT:
+        if is_fixed or scale * DETAIL.size >= SMALLEST_TEXT:
             return view, scene, scale
-        leaves = min(leaves - 1, round(0.8 * leaves))
+        depth = max(levels(view.parents))
+        leaves = min(leaves, len(view.nodes) - len(set(view.parents)) + 1)
+        is_too_long = (width / scene.width < height / scene.height) == options.sideways
+        if is_too_long and depth > 1 and options.max_depth is None:
+            depth -= 1
+        else:
+            leaves = max(min(leaves - 1, round(0.85 * leaves)), 2)
+        folded = replace(options, max_leaves=leaves, max_depth=depth)
+        before, view = view, replace(subject, options=folded).picture_view
+        is_fixed = view == before and (leaves == 2 or bool(subject.route))
 
 
 def _new_axes(scene: Scene) -> Axes:
