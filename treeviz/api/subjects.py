@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
@@ -14,7 +15,7 @@ from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.trace import trace
 from treeviz.analysis.view import sizes
 from treeviz.drawing.options import Options
-from treeviz.drawing.subject import Subject
+from treeviz.drawing.subject import Siblings, Subject
 from treeviz.drawing.theme import THEMES
 from treeviz.errors import DataError, OptionError
 from treeviz.model import Ensemble, Model, Tree
@@ -23,6 +24,8 @@ from treeviz.sources.loading import load
 
 LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
 MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
+MOST_MEMBERS_WITH_DATA = 10
+MOST_ROWS_FOR_MEMBERS = 100_000
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 
@@ -49,6 +52,12 @@ def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **giv
         )
     for own in traces:
         subject = replace(subject, tree=_admitting(subject.tree, own.encoded))
+    if isinstance(model, Ensemble):
+        is_small = isinstance(data, Table) and data.X.n_rows <= MOST_ROWS_FOR_MEMBERS
+        most = len(model) if data is None else MOST_MEMBERS_WITH_DATA if is_small else 1
+        again = partial(subject_of, model, X, y, row, **given | {"root": None})
+        siblings = Siblings(model.position(options.tree or 0), len(model), most, again)
+        subject = replace(subject, siblings=siblings)
     subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported here, not on saving
     return subject
 
