@@ -8,34 +8,66 @@ import numpy as np
 
 from treeviz.model.arrays import Array, Ints
 
-REACH = 3.5  # standard deviations; values farther out share the end bins
-LARGEST = 1e150  # squares of larger values would overflow
+# In standard deviations; values farther out share the end bins. A round reach could land exactly
+# on an edge, and the order in which batches were added would then decide the bins.
+REACH = 3.5 + math.pi / 1e4
+LARGEST = 1e300  # a value or a cut as large as this counts as infinite
 
 
 class Spread(NamedTuple):
-    """Where some numbers lie. Spreads of parts combine into the spread of the whole."""
+    """Where some numbers lie. Spreads of parts combine into the spread of the whole.
 
-    size: int = 0
+    ``mean`` and ``squares`` are on a scale from 0 at ``low`` to 1 at ``high``, where no size of
+    number can overflow or lose its digits.
+    """
+
+    size: int = 0  # of the finite numbers, which the next four fields describe
     low: float = math.inf
     high: float = -math.inf
     mean: float = 0.0
     squares: float = 0.0  # of the distances from the mean
+    endless_low: bool = False  # whether there are infinite numbers too
+    endless_high: bool = False
 
     @classmethod
     def of(cls, values: Array) -> "Spread":
-        values = values[np.abs(values) < np.float64(LARGEST)].astype(np.float64, copy=False)
         if not len(values):
             return cls()
-        mean = float(values.sum()) / len(values)
-        squares = float(np.square(values - mean).sum())
-        return cls(len(values), float(values.min()), float(values.max()), mean, squares)
+        values = values.astype(np.float64, copy=False)
+        low, high = float(values.min()), float(values.max())
+        if not -LARGEST < low <= high < LARGEST:
+            return cls.of(values[np.abs(values) < LARGEST])._replace(
+                endless_low=bool((values <= -LARGEST).any()),
+                endless_high=bool((values >= LARGEST).any()),
+            )
+        scaled = (values - low) / (high - low or 1)
+        mean = float(scaled.sum()) / len(values)
+        return cls(len(values), low, high, mean, float(np.square(scaled - mean).sum()))
 
     def merged(self, other: "Spread") -> "Spread":
-        size, gap = self.size + other.size, other.mean - self.mean
-        share = other.size / max(size, 1)
-        squares = self.squares + other.squares + gap * gap * self.size * share
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        return Spread(size, low, high, self.mean + gap * share, squares)
+        size, low, high = (
+            self.size + other.size,
+            min(self.low, other.low),
+            max(self.high, other.high),
+        )
+        (mean, squares), (other_mean, other_squares) = self._on(low, high), other._on(low, high)
+        gap, share = other_mean - mean, other.size / max(size, 1)
+        squares += other_squares + gap * gap * self.size * share
+        endless = self.endless_low or other.endless_low, self.endless_high or other.endless_high
+        return Spread(size, low, high, mean + gap * share, squares, *endless)
+
+    def _on(self, low: float, high: float) -> tuple[float, float]:
+        """``mean`` and ``squares`` on a wider scale."""
+        if not self.size or low == high:
+            return 0.0, 0.0
+        ratio = (self.high - self.low) / (high - low)
+        return (self.low - low) / (high - low) + self.mean * ratio, self.squares * ratio * ratio
+
+    def bulk(self) -> tuple[float, float]:
+        """The range without its far outliers."""
+        reach, width = REACH * math.sqrt(self.squares / self.size), self.high - self.low
+        below, above = max(self.mean - reach, 0), max(1 - self.mean - reach, 0)
+        return self.low + below * width, self.high - above * width
 
 
 @dataclass(frozen=True)
@@ -57,18 +89,18 @@ class Bins:
         has_cut = abs(cut) < LARGEST
         low = high = cut if has_cut else 0.0
         if spread.size:
-            reach = REACH * math.sqrt(spread.squares / spread.size)
-            low, high = max(spread.low, spread.mean - reach), min(spread.high, spread.mean + reach)
+            low, high = spread.bulk()
             low, high = (min(low, cut), max(high, cut)) if has_cut else (low, high)
-        span = max(high - low, 1e-12 * abs(high), 1e-300) if high > low else abs(high) or 1.0
-        step = round_step(span / most, whole)
+        span = max(high - low, 1e-12 * abs(high)) if high > low else abs(high) or 1.0
+        step = round_step(max(span / most, 1 / LARGEST), whole)
         anchor = cut if has_cut else step * math.floor(low / step)
         whole = whole and max(-low, high) < 2**50
         anchor = math.floor(anchor) + 0.5 if whole else anchor
         first, last = math.ceil((low - anchor) / step) - 1, math.ceil((high - anchor) / step)
         first, last = (min(first, -1), max(last, 1)) if has_cut else (first, last)
-        beyond = spread.low <= anchor + first * step, spread.high > anchor + last * step
-        return cls(anchor, step, first, last - first, whole, *beyond, low < 0)
+        open_low = spread.endless_low or spread.low <= anchor + first * step
+        open_high = spread.endless_high or spread.high > anchor + last * step
+        return cls(anchor, step, first, last - first, whole, open_low, open_high, low < 0)
 
     def edge(self, index: int) -> float:
         return self.anchor + (self.first + index) * self.step

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import takewhile
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
@@ -15,12 +15,17 @@ from treeviz.model.arrays import Array, Ints
 from treeviz.model.data import Columns, columns_of
 
 NO_ROWS = "The data has no rows that can be drawn. Pass some, or leave it out."
+CHANGED = (
+    "The data gave other rows when it was read again. "
+    "Save it, or cache it if it is a Spark frame, and leave it unchanged while it is drawn."
+)
+BATCH_ROWS = 100_000  # about the most whose working arrays stay in the processor's cache
 KEPT_CELLS = 2_000_000  # a table up to this size is read only once
 
 
 class Batch(NamedTuple):
     X: Columns
-    y: Any = None
+    y: Array | None = None
     first: int = 0  # its first row's number in the whole data
 
 
@@ -77,18 +82,25 @@ class Table(Data):
 
     def __init__(self, X: Columns, y: Any = None) -> None:
         name = y if isinstance(y, str) else getattr(y, "name", None)
-        self.X, self._y = set_apart(X, y) if isinstance(y, str) else (X, y)
+        X, y = set_apart(X, y) if isinstance(y, str) else (X, y)
+        self.X, self._y = replace(X, read=cache(X.read)), _answers(y, X.n_rows)
         self.has_answers, self.n_rows = y is not None, X.n_rows
         self.target_name = name if isinstance(name, str) and name else None
 
     def reduce(self, measure: Callable[[Batch], Result]) -> Result:
-        return _merged(map(measure, [Batch(self.X, self._y)] if self.n_rows else []))
+        starts = range(0, self.X.n_rows, BATCH_ROWS)
+        return _merged(measure(Batch(*self._cut(slice(at, at + BATCH_ROWS)), at)) for at in starts)
 
     def _take(self, rows: Ints) -> Labelled:
+        return self._cut(rows)
+
+    def _cut(self, rows: Ints | slice) -> Labelled:
         """A column is cut only when it is read, since a sparse table may have very many."""
         X, y = self.X, self._y
-        taken = replace(X, n_rows=len(rows), read=lambda at: X.read(at)[rows], matrix=None)
-        return taken, None if y is None else as_column(y, X.n_rows)[rows]
+        n_rows = len(range(X.n_rows)[rows] if isinstance(rows, slice) else rows)
+        matrix = None if X.matrix is None else X.matrix[rows]
+        part = replace(X, n_rows=n_rows, read=lambda at: X.read(at)[rows], matrix=matrix)
+        return part, None if y is None else y[rows]
 
 
 class Batches(Data):
@@ -116,10 +128,9 @@ class Batches(Data):
         for table, y in self._pairs:
             X = columns_of(table)
             if X.n_rows:
-                yield Batch(X, y, first)
+                yield Batch(X, _answers(y, X.n_rows), first)
             first += X.n_rows
-            is_small = first * (X.width + 1) <= KEPT_CELLS
-            if kept is not None and is_small:
+            if kept is not None and first * (X.width + 1) <= KEPT_CELLS:
                 kept.append((X, y))
             else:
                 kept = None
@@ -138,6 +149,15 @@ def set_apart(X: Columns, name: str) -> tuple[Columns, Array]:
         X, width=len(names), read=lambda at: X.read(at + (at >= found)), names=names, matrix=None
     )
     return rest, X.read(found)
+
+
+def _answers(y: Any, n_rows: int) -> Array | None:
+    """y as an array. A model with several targets has a column for each."""
+    if y is None:
+        return None
+    values = np.asarray(y) if hasattr(y, "__array__") else np.array(y, dtype=object)
+    is_several = values.ndim == 2 and len(values) == n_rows and values.shape[1] > 1
+    return values if is_several else as_column(values, n_rows)
 
 
 def _merged(results: Iterator[Result]) -> Result:
@@ -164,7 +184,7 @@ class _Picked:
         pieces = []
         if len(numbers):
             columns = [*map(X.read, range(X.width))]
-            columns += [] if y is None else [as_column(y, X.n_rows)]
+            columns += [] if y is None else [y]
             pieces.append([numbers, *(column[numbers - first] for column in columns)])
         return cls(pieces, X.width, X.names, X.are_records)
 
@@ -172,6 +192,8 @@ class _Picked:
         return replace(self, pieces=self.pieces + other.pieces)
 
     def in_order(self, rows: Ints) -> Labelled:
+        if {at for piece in self.pieces for at in piece[0].tolist()} != set(rows.tolist()):
+            raise DataError(CHANGED)
         if not self.pieces:
             raise DataError(NO_ROWS)
         numbers, *columns = map(np.concatenate, zip(*self.pieces, strict=True))

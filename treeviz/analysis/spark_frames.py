@@ -8,16 +8,11 @@ from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, Self
 
-import numpy as np
-
-from treeviz.analysis.data import NO_ROWS, Batch, Data, Result, set_apart
-from treeviz.analysis.predictors import named_after
-from treeviz.errors import DataError, TreevizError, listed
+from treeviz.analysis.data import BATCH_ROWS, NO_ROWS, Batch, Data, Result
+from treeviz.analysis.spark_columns import Reader, narrowed
+from treeviz.errors import DataError, TreevizError
 from treeviz.model import Model
-from treeviz.model.data import Columns
-from treeviz.model.encoding import locate
 
-BATCH_ROWS = 100_000  # Spark hands over 10,000 at a time, too few for a tree with many charts
 PACKED = "part binary"
 
 
@@ -36,7 +31,7 @@ class SparkData(Data):
         if y is not None and not isinstance(y, str):
             raise DataError("X is a Spark frame, so y must name one of its columns: y='label'.")
         self.has_answers, self.target_name = y is not None, y
-        self.model, self._frame, self._reader = _needed(model, frame, y)
+        self.model, self._frame, self._reader = narrowed(model, frame, y)
         self._starts: dict[int, int] = {}  # each partition's first row, known after one pass
 
     def reduce(self, measure: Callable[[Batch], Result]) -> Result:
@@ -59,107 +54,14 @@ class SparkData(Data):
         task = partial(_measure_partition, measure, self._reader, self._starts)
         parts = self._frame.mapInArrow(task, PACKED)
         try:
-            [[packed]] = parts.repartition(1).mapInArrow(_merge_partitions, PACKED).collect() or [
-                [pickle.dumps(_Part())]
-            ]
+            found = parts.repartition(1).mapInArrow(_merge_partitions, PACKED).collect()
         except PythonException as error:
             if "No module named 'treeviz'" not in str(error):
                 raise
             raise DataError(
                 "Spark's executors cannot import treeviz. Install the same version in their Python."
             ) from None
-        part: _Part = pickle.loads(packed)
-        return part
-
-
-def _needed(model: Model, frame: Any, y: str | None) -> tuple[Model, Any, "_Reader"]:
-    """The named model, and a frame of the columns that it reads, y, and the partition's number."""
-    from pyspark.sql import functions
-
-    fields = frame.schema.fields
-    frame = frame.toDF(*(f"c{at}" for at in range(len(fields))))  # a name may have dots, or a twin
-    table = Columns(0, len(fields), lambda at: np.array(at), [each.name for each in fields])
-    table, answers = (table, None) if y is None else set_apart(table, y)
-    columns = [frame[int(table.read(at))] for at in range(table.width)]
-    extras = [] if answers is None else [frame[int(answers)]]
-    vector = _vector(model, frame, fields, table)
-    if vector is None:
-        read, checked = columns.__getitem__, None
-    else:
-        array, width = _as_array(frame, vector), model.schema.n_columns or len(model.schema)
-        table = Columns(0, width, table.read, _slot_names(fields[vector], width))
-        read, checked = partial(functions.get, array), (fields[vector].name, width)
-        extras.append(functions.size(array))
-    model = named_after(model, table.names)
-    found = locate(model.schema, table, model.used_features)
-    positions = {model.schema[f].key or model.schema[f].name: at for f, at in found.items()}
-    chosen = [*map(read, positions.values()), *extras, functions.spark_partition_id()]
-    frame = frame.select(*(each.alias(f"c{at}") for at, each in enumerate(chosen)))
-    return model, frame, _Reader(list(positions), y is not None, checked)
-
-
-def _vector(model: Model, frame: Any, fields: list[Any], table: Columns) -> int | None:
-    """The column that holds all the features, if the model knows them only by position."""
-    from pyspark.sql import functions
-
-    found = [at for at, each in enumerate(fields) if _holds_numbers(each.dataType)]
-    features = model.schema.features
-    if not found or any(f.key or f.column is None for f in features):
-        return None
-    if all(features[f].name in (table.names or ()) for f in model.used_features):
-        return None
-    found = [at for at in found if fields[at].name not in ("rawPrediction", "probability")]
-    if len(found) > 1:
-        sizes = frame.select(*(functions.size(_as_array(frame, at)) for at in found)).first() or ()
-        fits = zip(found, sizes, strict=False)
-        found = [at for at, size in fits if size == model.schema.n_columns] or found
-    if len(found) > 1:
-        raise DataError(
-            f"X has the vector columns {listed(fields[at].name for at in found)}, and it is not "
-            "clear which one the model reads. Drop the others."
-        )
-    return found[0] if found else None
-
-
-def _holds_numbers(kind: Any) -> bool:
-    return kind.simpleString() in ("vector", "array<double>", "array<float>")
-
-
-def _as_array(frame: Any, at: int) -> Any:
-    if frame.schema[at].dataType.simpleString() != "vector":
-        return frame[at]
-    from pyspark.ml.functions import vector_to_array
-    from pyspark.sql.functions import when
-
-    return when(frame[at].isNotNull(), vector_to_array(frame[at]))
-
-
-def _slot_names(vector: Any, width: int) -> list[str] | None:
-    """What VectorAssembler has noted of the columns that it joined."""
-    groups = vector.metadata.get("ml_attr", {}).get("attrs", {}).values()
-    names = {slot["idx"]: slot["name"] for group in groups for slot in group if "name" in slot}
-    return [names[at] for at in range(width)] if names.keys() == set(range(width)) else None
-
-
-@dataclass(frozen=True)
-class _Reader:
-    """Turns an Arrow table with the columns of ``_needed`` into a batch."""
-
-    names: list[str]
-    has_answers: bool
-    vector: tuple[str, int] | None  # its name, and the size that it must have
-
-    def __call__(self, table: Any, first: int) -> Batch:
-        columns, width = [column.to_numpy() for column in table.columns], len(self.names)
-        if self.vector:
-            name, size = self.vector
-            for row in np.flatnonzero(columns[-2] != size)[:1]:
-                raise DataError(
-                    f"Column {name!r}, row {first + row}: the model needs a vector of {size} "
-                    "numbers. Pass the vectors that it was fitted on, or leave the row out."
-                )
-        X = Columns(len(table), width, columns.__getitem__, self.names, are_records=True)
-        return Batch(X, columns[width] if self.has_answers else None, first)
+        return pickle.loads(found[0][0]) if found else _Part()
 
 
 @dataclass(frozen=True)
@@ -187,7 +89,7 @@ class _Part:
 
 
 def _measure_partition(
-    measure: Callable[[Batch], Any], reader: _Reader, starts: dict[int, int], blocks: Iterable[Any]
+    measure: Callable[[Batch], Any], reader: Reader, starts: dict[int, int], blocks: Iterable[Any]
 ) -> Iterator[Any]:
     part = _Part()
     for table in _gathered(blocks):
@@ -208,6 +110,7 @@ def _merge_partitions(blocks: Iterable[Any]) -> Iterator[Any]:
 
 
 def _gathered(blocks: Iterable[Any]) -> Iterator[Any]:
+    """Spark hands over 10,000 rows at a time, too few for a tree with many charts."""
     import pyarrow as pa
 
     waiting = []

@@ -11,10 +11,11 @@ from typing import Self
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
-from treeviz.analysis.data import NO_ROWS, Batch, Data
+from treeviz.analysis.data import CHANGED, NO_ROWS, Batch, Data
 from treeviz.analysis.labelled import read_answers
+from treeviz.analysis.sums import Sums
 from treeviz.errors import DataError
-from treeviz.model import NumericSplit, Target, Tree
+from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.encoding import Rows
 
@@ -50,14 +51,14 @@ class Tally:
     numeric target, or a single one if there is no y."""
 
     ending: Ints  # node × outcome: the rows that end there
-    sums: Floats  # of y, for the rows that end at each node
+    sums: Sums  # of a numeric y, for the rows that end at each node
     # Feature bin × outcome for each charted node. After the bins, or the categories and one row
     # for unseen ones, the last row counts missing values.
     charts: dict[int, Ints]
 
     def merged(self, other: Self) -> "Tally":
         charts = {node: counts + other.charts[node] for node, counts in self.charts.items()}
-        return Tally(self.ending + other.ending, self.sums + other.sums, charts)
+        return Tally(self.ending + other.ending, self.sums.merged(other.sums), charts)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ class Summary:
 
 def summarise(tree: Tree, data: Data, target: Target | None, charted: Sequence[int]) -> Summary:
     """Count the rows at every node, and by their feature's bins at the ``charted`` ones."""
-    job = _Job(tree, target, [node for node in charted if tree.splits.feature[node] >= 0])
+    charted = [node for node in charted if tree.splits.feature[node] >= 0]
+    job = _Job(tree, target, data.target_name, charted)
     survey = data.reduce(job.survey)
     if not survey.n_rows:
         raise DataError(NO_ROWS)
@@ -83,18 +85,20 @@ def summarise(tree: Tree, data: Data, target: Target | None, charted: Sequence[i
     if target and target.classes is None:
         job.target_bins = Bins.over(survey.answers, TARGET_BINS, whole=survey.whole_answers)
     tally = data.reduce(job.tally)
-    counts, means = tree.shape.totals(tally.ending), None
-    if job.target_bins:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            means = tree.shape.totals(tally.sums) / counts.sum(axis=1)
+    counts = tree.shape.totals(tally.ending)
+    if counts[0].sum() != survey.n_rows:
+        raise DataError(CHANGED)
+    means = tally.sums.means(tree.shape, counts.sum(axis=1)) if job.target_bins else None
     return Summary(target, survey, counts, means, tally.charts, job.bins, job.target_bins)
 
 
 class _Job:
     """The two passes over one batch. It is pickled when the batches are on other machines."""
 
-    def __init__(self, tree: Tree, target: Target | None, charted: list[int]) -> None:
-        self.tree, self.target, self.charted = tree, target, charted
+    def __init__(
+        self, tree: Tree, target: Target | None, column: str | None, charted: list[int]
+    ) -> None:
+        self.tree, self.target, self.column, self.charted = tree, target, column, charted
         self.bins: dict[int, Bins] = {}
         self.target_bins: Bins | None = None
 
@@ -103,7 +107,7 @@ class _Job:
         spreads = {
             node: Spread.of(values)
             for node, values, _ in self._at_nodes(rows, ends, order)
-            if isinstance(self.tree.splits[node], NumericSplit)
+            if node not in self.tree.splits.others
         }
         with_missing, with_fractions = set(), set()
         for feature in self.tree.used_features:
@@ -139,26 +143,30 @@ class _Job:
                 bins = np.where(np.isnan(values), size, values % size).astype(np.intp)
             charts[node] = _count_pairs(bins, outcomes[span], size + 1, width)
         n_nodes = self.tree.n_nodes
-        sums = np.bincount(ends, answers, n_nodes).astype(np.float64)
+        sums = Sums.of(answers, ends, n_nodes) if self.target_bins else Sums({})
         return Tally(_count_pairs(ends, outcomes, n_nodes, width), sums, charts)
 
     def _route(self, batch: Batch) -> tuple[Rows, Ints, Floats, Ints]:
         """The rows, their sorted end nodes, their answers, and the order that sorts them."""
         rows = self.tree.encode(batch.X, batch.first)
-        answers = np.zeros(len(rows))
-        if self.target:
-            lists_every_class = self.tree.rows is not None or not self.tree.is_classifier
-            answers = read_answers(
-                self.target,
-                batch.y,
-                len(rows),
-                allow_strangers=not lists_every_class,
-                first=batch.first,
-            )
+        answers = self._answers(batch)
         ends = self.tree.route(rows)
         order = np.argsort(ends.astype(np.min_scalar_type(self.tree.n_nodes)), kind="stable")
         order = order[~np.isnan(answers[order])]
         return rows, ends[order], answers, order
+
+    def _answers(self, batch: Batch) -> Floats:
+        X, y, first = batch
+        if self.target is None:
+            return np.zeros(X.n_rows)
+        # A classifier without counts lists only the classes that it predicts.
+        is_bare = self.tree.is_classifier and self.tree.rows is None
+        try:
+            return read_answers(self.target, y, X.n_rows, allow_strangers=is_bare, first=first)
+        except DataError as error:
+            if self.column is None:
+                raise
+            raise DataError(f"Column {self.column!r} as {error}") from None
 
     def _at_nodes(self, rows: Rows, ends: Ints, order: Ints) -> Iterator[tuple[int, Array, slice]]:
         """Each charted node's feature values. Sorted by end node, a subtree's rows are a slice."""
