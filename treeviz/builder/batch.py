@@ -13,11 +13,11 @@ from typing import Self
 import numpy as np
 
 from treeviz.builder.examples import Examples
-from treeviz.builder.measures import ROWS, SUMS, WEIGHT
+from treeviz.builder.measures import ROWS, SUMS, WEIGHT, Cost
 from treeviz.builder.runs import Runs
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 
-SIZE = 2**15  # values to handle at once, so that the work stays in the processor's cache
+SIZE = 2**16  # values to handle at once, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -94,25 +94,36 @@ class Batch:
         weight = self.row_weight / spread(self.weight_unit)
         if classes is None:
             y = (self.y - spread(self.value[:, 0])) / spread(np.where(self.range, self.range, 1))
-            return np.array([self.share, weight, weight * y, weight * y * y])
+            return np.array([self.share, weight, weight * y])
         tallies = np.zeros((2 + len(classes), len(self.row)))
         tallies[ROWS], tallies[WEIGHT] = self.share, weight
         tallies[SUMS][self.y.astype(np.intp), np.arange(len(self.row))] = weight
         return tallies
 
-    @property
-    def grain(self) -> float:
-        """The smallest step in which any node's tally can be counted in 64 bits."""
-        return 2.0 ** (len(self.row).bit_length() - 62)
-
     @cached_property
-    def row_grains(self) -> Array:
-        """``row_tallies`` as integers, whose running sums are exact and far faster."""
-        return np.rint(self.row_tallies / self.grain).astype(np.int64)
+    def row_grains(self) -> tuple[Array, float]:
+        """``row_tallies`` as whole numbers of some grain: their running sums are exact and fast."""
+        if self.examples.target.classes and (self.row_tallies[: WEIGHT + 1] == 1).all():
+            return self.row_tallies.astype(np.int8), 1.0  # plain counts
+        grain = 2.0 ** (len(self.row).bit_length() - 62)  # the finest that 64 bits allow
+        return np.rint(self.row_tallies / grain).astype(np.int64), grain
 
     @cached_property
     def tally(self) -> Floats:
         return self.runs.sum(self.row_tallies)
+
+    def impurity(self, cost: Cost) -> Floats:
+        if self.examples.target.classes is None:
+            errors = self.y - self.runs.spread(self.value[:, 0])
+            return np.asarray(self.runs.sum(self.row_weight * errors**2) / self.weight)
+        return np.where(self.range > 0, cost(self.tally) / self.tally[WEIGHT], 0).clip(min=0)
+
+    @cached_property
+    def sort_keys(self) -> Ints:
+        """Each row's node and position in one integer, with room between for a value's rank."""
+        n = len(self.row)
+        node_shift = n.bit_length() + len(self.examples).bit_length()
+        return self.runs.owners() << node_shift | np.arange(n)
 
     @property
     def weight_unit(self) -> Floats:
@@ -122,4 +133,4 @@ class Batch:
     @property
     def impurity_unit(self) -> Floats:
         """The true impurity that 1 stands for in each node's tallies."""
-        return self.range**2 if self.examples.target.classes is None else np.ones(len(self))
+        return np.ones(len(self)) if self.examples.target.classes else self.range**2

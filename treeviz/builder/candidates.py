@@ -7,7 +7,7 @@ import numpy as np
 from treeviz.builder.batch import SIZE, Batch
 from treeviz.builder.categories import best_two_groups, branch_for_each
 from treeviz.builder.cuts import best_cuts, midpoints, observed_values
-from treeviz.builder.measures import MEASURES, TIE, WEIGHT
+from treeviz.builder.measures import TIE
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.tables import Offers, Tables
 from treeviz.model import STOP, CategorySplit, Splits
@@ -22,9 +22,10 @@ class Candidates:
 
     def __init__(self, batch: Batch, recipe: Recipe) -> None:
         self.batch, self.recipe = batch, recipe
+        self.impurity = batch.impurity(recipe.measure.cost)
         figures = np.empty((len(FIGURES), len(batch.examples.schema), len(batch)))
         self._groups: dict[int, tuple[Callable[[int], Groups], int]] = {}
-        for features, offers in _search(batch, recipe):
+        for features, offers in _search(batch, recipe, self.impurity):
             for figure, name in zip(figures, FIGURES, strict=True):
                 offered = getattr(offers, name)
                 figure[features] = np.reshape(offered, (len(features), -1) * np.ndim(offered))
@@ -61,7 +62,7 @@ class Candidates:
         if self.recipe.method.by_ratio:
             score, rivals = self.ratio, rivals & self.has_fair_gain(rivals)
         top = score.max(axis=0, where=rivals, initial=-np.inf)
-        return np.asarray(rivals & (score >= top - TIE * impurity(self.batch, self.recipe)))
+        return np.asarray(rivals & (score >= top - TIE * self.impurity))
 
     def winners(self, random: np.random.Generator) -> Ints:
         """The feature to split each node on, or -1 for none. The first column wins a tie."""
@@ -98,18 +99,13 @@ class Candidates:
         )
 
 
-def impurity(batch: Batch, recipe: Recipe) -> Floats:
-    cost = np.where(batch.range > 0, MEASURES[recipe.measure].cost(batch.tally), 0).clip(min=0)
-    return np.asarray(cost / batch.tally[WEIGHT] * batch.impurity_unit)
-
-
-def _search(batch: Batch, recipe: Recipe) -> Iterator[tuple[Ints, Offers]]:
+def _search(batch: Batch, recipe: Recipe, impurity: Floats) -> Iterator[tuple[Ints, Offers]]:
     """Ask the features for their offers, as many at a time as fit the processor's cache."""
     is_number = batch.examples.is_number
     on_categories = branch_for_each if recipe.method.multiway else best_two_groups
-    step = max(1, 4 * SIZE // batch.row_tallies.size)
+    step = max(1, 2 * SIZE // batch.row_tallies.size)
     for search, wanted in (best_cuts, is_number), (on_categories, ~is_number):
         features = np.flatnonzero(wanted)
         for start in range(0, len(features), step):
             block = features[start : start + step]
-            yield block, search(Tables(batch, block, recipe))
+            yield block, search(Tables(batch, block, recipe, impurity))

@@ -62,7 +62,7 @@ def _groupings(tables: Tables) -> Iterator[tuple[Floats, Bools]]:
     """
     means = tables.tallies[SUMS] / np.maximum(tables.tallies[WEIGHT], TIE)
     sizes = tables.cells.sizes
-    if len(means) <= 2:
+    if len(means) <= 2:  # two classes, or a number
         yield _cut_in_order(tables, means[0])
         return
     if sizes.max() > FEW:

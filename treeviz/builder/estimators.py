@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -85,7 +84,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _recipe(self) -> Recipe:
         options = self.get_params()
         del options["categorical_features"]
-        if not isinstance(seed := options["random_state"], Integral):
+        if isinstance(seed := options["random_state"], np.random.RandomState | None):
             options["random_state"] = check_random_state(seed).randint(2**31 - 1)
         return Recipe(classify=is_classifier(self), **options)
 

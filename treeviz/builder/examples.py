@@ -66,7 +66,7 @@ def read_examples(
             f"X has {table.n_rows} rows and {table.width} columns. Give at least one of each."
         )
     target, answers = _read_target(y, table.n_rows, classify)
-    weight = read_weights(weights, table.n_rows)
+    weight = read_weights(weights, table.n_rows, _name(weights) or "sample_weight")
     kept = slice(None) if weight.all() else weight > 0
     schema = Schema.of_columns(table.width, table.names)
     declared = _declared(categorical, schema, getattr(X, "dtypes", ()))
@@ -134,8 +134,7 @@ def categories_in(column: Array, place: str) -> tuple[Label, ...]:
 
 
 def _read_target(y: Any, n_rows: int, classify: bool) -> tuple[Target, Floats]:
-    answers, title = read_answers(y, n_rows), getattr(y, "name", None)
-    name = None if title in (None, "") else label_text(as_label(title))
+    answers, name = read_answers(y, n_rows), _name(y)
     if not classify:
         numbers = as_numbers(answers, "y")
         _refuse(~(abs(numbers) <= LARGEST), "y", f"is not within ±{LARGEST:g}. Rescale the target")
@@ -147,6 +146,11 @@ def _read_target(y: Any, n_rows: int, classify: bool) -> tuple[Target, Floats]:
             f"most {MAX_ROWS_TIMES_CLASSES:,}. Check the target, or use fewer rows."
         )
     return Target(name, classes), Codes(classes).of(answers)
+
+
+def _name(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return None if name in (None, "") else label_text(as_label(name))
 
 
 def as_column(given: Any, place: str) -> Array:
@@ -167,7 +171,7 @@ def read_answers(y: Any, n_rows: int, place: str = "y") -> Array:
     return column
 
 
-def read_weights(weights: Any, n_rows: int, place: str = "sample_weight") -> Floats:
+def read_weights(weights: Any, n_rows: int, place: str) -> Floats:
     if weights is None:
         return np.ones(n_rows)
     weight = as_numbers(read_answers(weights, n_rows, place), place)

@@ -89,7 +89,7 @@ def _plans(batch: Batch, recipe: Recipe, random: np.random.Generator) -> Iterato
 
 
 def _may_split(batch: Batch, recipe: Recipe) -> Bools:
-    is_mixed = batch.range > 0
+    is_mixed = batch.range**2 > 0
     is_large = batch.rows >= max(recipe.min_samples_split, 2 * recipe.min_samples_leaf) - SLACK
     return np.asarray(is_mixed & is_large & (batch.depth != recipe.max_depth))
 

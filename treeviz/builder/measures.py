@@ -3,7 +3,7 @@
 Every measure reads a *tally*: sums over the rows, one kind of sum to a line of the array.
 
     for classes   rows, weight, weight of class 0, weight of class 1, …
-    for numbers   rows, weight, Σ weight·y, Σ weight·y²
+    for numbers   rows, weight, Σ weight·y
 
 Tallies add up, so the tally above a cut is the node's less the one below. Further axes hold
 many tallies side by side. A tally's *cost* is its weight times its impurity.
@@ -38,9 +38,11 @@ def gini_cost(tally: Floats) -> Floats:
 
 
 def squared_error_cost(tally: Floats) -> Floats:
-    """The squared error about the mean is the mean of y² less the square of the mean."""
-    total, squares = tally[SUMS]
-    return np.asarray(squares - total**2 / np.maximum(tally[WEIGHT], TIE))
+    """The squared error is Σ weight·y² − (Σ weight·y)² / weight.
+
+    No split changes the first term, so it is left out.
+    """
+    return np.asarray(-(tally[SUMS][0] ** 2) / np.maximum(tally[WEIGHT], TIE))
 
 
 class Measure(NamedTuple):

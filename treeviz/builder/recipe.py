@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treeviz.builder.measures import MEASURES, Measure
 from treeviz.errors import OptionError, listed
 
 
@@ -51,11 +52,13 @@ class Recipe:
 
     def __post_init__(self) -> None:
         _choose("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
-        _choose(f"criterion for {self.method.name}", self.measure, self.method.criteria)
+        if self.criterion is not None:
+            _choose(f"criterion for {self.method.name}", self.criterion, self.method.criteria)
         for field in fields(self):
             value = getattr(self, field.name)
             if field.name in _RANGES and not (value is None and "None" in str(field.type)):
                 _check_range(field.name, value, *_RANGES[field.name])
+        self.features_to_try(1)  # refuses a bad max_features
         if self.confidence == 0:
             raise OptionError("confidence is 0. Give a number above 0, such as 0.25.")
 
@@ -64,8 +67,8 @@ class Recipe:
         return ALGORITHMS[self.algorithm] if self.classify else REGRESSION
 
     @property
-    def measure(self) -> str:
-        return self.method.criteria[0] if self.criterion is None else self.criterion
+    def measure(self) -> Measure:
+        return MEASURES[self.criterion or self.method.criteria[0]]
 
     def features_to_try(self, n_features: int) -> int:
         match self.max_features:

@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.builder.batch import Batch
-from treeviz.builder.candidates import impurity
 from treeviz.builder.descent import count_branches
 from treeviz.builder.examples import Examples
-from treeviz.builder.measures import MEASURES
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
 from treeviz.model import REFUSE, About, Shape, Splits, Tree
@@ -36,7 +34,7 @@ class Sapling:
         self._forks: list[_Fork] = []
 
     def add_nodes(self, batch: Batch) -> None:
-        figures = batch.rows, batch.weight, impurity(batch, self._recipe), batch.value
+        figures = batch.rows, batch.weight, batch.impurity(self._recipe.measure.cost), batch.value
         self._figures.append((batch.nodes, np.column_stack(figures)))
 
     def add_splits(self, nodes: Ints, splits: Splits, gains: Floats) -> None:
@@ -71,7 +69,7 @@ class Sapling:
             weight=weight if self._examples.is_weighted else None,
             impurity=impurity,
             gain=gain,
-            about=About(self._recipe.method.name, impurity=MEASURES[self._recipe.measure].name),
+            about=About(self._recipe.method.name, impurity=self._recipe.measure.name),
         )
 
     def _preorder(self) -> Ints:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.builder.batch import Batch
-from treeviz.builder.measures import MEASURES, ROWS, TIE, WEIGHT, x_log_x
+from treeviz.builder.measures import ROWS, TIE, WEIGHT, x_log_x
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
 from treeviz.model.arrays import Bools, Floats, Ints
@@ -34,17 +34,12 @@ class Tables:
     A table has a *cell* for each distinct value, in rising order, with missing values last.
     """
 
-    def __init__(self, batch: Batch, features: Ints, recipe: Recipe) -> None:
-        self.batch, self.recipe, self.cost = batch, recipe, MEASURES[recipe.measure].cost
+    def __init__(self, batch: Batch, features: Ints, recipe: Recipe, impurity: Floats) -> None:
+        self.batch, self.recipe, self.cost = batch, recipe, recipe.measure.cost
         self.feature = np.repeat(features, len(batch))
         self.node = np.tile(np.arange(len(batch)), len(features))
         self._order, self._cell_ends, self.cells = _sort(batch, features)
-        running = batch.row_grains.take(self._order, axis=1)
-        np.cumsum(running, axis=1, out=running)  # an overflow here is undone by ``restart``
-        if len(self._cell_ends) < len(self._order):
-            running = running.take(self._cell_ends, axis=1)
-        # The tally of each cell together with those before it in its table.
-        self.up_to: Floats = self.cells.restart(running) * batch.grain
+        self.up_to = self._running_tallies()
 
         last = self.cells.ends - 1
         self.total = self.up_to.take(last, axis=1)
@@ -53,7 +48,17 @@ class Tables:
         self.known = np.where(self.has_missing, before_last, self.total)
         # ID3 and C4.5 judge a split on the rows that have a value, and CART on them all.
         self.judged = self.known if recipe.method.shares_missing else self.total
-        self.tolerance = TIE * np.abs(self.cost(self.total))
+        self.tolerance = TIE * self.total[WEIGHT] * (impurity / batch.impurity_unit)[self.node]
+
+    def _running_tallies(self) -> Floats:
+        """The tally of each cell together with those before it in its table."""
+        grains, grain = self.batch.row_grains
+        wide = np.result_type(grains, np.int32)
+        running = grains.take(self._order, axis=1).astype(wide, copy=False)
+        np.cumsum(running, axis=1, dtype=wide, out=running)  # ``restart`` undoes any overflow
+        if len(self._cell_ends) < len(self._order):
+            running = running.take(self._cell_ends, axis=1)
+        return self.cells.restart(running) * grain
 
     def value(self, cells: Ints, tables: Ints | slice = slice(None)) -> Floats:
         """The number or the category's code in these cells of these tables."""
@@ -99,10 +104,10 @@ def _sort(batch: Batch, features: Ints) -> tuple[Ints, Ints, Runs]:
     Packing the node, the value's rank and the row into one integer makes this one plain sort.
     """
     examples, n = batch.examples, len(batch.row)
-    row_bits, rank_bits = n.bit_length(), len(examples).bit_length()
+    row_bits = n.bit_length()
     ranks = examples.ranks.take(features[:, np.newaxis] * len(examples) + batch.row)
     keys = np.left_shift(ranks, row_bits, dtype=np.int64)
-    keys |= batch.runs.owners() << (rank_bits + row_bits) | np.arange(n)
+    keys |= batch.sort_keys
     keys.sort(axis=1)
     order = keys.ravel() & (2**row_bits - 1)
     keys >>= row_bits

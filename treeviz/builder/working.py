@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.builder.batch import Batch
-from treeviz.builder.candidates import Candidates, impurity
+from treeviz.builder.candidates import Candidates
 from treeviz.builder.descent import descend
 from treeviz.builder.examples import Examples
 from treeviz.builder.recipe import Recipe
@@ -77,7 +77,8 @@ def show_working(tree: Tree, examples: Examples, recipe: Recipe, node: int = 0) 
     """Send the training rows down to a node, and weigh its candidates again."""
     node = tree.node_with_id(node)
     batch = _rows_at(tree, examples, recipe, node)
-    candidates, before = Candidates(batch, recipe), impurity(batch, recipe).item()
+    candidates = Candidates(batch, recipe)
+    before = candidates.impurity.item()
     winner, measure = tree.splits.feature.item(node), tree.about.impurity
     lines = [Line(each.name, "", {}, "cannot split these rows") for each in tree.schema.features]
     able = np.flatnonzero(np.isfinite(candidates.gain[:, 0]))
