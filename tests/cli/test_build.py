@@ -125,6 +125,7 @@ def test_validation(build, table):
         ("--max-features 0", "--max-features is 0"),
         ("--max-features many", "--max-features"),
         ("--weight 色泽", "色泽, row 0"),
+        ("--theme neon", "neon"),
         ("--node 99", "no node 99"),
         ("--ignore 0,1,2,3,4,5,6,7", "No column is left"),
     ],
@@ -133,6 +134,17 @@ def test_mistakes(run, options, message):
     result = run("build", MELONS, *options.split())
     assert result.exit_code and not result.stdout
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_a_target_of_names_is_refused(run, table):
+    path = table({"x": [0, 1] * 15, "name": [f"n{i}" for i in range(30)]})
+    assert "'name' differs on every row" in run("build", path).stderr
+
+
+def test_dates_are_categories(build, tmp_path):
+    frame = pd.DataFrame({"on": pd.to_datetime(["2020-01-01", "2021-06-01"] * 3), "y": [*"ab"] * 3})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    assert build(tmp_path / "rows.parquet")[0].predict(frame).tolist() == frame.y.tolist()
 
 
 def test_the_table_is_not_overwritten(run, table):

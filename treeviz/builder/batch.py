@@ -116,7 +116,8 @@ class Batch:
         if self.examples.target.classes is None:
             errors = self.y - self.runs.spread(self.value[:, 0])
             return np.asarray(self.runs.sum(self.row_weight * errors**2) / self.weight)
-        return np.where(self.range > 0, cost(self.tally) / self.tally[WEIGHT], 0).clip(min=0)
+        impurity: Floats = np.maximum(cost(self.tally), 0) / self.tally[WEIGHT]
+        return np.where(self.range > 0, impurity, 0)
 
     @cached_property
     def sort_keys(self) -> Ints:

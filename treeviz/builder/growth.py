@@ -54,22 +54,25 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
     sapling, random = Sapling(examples, recipe), np.random.default_rng(recipe.random_state)
     waiting: list[Plan] = []
 
-    def welcome(batch: Batch) -> None:
+    def welcome(batch: Batch) -> int:
+        """Record new nodes and plan their splits. Gives the work that this adds."""
         sapling.add_nodes(batch)
-        for plan in _plans(batch, recipe, random):
+        plans = list(_plans(batch, recipe, random))
+        for plan in plans:
             heapq.heappush(waiting, plan)
+        return sum(_work(plan.batch, recipe) for plan in plans)
 
-    root = Batch.root(examples)
-    welcome(root)
+    all_work = work_left = welcome(Batch.root(examples))
     while waiting:
         _, _, batch, splits, gains = heapq.heappop(waiting)
         n_leaves = sapling.n_leaves + (count_branches(splits) - 1).sum()
         if n_leaves <= (recipe.max_leaf_nodes or math.inf):
             children, splits = descend(batch, splits, sapling.n_nodes, recipe.method.shares_missing)
             sapling.add_splits(batch.nodes, splits, gains)
-            welcome(children)
+            work_left += welcome(children)
+        work_left -= _work(batch, recipe)
         if progress:
-            progress(1 - sum(_work(plan.batch, recipe) for plan in waiting) / _work(root, recipe))
+            progress(1 - work_left / all_work)
     return sapling.to_tree()
 
 
@@ -94,7 +97,7 @@ def _may_split(batch: Batch, recipe: Recipe) -> Bools:
     return np.asarray(is_mixed & is_large & (batch.depth != recipe.max_depth))
 
 
-def _work(batch: Batch, recipe: Recipe) -> float:
+def _work(batch: Batch, recipe: Recipe) -> int:
     """A guess at what it takes to finish some nodes: their rows times the levels below them."""
     levels = np.minimum(np.log2(batch.rows), (recipe.max_depth or math.inf) - batch.depth)
-    return float(batch.rows @ levels)
+    return round(float(batch.rows @ levels))

@@ -51,13 +51,8 @@ class Working:
         numeric = (Column(heading, justify="right") for heading in headings)
         table = Table("feature", "best split", *numeric, "", box=box.SIMPLE_HEAD, show_edge=False)
         for feature, split, figures, verdict in self.lines:
-            table.add_row(
-                feature,
-                split,
-                *map(_figure, figures.values()),
-                *[""] * (len(headings) - len(figures)),
-                verdict,
-            )
+            cells = [_figure(figures[name]) if figures else "" for name in headings]
+            table.add_row(feature, split, *cells, verdict)
         text = io.StringIO()
         Console(
             file=text,

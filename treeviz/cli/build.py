@@ -1,16 +1,17 @@
 """``treeviz build``"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 
-from treeviz.cli.common import comma_list, emit
+from treeviz.cli.common import Command, comma_list, emit
 from treeviz.cli.drawing import drawing_options
 from treeviz.cli.tables import progress, table_options
+from treeviz.drawing.options import Options
 from treeviz.errors import DataError, OptionError, OutputError, listed
 from treeviz.model import Tree
 from treeviz.outputs.formats import FORMATS, SUFFIXES
@@ -35,13 +36,13 @@ def _flag(name: str) -> str:
     return FLAGS.get(name, "--" + name.replace("_", "-"))
 
 
-def _setting(name: str, kind: Any, help: str) -> Any:
+def _setting(name: str, kind: Any, help: str) -> Callable[[Command], Command]:
     """An option that goes straight to the ``Recipe``."""
     metavar = {int: "N", float: "X"}.get(kind)
     return click.option(_flag(name), name, type=kind, metavar=metavar, help=help)
 
 
-def _columns(flag: str, help: str) -> Any:
+def _columns(flag: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, callback=comma_list, metavar="A,B,…", help=help)
 
 
@@ -117,6 +118,7 @@ def command(
     from treeviz.sources.tables import find_column, read_table
 
     _check_output(output, table)
+    Options(**drawing)  # a mistake in these should not wait for the tree to grow
     frame = read_table(table, header=header, encoding=encoding)
     target = find_column(frame.columns, target or "-1")
     weight = weight and find_column(frame.columns, weight)
@@ -186,6 +188,11 @@ def _recipe(answers: "pd.Series", task: str | None, settings: dict[str, Any]) ->
     wants_classes = "criterion" in settings or settings.get("algorithm", "cart") != "cart"
     if task == "regress" and not is_number:
         raise OptionError(f"The target {answers.name!r} is not all numbers. Leave out --task.")
+    if not (task or is_number) and len(answers) > MOST_CLASSES and answers.is_unique:
+        raise DataError(
+            f"The target {answers.name!r} differs on every row, so there is nothing to learn. "
+            "Name another with --target, or insist with --task classify."
+        )
     if task or not is_number:
         classify = task != "regress"
     else:
