@@ -62,6 +62,18 @@ class Picture:
 
         return to_svg(self.scene)
 
+    def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
+        """An interactive page in one file, or as a ``fragment`` to put in another page.
+
+        ``template`` is a Jinja2 file of your own, which may extend ``tree.html.j2``.
+        """
+        from treeviz.outputs.html.pages import frame_height, in_frame, render
+        from treeviz.outputs.html.viewer import viewer_of
+
+        viewer = viewer_of(self.subject, self.scene)
+        page = render("tree.html.j2", template, viewer=viewer)
+        return in_frame(page, viewer.title, frame_height(self.scene)) if fragment else page
+
     def to_dot(self) -> str:
         """Graphviz source. Like the text, it holds the whole tree unless told to fold."""
         from treeviz.outputs.dot import to_dot
@@ -78,5 +90,19 @@ class Picture:
 
         return to_mermaid(self.subject, self.subject.picture_view)
 
-    def _repr_svg_(self) -> Any:
+    def _repr_svg_(self) -> str:
         return self.to_svg()
+
+    def _repr_html_(self) -> str:
+        from treeviz.outputs.html.pages import for_notebook
+
+        return for_notebook(self.subject, self.scene)
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        """A notebook keeps them all: the viewer, and the picture for where that cannot run."""
+        writers = {"text/html": self._repr_html_, "image/svg+xml": self._repr_svg_}
+        return {
+            kind: write()
+            for kind, write in writers.items()
+            if kind in (include or writers) and kind not in (exclude or ())
+        }

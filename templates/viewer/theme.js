@@ -1,0 +1,18 @@
+// Light or dark: the system's choice, until the page's author or its reader makes one.
+
+const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+/** @returns {Shade} */
+export function currentShade() {
+  const { theme } = document.documentElement.dataset;
+  return (theme ? theme === "dark" : PREFERS_DARK.matches) ? 1 : 0;
+}
+
+/** @param {HTMLElement} button @param {() => void} changed */
+export function watchTheme(button, changed) {
+  PREFERS_DARK.addEventListener("change", changed);
+  button.addEventListener("click", () => {
+    document.documentElement.dataset.theme = currentShade() ? "light" : "dark";
+    changed();
+  });
+}

@@ -1,0 +1,1 @@
+"""Web pages: the viewer, its frame for notebooks, and the report."""

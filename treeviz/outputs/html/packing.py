@@ -1,0 +1,201 @@
+"""One tree as the browser gets it: an outline, and chunks of cards that open when needed.
+
+``templates/viewer/types.d.ts`` describes the fields.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.view import View, select
+from treeviz.drawing.arrangement import Card
+from treeviz.drawing.captions import caption, trace_text
+from treeviz.drawing.cards import draw_cards
+from treeviz.drawing.heading import MARGIN, draw_legend, framed
+from treeviz.drawing.inflow import WIDEST, inflows
+from treeviz.drawing.scene import Part, Text, moved
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.theme import THEMES, Theme
+from treeviz.drawing.typesetting import printable
+from treeviz.drawing.wording import Words, word
+from treeviz.outputs.html.details import class_table, clauses, statistics
+from treeviz.outputs.html.ink import Ink
+from treeviz.outputs.html.terms import terms
+from treeviz.outputs.svg import Painter
+
+CHUNK_SIZE = 512  # cards
+LEAVES_AT_FIRST = 16  # about what a window can show legibly
+LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
+HEADING_ROOM = 640
+
+
+def themes_of(subject: Subject) -> tuple[Theme, Theme]:
+    """The light theme and the dark one. Print is a light theme."""
+    return THEMES["light"] if subject.theme.is_dark else subject.theme, THEMES["dark"]
+
+
+class Packer:
+    """Holds the whole branch, or only its largest parts if it has more than ``most_leaves``."""
+
+    def __init__(self, subject: Subject, painter: Painter, most_leaves: int | None = None) -> None:
+        self._subject, self._painter, self._ink = subject, painter, Ink(painter)
+        self._themed = [
+            subject if theme == subject.theme else replace(subject, theme=theme)
+            for theme in themes_of(subject)
+        ]
+        first = subject.view(LEAVES_AT_FIRST)
+        self.held = _held(subject, first, most_leaves)
+        self._card_of = {node: card for card, node in enumerate(self.held.nodes)}
+        self._open = [self._card_of[first.nodes[card]] for card in sorted(set(first.parents[1:]))]
+        self._bundles = _bundles(first, self._card_of)
+        self._children = np.bincount(self.held.parents[1:], minlength=len(self.held.nodes))
+
+    def packed(self) -> dict[str, Any]:
+        columns, table = class_table(self._subject, self.held)
+        above, own = clauses(self._subject, self.held)
+        figures = list(statistics(self._subject, self.held))
+        chunks = []
+        for number, cards in enumerate(self._drawn()):
+            span = slice(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE)
+            details = {
+                "clauses": own[span],
+                "statistics": [(label, values[span]) for label, values in figures],
+                "classes": table[span],
+            }
+            chunks.append(self._deflated(cards | details))
+        outline = self._outline() | self._heading() | {"above": above, "columns": columns}
+        outline["colors"] = list(self._ink.colors)
+        return {"outline": self._deflated(outline), "chunks": chunks}
+
+    def _drawn(self) -> Iterator[dict[str, Any]]:
+        """The cards, a chunk at a time. Those of the bundles come after the nodes'."""
+        held, ink, size = self.held, self._ink, len(self.held.nodes)
+        view = View(
+            held.nodes + [rest[0] for *_, rest in self._bundles],
+            held.parents + [parent for parent, *_ in self._bundles],
+            held.folds | {size + at: rest for at, (*_, rest) in enumerate(self._bundles)},
+        )
+        inner = np.flatnonzero(self._children).tolist()
+        nodes = [held.nodes[card] for card in inner]
+        folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
+        words = list(word(self._subject, view))
+        cards, folds = self._cards(view, words), self._cards(folded, [*word(self._subject, folded)])
+        flows = zip(*(inflows(each, view, WIDEST) for each in self._themed), strict=True)
+        can_fold = set(inner)
+        for start in range(0, len(view.nodes), CHUNK_SIZE):
+            own, span = list(islice(cards, CHUNK_SIZE)), range(len(words))[start:][:CHUNK_SIZE]
+            yield {
+                "pills": [ink.part(light.pill, dark.pill) for light, dark in own],
+                "bodies": [ink.part(light.body, dark.body) for light, dark in own],
+                "folds": [
+                    ink.part(*(each.body for each in next(folds))) if card in can_fold else 0
+                    for card in span
+                ],
+                "marks": ink.take_marks(),
+                "flows": [ink.flow(*pair) for pair in islice(flows, CHUNK_SIZE)],
+                "titles": [words[card].title for card in span],
+            }
+
+    def _cards(self, view: View, words: list[Words]) -> Iterator[tuple[Card, ...]]:
+        return zip(*(draw_cards(each, view, words) for each in self._themed), strict=True)
+
+    def _outline(self) -> dict[str, Any]:
+        subject, held, card_of = self._subject, self.held, self._card_of
+        light, dark = (each.palette for each in self._themed)
+        names = light.classes.class_names if light.classes else ()
+        colors = zip(light.class_colors, dark.class_colors, strict=True)
+        return {
+            "children": self._children.tolist(),
+            "idSteps": _steps(subject.tree.ids[held.nodes]),
+            "open": self._open,
+            "bundles": [(parent, shown) for parent, shown, _ in self._bundles],
+            "stubs": list(held.folds),
+            "terms": [(text, _steps(cards)) for text, cards in terms(subject.tree, held).items()],
+            "rows": [
+                (printable(trace_text(subject, trace)), card_of[trace.path[-1]])
+                for trace in subject.traces
+                if trace.path[-1] in card_of
+            ],
+            "classes": list(zip(names, map(self._ink.colors.__getitem__, colors), strict=True)),
+        }
+
+    def _heading(self) -> dict[str, Any]:
+        """As words and legends for the page, and as drawn for a saved picture."""
+        whole = View(self.held.nodes, self.held.parents)
+        title, lines = caption(self._subject, whole)
+        if self.held.folds:
+            lines.append(
+                f"This view holds the largest {len(whole.nodes):,} nodes. "
+                'For all of them, use save("tree.html").'
+            )
+        legends = [[draw_legend(each, room) for each in self._themed] for room in LEGEND_ROOMS]
+        scenes = [framed(each, whole, HEADING_ROOM, 0, []) for each in self._themed]
+        headings = [
+            Part(
+                scene.width,
+                scene.height - MARGIN,
+                [mark for x, y, part in scene.parts for mark in moved(part.marks, x, y)],
+            )
+            for scene in scenes
+        ]
+        return {
+            "title": printable(title),
+            "lines": list(map(printable, lines)),
+            "legends": [self._sized(light, dark) for light, dark in legends if light and dark],
+            "heading": self._sized(*headings),
+        }
+
+    def _sized(self, light: Part, dark: Part) -> tuple[float, float, str]:
+        pairs = zip(light.marks, dark.marks, strict=True)
+        return light.width, light.height, self._ink.markup(pairs)
+
+    def _deflated(self, value: Any) -> str:
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        data = text.encode(errors="replace")
+        include(self._painter, data.translate(None, _ASCII).decode())  # for the panel's font
+        return base64.b64encode(zlib.compress(data)).decode()
+
+
+_ASCII = bytes(range(128))
+
+
+def include(painter: Painter, text: str) -> None:
+    """Have the page's fonts cover this text."""
+    characters = printable("".join(set(text) - {"\n"}))
+    painter.marks(Text(0, 0, characters, 0, "", bold) for bold in (False, True))
+
+
+def _held(subject: Subject, first: View, most_leaves: int | None) -> View:
+    """The nodes for the page: at least those of the first view, and never a bundle."""
+    tree, root = subject.tree, subject.root
+    view = select(tree, root, most_leaves, None, subject.route | set(first.nodes))
+    if not view.folds:
+        return view
+    is_open = np.zeros(tree.n_nodes, np.bool_)
+    is_open[[view.nodes[card] for card in set(view.parents[1:])]] = True
+    nodes = np.append(root, 1 + np.flatnonzero(is_open[tree.shape.parent[1:]]))
+    parents = np.searchsorted(nodes, tree.shape.parent[nodes[1:]])
+    stubs = np.flatnonzero(~(is_open | tree.shape.is_leaf)[nodes]).tolist()
+    return View(nodes.tolist(), [-1, *parents.tolist()], {at: [nodes.item(at)] for at in stubs})
+
+
+def _bundles(first: View, card_of: dict[int, int]) -> list[tuple[int, list[int], list[int]]]:
+    """Each parent that starts with only some children: its card, theirs, and the other nodes."""
+    bundles = []
+    for card, rest in first.folds.items():
+        if len(rest) > 1:
+            parent = first.parents[card]
+            shown = [first.nodes[at] for at in range(parent, card) if first.parents[at] == parent]
+            bundles.append((card_of[first.nodes[parent]], [card_of[n] for n in shown], rest))
+    return bundles
+
+
+def _steps(numbers: Any) -> list[int]:
+    steps: list[int] = np.diff(numbers, prepend=0).tolist()
+    return steps

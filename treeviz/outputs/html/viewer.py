@@ -1,0 +1,88 @@
+"""What the templates are given to show a tree."""
+
+import string
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from treeviz.drawing.arrangement import LEVEL_GAP, PILL_GAP, SIBLING_GAP
+from treeviz.drawing.captions import caption
+from treeviz.drawing.pen import TICK
+from treeviz.drawing.scene import Scene
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.theme import Theme
+from treeviz.drawing.typesetting import printable
+from treeviz.outputs.html.members import FILE, Budget, holding_note, members_of
+from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
+from treeviz.outputs.svg import Painter, text_attributes, to_svg
+
+CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…"
+
+
+@dataclass(frozen=True)
+class Viewer:
+    title: str
+    still: Markup  # the static picture, as SVG
+    contents: dict[str, Any] | None  # for the script; None if the style is not cards
+    trees: list[tuple[int, str]]  # the position and label of each member held
+    position: int
+    note: str  # which members are held, if not all
+    theme: str | None  # "light" or "dark", unless the reader's system is to choose
+    light: Theme
+    dark: Theme
+    font_faces: Markup
+    font_families: Markup
+    text_attributes: Markup
+
+
+def viewer_of(subject: Subject, scene: Scene, budget: Budget = FILE, text: str = "") -> Viewer:
+    """``text`` is whatever else the page says, so that its fonts can cover that too."""
+    painter, (light, dark) = Painter(subject.options.font), themes_of(subject)
+    position = subject.siblings.position if subject.siblings else 0
+    members, contents = {position: subject}, None
+    if subject.options.style == "cards":
+        members = members_of(subject, budget)
+        contents = {
+            "settings": _settings(subject, light, dark),
+            "first": list(members).index(position),
+            "members": [
+                {"position": at, **Packer(member, painter, budget.leaves).packed()}
+                for at, member in members.items()
+            ],
+        }
+    include(painter, CONTROLS + text)
+    faces, families = painter.fonts()
+    return Viewer(
+        printable(caption(subject, subject.picture_view).title) or "Decision tree",
+        Markup(to_svg(scene)),
+        contents,
+        [(at, _label(at, member)) for at, member in members.items()],
+        position,
+        holding_note(subject, list(members)),
+        subject.options.theme and ("dark" if subject.theme.is_dark else "light"),
+        light,
+        dark,
+        Markup(faces),
+        Markup(families),
+        Markup(text_attributes(families)),
+    )
+
+
+def _settings(subject: Subject, light: Theme, dark: Theme) -> dict[str, Any]:
+    return {
+        "sideways": subject.options.sideways,
+        "alignLeaves": bool(subject.options.align_leaves),
+        "siblingGap": SIBLING_GAP,
+        "pillGap": PILL_GAP,
+        "levelGap": LEVEL_GAP,
+        "tickSize": TICK.size,
+        "chunkSize": CHUNK_SIZE,
+        "backgrounds": [light.background, dark.background],
+    }
+
+
+def _label(position: int, member: Subject) -> str:
+    """``Tree 4, round 1, class Gentoo``"""
+    role = member.tree.about.caption.split(", ", 1)[1:]
+    return printable(", ".join([f"Tree {position}", *role]))
