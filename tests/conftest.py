@@ -25,12 +25,26 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """scikit-learn 1.10 needs Python 3.12, so its features cannot be tested on 3.11."""
+    for item in items:
+        if "spark" in item.fixturenames:  # one worker runs them all, so that Java starts once
+            item.add_marker(pytest.mark.xdist_group("spark"))
+    # scikit-learn 1.10 needs Python 3.12, so its features cannot be tested on 3.11.
     if Version(sklearn.__version__) < Version("1.10"):
         newer = [item for item in items if item.get_closest_marker("sklearn_1_10")]
         config.hook.pytest_deselected(items=newer)
         items[:] = [item for item in items if not item.get_closest_marker("sklearn_1_10")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """CI installs everything, so a skip there is a failure. Only the corpus is not ours to ship."""
+    report = yield
+    lacks_corpus = "corpus" in item.fixturenames and not os.environ.get("TREEVIZ_CORPUS")
+    if report.skipped and os.environ.get("CI") and not lacks_corpus:
+        report.outcome = "failed"
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from treeviz.model import Feature, Schema
 from treeviz.model.boundary import Boundary
 from treeviz.model.conditions import Condition, Interval, Members, Stated
-from treeviz.model.labels import label_text
+from treeviz.model.encoding import encode_column
+from treeviz.model.labels import UNSEEN, label_text
+
+OUR_WORDS = ("missing", "unseen", "other", "any", "never")
+HUGE = 1e300  # a range that reaches this far has no end
 
 
 @dataclass(frozen=True)
@@ -25,12 +31,13 @@ class Phrases:
         if isinstance(condition, Stated):
             return condition.answer
         if isinstance(condition, Interval):
-            return self._or_missing(condition, self._range(condition, ""))
+            return self._with_gaps(condition, self._range(condition, ""))
         negated, names, unseen = self._categories(condition)
-        if negated:
-            return self._or_missing(condition, f"not {self._list(names)}" if names else "any")
-        words = [self._list(names)] * bool(names) + ["other"] * unseen
-        return self._or_missing(condition, " or ".join(words))
+        if negated and names:
+            words = f"{'not' if len(names) == 1 else 'none of'} {self._list(names)}"
+            return self._with_gaps(condition, words, is_denial=True)
+        parts = ["any"] if negated else [self._list(names)] * bool(names) + ["other"] * unseen
+        return self._with_gaps(condition, " or ".join(parts))
 
     def clause(self, condition: Condition) -> str:
         """A condition that stands alone: ``18 < age ≤ 50``, ``city in {Oslo, Bergen}``."""
@@ -38,7 +45,7 @@ class Phrases:
             return ": ".join(filter(None, condition))
         name = self.schema[condition.feature].name
         if isinstance(condition, Interval):
-            return self._or_missing(condition, self._range(condition, name), f"{name} is ")
+            return self._with_gaps(condition, self._range(condition, name), name)
         negated, names, unseen = self._categories(condition)
         if not names:
             words = f"{name} is present" if negated else f"{name} is unseen" * unseen
@@ -48,25 +55,47 @@ class Phrases:
             words = f"{name} {'not in' if negated else 'in'} {{{self._list(names)}}}"
         if names and unseen and not negated:
             words += " or unseen"
-        return self._or_missing(condition, words, f"{name} is ")
+        return self._with_gaps(condition, words, name, is_denial=negated and bool(names))
 
     def sentence(self, conditions: Sequence[Condition]) -> str:
         return joined([self.clause(condition) for condition in conditions])
 
-    def _or_missing(self, condition: Interval | Members, words: str, subject: str = "") -> str:
+    def _with_gaps(
+        self, condition: Interval | Members, words: str, name: str = "", is_denial: bool = False
+    ) -> str:
+        """Adds what is missing or counts as such: ahead of a "not", which would seem to deny it."""
         feature = self.schema[condition.feature]
-        missing = "missing"
-        if feature.also_missing:
-            sentinel = _signed(label_text(float(f"{sum(feature.also_missing) / 2:.7g}")))
-            missing = f"{sentinel} or missing"
-            if words and not condition.missing and _covers(condition, feature.also_missing[0]):
-                return f"{words}, not {sentinel}"
+        said = self.complete or feature.has_missing or feature.also_missing or not words
+        takes_gaps = condition.missing
+        if feature.fill is not None:
+            takes_gaps = condition.holds(encode_column(feature, np.array([np.nan]))).item()
+        gaps = ["missing"] * bool(takes_gaps and said)
+        if feature.also_missing and (sentinel := self._sentinel(*feature.also_missing, not words)):
+            is_covered = _covers(condition, feature, feature.also_missing[1])
+            if words and is_covered and not condition.missing:
+                words += f" (not {sentinel})"
+            elif condition.missing and not (words and is_covered):
+                gaps.insert(0, sentinel)
+        subject = f"{name} is " * bool(name)
         if not words:
-            return subject + (
-                missing if condition.missing else "impossible" if subject else "never"
-            )
-        said = self.complete or feature.has_missing or feature.also_missing
-        return f"{words} or {missing}" if condition.missing and said else words
+            return subject + (" or ".join(gaps) or ("impossible" if name else "never"))
+        if gaps and is_denial:
+            return subject + " or ".join([*gaps, words.removeprefix(name).lstrip()])
+        return " or ".join([words, *gaps])
+
+    def _sentinel(self, low: float, high: float, is_needed: bool) -> str:
+        """The numbers that count as missing.
+
+        Brief phrases leave out one too long for a row to hold, such as the mean that a scaler
+        turns into a sparse matrix's zero.
+        """
+        if max(-low, high) > HUGE and low < high:
+            return f"≤ {_number(high)}" if -low > HUGE else f"≥ {_number(low)}"
+        middle = low / 2 + high / 2
+        short = float(f"{middle:.7g}")
+        if low <= short <= high:
+            return _number(short)
+        return _number(middle) * (self.complete or is_needed or middle.is_integer())
 
     def _range(self, interval: Interval, name: str) -> str:
         if interval.is_empty:
@@ -92,9 +121,10 @@ class Phrases:
             number, inside = str(math.floor(boundary.cut) + (not is_high)), True
         else:
             number, is_below = boundary.stated()
-            inside = is_below == bool(is_high)
             if self.shorten:
                 number = self.shorten(feature, number)
+            # A number that is cut short stands for the cut itself, which lies below.
+            inside = (is_below or "…" in number) == bool(is_high)
         return _signed(number), inside
 
     def _categories(self, members: Members) -> tuple[bool, list[str], bool]:
@@ -129,6 +159,10 @@ def _signed(number: str) -> str:
     return "−" + number[1:] if number[0] == "-" else number
 
 
+def _number(number: float) -> str:
+    return _signed(label_text(number + 0.0))
+
+
 def _names(feature: Feature, codes: set[int] | frozenset[int]) -> list[str]:
     categories = feature.categories or ()
     names = [label_text(categories[code]) for code in sorted(codes)]
@@ -137,8 +171,13 @@ def _names(feature: Feature, codes: set[int] | frozenset[int]) -> list[str]:
 
 
 def _misleads(name: str, among: int) -> bool:
-    return name in ("", "missing", "unseen") or name != name.strip() or (among > 1 and "," in name)
+    is_ours = name in OUR_WORDS or name.startswith(("not ", "none of ")) or " or " in name
+    return is_ours or not name or name != name.strip() or (among > 1 and "," in name)
 
 
-def _covers(condition: Interval | Members, number: float) -> bool:
-    return isinstance(condition, Interval) and condition.limits[0] < number <= condition.limits[1]
+def _covers(condition: Interval | Members, feature: Feature, number: float) -> bool:
+    """Whether a number would qualify if it did not count as missing."""
+    if isinstance(condition, Interval):
+        return condition.limits[0] < number <= condition.limits[1]
+    code = feature.codes[number]
+    return condition.unseen if code == UNSEEN else code in condition.codes
