@@ -28,8 +28,8 @@ def leaf_counts(tree: Tree) -> Ints:
 
 
 def sizes(tree: Tree) -> Array:
-    """How large each node is: by its rows, or else its cover, or else its leaves."""
-    for size in tree.rows, tree.cover:
+    """How large each node is: by its rows, weight or cover, or else by its leaves."""
+    for size in tree.rows, tree.weight, tree.cover:
         if size is not None and np.isfinite(size).all() and size[0] > 0:
             return size
     return leaf_counts(tree)

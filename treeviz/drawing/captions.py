@@ -34,7 +34,7 @@ def caption(subject: Subject, view: View) -> Caption:
     size = counted(subject.leaves_below.item(root), "leaf", "leaves")
     if folded := sum(map(len, view.folds.values())):
         size += f", {counted(folded, 'branch', 'branches')} folded"
-    lines = [" · ".join([*facts, size]), *filter(None, [tree.about.caption]), *tree.about.notes]
+    lines = [" · ".join(filter(None, [*facts, size, tree.about.caption])), *tree.about.notes]
     if root:
         phrases = Phrases(tree.schema, complete=False, room=2 * CATEGORY_ROOM)
         where = phrases.sentence(list(conditions_to(tree, root).values()))

@@ -116,12 +116,17 @@ class Facts:
     def _size(self, nodes: list[int]) -> list[str]:
         tree = self._tree
         rows = _total(tree.rows, nodes)
-        if not rows >= 0:
-            cover = _total(tree.cover, nodes)
-            return [f"cover {count_text(cover)}"] if cover >= 0 else []
-        if tree.about.weight == "draws" and (draws := _total(tree.weight, nodes)) >= 0:
-            return [counted(draws, "draw"), counted(rows, "distinct row")]
-        return [counted(rows, "row")]
+        weight, cover = _total(tree.weight, nodes), _total(tree.cover, nodes)
+        if tree.about.weight == "draws" and weight >= 0:
+            return [
+                counted(weight, "draw"),
+                *([counted(rows, "distinct row")] if rows >= 0 else []),
+            ]
+        if rows >= 0:
+            return [counted(rows, "row")]
+        if weight >= 0:
+            return [f"weight {count_text(weight)}"]
+        return [f"cover {count_text(cover)}"] if cover >= 0 else []
 
     def _with_more(self, lines: list[str], node: int, is_leaf: bool) -> list[str]:
         if self._has_stops and not is_leaf:

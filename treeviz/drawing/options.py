@@ -35,7 +35,7 @@ class Options:
     max_depth: int | None = _option(None, int, "Fold everything deeper than this.")
     root: int | None = _option(None, int, "Draw only the branch below the node with this id.")
     path_only: bool = _option(False, bool, "Fold everything off the row's path.")
-    show: frozenset[str] = _option(
+    show: frozenset[str] = _option(  # noqa: RUF009 - the call makes a field, not a value
         frozenset(), list, f"More statistics: {', '.join(STATISTICS)}, or all."
     )
     colors: Colors | None = _option(None, list, "A colour for each class, or a scale's stops.")

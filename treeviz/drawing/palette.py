@@ -30,14 +30,15 @@ class Palette:
         self.class_colors = target_colors(self.classes, self._theme, colors) if self.classes else []
         self.scale: Scale | None = None
         if own and own.classes is None:
-            stops, signed = None if self.classes else colors, tree.about.leaves == "margin"
-            self.scale = Scale.over(
-                tree.value[tree.shape.is_leaf], self._theme, stops, signed=signed
-            )
+            values = tree.value[tree.shape.is_leaf]
+            # A first round that holds the starting score lies all on one side of zero.
+            signed = tree.about.leaves == "margin" and bool(values.min() < 0 < values.max())
+            stops = None if self.classes else colors
+            self.scale = Scale.over(values, self._theme, stops, signed=signed)
         self._chosen = tree.class_of() if own and own.classes else None
         self._knows_shares = subject.knows_shares
 
-        amounts = (subject.data_rows, tree.rows, tree.cover)
+        amounts = (subject.data_rows, tree.rows, tree.weight, tree.cover)
         self.flow: Floats | None = next(
             (
                 each

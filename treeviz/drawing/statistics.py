@@ -24,11 +24,11 @@ def statistics(subject: Subject, node: int) -> Iterator[str]:
         yield f"{share_text(at_node(rows, node) / at_node(rows, 0))} of all rows"
     if "counts" in show and len(tree.targets) == 1 and subject.knows_shares:
         yield from _counts(tree, node)
-    # Draws, and cover in the absence of rows, are on every card already.
-    if "weight" in show and tree.about.weight == "weight" and at_node(tree.weight, node) >= 0:
-        yield f"weight {count_text(at_node(tree.weight, node))}"
-    if "cover" in show and tree.rows is not None and at_node(tree.cover, node) >= 0:
-        yield f"cover {count_text(at_node(tree.cover, node))}"
+    # In the absence of rows, weight or cover is on every card already, as draws always are.
+    weight = tree.weight if tree.about.weight == "weight" else None
+    for name, column in ("weight", weight), ("cover", tree.cover):
+        if name in show and tree.rows is not None and at_node(column, node) >= 0:
+            yield f"{name} {count_text(at_node(column, node))}"
     if "impurity" in show and math.isfinite(impurity := at_node(tree.impurity, node)):
         yield f"{tree.about.impurity} {number_text(impurity, 3)}"
     gain = math.nan if tree.shape.is_leaf[node] else at_node(tree.gain, node)

@@ -22,14 +22,14 @@ class Axis:
     def __init__(self, bins: Bins, length: float) -> None:
         self.length = length
         first, last = bins.edge(0), bins.edge(bins.size)
-        if bins.whole:
+        if is_counted := bins.whole and bins.step < 10:
             self._low, self._high, low, high = first, last, first + 0.5, last - 0.5
         else:
             unit = 10.0 ** math.floor(math.log10(bins.step * 2))
             low, high = unit * math.floor(first / unit + 1e-6), unit * math.ceil(last / unit - 1e-6)
             self._low, self._high = low, high
         if low < 0 and not bins.signed:  # an age of −2 would only puzzle
-            low, self._low = 0.0, -0.5 * bins.whole
+            low, self._low = 0.0, -0.5 * is_counted
         digits = digits_to_tell_apart([low, low + bins.step, high], most=12)
         self.ends = (
             "≤ " * bins.open_low + number_text(low, digits),

@@ -66,7 +66,7 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
         answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
         width, height = extent(answer)
         body = _body(words.kind, lines, fill, outline)
-        cards.append(Card(Part(width + 6, height, ()) if answer else NO_PILL, body))
+        cards.append(Card(Part(max(width + 6, 48), height, ()) if answer else NO_PILL, body))
         ink = theme.muted if at in subject.route or not subject.route else theme.border
         nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, ink))
     # Halfway along their arrows, labels are only half as far apart as the boxes below them.

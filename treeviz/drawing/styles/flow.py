@@ -42,8 +42,8 @@ def compose(subject: Subject, view: View) -> Scene:
                 fill = mix(theme.background, own, strength)
                 marks.append(Path("MCLCZ", turned(shape) if sideways else shape, None, fill=fill))
             edge += band
-        # A dark line marks a split, where the classes are sorted anew; a solid end marks a leaf.
-        fill, length = theme.muted, 1.5
+        # A pale line marks a split, where the classes are sorted anew; a solid end marks a leaf.
+        fill, length = mix(theme.background, color or theme.line, 0.3), 1.0
         if card not in inner:
             is_plain = card in view.folds or not color
             fill, length = theme.line if is_plain else mix(str(color), theme.text, 0.2), CAP
@@ -102,10 +102,10 @@ def _level_tops(level: list[int], spans: list[float], sideways: bool) -> list[fl
     widest = [0.0] * (max(level) + 1)
     for at, span in zip(level, spans, strict=True):
         widest[at] = max(widest[at], span)
-    roomy = 150 if sideways else 66
+    roomy = 150 if sideways else 60
     lengths = [roomy * min(0.25 + span / 160, 1) for span in widest]
     lengths[0] = 12
-    squeeze = min(1.0, 12 * roomy / sum(lengths))
+    squeeze = min(1.0, 7 * roomy / sum(lengths))
     tops = [0.0]
     for at, length in enumerate(lengths):
         # The first levels say the most, so a deep tree gives way below them.

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from treeviz.analysis.view import View
+from treeviz.drawing.heading import MARGIN
 from treeviz.drawing.layout import levels
 from treeviz.drawing.options import AUTO
 from treeviz.drawing.pen import DETAIL
@@ -18,17 +19,19 @@ from treeviz.outputs.mpl.artist import SceneArtist
 
 SMALLEST_TEXT = 5.5  # points
 LARGEST_TEXT = 13.0
+TRIM = 2 * MARGIN - 12  # a subplot has margins of its own
 
 
 def plot(subject: Subject, ax: Axes | None) -> Axes:
+    follows_style = subject.options.theme is None
+    trim = TRIM if ax is not None and follows_style else 0
     if ax is None:
         ax = _new_axes(compose(subject, subject.picture_view))
-    follows_style = subject.options.theme is None
     if follows_style:
         subject = replace(subject, theme=theme_on(_background(ax)))
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     width, height = (72 * side / ax.figure.dpi for side in (box.width, box.height))
-    view, scene, scale = _fitted(subject, width, height)
+    view, scene, scale = _fitted(subject, width, height, trim)
     spare_x, spare_y = (width / scale - scene.width) / 2, (height / scale - scene.height) / 2
     ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y))
     ax.set_aspect("equal")
@@ -48,19 +51,20 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
     return ax
 
 
-def _fitted(subject: Subject, width: float, height: float) -> tuple[View, Scene, float]:
+def _fitted(subject: Subject, width: float, height: float, trim: int) -> tuple[View, Scene, float]:
     """Fold until the text can be read. Also gives the points to a pixel of the scene."""
     options = subject.options
     is_fixed = options.max_leaves != AUTO or options.style == "flow"
     view, leaves = subject.picture_view, LEAVES_IN_A_PICTURE[options.style]
     while True:
         scene = compose(subject, view)
-        scale = min(width / scene.width, height / scene.height, LARGEST_TEXT / DETAIL.size)
+        fits = width / (scene.width - trim), height / (scene.height - trim)
+        scale = min(*fits, LARGEST_TEXT / DETAIL.size)
         if is_fixed or scale * DETAIL.size >= SMALLEST_TEXT:
             return view, scene, scale
         depth = max(levels(view.parents))
         leaves = min(leaves, len(view.nodes) - len(set(view.parents)) + 1)
-        is_too_long = (width / scene.width < height / scene.height) == options.sideways
+        is_too_long = (fits[0] < fits[1]) == options.sideways
         if is_too_long and depth > 1 and options.max_depth is None:
             depth -= 1
         else:

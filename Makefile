@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: tree test lint gallery bench
+
+tree: $(VENV)/installed
+	$(BIN)/treeviz render gallery/trees/iris.json --data gallery/data/iris.csv -o tree.png
+	@echo "Wrote tree.png"
+
+test: $(VENV)/installed-test node_modules
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+lint: $(VENV)/installed-test $(VENV)/installed-lint node_modules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run check
+
+gallery: $(VENV)/installed-test
+	$(BIN)/python gallery/_build.py
+
+bench: $(VENV)/installed-test $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks $(TOPICS)
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+$(VENV)/installed-%: $(VENV)/installed
+	$(BIN)/pip install --quiet -e ".[$*]"
+	touch $@
+
+# The test that needs axe-core skips if npm is absent.
+node_modules: package.json
+	if command -v npm >/dev/null; then npm install --silent && touch $@; fi

@@ -1,0 +1,67 @@
+"""Run every script in this folder, shrink its picture, and write the index."""
+
+import ast
+import runpy
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from PIL import Image
+
+SECTIONS = {
+    "Fitted models": ["wine", "regression", "pipeline", "booster", "row_explained", "report"],
+    "Textbook trees": ["fish", "loans", "tennis", "watermelons", "node_class"],
+    "Size and looks": ["huge_folded", "huge_flow", "themes"],
+    "Boundaries and steps": [
+        "iris_boundary",
+        "moons_pruning",
+        "rotation",
+        "regression_steps",
+        "overfitting",
+    ],
+}
+INTRODUCTION = """# Gallery
+
+Each picture is made by a short script that you can copy. Run one from this folder, or rebuild them
+all with `make gallery`. The data sets are scikit-learn's, or are credited in [data](data/README.md).
+"""
+
+
+def build(folder):
+    index = [INTRODUCTION]
+    with chdir(folder):
+        for section, names in SECTIONS.items():
+            index.append(f"## {section}\n")
+            index += map(_entry, names)
+        Path("README.md").write_text("\n".join(index), encoding="utf-8")
+
+
+def _entry(name):
+    script, picture = Path(f"{name}.py"), Path(f"{name}.png")
+    runpy.run_path(script)
+    plt.close("all")
+    if script.with_suffix(".html").exists():
+        _photograph(script.with_suffix(".html"), picture)
+    Image.open(picture).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+        picture, optimize=True
+    )
+    title, _, text = ast.get_docstring(ast.parse(script.read_bytes())).partition("\n\n")
+    return f"### {title}\n\n{text} [{script}]({script})\n\n![{title}]({picture})\n"
+
+
+def _photograph(page, picture):
+    """Without a browser, the picture stays as it was."""
+    if chromium := shutil.which("chromium"):
+        from playwright.sync_api import sync_playwright
+
+        with sync_playwright() as playwright:
+            tab = playwright.chromium.launch(executable_path=chromium).new_page()
+            tab.set_viewport_size({"width": 1100, "height": 1400})
+            tab.goto(page.resolve().as_uri(), wait_until="networkidle")
+            tab.screenshot(path=picture)
+
+
+if __name__ == "__main__":
+    plt.switch_backend("agg")
+    build(Path(__file__).parent)
