@@ -56,7 +56,7 @@ class SparkData(Data):
         try:
             found = parts.repartition(1).mapInArrow(_merge_partitions, PACKED).collect()
         except PythonException as error:
-            if "No module named 'treeviz'" not in str(error):
+            if "No module named 'treeviz" not in str(error):
                 raise
             raise DataError(
                 "Spark's executors cannot import treeviz. Install the same version in their Python."

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from treeviz.analysis.data import Batches, Data
 from treeviz.analysis.predictors import named_after
 from treeviz.cli.tables import progress
 from treeviz.model import Model
-from treeviz.model.data import Columns, columns_of
+from treeviz.model.data import Columns
 from treeviz.sources.tables import ModelData
 
 
@@ -41,7 +41,5 @@ class _Watched:
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         self.data.file.progress = lambda share: self.advance((self.done + share) / self.passes)
-        for X, y in self.data:
-            # Unread columns are left out, so x2 is known by its name and not by its position.
-            yield replace(columns_of(X), are_records=True), y
+        yield from self.data
         self.done += 1
