@@ -178,6 +178,7 @@ def test_every_table_builds_a_sensible_tree(build, corpus):
         assert not {"编号", "ID", "PassengerId", "Name"} & {f.name for f in tree.schema.features}
 
 
-def test_a_near_identifier_is_pointed_out(build, corpus):
-    _, said = build(corpus / "tables/titanic.csv", "--target", "Survived")
-    assert "'Ticket' has 681 categories" in said
+def test_near_identifiers_do_not_crowd_out_the_features(build, corpus):
+    tree, said = build(corpus / "tables/titanic.csv", "--target", "Survived")
+    assert {"Sex", "Pclass", "Age"} <= {tree.schema[at].name for at in tree.used_features}
+    assert "identifiers: 'PassengerId', 'Name', 'Ticket', 'Cabin'" in said

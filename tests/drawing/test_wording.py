@@ -209,3 +209,9 @@ def test_statistics_equal_the_models():
 def test_wrong_options_are_named(options, message):
     with pytest.raises(tv.OptionError, match=message):
         tv.draw(iris()[0], **options).to_svg()
+
+
+def test_a_branch_that_no_row_took_claims_no_share():
+    X = pd.DataFrame({"a": list("ppppqqqq"), "b": list("uuuvuuvw")})
+    model = tv.TreeClassifier("id3").fit(X, list("yyynnnnn"))
+    assert "w → y  (0 rows)" in tv.draw(model, show="counts").to_text()

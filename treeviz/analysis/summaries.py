@@ -81,7 +81,8 @@ def summarise(tree: Tree, data: Data, target: Target | None, charted: Sequence[i
         raise DataError(NO_ROWS)
     for node, spread in survey.spreads.items():
         whole = tree.splits.feature[node] not in survey.with_fractions
-        job.bins[node] = Bins.over(spread, FEATURE_BINS, tree.splits.cut.item(node), whole)
+        most = min(FEATURE_BINS, 8 + spread.size // 4)  # a few rows in many bins have no shape
+        job.bins[node] = Bins.over(spread, most, tree.splits.cut.item(node), whole)
     if target and target.classes is None:
         job.target_bins = Bins.over(survey.answers, TARGET_BINS, whole=survey.whole_answers)
     tally = data.reduce(job.tally)

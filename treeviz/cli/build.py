@@ -246,13 +246,6 @@ def _say_what_was_read(examples: "Examples") -> None:
     for kind, wanted in ("Numbers", examples.is_number), ("Categories", ~examples.is_number):
         if wanted.any():
             _say(f"{kind}: {listed(names[wanted], 20)}")
-    for feature, values in zip(examples.schema.features, examples.values, strict=True):
-        count = len(feature.categories or ())
-        if count > max(MOST_CLASSES, np.isfinite(values).sum() / 3):
-            _say(
-                f"{feature.name!r} has {count:,} categories with few rows each, which can crowd "
-                "out better features (--ignore leaves it out)"
-            )
 
 
 def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) -> str:

@@ -15,6 +15,7 @@ from treeviz.drawing.subject import Subject
 from treeviz.drawing.wording import Words, word
 
 TEXT_ROOM = 168
+DETAIL_ROOM = 220
 PILL_ROOM = 150
 PAD_X, PAD_Y = 11, 6
 NARROWEST = 72
@@ -70,9 +71,9 @@ class _Maker:
         details: list[Line] = []
         for detail in words.details:
             if detail.endswith(WORSE):
-                details += self._lines(detail, ANSWER, theme.alert, TEXT_ROOM)
+                details += self._lines(detail, ANSWER, theme.alert, DETAIL_ROOM)
             elif not detail.startswith(THIS_ROW):
-                details += self._lines(detail, DETAIL, theme.muted, TEXT_ROOM)
+                details += self._lines(detail, DETAIL, theme.muted, DETAIL_ROOM)
             elif not marked:
                 details += self._lines(detail, ANSWER, theme.text, TEXT_ROOM)
 

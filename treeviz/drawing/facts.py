@@ -20,7 +20,8 @@ from treeviz.model.labels import as_label, is_missing, label_text
 
 THIS_ROW = "this row: "
 WORSE = "\u00a0▼"  # ends the line of a leaf that does worse on the data than in training
-STANDARD_ERRORS = 2.5  # by this much
+STANDARD_ERRORS = 2.5  # by more than chance explains,
+SMALLEST_EFFECT = 0.25  # and by this many standard deviations, however many rows there are
 
 
 class Facts:
@@ -72,7 +73,9 @@ class Facts:
 
     def of_leaf(self, node: int) -> list[str]:
         tree, lines = self._tree, self._size([node])
-        share = self._share(node, 0) if self._single else math.nan
+        # A branch that no row took borrows its parent's shares, which say nothing about it.
+        is_empty = 0 in (at_node(tree.rows, node), at_node(tree.weight, node))
+        share = self._share(node, 0) if self._single and not is_empty else math.nan
         if share >= 0:
             sure = share_text(share)
             if tree.weight is None:
@@ -180,10 +183,8 @@ class Facts:
             spread = math.sqrt(max(promised * (1 - promised), 0.05))  # even a pure leaf may err
         else:
             return size
-        errors = shortfall / (
-            spread * math.sqrt(1 / rows + 1 / max(at_node(self._tree.rows, node), 1))
-        )
-        return f"{found} of {size}" + WORSE * (errors > STANDARD_ERRORS)
+        chance = STANDARD_ERRORS * math.sqrt(1 / rows + 1 / max(at_node(self._tree.rows, node), 1))
+        return f"{found} of {size}" + WORSE * (shortfall > spread * max(chance, SMALLEST_EFFECT))
 
     def _followed(self, node: int) -> list[str]:
         subject, feature = self._subject, self._tree.splits.feature.item(node)

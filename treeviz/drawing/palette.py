@@ -83,10 +83,12 @@ class Palette:
         """The classes of these nodes' rows together. Small and unknown shares form a grey band."""
         if self._shares is None or (len(nodes) > 1 and self.flow is None):
             return []
+        if self.flow is not None and not any(map(self.flow.item, nodes)):
+            return []
         if len(nodes) == 1 or self.flow is None:
             shares = self._shares[nodes[0]]
         else:
-            shares = self.flow[nodes] @ self._shares[nodes] / (self.flow[nodes].sum() or 1)
+            shares = self.flow[nodes] @ self._shares[nodes] / self.flow[nodes].sum()
         if len(shares) > MOST_BANDS and np.count_nonzero(shares) > MOST_BANDS:
             shares = np.where(shares > np.sort(shares)[-MOST_BANDS - 1], shares, 0)
         bands = [

@@ -22,6 +22,8 @@ def statistics(subject: Subject, node: int) -> Iterator[str]:
     rows = tree.rows if tree.rows is not None else subject.data_rows
     if "percent" in show and at_node(rows, 0) > 0 and at_node(rows, node) >= 0:
         yield f"{share_text(at_node(rows, node) / at_node(rows, 0))} of all rows"
+    if at_node(tree.rows, node) == 0:
+        show -= {"counts", "impurity"}
     if "counts" in show and len(tree.targets) == 1 and subject.knows_shares:
         yield from _counts(tree, node)
     # In the absence of rows, weight or cover is on every card already, as draws always are.

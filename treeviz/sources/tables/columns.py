@@ -8,6 +8,7 @@ import pandas as pd
 from treeviz.errors import OptionError, listed
 
 ID_NAMES = {"id", "no", "index", "row", "编号", "序号", "学号"}
+MANY_VALUES = 100
 FEWEST_ROWS = 5  # with fewer, values that all differ say nothing
 
 
@@ -25,7 +26,7 @@ def find_column(columns: Iterable[str], name: str) -> str:
 
 
 def identifier_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns that only tell rows apart: a row counter, or text that differs on every row."""
+    """The columns that only tell rows apart: a row counter, or text that hardly ever repeats."""
     return [name for name in frame.columns if _identifies(str(name), frame[name])]
 
 
@@ -35,6 +36,9 @@ def _identifies(name: str, column: pd.Series) -> bool:
         return False
     if column.dtype.kind not in "iu":
         present = column.dropna()
+        distinct = present.nunique()
+        if distinct > MANY_VALUES:  # ticket numbers, say, which a family shares
+            return bool(2 * distinct > len(present))
         return bool(2 * len(present) > len(column) and present.is_unique)
     if named:  # a sample of a numbered table has gaps
         return bool(column.is_unique)
