@@ -52,7 +52,7 @@ def test_info_on_an_ensemble(run):
         "Depth       1",
         "Combining   weighted sum of the leaves",
         "Base score  0.25 (before the link)",
-        "Link        sigmoid",
+        "Link        sigmoid(score)",
         "Features    1 of 1 used; by share of gain:",
         "            100%  x0 (2 splits)",
     ]

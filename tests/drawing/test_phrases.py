@@ -21,6 +21,10 @@ SCHEMA = Schema(
         Feature("pay", also_missing=(-999.0, -999.0)),
         Feature("city", categories=CITIES),
         Feature("odd", categories=("", "missing", "a, b", " x")),
+        Feature("debt", also_missing=(0.0, 0.0), fill=5.0),
+        Feature("mean", also_missing=(1 / 3, 1 / 3), fill=5.0),
+        Feature("code", categories=(1, 2, 3), also_missing=(9.0, 9.0)),
+        Feature("like ours", categories=("other", "not sure", "a or b")),
     )
 )
 FULL, BRIEF = Phrases(SCHEMA), Phrases(SCHEMA, complete=False)
@@ -47,13 +51,30 @@ def among(*codes, unseen=False, missing=False, feature=3):
         (between(1, 2.5, None), "n ≥ 3", "≥ 3"),
         (between(1, -1.5, 2.5), "−1 ≤ n ≤ 2", "−1 ≤ x ≤ 2"),
         (between(1, 1.5, 2.5), "n = 2", "= 2"),
-        (between(2, None, 0.0), "pay ≤ 0, not −999", "≤ 0, not −999"),
-        (between(2, 0.0, None, True), "pay > 0 or −999 or missing", "> 0 or −999 or missing"),
+        (between(2, None, 0.0), "pay ≤ 0 (not −999)", "≤ 0 (not −999)"),
+        (between(2, None, 0.0, True), "pay ≤ 0 or missing", "≤ 0 or missing"),
+        (between(5, None, 9.0), "debt ≤ 9 (not 0) or missing", "≤ 9 (not 0) or missing"),
+        (between(5, 9.0, None, True), "debt > 9 or = 0", "> 9 or = 0"),
+        (between(5, 2.0, None), "debt > 2 or missing", "> 2 or missing"),
+        (between(5, None, 2.0, True), "debt ≤ 2", "≤ 2"),
+        (between(5, 9.0, 2.0, True), "debt is 0", "0"),
+        (among(1, 2, unseen=True, feature=7), "code ≠ 1 (not 9)", "not 1 (not 9)"),
+        (between(2, 0.0, None, True), "pay > 0 or = −999 or missing", "> 0 or = −999 or missing"),
         (among(0), "city = Oslo", "Oslo"),
         (among(0, 1, missing=True), "city in {Oslo, Bergen} or missing", "Oslo, Bergen or missing"),
         (among(0, unseen=True), "city = Oslo or unseen", "Oslo or other"),
         (among(1, 2, 3, unseen=True), "city ≠ Oslo", "not Oslo"),
-        (among(2, 3, unseen=True), "city not in {Oslo, Bergen}", "not Oslo, Bergen"),
+        (among(2, 3, unseen=True), "city not in {Oslo, Bergen}", "none of Oslo, Bergen"),
+        (
+            among(1, 2, 3, unseen=True, missing=True),
+            "city is missing or ≠ Oslo",
+            "missing or not Oslo",
+        ),
+        (
+            among(2, 3, unseen=True, missing=True),
+            "city is missing or not in {Oslo, Bergen}",
+            "missing or none of Oslo, Bergen",
+        ),
         (among(0, 1, 2, 3, unseen=True), "city is present", "any"),
         (among(unseen=True, missing=True), "city is unseen or missing", "other or missing"),
         (Stated("mean by city", "low"), "mean by city: low", "low"),
@@ -70,6 +91,8 @@ def test_brief_phrases_name_only_the_routes_that_are_known_to_matter():
     assert BRIEF.answer(between(0, math.inf, None, True)) == "missing"
     assert BRIEF.answer(among(0, unseen=True, missing=True)) == "Oslo"
     assert BRIEF.answer(among(unseen=True)) == "other"
+    assert BRIEF.answer(between(6, 2.0, None, True)) == "> 2 or missing"
+    assert FULL.answer(between(6, 2.0, None, True)) == "> 2 or = 0.3333333333333333 or missing"
 
 
 def test_a_sentence_brackets_each_or():
@@ -82,6 +105,7 @@ def test_names_that_could_be_misread_are_quoted():
     assert FULL.clause(among(0, 1, 2, feature=4)) == "odd in {“”, “missing”, “a, b”}"
     assert FULL.clause(among(2, feature=4)) == "odd = a, b"
     assert FULL.clause(among(3, feature=4)) == "odd = “ x”"
+    assert FULL.answer(among(0, 1, 2, feature=8)) == "“other”, “not sure”, “a or b”"
 
 
 def test_shortening():

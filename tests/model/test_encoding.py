@@ -88,6 +88,18 @@ def test_an_unnamed_model_reads_a_frame_by_position(names):
     assert read(Schema.of_columns(3), frame, [1, 2]).tolist() == [[20, 30]]
 
 
+def test_a_frame_of_some_made_up_names_is_read_by_name():
+    frame = pd.DataFrame({"x2": [30], "x1": [20]})
+    assert read(Schema.of_columns(3), frame, [1, 2]).tolist() == [[20, 30]]
+    with pytest.raises(DataError, match="has 2 columns, but the model reads 3"):
+        read(Schema.of_columns(3), pd.DataFrame({"x2": [20], "x3": [30]}), [2])
+
+
+def test_a_gap_is_filled_before_sentinels_become_missing():
+    schema = Schema((Feature("a", column=0, also_missing=(0, 0), fill=7.0),))
+    np.testing.assert_array_equal(read(schema, np.array([[0], [NAN], [2]])), [[NAN], [7], [2]])
+
+
 def test_records_give_unnamed_features_by_number_or_made_up_name():
     schema = Schema.of_columns(3)
     assert read(schema, [{2: 5}], [2]).tolist() == read(schema, [{"x2": 5}], [2]).tolist() == [[5]]

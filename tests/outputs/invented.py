@@ -35,6 +35,7 @@ SCHEMA = Schema(
         Feature("code"),
         Feature("floor", categories=(-1, 0, 1), rounding="floor"),
         Feature("flag", categories=(False, True)),
+        Feature("debt", also_missing=(0.0, 0.0), fill=2.45),
         Feature("size", categories=(0.1, 1.0, 2.5)),
     )
 )
@@ -120,7 +121,7 @@ ENSEMBLES = {
     "steep binary": _ensemble(_BINARY, link="sigmoid", scale=5000.0),
     "several labels": _ensemble(_BINARY * 3, link="sigmoid", **_THREE),
     "vector leaves": _ensemble(NUMBER * 2, NUMBER * 2, base=(1.0, 2.0)),
-    "forest": _ensemble(_TWO_TARGETS, _TWO_TARGETS, base=(0.0,) * 5, weights=(1,) * 9, scale=1 / 9),
+    "forest": _ensemble(_TWO_TARGETS, _TWO_TARGETS, base=(0.0,) * 5, weights=(1,) * 9, divisor=9),
     "vote": _ensemble(CLASSES, CLASSES, method="vote", base=(0.0,) * 3, weights=(0.5,) * 9),
     "median": _ensemble(NUMBER, method="median", base=(0.0,)),
     "even median": _ensemble(NUMBER, method="median", base=(0.0,), weights=(1.0,) * 8 + (2.0,)),

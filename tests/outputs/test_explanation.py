@@ -99,7 +99,7 @@ def test_each_comparison_is_true_as_printed(seed):
             "Oslo",
             "city is Oslo, which is in {Oslo, Bergen}",
         ),
-        (CITY, CategorySplit(0, ((0,), ()), 1, 1), "Rome", "city is Rome, which is ≠ Oslo"),
+        (CITY, CategorySplit(0, ((0,), ()), 1, 1), "Rome", "city is Rome, which is not Oslo"),
         (
             CITY,
             CategorySplit(0, ((0,), (1,)), unseen=STOP),

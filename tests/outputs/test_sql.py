@@ -175,7 +175,7 @@ def test_a_tie_in_a_large_forest_goes_to_the_first_class(database):
     votes = [1] * 350 + [2] * 350
     random.Random(0).shuffle(votes)
     trees = [tree_from([-1], [None], np.eye(3)[vote], targets=CLASSES) for vote in votes]
-    model = ensemble_from(trees, CLASSES, base=(0.0,) * 3, weights=(1,) * 700, scale=1 / 700)
+    model = ensemble_from(trees, CLASSES, base=(0.0,) * 3, weights=(1,) * 700, divisor=700)
     database.fill({"age": [1.0]})
     assert database.select(model) == model.predict([{"age": 1.0}]).tolist() == ["b"]
 
@@ -183,7 +183,7 @@ def test_a_tie_in_a_large_forest_goes_to_the_first_class(database):
 def test_sums_that_dividing_rounds_to_a_tie(database):
     low = next(x for x in np.linspace(1.6, 1.9, 50) if x / 3 == np.nextafter(x, 2) / 3)
     trees = [tree_from([-1], [None], [0, low, np.nextafter(low, 2)], targets=CLASSES)]
-    model = ensemble_from(trees, CLASSES, base=(0,) * 3, weights=(1,), scale=1 / 3)
+    model = ensemble_from(trees, CLASSES, base=(0,) * 3, weights=(1,), divisor=3)
     database.fill({"age": [1.0]})
     assert database.select(model) == model.predict([{"age": 1.0}]).tolist() == ["b"]
     assert engines.module_of(model)["predict"]({}) == "b"

@@ -227,7 +227,11 @@ def test_statistics_are_kept_and_never_made_up():
     tree = tv.load({"entropy": 0.9, "gain": 0.2, "samples": 7, "f": {1: "a", 2: "b"}})
     assert (tree.about.impurity, tree.impurity[0], tree.gain[0]) == ("entropy", 0.9, 0.2)
     np.testing.assert_array_equal(tree.rows, [7, np.nan, np.nan])
-    assert np.isnan(tree.predict_proba([{"f": 1}])).all()
+    with pytest.raises(tv.ModelError, match="no counts or shares"):
+        tree.predict_proba([{"f": 1}])
+    with pytest.raises(tv.ModelError, match="no counts or shares"):
+        tv.to_sql(tree, select="probability")
+    assert "predict_proba" not in tv.to_python(tree)
     assert tv.load({"f": {1: "a"}}).rows is None
 
 

@@ -57,13 +57,13 @@ def _combining(model: Model) -> Iterator[Line]:
         return
     rule = model.combining
     is_even = set(rule.weights) == {1}
-    is_mean = is_even and rule.method == "sum" and rule.divisor == len(model) > 1
-    if is_mean and rule.link == "identity" and not any(rule.base):
+    is_mean = is_even and rule.method == "sum" and rule.scale / rule.divisor == 1 / len(model)
+    if is_mean and rule.link == "identity" and not (any(rule.base) or rule.rounds):
         yield "Combining", "mean of the leaves"
         return
     yield "Combining", "weighted " * (not is_even) + METHODS[rule.method]
     yield "Base score", _some(number_text(base, 7) for base in rule.base) + " (before the link)"
-    yield "Link", rule.link + f" of {number_text(rule.scale, 7)} × score" * (rule.scale != 1)
+    yield "Link", rule.formula
 
 
 def _features(model: Model) -> Iterator[Line]:

@@ -25,6 +25,7 @@ class Phrases:
     complete: bool = True
     room: int | None = None  # characters for a list of categories
     shorten: Callable[[int, str], str] | None = None  # a feature's threshold, from its full text
+    long_sentinels: bool = True  # see ``_sentinel``
 
     def answer(self, condition: Condition) -> str:
         """What an edge says under a card that names the feature: ``≤ 2.5``, ``Oslo, Bergen``."""
@@ -75,7 +76,9 @@ class Phrases:
             if words and is_covered and not condition.missing:
                 words += f" (not {sentinel})"
             elif condition.missing and not (words and is_covered):
-                gaps.insert(0, sentinel)
+                # After a sign, a bare number would seem to share it.
+                is_bare = words and isinstance(condition, Interval) and sentinel[0] not in "≤≥"
+                gaps.insert(0, f"= {sentinel}" if is_bare else sentinel)
         subject = f"{name} is " * bool(name)
         if not words:
             return subject + (" or ".join(gaps) or ("impossible" if name else "never"))
@@ -95,7 +98,8 @@ class Phrases:
         short = float(f"{middle:.7g}")
         if low <= short <= high:
             return _number(short)
-        return _number(middle) * (self.complete or is_needed or middle.is_integer())
+        is_wanted = self.complete and self.long_sentinels
+        return _number(middle) * (is_wanted or is_needed or middle.is_integer())
 
     def _range(self, interval: Interval, name: str) -> str:
         if interval.is_empty:

@@ -28,14 +28,15 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
     "sort": lambda raw: np.sort(raw, axis=1),
     "isolation": lambda raw: -np.exp2(-raw),
 }
+FORMULAS = {"identity": "{}", "step": "1 if {} > 0, else 0", "isolation": "−2^(−{})"}
 
 
 @dataclass(frozen=True)
 class Combining:
-    """``output = link(scale × raw)``, where ``raw`` is ``base`` plus every tree's contribution.
+    """``output = link(scale × raw / divisor)``; ``raw`` is ``base`` plus each tree's part.
 
     Under "sum" a tree contributes its weight times its leaf's value, so a mean is a sum with
-    scale 1/n. Under "vote" it gives its weight to its leaf's class and takes as much, in equal
+    divisor n. Under "vote" it gives its weight to its leaf's class and takes as much, in equal
     parts, from the others. Under "median", ``raw`` is the weighted median of the leaves instead:
     the least at which the weights reach half.
     """
@@ -51,22 +52,21 @@ class Combining:
     threshold: float = 0.0
     tie_to_second: bool = False
     refusal: str | None = None  # why the trees cannot be combined, with the remedy
+    # Unlike the scale, this comes before the choice of the largest class. Dividing can round two
+    # sums to one number, and then the first class wins.
+    divisor: int = 1
 
     def linked(self, raw: Floats) -> Floats:
-        scaled = raw / self.divisor if self.divisor > 1 else self.scale * raw
-        return LINKS[self.link](scaled)
+        return LINKS[self.link](raw / self.divisor * self.scale)
 
     @property
-    def divisor(self) -> int:
-        """n if the scale is 1/n, and otherwise 1.
+    def formula(self) -> str:
+        """The output in terms of the raw score, such as ``sigmoid(2 × score)``."""
+        score = "score" if self.divisor == 1 else f"score / {self.divisor}"
+        score = score if self.scale == 1 else f"{_short(self.scale)} × {score}"
+        return FORMULAS.get(self.link, self.link + "({})").format(score)
 
-        A library divides by n before it looks for the largest class. That can round two sums
-        to one number, and then the first class wins.
-        """
-        whole = round(1 / self.scale) if 2**-53 < self.scale < 1 else 1
-        return whole if 1 / whole == self.scale else 1
-
-    def notes(self, at: int, is_margin: bool) -> list[str]:
+    def notes(self, at: int, is_margin: bool, formula: str) -> list[str]:
         """What a reader of one tree must know about its part in the whole."""
         weight = self.weights[at]
         if self.method != "sum":
@@ -79,8 +79,7 @@ class Combining:
             return notes
         base = self.base[self.columns[at] :][:1] if self.columns else self.base
         scores = ", ".join([*map(_short, base[:MOST_BASES]), *["…"] * (len(base) > MOST_BASES)])
-        link = self.link if self.scale == 1 else f"{self.link} of {_short(self.scale)} × the sum"
-        return [f"Leaves add to a base score of {scores}; the link is {link}.", *notes]
+        return [f"Leaves add to a base score of {scores}. {formula}", *notes]
 
 
 def _short(number: float) -> str:

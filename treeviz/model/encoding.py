@@ -50,11 +50,12 @@ def encode(
         return table
     if schema.refusal:
         raise ModelError(schema.refusal)
+    if schema.rounds_integers and isinstance(table, np.ndarray) and table.dtype.kind in "iu":
+        table = table.astype(np.float32)
     columns = columns_of(table, absent=np.nan if schema.sparse_is_missing else 0.0)
     located = locate(schema, columns, features, optional if columns.are_records else ())
     position = np.zeros(len(schema), np.intp)
-    plain = all(schema[f].categories is None and not schema[f].also_missing for f in features)
-    if columns.matrix is not None and plain:
+    if columns.matrix is not None and all(schema[f].is_plain for f in features):
         position[list(located)] = list(located.values())
         return Rows(columns.matrix, position, columns, located, first)
     position[list(features)] = np.arange(len(features))
@@ -94,9 +95,7 @@ def _by_name(schema: Schema, columns: Columns, features: Sequence[int]) -> dict[
         are_numbered = all(name.isdecimal() for name in names)
     else:
         are_numbered = exact.keys() <= set(map(str, range(len(names))))
-    # Made-up names count from x0, so they say nothing about columns that count from x1.
-    spelt = set(map(loosely, names))
-    from_one = "x0" not in spelt and (not columns.are_records or f"x{schema.n_columns}" in spelt)
+    from_one = _may_count_from_one(schema, columns)
     found = {}
     for index in features:
         feature = schema[index]
@@ -108,6 +107,19 @@ def _by_name(schema: Schema, columns: Columns, features: Sequence[int]) -> dict[
         if hits := [at for at in matches if at is not None]:
             found[index] = hits[0]
     return found
+
+
+def _may_count_from_one(schema: Schema, columns: Columns) -> bool:
+    """Made-up names count from x0, so they say nothing about columns that count from x1.
+
+    A frame too narrow to be read by position has merely left x0 out.
+    """
+    spelt = set(map(loosely, columns.names or ()))
+    if "x0" in spelt:
+        return False
+    positions = [feature.column for feature in schema.features]
+    is_whole = None not in positions and columns.width > max(filter(None, positions), default=0)
+    return f"x{schema.n_columns}" in spelt or (is_whole and not columns.are_records)
 
 
 def loosely(name: str) -> str:
@@ -136,6 +148,8 @@ def _by_position(schema: Schema, width: int, features: Sequence[int]) -> dict[in
 def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
     if feature.categories is None or feature.rounding:
         values = as_numbers(values, f"Column {feature.key or feature.name!r}", first)
+    if feature.fill is not None and values.dtype.kind == "f":
+        values = np.where(np.isnan(values), feature.fill, values)
     if feature.also_missing and values.dtype.kind in "fiu":
         low, high = feature.also_missing
         values = np.where((low <= values) & (values <= high), np.nan, values)

@@ -90,7 +90,7 @@ class Ensemble(Sequence[Tree]):
     def _member(self, at: int) -> Tree:
         if at not in self._members:
             tree = self.convert(at)
-            added = self.combining.notes(at, tree.about.leaves == "margin")
+            added = self.combining.notes(at, tree.about.leaves == "margin", self.formula)
             notes = tuple(dict.fromkeys([*added, *tree.about.notes]))  # a saved tree has them
             about = replace(tree.about, caption=self._caption(at), notes=notes)
             targets = self.targets if tree.is_classifier else None
@@ -102,7 +102,7 @@ class Ensemble(Sequence[Tree]):
     def own_notes(self, at: int) -> tuple[str, ...]:
         """A member's notes, without those on its part in the whole."""
         about = self[at].about
-        added = self.combining.notes(at, about.leaves == "margin")
+        added = self.combining.notes(at, about.leaves == "margin", self.formula)
         return tuple(note for note in about.notes if note not in added)
 
     def _caption(self, at: int) -> str:
@@ -114,6 +114,14 @@ class Ensemble(Sequence[Tree]):
             kind = "class" if self.is_classifier and len(self.targets) == 1 else "output"
             parts.append(f"{kind} {self._names_of_column(rule.columns[at])[0]}")
         return ", ".join(parts)
+
+    @cached_property
+    def formula(self) -> str:
+        """A sentence such as ``Probability = sigmoid(2 × score).``"""
+        link = self.combining.link
+        is_share = self.is_classifier and not (self.is_binary and link in ("identity", "step"))
+        output = "Probability" if is_share else "Output" if self.is_classifier else "Prediction"
+        return f"{'Anomaly score' if link == 'isolation' else output} = {self.combining.formula}."
 
     @property
     def is_classifier(self) -> bool:

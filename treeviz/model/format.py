@@ -134,6 +134,7 @@ def _read_ensemble(parsed: dict[str, Any], schema: Schema, targets: Targets) -> 
         if getattr(rule, name) is not None and len(getattr(rule, name)) != len(trees):
             damaged(f"combining.{name}", "does not have one entry for each tree")
     expect(rule.link, "combining.link", rule.link in LINKS, "a known link")
+    expect(rule.divisor, "combining.divisor", rule.divisor > 0, "a positive number")
     widths = {sum(target.width for target in targets)}
     widths |= {len(targets)} if all(target.width == 2 for target in targets) else set()
     if len(rule.base) not in widths:

@@ -23,6 +23,13 @@ class Feature:
     has_missing: bool = False  # known to have had missing values
     also_missing: tuple[float, float] | None = None  # numbers in this closed range count as missing
     rounding: Literal["trunc", "floor"] | None = None  # how a fraction becomes a category
+    # A gap is read as this number, which leaves the route for missing values to ``also_missing``.
+    fill: float | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether splits read a column of floats just as it is."""
+        return self.categories is None and not self.also_missing and self.fill is None
 
     @property
     def is_unnamed(self) -> bool:
@@ -42,6 +49,7 @@ class Schema:
     n_columns: int | None = None  # the width of the data, if the model knows it
     sparse_is_missing: bool = False  # whether an absent sparse entry is missing rather than zero
     refusal: str | None = None  # why rows cannot be read at all, with the remedy
+    rounds_integers: bool = False  # whether an array of integers is first made float32
 
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:

@@ -82,6 +82,20 @@ class Tree:
         return self.targets[0].classes is not None
 
     @cached_property
+    def has_shares(self) -> bool:
+        """Whether the source gives any class's share anywhere, and not only labels."""
+        return self.is_classifier and not np.isnan(np.fmax.reduce(self.value, axis=None))
+
+    def require_shares(self) -> None:
+        if not self.is_classifier:
+            raise ModelError("This tree predicts numbers, so it has no probabilities. Use predict.")
+        if not self.has_shares:
+            raise ModelError(
+                "This tree gives its leaves' classes but no counts or shares, so it has no "
+                "probabilities. Use predict, or give each leaf its class counts."
+            )
+
+    @cached_property
     def used_features(self) -> list[int]:
         return sorted(set(self.splits.feature.tolist()) - {-1})
 
@@ -147,8 +161,7 @@ class Tree:
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
         """Class shares, NaN where the source omits one; a list if there are several targets."""
-        if not self.is_classifier:
-            raise ModelError("This tree predicts numbers, so it has no probabilities. Use predict.")
+        self.require_shares()
         nodes = self.route(X)
         shares = [self.value_of(index)[nodes] for index in range(len(self.targets))]
         return shares[0] if len(shares) == 1 else shares

@@ -7,18 +7,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-from treeviz.drawing.numbers import number_text
 from treeviz.drawing.phrases import Phrases
 from treeviz.errors import OptionError, listed
-from treeviz.model import Ensemble, Schema, Target
+from treeviz.model import Schema, Target
 from treeviz.model.boundary import Boundary
 from treeviz.model.conditions import Interval
 from treeviz.model.labels import Codes, label_text
-from treeviz.outputs.code import gives_anomaly_scores
 
 # Control characters, line separators, and marks that would reorder the rest of a line.
 _DISRUPTIVE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_LINKS = {"step": "1 if {} > 0, else 0", "isolation": "−2^(−{})", "identity": "{}"}
 
 
 class _Cut(Boundary):
@@ -40,15 +37,6 @@ def phrases_for_fractions(schema: Schema) -> Phrases:
     """``≤ 2`` and ``≥ 3`` would leave 2.4 out."""
     features = tuple(replace(each, whole=False) if each.whole else each for each in schema.features)
     return Phrases(replace(schema, features=features))
-
-
-def output_formula(model: Ensemble) -> str:
-    """The output in terms of the raw score, such as ``Probability = sigmoid(2 × score).``"""
-    rule, output = model.combining, "Probability" if model.is_classifier else "Prediction"
-    score = "score" if rule.scale == 1 else f"{number_text(rule.scale, 7)} × score"
-    score = f"score / {rule.divisor}" if rule.divisor > 1 else score
-    formula = _LINKS.get(rule.link, rule.link + "({})").format(score)
-    return f"{'Anomaly score' if gives_anomaly_scores(model) else output} = {formula}."
 
 
 def class_position(target: Target, label: Any) -> int:

@@ -1,7 +1,6 @@
 """Spark MLlib's trees, forests and boosted trees, alone or in a PipelineModel."""
 
 import json
-import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -209,12 +208,10 @@ def _boosting(model: Any, thresholds: Any) -> Combining:
 
 def _averaging(model: Any, target: Target, thresholds: Any) -> Combining:
     n_trees = model.getNumTrees
-    rule = Combining("sum", (0.0,) * target.width, (1.0,) * n_trees, scale=1 / n_trees)
+    rule = Combining("sum", (0.0,) * target.width, (1.0,) * n_trees)
+    # Spark picks the class before it divides, which settles some near ties the other way.
+    rule = replace(rule, scale=1 / n_trees) if target.classes else replace(rule, divisor=n_trees)
     if thresholds is not None and len(set(thresholds)) > 1:
         refusal = "treeviz cannot apply a forest's thresholds. Clear them, or predict with Spark."
         return replace(rule, refusal=refusal)
-    if target.classes and n_trees.bit_count() > 1:
-        # Spark picks the class before it divides. Exactly 1/n would mean after, and round
-        # some near ties the other way.
-        return replace(rule, scale=math.nextafter(rule.scale, 0))
     return rule

@@ -1,8 +1,10 @@
 """Leaves and predictions against the real libraries, live and through every kind of file."""
 
 import json
+import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import treeviz as tv
@@ -33,6 +35,16 @@ def test_a_live_booster_agrees_before_and_after_saving(name, tmp_path):
     assert_agrees(model, fitted(name).model, rows)
     model.save(tmp_path / "ours.json")
     assert_agrees(tv.load(tmp_path / "ours.json"), fitted(name).model, rows)
+    assert_agrees(pickle.loads(pickle.dumps(model)), fitted(name).model, rows)
+
+
+def test_lightgbm_rounds_an_array_of_integers_but_not_a_frame():
+    X = 2**24 + np.arange(40).reshape(-1, 1) % 4
+    booster = boosters.unfitted("lightgbm", "Regressor").fit(X.astype(float), X[:, 0] % 4)
+    model = tv.load(booster)
+    assert (model.apply(X) != model.apply(pd.DataFrame(X))).any()
+    for rows in X, pd.DataFrame(X):
+        np.testing.assert_array_equal(model.apply(rows), boosters.leaves(booster, rows))
 
 
 def assert_same_scores(path, name):

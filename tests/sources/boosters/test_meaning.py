@@ -83,7 +83,7 @@ def test_a_forest_round_holds_many_trees_for_each_class():
 def test_the_base_score_and_link_are_given():
     model = tv.load(fitted("xgboost regressor").model)
     assert model.combining.base == pytest.approx([Y.mean()])
-    assert f"base score of {Y.mean():.6g}; the link is identity" in model[0].about.notes[0]
+    assert f"base score of {Y.mean():.6g}. Prediction = score" in model[0].about.notes[0]
 
 
 def test_missing_rows_take_one_branch_and_it_says_so():

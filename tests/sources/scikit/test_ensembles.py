@@ -67,16 +67,14 @@ def test_a_tree_is_chosen_by_round_and_class(name):
     model = tv.load(fitted(name).model)
     assert model[1, "low"] is model[4]
     assert model[4].about.caption.endswith("round 1, class low")
-    assert model[4].about.notes[0].endswith("the link is softmax.")
+    assert model[4].about.notes[0].endswith("Probability = softmax(score).")
 
 
 def test_the_base_score_is_on_every_boosted_tree():
     model = ensemble.GradientBoostingRegressor(n_estimators=2).fit([[0], [1]], [99, 102])
     for tree in tv.load(model):
-        assert tree.about.notes == ("Leaves add to a base score of 100.5; the link is identity.",)
-    assert (
-        "sigmoid of 2 × the sum" in tv.load(fitted("exponential boosting").model)[0].about.notes[0]
-    )
+        assert tree.about.notes == ("Leaves add to a base score of 100.5. Prediction = score.",)
+    assert "sigmoid(2 × score)" in tv.load(fitted("exponential boosting").model)[0].about.notes[0]
 
 
 def test_an_adaboost_tree_gives_its_weight():
@@ -178,6 +176,12 @@ def test_a_column_cannot_be_a_category_to_some_trees_only():
         tv.load(model.fit(X, range(9)))
 
 
-def test_an_ensemble_can_be_pickled():
-    case = fitted("pipeline histogram")
-    assert_agrees(pickle.loads(pickle.dumps(tv.load(case.model))), case.model, case.X)
+@pytest.mark.parametrize("name", ["pipeline histogram", "pipeline forest", "adaboost"])
+def test_an_ensemble_can_be_pickled(name, tmp_path):
+    case = fitted(name)
+    tv.load(case.model).save(tmp_path / "model.json")
+    for model in tv.load(case.model), tv.load(tmp_path / "model.json"):
+        model.predict(case.X)  # which fills its caches
+        copy = pickle.loads(pickle.dumps(model))
+        assert_agrees(copy, case.model, case.X)
+        assert copy[1].about == pickle.loads(pickle.dumps(model[1])).about == model[1].about

@@ -10,6 +10,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -19,7 +20,8 @@ from xgboost import XGBClassifier
 
 import treeviz as tv
 from tests.models.probes import probe_rows
-from tests.models.scikit import MIXED, NUMBERS, WORDS, Recipe, fit, fitted, people, prepared
+from tests.models.scikit import MIXED, NUMBERS, WORDS, Fitted, Recipe, fit, fitted, people, prepared
+from tests.outputs import engines
 from tests.sources.scikit.agreement import answers, assert_agrees, assert_exact
 
 SCALERS = [
@@ -169,11 +171,70 @@ def test_zeros_in_a_sparse_matrix_are_zeros_to_lightgbm():
     assert_agrees(tv.load(fit(Recipe(model, MIXED, "two")).model), model, people(gaps=True)[0])
 
 
-def test_filled_gaps_and_sparse_zeros_cannot_share_a_route():
-    model = prepared(OneHotEncoder(), SimpleImputer(), FINALS["xgboost"](), sparse_threshold=1)
-    case = fit(Recipe(model, MIXED, "two"))
-    with pytest.raises(tv.ModelError, match="cannot compute from raw rows"):
-        tv.load(model).predict(case.X)
+SPARSE_NUMBERS = {
+    "mean": [SimpleImputer()],
+    "mean, scaled": [SimpleImputer(), StandardScaler()],
+    "median, scaled": [SimpleImputer(strategy="median"), StandardScaler()],
+    "median, centred on it": [SimpleImputer(strategy="median"), preprocessing.RobustScaler()],
+    "from the least": [SimpleImputer(), preprocessing.MinMaxScaler()],
+    "scaled first": [preprocessing.MaxAbsScaler(), SimpleImputer(strategy="most_frequent")],
+    "indicator": [SimpleImputer(add_indicator=True)],
+}
+
+
+def sparse_pipeline(numbers):
+    X, score = people(gaps=True)
+    X["income"] = X.income.mask(X.index % 4 == 0, 0)
+    X["height"] = X.height.mask(X.index % 9 == 0)
+    y = score + 3 * (X.income == 0) > 1.5
+    final = XGBClassifier(n_estimators=4, max_depth=4, n_jobs=1)
+    words = OneHotEncoder(handle_unknown="ignore")
+    model = prepared(words, make_pipeline(*SPARSE_NUMBERS[numbers]), final, sparse_threshold=1)
+    return Fitted(model.fit(X, y), X, y, True, True)
+
+
+@pytest.mark.parametrize("numbers", SPARSE_NUMBERS)
+def test_filled_gaps_and_sparse_zeros_each_have_their_own_route(numbers, tmp_path):
+    case = sparse_pipeline(numbers)
+    loaded, _ = assert_exact(case, tmp_path, tolerance=1e-6)
+    assert {loaded.schema[at].name for at in loaded.used_features} <= set(case.X)
+    rows = case.probes(loaded, most_splits=40)
+    columns = engines.with_nulls({name: rows[name].tolist() for name in rows})
+    expected = pytest.approx(case.model.predict_proba(rows)[:, 1], abs=1e-6)
+    shares = engines.module_of(loaded)["predict_proba"]
+    assert [shares(row)[1] for row in engines.records(columns)] == expected
+    for engine in engines.sqlite, engines.duck:
+        with engine() as database:
+            database.fill(columns)
+            assert database.select(loaded, select="probability") == expected
+
+
+def test_an_edge_says_where_zeros_and_filled_gaps_go():
+    X = pd.DataFrame({"debt": [0, 1, 2, np.nan, 9, 9] * 10, "city": list("abcde") * 12})
+    steps = make_column_transformer(
+        (SimpleImputer(strategy="median"), ["debt"]),
+        (OneHotEncoder(), ["city"]),
+        sparse_threshold=1,
+    )
+    model = make_pipeline(steps, XGBClassifier(n_estimators=1, max_depth=1, n_jobs=1))
+    tree = tv.load(model.fit(X, X.debt.isin([0, 9])))[0]
+    assert answers(tree) == ["debt < 9 (not 0) or missing", "debt ≥ 9 or = 0"]
+
+
+def test_xgboosts_usual_way_is_not_claimed_for_encoded_columns():
+    X, _ = people()
+    model = prepared(OneHotEncoder(handle_unknown="ignore"), final=FINALS["xgboost"]())
+    tree = tv.load(model.fit(X, X.city == "Oslo"))[0]
+    assert tree.splits[0].missing == 0 and answers(tree) == ["city ≠ Oslo", "city = Oslo"]
+    assert tree.about.notes[1].startswith("Except in encoded columns, missing values take")
+
+
+def test_a_selector_that_rejects_gaps_still_passes_sparse_zeros():
+    X, score = people()
+    X["income"] = X.income.clip(0)
+    steps = prepared(OneHotEncoder(), sparse_threshold=1)[0], SelectKBest(k="all")
+    model = make_pipeline(*steps, FINALS["xgboost"]()).fit(X, score > 1)
+    assert_agrees(tv.load(model), model, X, tolerance=1e-6)
 
 
 def test_a_final_model_that_reads_text_itself(tmp_path):

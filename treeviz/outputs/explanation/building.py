@@ -18,7 +18,6 @@ from treeviz.model.labels import as_label
 from treeviz.outputs.code import column_name, gives_anomaly_scores
 from treeviz.outputs.explanation.reasons import Wording, value_text
 from treeviz.outputs.explanation.records import Change, Explanation, Reason
-from treeviz.outputs.wording import output_formula
 
 
 class Outcome(NamedTuple):
@@ -90,6 +89,8 @@ def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
 
 def _shares(model: Model, rows: Rows) -> list[Floats]:
     if not model.is_classifier or gives_anomaly_scores(model) or _is_bare_margin(model):
+        return []
+    if isinstance(model, Tree) and not model.has_shares:
         return []
     shares = model.predict_proba(rows)
     return shares if isinstance(shares, list) else [shares]
@@ -173,7 +174,7 @@ def _change(model: Model, rows: Rows, target: int) -> Change | None:
 
 def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
     if isinstance(model, Ensemble):
-        notes = [output_formula(model)] * (model.combining.link != "identity")
+        notes = [model.formula] * (model.combining.link != "identity")
         median = "The contributions are those of the tree that gives the median."
         return (*notes, *[median] * (model.combining.method == "median"))
     stopped = not model.shape.is_leaf[model.route(rows).item()]

@@ -12,13 +12,14 @@ from treeviz.model.labels import UNSEEN, is_missing, label_text
 from treeviz.outputs.wording import phrases_for_fractions, to_the_digit
 
 ROOM = 60  # characters for a list of categories
+PLAIN = {"also_missing": None, "fill": None}
 
 
 class Wording:
     def __init__(self, schema: Schema) -> None:
         # Whether this row's value counts as missing is said apart.
         counted = [at for at, feature in enumerate(schema.features) if feature.also_missing]
-        self._schema = schema = schema.updated({at: {"also_missing": None} for at in counted})
+        self._schema = schema = schema.updated(dict.fromkeys(counted, PLAIN))
         self._usual, self._for_fractions = Phrases(schema, room=ROOM), phrases_for_fractions(schema)
 
     def reason(self, condition: Interval | Members, given: Any, encoded: float) -> str:
@@ -35,6 +36,7 @@ class Wording:
             return f"{name} is {value_text(given)}"
         clause = self._usual.clause(condition._replace(missing=False))
         words = clause.removeprefix(f"{name} ").removeprefix("is ")
+        words = f"not {words[2:]}" if words.startswith("≠ ") else words
         return f"{name} is {value_text(given)}, which is {words}"
 
     def _compared(self, interval: Interval, value: float) -> str:

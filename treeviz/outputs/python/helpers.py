@@ -14,9 +14,10 @@ def plain(name):
     return str(name).strip().casefold().replace(" ", "_")'''
 
 NUMBER = '''\
-def number(value, also_missing=None, rounding=None):
+def number(value, also_missing=None, rounding=None, fill=math.nan):
     """A float. It is NaN, which fails every comparison, if the value is missing."""
     value = math.nan if value is None or not str(value).strip() else float(value)
+    value = fill if math.isnan(value) else value
     if also_missing and also_missing[0] <= value <= also_missing[1]:
         return math.nan
     return rounding(value) if rounding and math.isfinite(value) else value'''

@@ -22,7 +22,7 @@ def to_python(model: Model) -> str:
     check_followable(model)
     functions = Functions(model)
     if isinstance(model, Tree):
-        fields = "id prediction shares" if model.is_classifier else "id prediction"
+        fields = "id prediction shares" if model.has_shares else "id prediction"
         constants, body = [], _tree(model, functions)
     else:
         fields, constants, body = "id values", _constants(model), _ensemble(model, functions)
@@ -59,10 +59,12 @@ def _tree(tree: Tree, functions: Functions) -> list[str]:
         if not chosen:
             return _each_target([literal(own.item(node, 0)) for own in values])
         classes = [own[codes.item(node)] for own, codes in zip(labels, chosen, strict=True)]
+        if not tree.has_shares:
+            return _each_target(classes)
         shares = [literal(own[node].tolist()) for own in values]
         return f"{_each_target(classes)}, {_each_target(shares)}"
 
-    public = [helpers.TREE_PREDICT, *[helpers.TREE_PROBA] * tree.is_classifier]
+    public = [helpers.TREE_PREDICT, *[helpers.TREE_PROBA] * tree.has_shares]
     return [*public, functions.of(tree, "tree", fields)]
 
 
@@ -77,8 +79,9 @@ def _constants(model: Ensemble) -> list[str]:
 
 def _ensemble(model: Ensemble, functions: Functions) -> list[str]:
     rule, is_median = model.combining, model.combining.method == "median"
-    scaled = f"z / {rule.divisor}" if rule.divisor > 1 else f"{literal(float(rule.scale))} * z"
-    scaling = f"    raw = [{scaled} for z in raw]\n" * (rule.scale != 1)
+    scaled = "z" if rule.divisor == 1 else f"z / {rule.divisor}"
+    scaled = scaled if rule.scale == 1 else f"{scaled} * {literal(float(rule.scale))}"
+    scaling = f"    raw = [{scaled} for z in raw]\n" * (scaled != "z")
     link = f"def link(raw):\n{scaling}    {helpers.LINKS[rule.link]}"
     names = [f"tree_{at}" for at in range(len(model))]
     trees = [

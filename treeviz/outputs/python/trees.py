@@ -55,6 +55,7 @@ class Functions:
             value = f"cell(row, {literal(column_name(feature))}"
             value += ", required=False)" if index in optional else ")"
             options = f", also_missing={literal(feature.also_missing)}" * bool(feature.also_missing)
+            options += f", fill={literal(feature.fill)}" * (feature.fill is not None)
             options += f", rounding=math.{feature.rounding}" * bool(feature.rounding)
             if feature.categories is None or options:
                 value = f"number({value}{options})"

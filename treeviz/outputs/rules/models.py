@@ -8,7 +8,6 @@ from treeviz.drawing.phrases import Phrases
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.outputs.rules.records import Clauses, tree_rules
 from treeviz.outputs.rules.table import Rules
-from treeviz.outputs.wording import output_formula
 
 
 def rules_of(model: Model, *, exact: bool = False, tree: Any = None) -> Rules:
@@ -43,7 +42,7 @@ def _combining(model: Ensemble) -> list[str]:
         notes.append(f"The trees have these weights: {_numbers(rule.weights)}.")
     if rule.columns and len(rule.base) > 1:
         notes.append(f"The entry of the score that each tree feeds: {_numbers(rule.columns)}.")
-    return [*notes, output_formula(model)]
+    return [*notes, model.formula]
 
 
 def _numbers(numbers: Sequence[float]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Any
 
@@ -58,7 +58,8 @@ class Clauses(dict[Condition, str]):
     """
 
     def __init__(self, phrases: Phrases, exact: bool) -> None:
-        self._phrases = phrases_for_fractions(phrases.schema) if exact else phrases
+        usual = replace(phrases, long_sentinels=False)
+        self._phrases = phrases_for_fractions(phrases.schema) if exact else usual
         self._exact, self.omits_missing = exact, False
 
     def __missing__(self, condition: Condition) -> str:

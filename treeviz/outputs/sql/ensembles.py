@@ -61,7 +61,7 @@ class Scores:
             threshold = self._dialect.double(float(self._rule.threshold))
             wins = [f"{names[0]} {'<' if self._rule.tie_to_second else '<='} {threshold}"]
         else:
-            scores = list(map(self._scaled, scores)) if self._rule.divisor > 1 else scores
+            scores = list(map(self._divided, scores))
             wins = [
                 self._chain(" AND ", [f"{own} >= {later}" for later in names[at + 1 :]])
                 for at, own in enumerate(names[:-1])
@@ -85,10 +85,11 @@ class Scores:
     def _sorted(self, scores: list[str], column: int) -> str:
         return self._dialect.quantile(scores, ["1"] * len(scores), str(column + 1))
 
+    def _divided(self, raw: str) -> str:
+        return raw if self._rule.divisor == 1 else f"({raw}) / {self._rule.divisor}"
+
     def _scaled(self, raw: str) -> str:
-        if self._rule.divisor > 1:
-            return f"({raw}) / {self._rule.divisor}"
-        scale = float(self._rule.scale)
+        raw, scale = self._divided(raw), float(self._rule.scale)
         return raw if scale == 1 else f"{self._dialect.double(scale)} * ({raw})"
 
     def _chain(self, operator: str, terms: Sequence[str]) -> str:

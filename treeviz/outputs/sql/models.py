@@ -26,6 +26,8 @@ def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> 
     position = _class_position(own, label) if select == "probability" else 0
     labels = _class_literals(own, engine, as_names=select == "name")
     if isinstance(model, Tree):
+        if select == "probability":
+            model.require_shares()
         cases = Cases(model, engine)
         if select == "leaf":
             return cases.of(model, lambda node: str(model.ids.item(node)))

@@ -66,6 +66,8 @@ class Cases:
         if not _is_numeric(feature):
             return dialect.text.format(column)
         value = dialect.number.format(column)
+        if feature.fill is not None:
+            value = f"COALESCE({value}, {dialect.double(float(feature.fill))})"
         if feature.also_missing:
             low, high = (dialect.double(float(end)) for end in feature.also_missing)
             outside = f"CASE WHEN {value} NOT BETWEEN {low} AND {high} THEN {value} END"

@@ -130,7 +130,8 @@ def _schema(saved: Saved) -> tuple[Schema, dict[tuple[int, int], int]]:
             features.append(feature)
         else:
             features[column], previous = feature, column
-    return Schema(tuple(features), len(names), refusal=refusal), second_readings
+    schema = Schema(tuple(features), len(names), refusal=refusal, rounds_integers=True)
+    return schema, second_readings
 
 
 def _splits(tree: Grown, schema: Schema, second_readings: dict[tuple[int, int], int]) -> Splits:

@@ -104,7 +104,7 @@ def read_document(
     stopped = f"Fitting stopped early: {len(trees) - kept:,} later trees are not used."
     # XGBoost does not record which columns had missing values, so silence would hide their way.
     side = "first" if version < HISTOGRAMS else "second"
-    usual = f"Missing values take the {side} branch unless an edge says otherwise."
+    usual = f"{common.USUAL_WAY} the {side} branch unless an edge says otherwise."
     notes = (usual,) + (stopped,) * (kept < len(trees))
     return common.ensemble(
         wrapper.name if wrapper else "XGBoost model",

@@ -90,7 +90,7 @@ def _mean(
     model: Any, schema: Schema, targets: tuple[Target, ...], convert: Callable[[int], Tree]
 ) -> Ensemble:
     size, width = len(model.estimators_), sum(target.width for target in targets)
-    rule = Combining("sum", (0.0,) * width, (1.0,) * size, scale=1 / size)
+    rule = Combining("sum", (0.0,) * width, (1.0,) * size, divisor=size)
     return Ensemble(schema, targets, rule, convert, type(model).__name__)
 
 

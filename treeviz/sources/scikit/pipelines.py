@@ -6,6 +6,7 @@ from typing import Any
 
 from treeviz.errors import ModelError
 from treeviz.model import Model, Schema, Tree
+from treeviz.sources.boosters.common import USUAL_WAY
 from treeviz.sources.loading import read_object
 from treeviz.sources.scikit.columns import Lost, Traced
 from treeviz.sources.scikit.readings import Reading, raw_schema
@@ -58,6 +59,10 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
 
 def _in_raw_terms(tree: Tree, schema: Schema, readings: list[Reading]) -> Tree:
     about, used = tree.about, tree.used_features
+    if any(getattr(readings[at].column, "categories", None) for at in used):
+        # An encoder turns a gap into numbers before the booster sees it.
+        narrower = f"Except in encoded columns, {USUAL_WAY.lower()}"
+        about = replace(about, notes=tuple(n.replace(USUAL_WAY, narrower) for n in about.notes))
     if causes := _causes(readings, used):
         which = "Some" if any(isinstance(readings[at].column, Traced) for at in used) else "All"
         note = f"{which} splits are on outputs of {causes}, not on the raw columns."

@@ -39,7 +39,7 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
         else:
             feature = _raw_feature(raw[column.source], column, own)
             # One-hot columns share their categories, which may be too many to hash for each.
-            way = column.source, id(feature.categories), feature.also_missing
+            way = column.source, id(feature.categories), feature.also_missing, feature.fill
         if way not in places:
             at = feature.column if feature.column in unclaimed else None
             places[way] = len(features) if at is None else at
@@ -62,17 +62,41 @@ def _can_restate(column: Traced, own: Feature) -> bool:
         return True
     if isinstance(column.sentinel, str) or (own.categories is not None and column.steps):
         return False
-    if not own.also_missing:
+    if not own.also_missing or is_blank(column, own):
         return True
-    # A split has one route for all that is missing, so a filled gap must count as missing too.
-    return column.sentinel is None and is_missing(encode_column(own, column.outputs)[-1])
+    # A split has one route for all that is missing. Other gaps must pass for some raw number.
+    return column.sentinel is None and not np.isinf(_fill(column, own) or 0)
+
+
+def is_blank(column: Traced, own: Feature) -> bool:
+    """Whether the final model takes every number for missing, as with a sparse indicator."""
+    if not (own.also_missing and column.steps):
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.isnan(encode_column(own, column.forward(np.array([-1e300, 1e300])))).all())
+
+
+def _fill(column: Traced, own: Feature) -> float | None:
+    """The raw number that fares as a gap does: None if a gap stays missing, infinity if none."""
+    if is_missing(encode_column(own, column.outputs)[-1]):
+        return None
+    if not is_missing(column.inputs[-1]):
+        return float(column.inputs[-1])
+    filled = column.outputs[-1]  # after scaling
+    found = last_true(lambda values: column.forward(values) <= filled)
+    return found.item() if column.forward(found) == filled else np.inf
 
 
 def _raw_feature(raw: Feature, column: Traced, own: Feature) -> Feature:
     has_missing = column.has_missing or (own.has_missing and is_missing(column.outputs[-1]))
     if column.categories is not None:
         return replace(raw, categories=column.categories, has_missing=has_missing)
-    gaps = own.also_missing and _raw_range(column, *own.also_missing)
+    gaps, fill = None, None
+    if column.sentinel is not None:
+        gaps = float(column.sentinel), float(column.sentinel)
+    elif own.also_missing and not is_blank(column, own):
+        gaps = _raw_range(column, *own.also_missing)
+        fill = _fill(column, own) if gaps else None
     return replace(
         own,
         name=raw.name,
@@ -80,7 +104,8 @@ def _raw_feature(raw: Feature, column: Traced, own: Feature) -> Feature:
         column=raw.column,
         whole=own.whole and column.is_raw,
         has_missing=has_missing,
-        also_missing=gaps if column.sentinel is None else (float(column.sentinel),) * 2,
+        also_missing=gaps,
+        fill=fill,
     )
 
 

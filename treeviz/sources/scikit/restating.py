@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from treeviz.model.encoding import encode_column
 from treeviz.sources.scikit.bisection import last_true
 from treeviz.sources.scikit.categories import category_split
 from treeviz.sources.scikit.columns import Traced, forward_together
-from treeviz.sources.scikit.readings import Reading
+from treeviz.sources.scikit.readings import Reading, is_blank
 
 # How far, as a share of its size, a midpoint of two rounded values may lie from the true one.
 SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
@@ -31,6 +32,7 @@ SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
 def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Splits:
     old = tree.splits
     feature, missing, others = old.feature.copy(), old.missing.copy(), dict(old.others)
+    cut = old.cut.copy()
     scaled: dict[Any, list[tuple[int, Traced]]] = defaultdict(list)  # by the functions passed
     for index in tree.used_features:
         place, column, own = readings[index]
@@ -45,12 +47,15 @@ def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Splits:
                     others[node] = _on_categories(place, routes, tree, node, schema)
                 elif column.steps:
                     scaled[tuple(step.function for step in column.steps)].append((node, column))
+            if column.categories is None and is_blank(column, own):
+                cut[nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
+            elif own.also_missing and schema[place].also_missing:
+                missing[nodes] = old.missing[nodes]
     for node, split in others.items():
         if isinstance(split, CategorySplit):
             others[node] = split._replace(feature=feature.item(node), missing=missing.item(node))
-    return Splits.of_columns(
-        feature, missing=missing, others=others, **_unscaled(old, list(scaled.values()))
-    )
+    numeric = _unscaled(replace(old, cut=cut), list(scaled.values()))
+    return Splits.of_columns(feature, missing=missing, others=others, **numeric)
 
 
 def _routes(split: Split | None, values: Floats) -> Ints:

@@ -82,8 +82,6 @@ class ModelData:
     def _features(self, frame: pd.DataFrame) -> pd.DataFrame:
         schema = self._model.schema
         own = {schema[f].key or schema[f].name: frame[name] for f, name in self._found.items()}
-        if any(schema[f].is_unnamed for f in self._found):
-            own.setdefault("x0", np.nan)  # made-up names match only columns that count from x0
         return pd.DataFrame(own, frame.index, copy=False)
 
     def _find(self, name: str) -> str:
