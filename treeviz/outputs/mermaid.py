@@ -14,9 +14,12 @@ _SPECIAL = re.compile(r"""["#$&*<>\\_`~\[\]{}|]|%(?=%)|:(?! )|^[-+]|(?<=\d)[.)](
 
 def to_mermaid(subject: Subject, view: View) -> str:
     theme, (title, notes) = subject.theme, caption(subject, view)
+    heading = "<br/>".join([f"<b>{_escaped(title)}</b>"] * bool(title) + [*map(_escaped, notes)])
     lines = [
         f"flowchart {'LR' if subject.options.sideways else 'TD'}",
-        *(f"  %% {_escaped(line)}" for line in [title, *notes] if line),
+        f'  heading["{heading}"]',
+        f"  style heading fill:{theme.background},stroke:none",
+        "  heading ~~~ n0",
         f"  classDef default fill:{theme.card},stroke:{theme.border},color:{theme.text}",
     ]
     for card, (node, parent, words) in enumerate(
