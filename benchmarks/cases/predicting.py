@@ -27,6 +27,8 @@ def cases():
     yield _beside("forest of 50", forest.fit(X[:2000], y[:2000]), "predict", X[:100_000])
     booster = ensemble.HistGradientBoostingClassifier(max_iter=50, early_stopping=False)
     yield _beside("50 boosted trees", booster.fit(X[: len(y)], y), "predict", X[:100_000])
+    booster = ensemble.GradientBoostingClassifier().fit(X[:2000], y[:2000])
+    yield _beside("100 boosted trees of depth 3", booster, "predict", X[:100_000])
     yield from _pipelines(frame[:100_000], y, random)
     yield from _loading(X, y)
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 
+import treeviz as tv
 from tests.model.samples import naive_route, random_rows, random_tree, tree_of
 from treeviz.errors import DataError, ModelError
 from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, routing
@@ -34,6 +36,34 @@ def test_conditions_hold_for_just_the_rows_that_take_their_branches(seed):
         condition = tree.condition(node)
         holds = condition.holds(rows.column(condition.feature))
         assert np.array_equal(reach[node], reach[tree.shape.parent[node]] & holds)
+
+
+@pytest.mark.parametrize("depth", [1, 4, 7, None])
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "float32"])
+def test_many_rows_reach_the_librarys_leaves_however_they_are_stored(layout, depth):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(routing.MANY_ROWS + 5, 4)).round(1)
+    y = X.sum(axis=1)
+    X[random.random(X.shape) < 0.1] = np.nan
+    forest = RandomForestRegressor(3, max_depth=depth, random_state=0).fit(X[:300], y[:300])
+    rows = {
+        "C": X,
+        "F": np.asfortranarray(X),
+        "strided": X.repeat(2, axis=1)[::-1, ::2],
+        "float32": np.asfortranarray(X, np.float32),
+    }[layout]
+    model, expected = tv.load(forest), forest.apply(rows)
+    np.testing.assert_array_equal(model.apply(rows), expected)
+    np.testing.assert_array_equal(model[0].apply(rows), expected[:, 0])
+
+
+def test_a_gap_among_many_rows_is_still_refused():
+    rows = np.zeros((routing.MANY_ROWS, 3), order="F")
+    tree = tree_of([NumericSplit(0, 1)])
+    assert (tree.route(rows) == 1).all()
+    rows[77, 0] = np.nan
+    with pytest.raises(DataError, match="row 77: the value is missing"):
+        tree.route(rows)
 
 
 def test_float32_rows_are_compared_with_the_float64_threshold():

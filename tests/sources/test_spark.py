@@ -1,5 +1,6 @@
 """MLlib's models against Spark's own transform."""
 
+import pickle
 import subprocess
 import sys
 
@@ -93,7 +94,7 @@ def assert_pipeline_agrees(spark, fitted, folder, labels=None):
     rows = probe_rows(model, X)
     model.save(folder / "model.json")
     result = transformed(fitted, to_spark(spark, rows))
-    for each in model, tv.load(folder / "model.json"):
+    for each in model, tv.load(folder / "model.json"), pickle.loads(pickle.dumps(model)):
         assert_agrees(each, rows, result, labels)
     return model
 

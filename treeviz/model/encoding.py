@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,19 @@ class Rows:
 
     def column(self, feature: int) -> Array:
         return self.values[:, self.position[feature]]
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values.min(initial=0)))
+
+    def by_column(self, features: Sequence[int]) -> "Rows":
+        """These features, each as one run of float64: worth a copy if many trees read them."""
+        if self.values.flags.f_contiguous and self.values.dtype == np.float64:
+            return self
+        position = np.zeros_like(self.position)
+        position[list(features)] = np.arange(len(features))
+        values = np.asfortranarray(self.values[:, self.position[list(features)]], np.float64)
+        return replace(self, values=values, position=position)
 
     def given(self, row: int, feature: int) -> Any:
         """A value as the user gave it."""

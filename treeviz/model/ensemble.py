@@ -145,7 +145,7 @@ class Ensemble(Sequence[Tree]):
 
     def apply(self, X: Any) -> Ints:
         """Each row's leaf id in each tree: a row for a row, a column for a tree."""
-        rows = self.encode(X)
+        rows = self.encode(X).by_column(self.used_features)
         return np.column_stack([tree.apply(rows) for tree in self])
 
     def contribution(self, at: int) -> tuple[slice, Floats]:
@@ -163,11 +163,11 @@ class Ensemble(Sequence[Tree]):
         rule = self.combining
         if rule.refusal:
             raise ModelError(rule.refusal)
-        rows = self.encode(X)
+        rows = self.encode(X).by_column(self.used_features)
         if rule.method == "median":
             leaves = np.column_stack([tree.predict(rows) for tree in self])
             return weighted_median(leaves, np.array(rule.weights))[:, np.newaxis]
-        raw = np.tile(np.array(rule.base, np.float64), (len(rows), 1))
+        raw = np.full((len(rows), len(rule.base)), rule.base, np.float64)
         for at, tree in enumerate(self):
             columns, added = self.contribution(at)
             raw[:, columns] += added.take(tree.route(rows), axis=0)

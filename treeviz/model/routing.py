@@ -1,5 +1,7 @@
 """Sending rows down a tree, a whole level at a time."""
 
+from typing import Any
+
 import numpy as np
 
 from treeviz.errors import DataError, ModelError
@@ -11,6 +13,9 @@ from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, Splits
 
 BLOCK = 8192  # rows at a time, so that the working arrays stay in the processor's cache
 SWEEP = 4  # levels between removals of the rows that have arrived
+# Asking all rows every question beats walking, up to this many splits for each level.
+SPLITS_A_LEVEL = 10
+MANY_ROWS = 4096
 LOW, HIGH, MISSING, UNLISTED = range(4)
 
 
@@ -45,23 +50,50 @@ class Router:
         at = np.where(routes >= 0, self._shape.first_child[nodes] + routes, -1)
         return 4 * np.where(routes >= 0, children[at], nodes)
 
-    def __call__(self, rows: Rows) -> Ints:
+    def __call__(self, rows: Rows, strict: bool) -> Ints:
         """The node at which each row ends."""
+        if self._suits_asking_all(rows):
+            return self._ask_all(rows)
         ends = np.zeros(len(rows), np.intp)
-        if (self._splits.feature >= 0).any():
-            column = np.repeat(rows.position[np.maximum(self._splits.feature, 0)], 4)
+        if len(rows) and (self._splits.feature >= 0).any():
+            values = rows.values if rows.values.flags.forc else np.ascontiguousarray(rows.values)
+            down, across = (1, len(rows)) if values.flags.f_contiguous else (values.shape[1], 1)
+            column = np.repeat(across * rows.position[np.maximum(self._splits.feature, 0)], 4)
+            flat = values.ravel("K")
             for start in range(0, len(rows), BLOCK):
-                block = np.ascontiguousarray(rows.values[start : start + BLOCK])
-                ends[start : start + BLOCK] = self._descend(block, column) >> 2
-        self._check(rows, ends)
+                offset = down * np.arange(start, min(start + BLOCK, len(rows)))
+                states = self._descend(flat, offset, column, rows.has_gaps)
+                ends[start : start + BLOCK] = states >> 2
+        self._check(rows, ends, strict)
         return ends
 
-    def _descend(self, block: Array, column: Ints) -> Ints:
-        flat = block.ravel()
-        has_missing = bool(np.isnan(flat.min()))
-        active = np.arange(len(block))
-        offset = active * block.shape[1]
-        state = np.zeros(len(block), np.intp)
+    def _suits_asking_all(self, rows: Rows) -> bool:
+        splits, inner = self._splits, ~self._shape.is_leaf
+        return bool(
+            len(rows) >= MANY_ROWS
+            and rows.values.flags.f_contiguous
+            and rows.values.dtype == np.float64
+            and not splits.others
+            and 1 < len(inner) <= min(2 * SPLITS_A_LEVEL * self._depth, 255)
+            and ((splits.missing[inner] >= 0).all() or not rows.has_gaps)
+        )
+
+    def _ask_all(self, rows: Rows) -> Ints:
+        """A small binary tree from its leaves up, in bytes, which are far quicker than look-ups."""
+        ends: list[Any] = []  # for each subtree that awaits its parent, where each row would end
+        for node in reversed(range(len(self._shape))):
+            if (feature := self._splits.feature.item(node)) < 0:
+                ends.append(np.uint8(node))
+                continue
+            values, cut = rows.column(feature), self._splits.cut[node]
+            is_high = ~(values <= cut) if self._splits.missing[node] == HIGH else values > cut
+            low, high = ends.pop(), ends.pop()
+            ends.append(low + is_high.view(np.uint8) * (high - low))
+        return np.asarray(ends[0], np.intp)
+
+    def _descend(self, flat: Array, offset: Ints, column: Ints, has_missing: bool) -> Ints:
+        active = np.arange(len(offset))
+        state = np.zeros(len(offset), np.intp)
         ends = state.copy()
         for level in range(1, self._depth + 1):
             at = column.take(state)
@@ -92,7 +124,7 @@ class Router:
             )
         return following
 
-    def _check(self, rows: Rows, ends: Ints) -> None:
+    def _check(self, rows: Rows, ends: Ints, strict: bool) -> None:
         """A row may end at an inner node only if the split there says that it stops."""
         halted = np.flatnonzero(~self._shape.is_leaf[ends])
         if not len(halted):
@@ -110,7 +142,7 @@ class Router:
         features = self._splits.feature[nodes]
         missing = np.isnan(rows.values[halted, rows.position[features]])
         routes = np.where(missing, self._splits.missing[nodes], unseen[nodes])
-        for at in np.flatnonzero(routes == REFUSE)[:1]:
+        for at in np.flatnonzero(strict & (routes == REFUSE))[:1]:
             row, feature = int(halted[at]), int(features[at])
             place = f"Column {self._schema[feature].name!r}, row {rows.first + row}"
             if missing[at]:

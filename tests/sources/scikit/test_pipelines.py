@@ -219,6 +219,7 @@ def test_an_edge_says_where_zeros_and_filled_gaps_go():
     model = make_pipeline(steps, XGBClassifier(n_estimators=1, max_depth=1, n_jobs=1))
     tree = tv.load(model.fit(X, X.debt.isin([0, 9])))[0]
     assert answers(tree) == ["debt < 9 (not 0) or missing", "debt ≥ 9 or = 0"]
+    assert "10 at 0" in tv.draw(model, X, X.debt.isin([0, 9])).to_svg()
 
 
 def test_xgboosts_usual_way_is_not_claimed_for_encoded_columns():

@@ -8,7 +8,7 @@ import numpy as np
 from treeviz.analysis.bins import Bins
 from treeviz.drawing.charts.kit import WIDTH, Axis, Kit, bars
 from treeviz.drawing.facts import value_text
-from treeviz.drawing.numbers import count_text
+from treeviz.drawing.numbers import count_text, number_text
 from treeviz.drawing.pen import TICK, extent, stacked
 from treeviz.drawing.scene import Bars, Mark, Part, Path, moved
 from treeviz.model.arrays import Floats, Ints
@@ -33,7 +33,11 @@ def number_chart(kit: Kit, node: int) -> Part:
     labels, height = _labels(kit, node, axis)
     marks += labels
     if missing := int(counts[-1].sum()):
-        marks += stacked(kit.tick(f"{count_text(missing)} missing"), WIDTH / 2, height)
+        feature = kit.tree.schema[kit.tree.splits.feature.item(node)]
+        # Where gaps are filled, only the number that counts as missing is left off the axis.
+        apart = feature.fill is not None and feature.also_missing
+        what = f"at {number_text(round(sum(apart) / 2, 9), 7)}" if apart else "missing"
+        marks += stacked(kit.tick(f"{count_text(missing)} {what}"), WIDTH / 2, height)
         height += TICK.leading
     if not target:
         return Part(WIDTH, height, marks)
