@@ -1,7 +1,8 @@
 // Which part of the figure the stage shows. A point p of the figure is at p × scale + (x, y).
 
 const PADDING = 24;
-const LEGIBLE = 0.72;
+const LEGIBLE = 0.58;
+const COMFORTABLE = 0.8;
 const CLOSEST = 4;
 
 export class Camera {
@@ -54,7 +55,7 @@ export class Camera {
 
   /** Fit if that leaves the text legible, and otherwise show what is around a box. @param {Box} box */
   approach(box) {
-    this.scale = Math.max(this.fitting(), LEGIBLE);
+    this.scale = this.fitting() >= LEGIBLE ? this.fitting() : COMFORTABLE;
     this.frame(box);
   }
 

@@ -50,7 +50,7 @@ export class Search {
 
   run() {
     const { viewer } = this;
-    this.before ??= viewer.folding;
+    if (this.before?.tree !== viewer.tree) this.before = viewer.folding;
     viewer.folding = this.before.copy();
     this.find();
     if (this.found.length <= MOST_OPENED) this.found.forEach((card) => viewer.folding.reveal(card));

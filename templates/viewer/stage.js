@@ -54,14 +54,13 @@ export class Stage {
     const halo = ring("halo", figure.boxes[at], 4, 12);
     const pillHalo = ring("pill-halo", figure.places.pill(at), 1, 11);
     const item = svgGroup(halo + figure.card(at, this.shade) + (at ? pillHalo : ""));
-    const words = [...item.querySelectorAll("text")].filter(
-      (text) => Number(text.getAttribute("font-size")) > figure.tree.settings.tickSize,
-    );
+    // The item's name is its words. A chart's ticks mean nothing when they are read aloud.
+    const ticks = item.querySelectorAll(`text[font-size="${figure.tree.settings.tickSize}"]`);
+    for (const tick of ticks) tick.ariaHidden = "true";
     item.id = `card-${card}`;
     item.dataset.card = String(card);
     if (card < figure.tree.size) item.dataset.node = String(figure.tree.ids[card]);
     item.role = "treeitem";
-    item.ariaLabel = words.map((text) => text.textContent).join(", ");
     item.ariaLevel = String(figure.places.level[at] + 1);
     item.ariaPosInSet = String(figure.ranks[at]);
     item.ariaSetSize = String(at ? figure.childCounts[figure.parents[at]] : 1);

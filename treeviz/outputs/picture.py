@@ -67,12 +67,10 @@ class Picture:
 
         ``template`` is a Jinja2 file of your own, which may extend ``tree.html.j2``.
         """
-        from treeviz.outputs.html.pages import frame_height, in_frame, render
-        from treeviz.outputs.html.viewer import viewer_of
+        from treeviz.outputs.html.members import FILE
+        from treeviz.outputs.html.pages import tree_page
 
-        viewer = viewer_of(self.subject, self.scene)
-        page = render("tree.html.j2", template, viewer=viewer)
-        return in_frame(page, viewer.title, frame_height(self.scene)) if fragment else page
+        return tree_page(self.subject, self.scene, FILE, fragment, template)
 
     def to_dot(self) -> str:
         """Graphviz source. Like the text, it holds the whole tree unless told to fold."""
@@ -94,9 +92,13 @@ class Picture:
         return self.to_svg()
 
     def _repr_html_(self) -> str:
-        from treeviz.outputs.html.pages import for_notebook
+        """The viewer draws cards, so another style shows as a still picture."""
+        from treeviz.outputs.html.members import NOTEBOOK
+        from treeviz.outputs.html.pages import for_notebook, tree_page
 
-        return for_notebook(self.subject, self.scene)
+        is_live = self.subject.options.style == "cards"
+        frame = tree_page(self.subject, self.scene, NOTEBOOK, framed=True) if is_live else ""
+        return for_notebook(frame, self.scene)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
         """A notebook keeps them all: the viewer, and the picture for where that cannot run."""

@@ -30,7 +30,7 @@ from treeviz.outputs.html.terms import terms
 from treeviz.outputs.svg import Painter
 
 CHUNK_SIZE = 512  # cards
-LEAVES_AT_FIRST = 16  # about what a window can show legibly
+LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
 
@@ -49,7 +49,7 @@ class Packer:
             subject if theme == subject.theme else replace(subject, theme=theme)
             for theme in themes_of(subject)
         ]
-        first = subject.view(LEAVES_AT_FIRST)
+        first = subject.view(LEAVES_AT_FIRST[subject.summary is not None])
         self.held = _held(subject, first, most_leaves)
         self._card_of = {node: card for card, node in enumerate(self.held.nodes)}
         self._open = [self._card_of[first.nodes[card]] for card in sorted(set(first.parents[1:]))]

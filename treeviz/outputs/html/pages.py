@@ -9,11 +9,10 @@ from jinja2 import ChoiceLoader, FileSystemLoader, TemplateError, TemplateSyntax
 
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable
 from treeviz.errors import OptionError
 from treeviz.files import PathLike
 from treeviz.outputs.html.assets import script
-from treeviz.outputs.html.members import NOTEBOOK
+from treeviz.outputs.html.members import Budget
 from treeviz.outputs.html.viewer import viewer_of
 from treeviz.outputs.svg import to_svg
 from treeviz.outputs.templating import TEMPLATES, environment
@@ -24,7 +23,10 @@ CONTROLS_HEIGHT = 70
 
 def render(name: str, template: PathLike | None = None, **context: Any) -> str:
     """Fill the built-in template ``name``, or a user's file, which may extend it."""
-    context["script"] = script
+    return _filled(name, template, context | {"script": script}).encode(errors="replace").decode()
+
+
+def _filled(name: str, template: PathLike | None, context: dict[str, Any]) -> str:
     if template is None:
         return environment().get_template(name).render(context)
     path = Path(template).expanduser() if isinstance(template, str | os.PathLike) else None
@@ -45,9 +47,13 @@ def render(name: str, template: PathLike | None = None, **context: Any) -> str:
         ) from error
 
 
-def frame_height(scene: Scene) -> int:
-    low, high = FRAME_HEIGHTS
-    return min(max(scene.height + CONTROLS_HEIGHT, low), high)
+def tree_page(
+    subject: Subject, scene: Scene, budget: Budget, framed: bool, template: PathLike | None = None
+) -> str:
+    viewer, (low, high) = viewer_of(subject, scene, budget), FRAME_HEIGHTS
+    page = render("tree.html.j2", template, viewer=viewer)
+    height = min(max(scene.height + CONTROLS_HEIGHT, low), high)
+    return in_frame(page, viewer.title, height) if framed else page
 
 
 def in_frame(page: str, title: str, height: int) -> str:
@@ -57,12 +63,7 @@ def in_frame(page: str, title: str, height: int) -> str:
     return render("frame.html.j2", source=source, title=title, height=height)
 
 
-def for_notebook(subject: Subject, scene: Scene) -> str:
-    """The viewer's frame, and after it a picture that shows only where frames are taken out."""
-    frame = ""
-    if subject.options.style == "cards":
-        viewer = viewer_of(subject, scene, NOTEBOOK)
-        frame = in_frame(render("tree.html.j2", viewer=viewer), viewer.title, frame_height(scene))
+def for_notebook(frame: str, scene: Scene) -> str:
+    """The frame, and after it a picture that shows only where frames are taken out."""
     picture = base64.b64encode(to_svg(scene).encode()).decode()
-    description = printable(scene.description)
-    return render("notebook.html.j2", frame=frame, picture=picture, description=description)
+    return render("notebook.html.j2", frame=frame, picture=picture, description=scene.description)

@@ -13,11 +13,12 @@ from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.theme import Theme
 from treeviz.drawing.typesetting import printable
-from treeviz.outputs.html.members import FILE, Budget, holding_note, members_of
+from treeviz.outputs.html.members import Budget, holding_note, members_of
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
+from treeviz.sources.loading import collector_paused
 
-CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…"
+CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Viewer:
     text_attributes: Markup
 
 
-def viewer_of(subject: Subject, scene: Scene, budget: Budget = FILE, text: str = "") -> Viewer:
+@collector_paused()
+def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") -> Viewer:
     """``text`` is whatever else the page says, so that its fonts can cover that too."""
     painter, (light, dark) = Painter(subject.options.font), themes_of(subject)
     position = subject.siblings.position if subject.siblings else 0

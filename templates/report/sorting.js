@@ -1,0 +1,29 @@
+// Sorts a table by the column whose heading is pressed. Empty cells go last.
+
+const COLLATOR = new Intl.Collator(undefined, { numeric: true });
+
+/** @param {HTMLTableCellElement} one @param {HTMLTableCellElement} other */
+function compare(one, other) {
+  const difference = Number(one.dataset.key) - Number(other.dataset.key);
+  return Number.isNaN(difference) ? COLLATOR.compare(one.textContent, other.textContent) : difference;
+}
+
+/** @param {HTMLTableElement} table @param {HTMLTableCellElement} heading */
+function sortBy(table, heading) {
+  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  for (const each of table.rows[0].cells) each.ariaSort = null;
+  heading.ariaSort = sign > 0 ? "ascending" : "descending";
+  const [body] = table.tBodies;
+  const rows = [...body.rows].sort((a, b) => {
+    const [one, other] = [a, b].map((row) => row.cells[heading.cellIndex]);
+    return Number(!one.textContent) - Number(!other.textContent) || sign * compare(one, other);
+  });
+  body.replaceChildren(...rows);
+}
+
+for (const table of document.querySelectorAll("table")) {
+  if (!table.classList.contains("sortable")) continue;
+  for (const heading of table.rows[0].cells) {
+    heading.addEventListener("click", () => sortBy(table, heading));
+  }
+}
