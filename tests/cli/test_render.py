@@ -46,7 +46,7 @@ def test_data_and_a_row(run, model, tmp_path):
     _, X, y = iris()
     X.assign(species=y).to_csv(tmp_path / "rows.csv", index=False)
     text = run("render", model, "--data", tmp_path / "rows.csv", "--row", 70).stdout
-    assert "petal length (cm) 4.8, petal width (cm) 1.8 → virginica" in text
+    assert "petal length (cm) = 4.8, petal width (cm) = 1.8 → virginica" in text
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ import pytest
 import xgboost
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib import colormaps
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
@@ -132,7 +133,7 @@ def test_a_leaf_that_fails_on_new_rows_stands_out():
     assert "data:" not in tv.draw(model, X, y).to_text()
     text = tv.draw(model, X, y.replace("setosa", "virginica")).to_text()
     assert "setosa  (100% of 50 rows; data: 0% of 50 rows\u00a0▼)" in text
-    assert "virginica  (98% of 46 rows; data: 98% of 46 rows)" in text
+    assert "virginica  (98% of 46 rows)" in text
 
 
 def test_every_output_of_a_leaf_is_given():
@@ -204,6 +205,9 @@ def test_statistics_equal_the_models():
         ({"class_names": ["a"]}, "has 3 classes"),
         ({"feature_names": ["a"]}, "reads 2 columns"),
         ({"path_only": True}, "needs a row"),
+        ({"colors": "no such map"}, "Name a colormap"),
+        ({"class_names": ["virginica", "setosa", "versicolor"]}, "in another order"),
+        ({"feature_names": ["petal width (cm)", "petal length (cm)"]}, "in another order"),
     ],
 )
 def test_wrong_options_are_named(options, message):
@@ -215,3 +219,95 @@ def test_a_branch_that_no_row_took_claims_no_share():
     X = pd.DataFrame({"a": list("ppppqqqq"), "b": list("uuuvuuvw")})
     model = tv.TreeClassifier("id3").fit(X, list("yyynnnnn"))
     assert "w → y  (0 rows)" in tv.draw(model, show="counts").to_text()
+
+
+def test_an_edge_admits_the_unseen_category_that_takes_it():
+    X = pd.DataFrame({"g": list("aabb")})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    model.fit(X, [1, 1, 0, 0])
+    assert {"a", "b"} <= set(said(model))
+    other = "b" if model.predict(pd.DataFrame({"g": ["z"]}))[0] else "a"
+    assert f"not {other}" in said(model, row={"g": "z"})
+    assert f"not {other}" in said(model, pd.DataFrame({"g": list("abz")}))
+
+
+def test_an_edge_leaves_out_what_the_path_has_ruled_out():
+    model = DecisionTreeClassifier().fit([[np.nan]] * 5 + [[1], [2], [2]], [2] * 5 + [0, 1, 1])
+    assert tv.draw(model).to_text().count("missing") == 1
+    tree = {"c": {("a", "b"): {"c": {("a", "z"): 1, "b": 2}}, "z": {"c": {("a", "z"): 3, "b": 4}}}}
+    assert re.findall(r"(\S+) → [13]", tv.draw(tree).to_text()) == ["a", "z"]
+    assert "a, z" not in tv.draw(tree).to_text()
+
+
+def test_a_weighted_tree_is_not_blamed_for_its_own_rows():
+    _, X, y = iris()
+    model = DecisionTreeClassifier(max_depth=2, class_weight={"virginica": 20}).fit(X, y)
+    text = tv.draw(model, X, y).to_text()
+    assert "▼" not in text and "data: 150 rows" not in text
+
+
+def test_a_members_answer_is_not_passed_off_as_the_forests():
+    _, X, y = iris()
+    forest = RandomForestClassifier(25, max_depth=2, random_state=0).fit(X, y)
+    own = tv.load(forest)[0].predict(X)
+    row = int(np.argmax(own != forest.predict(X)))
+    ending = f"→ {own[row]} in this tree; the whole model predicts {forest.predict(X)[row]}"
+    assert own[row] != forest.predict(X)[row] and ending in tv.draw(forest, X, row=row).to_text()
+
+
+def test_a_median_is_called_one():
+    model = DecisionTreeRegressor(criterion="absolute_error").fit([[0]] * 3, [1, 2, 90])
+    assert {"2", "median of 3 rows"} <= set(said(model))
+
+
+def test_a_flow_without_counts_says_what_its_widths_are():
+    assert (
+        "widths show numbers of leaves"
+        in tv.draw({"a": {1: 1, 2: 2}}, style="flow").scene.description
+    )
+
+
+def test_large_axis_numbers_are_whole():
+    X, y = np.arange(100).reshape(-1, 1), np.linspace(1e6, 13.9e6, 100)
+    texts = said(DecisionTreeRegressor(max_depth=1).fit(X, y), X, y)
+    assert "14M" in texts and not any("…" in text for text in texts)
+
+
+def test_a_lopsided_tree_folds_to_the_shape_of_a_slide():
+    model = DecisionTreeClassifier().fit(np.arange(300).reshape(-1, 1), np.arange(300) % 2)
+    assert tv.draw(model).scene.height < 1400
+
+
+def test_the_legend_has_the_classes_on_the_leaves():
+    tree = DecisionTreeClassifier(max_leaf_nodes=12).fit(*noise(2000, 200)[1:])
+    legend = [
+        mark.text for mark in tv.draw(tree).scene.parts[-1].part.marks if hasattr(mark, "text")
+    ]
+    assert set(map(str, tree.predict(noise(2000, 200)[1]))) <= set(legend)
+
+
+@pytest.mark.parametrize("colors", ["viridis", ["viridis"], colormaps["viridis"]])
+def test_a_colormap_gives_colours(colors):
+    assert "#440154" in tv.draw(iris()[0], colors=colors).to_svg()
+    assert (
+        "#440154"
+        in tv.draw(DecisionTreeRegressor().fit([[0], [1]], [0, 1]), colors=colors).to_svg()
+    )
+
+
+def test_near_misses_for_a_model_are_named():
+    model, X, _ = iris()
+    with pytest.raises(tv.ModelError, match="Pass the estimator"):
+        tv.draw(model.tree_)
+    with pytest.raises(tv.ModelError, match="is a table"):
+        tv.draw(X)
+
+
+def test_rows_without_a_branch_are_counted_unless_they_are_most():
+    tree = {"sky": {"rain": "bus", "clear": "walk"}}
+    X = pd.DataFrame({"sky": ["rain", "clear", "rain", "snow", None]})
+    assert "sky?  (5 rows; no branch for 2 rows)" in tv.draw(tree, X).to_text()
+    with pytest.raises(tv.DataError, match="row 0: the model has no branch for 'RAIN'"):
+        tv.draw(tree, X.assign(sky=X.sky.str.upper()))
+    with pytest.raises(tv.DataError, match="row 3: the model has no branch for 'snow'"):
+        tv.draw(tree, X, row=3)

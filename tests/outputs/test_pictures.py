@@ -33,7 +33,7 @@ def test_names_show_as_typed_in_svg_text_and_mermaid():
     picture = tv.draw(awkward_tree())
     check_every_name_thrice(svg_words(picture.to_svg()))
     check_every_name_thrice(re.findall(r"(?:─ |→ )(.+?)(?= →|\?|$)", picture.to_text(), re.M))
-    labels = re.findall(r'"(?:<b>)?([^"<>]+)(?:</b>)?"', picture.to_mermaid())
+    labels = re.findall(r'(?:\("<b>|\|")([^"<>]+)(?:</b>"\)|"\|)', picture.to_mermaid())
     check_every_name_thrice([html.unescape(re.sub(r"#(\d+);", r"&#\1;", one)) for one in labels])
 
 

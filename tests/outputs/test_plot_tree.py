@@ -99,3 +99,26 @@ def test_classic_keeps_names_literal_and_apart(orientation):
     assert not any(text.get_parse_math() for text in ax.texts)
     boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts]
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_classic_keeps_its_heading_in_a_pdf():
+    file = io.BytesIO()
+    tv.plot_tree(FISH, style="classic", title="Mine").figure.savefig(file, format="pdf")
+    assert "Mine" in PdfReader(file).pages[0].extract_text()
+
+
+def test_an_empty_current_figure_is_used():
+    figure = plt.figure(figsize=(12, 8))
+    assert tv.plot_tree(FISH).figure is figure
+    assert tv.plot_tree(FISH).figure is not figure
+
+
+def test_ax_must_be_one_axes():
+    with pytest.raises(tv.OptionError, match=r"axes\[0\]"):
+        tv.plot_tree(FISH, plt.subplots(1, 2)[1])
+
+
+def test_a_flow_keeps_its_text_readable():
+    ax = tv.plot_tree(noise()[0], Figure().subplots(), style="flow")
+    (x0, _), (x1, _) = ax.transData.transform([(0, 0), (DETAIL.size, 0)])
+    assert (x1 - x0) * 72 / ax.figure.dpi >= SMALLEST_TEXT

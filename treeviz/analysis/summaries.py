@@ -18,6 +18,7 @@ from treeviz.errors import DataError
 from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.encoding import Rows
+from treeviz.model.labels import UNSEEN
 
 FEATURE_BINS = 24
 TARGET_BINS = 14
@@ -31,6 +32,7 @@ class Survey:
     answers: Spread
     with_missing: frozenset[int]  # features
     with_fractions: frozenset[int]
+    with_unseen: frozenset[int]
     whole_answers: bool
 
     def merged(self, other: Self) -> "Survey":
@@ -41,6 +43,7 @@ class Survey:
             self.answers.merged(other.answers),
             self.with_missing | other.with_missing,
             self.with_fractions | other.with_fractions,
+            self.with_unseen | other.with_unseen,
             self.whole_answers and other.whole_answers,
         )
 
@@ -89,6 +92,9 @@ def summarise(tree: Tree, data: Data, target: Target | None, charted: Sequence[i
     counts = tree.shape.totals(tally.ending)
     if counts[0].sum() != survey.n_rows:
         raise DataError(CHANGED)
+    if not job.strict and 2 * tally.ending[~tree.shape.is_leaf].sum() > survey.n_rows:
+        job.strict = True  # so many mean that the data is wrong, and this pass will say where
+        data.reduce(job.survey)
     means = tally.sums.means(tree.shape, counts.sum(axis=1)) if job.target_bins else None
     return Summary(target, survey, counts, means, tally.charts, job.bins, job.target_bins)
 
@@ -102,6 +108,8 @@ class _Job:
         self.tree, self.target, self.column, self.charted = tree, target, column, charted
         self.bins: dict[int, Bins] = {}
         self.target_bins: Bins | None = None
+        # A library would reject a row with no branch. A bare tree just lists only what it met.
+        self.strict = any(size is not None for size in (tree.rows, tree.weight, tree.cover))
 
     def survey(self, batch: Batch) -> Survey:
         rows, ends, answers, order = self._route(batch)
@@ -110,13 +118,15 @@ class _Job:
             for node, values, _ in self._at_nodes(rows, ends, order)
             if node not in self.tree.splits.others
         }
-        with_missing, with_fractions = set(), set()
+        with_missing, with_fractions, with_unseen = set(), set(), set()
         for feature in self.tree.used_features:
             values = np.ascontiguousarray(rows.column(feature))
             if np.isnan(values).any():
                 with_missing.add(feature)
             if (np.floor(values) < values).any():
                 with_fractions.add(feature)
+            if self.tree.schema[feature].categories is not None and UNSEEN in values:
+                with_unseen.add(feature)
         return Survey(
             len(order),
             len(rows) - len(order),
@@ -124,6 +134,7 @@ class _Job:
             Spread.of(answers),
             frozenset(with_missing),
             frozenset(with_fractions),
+            frozenset(with_unseen),
             not (np.floor(answers) < answers).any(),
         )
 
@@ -151,7 +162,7 @@ class _Job:
         """The rows, their sorted end nodes, their answers, and the order that sorts them."""
         rows = self.tree.encode(batch.X, batch.first)
         answers = self._answers(batch)
-        ends = self.tree.route(rows)
+        ends = self.tree.route(rows, strict=self.strict)
         order = np.argsort(ends.astype(np.min_scalar_type(self.tree.n_nodes)), kind="stable")
         order = order[~np.isnan(answers[order])]
         return rows, ends[order], answers, order

@@ -14,10 +14,11 @@ class Trace:
     path: list[int]
     given: dict[int, Any]  # the row's own value of each feature that it was asked about
     encoded: dict[int, float]  # the same, as the splits read it
+    verdict: str = ""  # what the tree's whole ensemble predicts
 
 
-def trace(tree: Tree, table: Any) -> list[Trace]:
-    rows = tree.encode(table)
+def trace(tree: Tree, table: Any, first: int = 0) -> list[Trace]:
+    rows = tree.encode(table, first)
     if not 0 < len(rows) <= MOST_ROWS:
         raise DataError(
             f"row holds {len(rows):,} rows, but a picture follows from 1 to {MOST_ROWS}. "

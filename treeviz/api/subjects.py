@@ -1,10 +1,11 @@
 """From a user's arguments to the subject of a picture."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from treeviz.analysis.data import Data, Table
 from treeviz.analysis.predictors import named_after
 from treeviz.analysis.spark_frames import SparkData, is_spark_frame
 from treeviz.analysis.summaries import Summary, summarise
-from treeviz.analysis.trace import trace
+from treeviz.analysis.trace import MOST_ROWS, Trace, trace
 from treeviz.analysis.view import sizes
+from treeviz.drawing.numbers import number_text
 from treeviz.drawing.options import Options
 from treeviz.drawing.subject import Siblings, Subject
 from treeviz.drawing.theme import THEMES
-from treeviz.errors import DataError, OptionError
+from treeviz.errors import DataError, OptionError, TreevizError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.data import Columns, as_table, columns_of
 from treeviz.sources.loading import load
@@ -40,7 +42,10 @@ def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **giv
     tree, data = member(model, options.tree), None
     if X is not None:
         tree, data = data_of(tree, X, y)
-    traces = [] if row is None else trace(tree, _rows_to_follow(row, data))
+    traces = []
+    if row is not None:
+        row = row if isinstance(row, _Followed) else _follow(model, row, data)
+        traces = row.through(tree)
     subject = Subject(tree, options, THEMES[options.theme or "light"], None, traces)
     if data is not None:
         target = model.targets[0] if data.has_answers and len(model.targets) == 1 else None
@@ -81,19 +86,51 @@ def member(model: Model, which: int | tuple[int, Any] | None) -> Tree:
     return model
 
 
-def _rows_to_follow(row: Any, data: Data | None) -> Any:
-    if isinstance(row, Columns):
-        return row
+class _Followed(NamedTuple):
+    """The rows to follow, worked out once for all of an ensemble's members."""
+
+    table: Any
+    first: int  # the row's number, for messages
+    verdicts: list[str]
+
+    def through(self, tree: Tree) -> list[Trace]:
+        try:
+            traces = trace(tree, self.table, self.first)
+        except DataError as error:
+            raise DataError(f"The row to follow: {error}") from None
+        verdicts = self.verdicts or [""] * len(traces)
+        return [replace(own, verdict=said) for own, said in zip(traces, verdicts, strict=True)]
+
+
+def _follow(model: Model, row: Any, data: Data | None) -> _Followed:
+    first = 0
     if isinstance(row, Integral):
         if data is None:
             raise DataError(
                 f"row is {row}, but there is no table in X to take it from. Pass the row's values."
             )
-        return data.rows([int(row)])
-    is_several = (
-        isinstance(row, list) and row and isinstance(row[0], Mapping | list | tuple | np.ndarray)
-    )
-    return row if is_several or len(getattr(row, "shape", ())) == 2 else as_table(row)
+        row, first = data.rows([int(row)]), int(row)
+    elif not isinstance(row, Columns) and len(getattr(row, "shape", ())) != 2:
+        is_several = (
+            isinstance(row, list)
+            and row
+            and isinstance(row[0], Mapping | list | tuple | np.ndarray)
+        )
+        row = row if is_several else as_table(row)
+    return _Followed(row, first, _verdicts(model, row) if isinstance(model, Ensemble) else [])
+
+
+def _verdicts(model: Ensemble, table: Any) -> list[str]:
+    """Nothing, if the ensemble cannot be combined or the rows hold only one tree's features."""
+    target = model.targets[0]
+    with suppress(TreevizError):
+        if len(model.targets) > 1 or columns_of(table).n_rows > MOST_ROWS:
+            return []
+        predicted = model.predict(table).tolist()
+        if target.classes is None:
+            return [number_text(number) for number in predicted]
+        return [target.class_names[target.classes.index(label)] for label in predicted]
+    return []
 
 
 def _charted(subject: Subject) -> list[int]:

@@ -55,6 +55,10 @@ def caption(subject: Subject, view: View) -> Caption:
         lines.append(f"One row's path: {trace_text(subject, subject.traces[0])}")
     elif subject.traces:
         lines.append(f"The paths of {len(subject.traces)} rows")
+    if subject.traces and root not in subject.route:
+        lines[-1] += ", outside this branch"
+    if subject.options.style == "flow" and subject.palette.flow is None:
+        lines.append("The tree has no counts, so widths show numbers of leaves")
     return Caption(title, lines)
 
 
@@ -62,9 +66,13 @@ def trace_text(subject: Subject, trace: Trace) -> str:
     """``flipper length 196, bill length 50 → Chinstrap``"""
     schema, end = subject.tree.schema, trace.path[-1]
     values = ", ".join(
-        f"{schema[at].name} {value_text(value)}" for at, value in trace.given.items()
+        f"{schema[at].name} = {value_text(value)}" for at, value in trace.given.items()
     )
     prediction = Facts(subject, subject.picture_view).prediction(end).replace("\n", ", ")
+    if subject.siblings:
+        prediction += " in this tree"
+    if trace.verdict:
+        prediction += f"; the whole model predicts {trace.verdict}"
     return f"{values} → {prediction}".lstrip()
 
 

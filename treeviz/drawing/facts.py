@@ -14,7 +14,7 @@ from treeviz.drawing.numbers import (
 )
 from treeviz.drawing.statistics import MOST_LISTED, at_node, statistics
 from treeviz.drawing.subject import Subject
-from treeviz.model import STOP, CategorySplit, OpaqueSplit
+from treeviz.model import REFUSE, STOP
 from treeviz.model.arrays import Array
 from treeviz.model.labels import as_label, is_missing, label_text
 
@@ -36,11 +36,7 @@ class Facts:
             leaves = [node for node in view.nodes if tree.shape.is_leaf[node]]
             self._digits = digits_to_tell_apart(tree.value[leaves].ravel().tolist(), most=6)
         self._apart = subject.summary is not None and not subject.data_is_training
-        self._has_more = bool(self._show or self._apart or subject.traces)
-        self._has_stops = STOP in tree.splits.missing or any(
-            isinstance(split, CategorySplit) and split.unseen == STOP
-            for split in tree.splits.others.values()
-        )
+        self._has_more = bool(self._show or subject.summary or subject.traces)
         is_variance = tree.about.impurity in ("squared error", "variance")
         self._has_spread = self._single and is_variance and tree.about.leaves == "prediction"
 
@@ -68,8 +64,7 @@ class Facts:
             classes = np.unique(self._classes[0][below[shape.is_leaf[below]]]).tolist()
             few = len(classes) <= 3
             lines = [", ".join(names[at] for at in classes) if few else f"{len(classes):,} classes"]
-        show_id = "id" in self._show and len(hidden) == 1
-        return lines + [f"node {self._tree.ids[hidden[0]]}"] * show_id
+        return lines + (self._asked_for(hidden[0]) if self._show and len(hidden) == 1 else [])
 
     def of_leaf(self, node: int) -> list[str]:
         tree, lines = self._tree, self._size([node])
@@ -86,6 +81,8 @@ class Facts:
                 lines = [f"{sure} by weight", *lines]
         elif tree.about.leaves != "prediction":
             lines = ["to the margin" if tree.about.leaves == "margin" else "path length", *lines]
+        elif tree.about.impurity == "absolute error" and lines:
+            lines = [f"median of {lines[0]}", *lines[1:]]
         elif (spread := self._spread(node)) > 0:
             lines = [" · ".join([f"SD {number_text(spread, 2)}", *lines[:1]]), *lines[1:]]
         return self._with_more(lines, node, True)
@@ -132,34 +129,42 @@ class Facts:
         return [f"cover {count_text(cover)}"] if cover >= 0 else []
 
     def _with_more(self, lines: list[str], node: int, is_leaf: bool) -> list[str]:
-        if self._has_stops and not is_leaf:
-            lines += self._stops(node)
         if not self._has_more:
             return lines
         if self._apart:
-            lines = self._beside_data(
-                lines, self._data_verdict(node) if is_leaf else self._data_rows([node])
-            )
-        tree = self._tree
-        known = (
-            self._classes[0][node] >= 0 if self._is_classifier else np.isfinite(tree.value[node, 0])
+            found = self._data_verdict(node) if is_leaf else self._data_rows([node])
+            lines = self._beside_data(lines, found)
+        lines += [] if is_leaf else self._stops(node)
+        return [*lines, *self._asked_for(node), *self._followed(node)]
+
+    def _asked_for(self, node: int) -> list[str]:
+        is_said = self._tree.shape.is_leaf[node] or not self._predicts(node)
+        own = (
+            []
+            if is_said or "prediction" not in self._show
+            else [f"predicts {self.prediction(node)}"]
         )
-        if "prediction" in self._show and known and not is_leaf:
-            lines.append(f"predicts {self.prediction(node)}")
-        return [*lines, *statistics(self._subject, node), *self._followed(node)]
+        return [*own, *statistics(self._subject, node)]
+
+    def _predicts(self, node: int) -> bool:
+        if self._is_classifier:
+            return bool(self._classes[0][node] >= 0)
+        return math.isfinite(self._tree.value.item(node, 0))
 
     def _stops(self, node: int) -> list[str]:
-        """Say where rows stop at a split, if some are known to."""
-        split, subject = self._tree.splits[node], self._subject
-        if split is None or isinstance(split, OpaqueSplit):
+        """What becomes of the given rows that take no branch of a split."""
+        split, rows = self._tree.splits[node], self._subject.data_rows
+        halted = 0 if rows is None else rows[node] - rows[self._tree.shape.children(node)].sum()
+        if not halted and all(trace.path[-1] != node for trace in self._subject.traces):
             return []
-        rows = subject.data_rows
-        stopped = any(trace.path[-1] == node for trace in subject.traces) or (
-            rows is not None and rows[node] > rows[self._tree.shape.children(node)].sum()
-        )
-        return [f"otherwise {self.prediction(node)}"] if stopped else []
+        routes = getattr(split, "missing", REFUSE), getattr(split, "unseen", STOP)
+        if halted and REFUSE in routes:
+            return [f"no branch for {counted(halted, 'row')}"]
+        return [f"otherwise {self.prediction(node)}"]
 
     def _beside_data(self, own: list[str], found: str) -> list[str]:
+        if found in own:
+            return own
         return [*own, f"data: {found}" if own or self._tree.rows is not None else found]
 
     def _data_rows(self, nodes: list[int]) -> str:
@@ -183,6 +188,8 @@ class Facts:
             spread = math.sqrt(max(promised * (1 - promised), 0.05))  # even a pure leaf may err
         else:
             return size
+        if self._tree.weight is not None and self._tree.about.weight == "weight":
+            return f"{found} of {size}"  # the promise was about weights, which the data lacks
         chance = STANDARD_ERRORS * math.sqrt(1 / rows + 1 / max(at_node(self._tree.rows, node), 1))
         return f"{found} of {size}" + WORSE * (shortfall > spread * max(chance, SMALLEST_EFFECT))
 

@@ -60,7 +60,7 @@ def draw_legend(subject: Subject, room: float) -> Part | None:
             if palette.flow is not None or subject.options.style == "flow"
             else None
         )
-    names, order = palette.classes.class_names, palette.legend_order
+    names, order = palette.classes.class_names, palette.legend_order(subject.picture_view)
     entries: list[tuple[str | None, str]] = [
         (palette.class_colors[at], names[at]) for at in sorted(order[:MOST_IN_LEGEND])
     ]

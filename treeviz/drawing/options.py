@@ -35,10 +35,12 @@ class Options:
     max_depth: int | None = _option(None, int, "Fold everything deeper than this.")
     root: int | None = _option(None, int, "Draw only the branch below the node with this id.")
     path_only: bool = _option(False, bool, "Fold everything off the row's path.")
-    show: frozenset[str] = _option(  # noqa: RUF009 - the call makes a field, not a value
+    show: frozenset[str] = _option(
         frozenset(), list, f"More statistics: {', '.join(STATISTICS)}, or all."
     )
-    colors: Colors | None = _option(None, list, "A colour for each class, or a scale's stops.")
+    colors: Colors | None = _option(  # noqa: RUF009 - the call makes a field, not a value
+        None, list, "A colour for each class, a scale's stops, or a colormap."
+    )
     font: str | None = _option(None, str, "An installed font family, or a font file.")
     title: str | None = _option(None, str, "The heading; empty for none.")
 

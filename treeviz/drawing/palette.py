@@ -1,10 +1,10 @@
 """The colour of each node, and how much flows into it."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
 from treeviz.drawing.theme import Scale, target_colors
 from treeviz.model import Target
@@ -29,12 +29,12 @@ class Palette:
         )
         self.class_colors = target_colors(self.classes, self._theme, colors) if self.classes else []
         self.scale: Scale | None = None
-        if own and own.classes is None:
+        # One picture has one meaning for colour, so the data's classes leave none for margins.
+        if own and not self.classes:
             values = tree.value[tree.shape.is_leaf]
             # A first round that holds the starting score lies all on one side of zero.
             signed = tree.about.leaves == "margin" and bool(values.min() < 0 < values.max())
-            stops = None if self.classes else colors
-            self.scale = Scale.over(values, self._theme, stops, signed=signed)
+            self.scale = Scale.over(values, self._theme, colors, signed=signed)
         self._chosen = tree.class_of() if own and own.classes else None
         self._knows_shares = subject.knows_shares
 
@@ -97,9 +97,12 @@ class Palette:
         rest = 1 - sum([share for _, share in bands])
         return [*bands, (self._theme.border, rest)] if rest > 1e-6 else bands
 
-    @cached_property
-    def legend_order(self) -> list[int]:
-        """The classes, commonest first."""
-        if self._shares is None:
-            return list(range(len(self.class_colors)))
-        return [int(at) for at in np.argsort(-self._shares[0], kind="stable")]
+    def legend_order(self, view: View) -> list[int]:
+        """The classes: those that the view's leaves predict, then the commonest."""
+        rank = np.zeros(len(self.class_colors))
+        if self._shares is not None:
+            rank -= self._shares[view.nodes[0]]
+        if self._chosen is not None:
+            nodes = np.array(view.nodes)
+            rank[self._chosen[nodes[self._tree.shape.is_leaf[nodes]]]] -= 2
+        return [int(at) for at in np.argsort(rank, kind="stable")]

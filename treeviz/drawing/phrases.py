@@ -26,6 +26,7 @@ class Phrases:
     room: int | None = None  # characters for a list of categories
     shorten: Callable[[int, str], str] | None = None  # a feature's threshold, from its full text
     long_sentinels: bool = True  # see ``_sentinel``
+    with_unseen: frozenset[int] = frozenset()  # features known to have had unseen categories
 
     def answer(self, condition: Condition) -> str:
         """What an edge says under a card that names the feature: ``≤ 2.5``, ``Oslo, Bergen``."""
@@ -136,9 +137,10 @@ class Phrases:
         feature = self.schema[members.feature]
         n_known = len(feature.categories or ())
         n_left_out = n_known - len(members.codes)
-        if members.unseen and (n_left_out < len(members.codes) + self.complete or n_known == 1):
+        said = self.complete or members.feature in self.with_unseen
+        if members.unseen and (n_left_out < len(members.codes) + said or n_known == 1):
             return True, _names(feature, set(range(n_known)) - members.codes), False
-        unseen = members.unseen and (self.complete or not members.codes)
+        unseen = members.unseen and (said or not members.codes)
         return False, _names(feature, members.codes), unseen
 
     def _list(self, names: list[str]) -> str:

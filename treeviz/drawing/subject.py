@@ -15,8 +15,10 @@ from treeviz.drawing.palette import Palette
 from treeviz.drawing.theme import Theme
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats, Ints
+from treeviz.model.labels import UNSEEN
 
 LEAVES_IN_A_PICTURE = {"cards": 32, "classic": 32, "flow": 5000}
+LEVELS_WHEN_FOLDED = 8  # or a lopsided tree would spend its leaves on one long spine
 
 
 class Siblings(NamedTuple):
@@ -45,6 +47,12 @@ class Subject:
     def route(self) -> frozenset[int]:
         """The nodes that the given rows pass through."""
         return frozenset(node for trace in self.traces for node in trace.path)
+
+    @cached_property
+    def with_unseen(self) -> frozenset[int]:
+        """The features in which the given rows hold a category that the model does not list."""
+        followed = {f for own in self.traces for f, code in own.encoded.items() if code == UNSEEN}
+        return frozenset(followed).union(self.summary.survey.with_unseen if self.summary else ())
 
     @cached_property
     def palette(self) -> Palette:
@@ -90,6 +98,9 @@ class Subject:
         limit = auto if options.max_leaves == AUTO else options.max_leaves
         assert not isinstance(limit, str)
         depth = 0 if options.path_only else options.max_depth
+        is_folded = options.max_leaves == AUTO and auto and self.leaves_below[self.root] > auto
+        if depth is None and is_folded and options.style != "flow":
+            depth = LEVELS_WHEN_FOLDED
         return select(self.tree, self.root, limit, depth, self.route)
 
     @cached_property

@@ -1,8 +1,8 @@
 """The colours of everything that is not data, and the one map from predictions to colours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -68,6 +68,7 @@ def theme_on(background: Any) -> Theme:
 def target_colors(target: Target, theme: Theme, colors: Colors | None = None) -> list[str]:
     """Each class's colour. ``colors`` lists them in order, or maps some classes to theirs."""
     count = target.width
+    colors = _listed(colors, count)
     chosen = class_colors(count)
     if theme.grey:
         chosen = [mix("#c4c4c4", "#1a1a1a", at / max(count - 1, 1)) for at in range(count)]
@@ -82,12 +83,30 @@ def target_colors(target: Target, theme: Theme, colors: Colors | None = None) ->
         for label, color in colors.items():
             chosen[known[str(label)]] = as_color(color)
     elif colors is not None:
-        if isinstance(colors, str) or len(colors) < count:
+        if len(colors) < count:
             raise OptionError(
                 f"colors must list {count} colours, one for each class. Add the rest."
             )
         chosen = [as_color(color) for color in colors[:count]]
     return chosen
+
+
+def _listed(colors: Any, count: int | None) -> Colors | None:
+    """A matplotlib colormap, or its name, as ``count`` classes' colours or a scale's stops."""
+    if isinstance(colors, list) and len(colors) == 1 and count != 1:  # as the command line gives it
+        colors = colors[0]
+    if colors is None or (isinstance(colors, Sized) and not isinstance(colors, str)):
+        return cast(Colors | None, colors)
+    from matplotlib import colormaps
+
+    try:
+        colormap = colormaps.get_cmap(colors)
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"colors is {colors!r}. Name a colormap, or list {count or 'two or more'} colours."
+        ) from None
+    is_palette = count is not None and count <= colormap.N <= 20
+    return list(colormap(np.arange(count or 0) if is_palette else np.linspace(0, 1, count or 9)))
 
 
 @dataclass(frozen=True)
@@ -107,10 +126,11 @@ class Scale:
         low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
         if signed:
             low, high = -max(-low, high), max(-low, high)
+        colors = _listed(colors, None)
         if colors is None:
             grey = ("#d9d9d9", "#1a1a1a")
             return cls(low, high, grey if theme.grey else DIVERGING if signed else SEQUENTIAL)
-        if isinstance(colors, str | Mapping) or len(colors) < 2:
+        if isinstance(colors, Mapping) or len(colors) < 2:
             raise OptionError(
                 "colors must list two or more colours, from low to high, as the model predicts "
                 "numbers. Try ['white', 'teal']."

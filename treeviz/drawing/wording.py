@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.view import View
 from treeviz.drawing.facts import Facts
 from treeviz.drawing.numbers import DIGITS, counted, cut_short
 from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
-from treeviz.model import OpaqueSplit, Split
+from treeviz.model import OpaqueSplit, Schema, Split
 from treeviz.model.boundary import Boundary
+from treeviz.model.conditions import Condition, Interval, Stated
 
 CATEGORY_ROOM = 44  # characters
 SHORT_DIGITS = 6
@@ -35,6 +37,7 @@ def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Word
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
     branches = tree.shape.branch[view.nodes].tolist()
     splits: dict[int, Split] = {}
+    trail = _Trail(tree.schema)
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
         answer = tooltip = ""
         hidden = view.folds.get(card)
@@ -43,6 +46,8 @@ def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Word
         elif parent >= 0:
             condition = splits[parent].condition(branches[card], tree.schema)
             answer = phrases.answer(condition)
+            if possible := trail.narrow(card, parent, condition):
+                answer = min(answer, phrases.answer(possible), key=len)
             if " more" in answer:
                 tooltip = whole.clause(condition)
         if hidden:
@@ -62,6 +67,31 @@ def word(subject: Subject, view: View, *, shorten: bool = True) -> Iterator[Word
             yield Words("leaf", answer, facts.prediction(node), facts.of_leaf(node), tooltip)
 
 
+class _Trail:
+    """What the edges above a card have ruled out, so that its own edge need not mention it."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._watched = [f.has_missing or f.categories is not None for f in schema.features]
+        self._known: Merged = {}
+        self._undo: list[tuple[int, int, Condition | None]] = []  # card, feature, what was known
+
+    def narrow(self, card: int, parent: int, condition: Condition) -> Condition | None:
+        """The part of the condition that rows can still meet, if that is less than all of it."""
+        while self._undo and self._undo[-1][0] > parent:  # in preorder, these are not ancestors
+            _, feature, before = self._undo.pop()
+            del self._known[feature]
+            self._known |= {feature: before} if before else {}
+        if isinstance(condition, Stated) or not self._watched[condition.feature]:
+            return None
+        before = self._known.get(condition.feature)
+        self._undo.append((card, condition.feature, before))
+        self._known |= narrowed({condition.feature: before} if before else {}, condition)
+        now = self._known[condition.feature]
+        if isinstance(condition, Interval) and isinstance(now, Interval):
+            now = condition._replace(missing=now.missing)  # an edge states its own bound only
+        return None if now == condition else now
+
+
 def picture_phrases(subject: Subject, view: View, shorten: bool = True) -> Phrases:
     """Phrases whose thresholds have just the digits that tell them apart."""
     splits = subject.tree.splits
@@ -79,7 +109,13 @@ def picture_phrases(subject: Subject, view: View, shorten: bool = True) -> Phras
         for feature, own in numbers.items()
     }
     room = CATEGORY_ROOM if shorten else None
-    return Phrases(subject.tree.schema, False, room, lambda feature, text: short[feature][text])
+    return Phrases(
+        subject.tree.schema,
+        complete=False,
+        room=room,
+        shorten=lambda feature, text: short[feature][text],
+        with_unseen=subject.with_unseen,
+    )
 
 
 def _shortened(numbers: set[str], beside: list[float]) -> dict[str, str]:

@@ -98,6 +98,7 @@ class Schema:
                 f"feature_names has {len(texts)} names, but the model reads {needed} columns. "
                 "Give one name for each column, in order, without the target."
             )
+        _check_order("feature_names", texts, {at: self[i].key for i, at in columns.items()})
         named = self.updated({i: {"name": texts[column]} for i, column in columns.items()})
         return replace(named, n_columns=len(texts))
 
@@ -148,6 +149,7 @@ class Target:
                     texts[int(codes[label])] = str(name)
         else:
             texts = _texts(names)
+            _check_order("class_names", texts, dict(enumerate(map(label_text, self.classes))))
         if len(texts) != len(self.classes):
             raise OptionError(
                 f"class_names has {len(texts)} names, but the model has {len(self.classes)} "
@@ -165,6 +167,16 @@ def renamed_targets(targets: tuple[Target, ...], names: Names) -> tuple[Target, 
             "Give one list of names for each target."
         )
     return tuple(target.renamed(own) for target, own in zip(targets, each, strict=True))
+
+
+def _check_order(option: str, names: list[str], own: Mapping[int, str | None]) -> None:
+    """The model's own names in another order, such as ``y.unique()``, would mislabel it all."""
+    ordered = [own[at] for at in sorted(own)]
+    if names != ordered and set(names) == set(ordered):
+        raise OptionError(
+            f"{option} has the model's own names in another order than its {listed(ordered)}. "
+            "Leave it out, or give a mapping to swap names on purpose."
+        )
 
 
 def _texts(names: Iterable[Any]) -> list[str]:

@@ -138,9 +138,12 @@ class Tree:
     def _router(self) -> Router:
         return Router(self.schema, self.shape, self.splits)
 
-    def route(self, X: Any) -> Ints:
-        """The preorder position of the node at which each row ends."""
-        return self._router(self.encode(X))
+    def route(self, X: Any, *, strict: bool = True) -> Ints:
+        """The preorder position of the node at which each row ends.
+
+        A row that has no branch at a split is an error, or unless ``strict`` ends there.
+        """
+        return self._router(self.encode(X), strict)
 
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""

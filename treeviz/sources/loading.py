@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from treeviz.errors import ModelError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
 from treeviz.sources.boosters import read_document as read_booster_document
@@ -64,6 +67,11 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
         return source
     if isinstance(getattr(source, "tree_", None), Tree):  # fitted by treeviz's own builder
         return read_object(source.tree_)
+    if hasattr(source, "__array__") and np.ndim(source) == 2:
+        raise ModelError(
+            f"This {type(source).__name__} is a table, not a tree. Fit one first, "
+            "as with tv.TreeClassifier().fit(X, y), and pass that."
+        )
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if _is_homemade(source):
         libraries.discard("sklearn")

@@ -32,8 +32,8 @@ class Axis:
             low, self._low = 0.0, -0.5 * is_counted
         digits = digits_to_tell_apart([low, low + bins.step, high], most=12)
         self.ends = (
-            "≤ " * bins.open_low + number_text(low, digits),
-            number_text(high, digits) + "+" * bins.open_high,
+            "≤ " * bins.open_low + _brief(low, digits),
+            _brief(high, digits) + "+" * bins.open_high,
         )
         steps = np.arange(bins.size + 1) * bins.step + (first - self._low)
         self.edges: Floats = np.clip(steps * (length / (self._high - self._low)), 0, length)
@@ -85,3 +85,11 @@ def bars(x: Array, y: Array | float, width: Array, height: Array | float, color:
     numbers = np.empty((len(x), 4))
     numbers[:, 0], numbers[:, 1], numbers[:, 2], numbers[:, 3] = x, y, width, height
     return Bars(numbers.ravel().tolist(), color)
+
+
+def _brief(number: float, digits: int) -> str:
+    """An axis has no room for 14,000,000."""
+    for unit, letter in (1e12, "T"), (1e9, "B"), (1e6, "M"):
+        if unit <= abs(number) < 1000 * unit:
+            return number_text(number / unit, digits) + letter
+    return number_text(number, digits)

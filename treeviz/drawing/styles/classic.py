@@ -31,6 +31,7 @@ class Node(NamedTuple):
     box: Placed
     answer: list[Line]
     ink: str  # of the arrow
+    line: float  # the width of the arrow and the outline
     arrow: Sequence[Point] = ()  # from the parent's edge to this box's; empty at the root
     midway: Point = (0, 0)  # where the answer is written
 
@@ -65,10 +66,10 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
             )
         answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
         width, height = extent(answer)
-        body = _body(words.kind, lines, fill, outline)
+        ink, line = (theme.text, 2.4) if at in subject.route else (theme.muted, 1.1)
+        body = _body(words.kind, lines, fill, outline, line)
         cards.append(Card(Part(max(width + 6, 48), height, ()) if answer else NO_PILL, body))
-        ink = theme.muted if at in subject.route or not subject.route else theme.border
-        nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, ink))
+        nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, ink, line))
     # Halfway along their arrows, labels are only half as far apart as the boxes below them.
     places = Arrangement(cards, view.parents, subject.options, pill_room=2)
     nodes = [node._replace(box=places.body(card)) for card, node in enumerate(nodes)]
@@ -89,12 +90,14 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     return nodes, places.width, places.height
 
 
-def _body(kind: str, lines: list[Line], fill: str, outline: str) -> Part:
+def _body(kind: str, lines: list[Line], fill: str, outline: str, line: float) -> Part:
     width, height = (length + 2 * PAD for length in extent(lines))
-    frame: Mark = Box(0.5, 0.5, width - 1, height - 1, fill, 12, outline)
+    frame: Mark = Box(0.5, 0.5, width - 1, height - 1, fill, 12, outline, line)
     if kind == "split":
         points = list(_sawtooth(width, height))
-        frame = Path("M" + "L" * (len(points) // 2 - 1) + "Z", points, outline, 1, fill)
+        frame = Path(
+            "M" + "L" * (len(points) // 2 - 1) + "Z", points, outline, min(line, 1.6), fill
+        )
     return Part(width, height, [frame, *stacked(lines, width / 2, PAD)])
 
 
@@ -112,10 +115,10 @@ def _sawtooth(width: float, height: float, depth: float = 2.5) -> Iterator[float
 
 def _arrow(node: Node) -> Iterator[Mark]:
     points = [number for point in node.arrow for number in point]
-    yield Path("M" + "L" * (len(node.arrow) - 1), points, node.ink, 1.1)
+    yield Path("M" + "L" * (len(node.arrow) - 1), points, node.ink, node.line)
     x0, y0, x1, y1 = points[-4:]
     angle = math.atan2(y1 - y0, x1 - x0)
     (ax, ay), (bx, by) = (
         (x1 - 8 * math.cos(angle + turn), y1 - 8 * math.sin(angle + turn)) for turn in (0.4, -0.4)
     )
-    yield Path("MLL", (ax, ay, x1, y1, bx, by), node.ink, 1.1)
+    yield Path("MLL", (ax, ay, x1, y1, bx, by), node.ink, node.line)

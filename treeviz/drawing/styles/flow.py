@@ -17,16 +17,16 @@ PILL = 19
 FAINTEST = 0.02  # bands narrower than this many pixels would paint nothing
 
 
-def compose(subject: Subject, view: View) -> Scene:
+def compose(subject: Subject, view: View, size: float = 1) -> Scene:
     theme, palette, sideways = subject.theme, subject.palette, subject.options.sideways
-    breadth = BREADTH * (0.6 if sideways else 1)
+    breadth = size * BREADTH * (0.6 if sideways else 1)
     groups = [view.folds.get(card, [node]) for card, node in enumerate(view.nodes)]
     amounts = sizes(subject.tree) if palette.flow is None else palette.flow
     unit = breadth * (1 - GAPS) / (amounts.item(subject.root) or 1)
     widths = [max(unit * sum(map(amounts.item, group)), 0) for group in groups]
     starts, spans, joints = _spread(view.parents, widths, breadth * GAPS)
     level = levels(view.parents)
-    tops = _level_tops(level, spans, sideways)
+    tops = [size * top for top in _level_tops(level, spans, sideways)]
     inner = set(view.parents)
 
     marks: list[Mark] = []
@@ -35,13 +35,19 @@ def compose(subject: Subject, view: View) -> Scene:
         begin, end = tops[level[card]], tops[level[card] + 1]
         left, edge = starts[card] + (spans[card] - widths[card]) / 2, 0.0
         color = palette.color(group[0]) if len(group) == 1 else None
-        strength = 0.72 if not subject.route else 0.3 if subject.route.isdisjoint(group) else 1
         for own, share in palette.bands(group) or [(color or theme.line, 1.0)]:
             if (band := share * widths[card]) >= FAINTEST:
                 shape = _band(joints[card] + edge, left + edge, band, begin, end)
-                fill = mix(theme.background, own, strength)
+                fill = mix(theme.background, own, 0.72)
                 marks.append(Path("MCLCZ", turned(shape) if sideways else shape, None, fill=fill))
             edge += band
+        if not subject.route.isdisjoint(
+            group
+        ):  # fading the rest would change their classes' colours
+            middle = _band(joints[card] + widths[card] / 2, left + widths[card] / 2, 0, begin, end)[
+                :8
+            ]
+            caps.append(Path("MC", turned(middle) if sideways else middle, theme.text, 2.5))
         # A pale line marks a split, where the classes are sorted anew; a solid end marks a leaf.
         fill, length = mix(theme.background, color or theme.line, 0.3), 1.0
         if card not in inner:

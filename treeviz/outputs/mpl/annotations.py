@@ -33,10 +33,15 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
         x, y, part = node.box
         centre = left + x + part.width / 2, top + y + part.height / 2
         shape = "sawtooth,tooth_size=0.25" if node.kind == "split" else "round,rounding_size=0.9"
-        box = {"boxstyle": f"{shape},pad=0.6", "fc": node.fill, "ec": node.outline, "lw": scale}
+        box = {
+            "boxstyle": f"{shape},pad=0.6",
+            "fc": node.fill,
+            "ec": node.outline,
+            "lw": node.line * scale,
+        }
         link: dict[str, Any] = {"xy": centre}
         if node.arrow:
-            arrow = {"arrowstyle": "<-", "color": node.ink, "lw": 1.1 * scale, "shrinkB": 0}
+            arrow = {"arrowstyle": "<-", "color": node.ink, "lw": node.line * scale, "shrinkB": 0}
             link = {
                 "xy": (1, 0.5) if sideways else (0.5, 0),
                 "xycoords": partial(_extent, boxes[parent]),

@@ -11,9 +11,10 @@ from treeviz.drawing.layout import levels
 from treeviz.drawing.options import AUTO
 from treeviz.drawing.pen import DETAIL
 from treeviz.drawing.scene import Scene
-from treeviz.drawing.styles import compose
+from treeviz.drawing.styles import compose, flow
 from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
 from treeviz.drawing.theme import theme_on
+from treeviz.errors import OptionError
 from treeviz.outputs.mpl.annotations import annotate
 from treeviz.outputs.mpl.artist import SceneArtist
 
@@ -22,11 +23,19 @@ LARGEST_TEXT = 13.0
 TRIM = 2 * MARGIN - 12  # a subplot has margins of its own
 
 
+def checked_axes(ax: object) -> Axes:
+    if not isinstance(ax, Axes):
+        raise OptionError(
+            f"ax is of type {type(ax).__name__}. Pass one matplotlib Axes, such as axes[0], "
+            "and pass any data as X= and y=."
+        )
+    return ax
+
+
 def plot(subject: Subject, ax: Axes | None) -> Axes:
     follows_style = subject.options.theme is None
     trim = TRIM if ax is not None and follows_style else 0
-    if ax is None:
-        ax = _new_axes(compose(subject, subject.picture_view))
+    ax = _new_axes(subject) if ax is None else checked_axes(ax)
     if follows_style:
         subject = replace(subject, theme=theme_on(_background(ax)))
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
@@ -54,14 +63,20 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
 def _fitted(subject: Subject, width: float, height: float, trim: int) -> tuple[View, Scene, float]:
     """Fold until the text can be read. Also gives the points to a pixel of the scene."""
     options = subject.options
-    is_fixed = options.max_leaves != AUTO or options.style == "flow"
+    is_fixed, size = options.max_leaves != AUTO and options.style != "flow", 1.0
     view, leaves = subject.picture_view, LEAVES_IN_A_PICTURE[options.style]
     while True:
-        scene = compose(subject, view)
+        scene = compose(subject, view) if size == 1 else flow.compose(subject, view, size)
         fits = width / (scene.width - trim), height / (scene.height - trim)
         scale = min(*fits, LARGEST_TEXT / DETAIL.size)
         if is_fixed or scale * DETAIL.size >= SMALLEST_TEXT:
             return view, scene, scale
+        if (
+            options.style == "flow"
+        ):  # it shrinks under its text, and drops the labels that no longer fit
+            size *= 0.85
+            is_fixed = size < 0.2
+            continue
         depth = max(levels(view.parents))
         leaves = min(leaves, len(view.nodes) - len(set(view.parents)) + 1)
         is_too_long = (fits[0] < fits[1]) == options.sideways
@@ -74,9 +89,12 @@ def _fitted(subject: Subject, width: float, height: float, trim: int) -> tuple[V
         is_fixed = view == before and (leaves == 2 or bool(subject.route))
 
 
-def _new_axes(scene: Scene) -> Axes:
+def _new_axes(subject: Subject) -> Axes:
     from matplotlib import pyplot
 
+    if pyplot.get_fignums() and not pyplot.gcf().axes:  # the user has just made a figure for it
+        return pyplot.gcf().add_axes((0, 0, 1, 1))
+    scene = compose(subject, subject.picture_view)
     shrink = min(1, 40 * 96 / max(scene.width, scene.height))  # to at most 40 inches
     size = shrink * scene.width / 96, shrink * scene.height / 96
     return pyplot.figure(figsize=size, layout="none").add_axes((0, 0, 1, 1))

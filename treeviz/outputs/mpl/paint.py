@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
 _CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
+# An outline, its place, its fill, its stroke, its line width, and whether it is dashed.
+Item = tuple[Outline, float, float, str | None, str | None, float, bool]
 
 
 def paint(
@@ -30,8 +32,7 @@ def paint(
 ) -> None:
     """``transform`` takes the scene's pixels to the renderer's. Outlined text is much the faster,
     but only ``real_text`` can be searched."""
-    # Each item is an outline, its place, its fill, its stroke, its line width and its dashes.
-    items: list[tuple[Outline, float, float, str | None, str | None, float, bool]] = []
+    items: list[Item] = []
     texts: list[tuple[float, float, Text]] = []
     for x, y, part in scene.parts:
         for mark in part.marks:
@@ -54,11 +55,22 @@ def paint(
             elif type(mark) is Path:
                 outline = _outline(mark.verbs, mark.points)
                 items.append((outline, x, y, mark.fill, mark.stroke, mark.line, mark.dashed))
-    if not items:
-        return
+    points = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)  # to a scene pixel
+    if items:
+        _fill_and_stroke(renderer, context, transform, points, items)
+    for x, y, mark in texts:
+        _write(renderer, context, transform, points, x, y, mark, scene.font)
+
+
+def _fill_and_stroke(
+    renderer: "RendererBase",
+    context: "GraphicsContextBase",
+    transform: Affine2D,
+    points: float,
+    items: list[Item],
+) -> None:
     outlines, xs, ys, fills, strokes, lines, dashed = zip(*items, strict=True)
     matrix = transform.get_matrix()
-    points = abs(matrix[0, 0]) / renderer.points_to_pixels(1.0)  # to a pixel of the scene
     context.set_snap(False)
     context.set_capstyle("butt")
     context.set_joinstyle("round")
@@ -82,8 +94,6 @@ def paint(
         "screen",
         hatchcolors=np.empty((0, 4)),
     )
-    for x, y, mark in texts:
-        _write(renderer, context, transform, points, x, y, mark, scene.font)
 
 
 def _write(

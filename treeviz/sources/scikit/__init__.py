@@ -12,6 +12,10 @@ from treeviz.sources.scikit.transformers import check_fitted
 
 def read(estimator: Any) -> Model:
     name = type(estimator).__name__
+    if name == "Tree":
+        raise ModelError(
+            "This is an estimator's tree_, which lacks its classes. Pass the estimator."
+        )
     check_fitted(estimator)
     for kind in type(estimator).__mro__:
         if kind.__name__ in READERS:
