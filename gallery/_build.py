@@ -24,7 +24,8 @@ SECTIONS = {
 INTRODUCTION = """# Gallery
 
 Each picture is made by a short script that you can copy. Run one from this folder, or rebuild them
-all with `make gallery`. The data sets are scikit-learn's, or are credited in [data](data/README.md).
+all with `make gallery`. The data sets are scikit-learn's, or are credited in
+[data](data/README.md).
 """
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier, export_graphviz, plot_tree
@@ -28,7 +29,8 @@ PEER_SCRIPT = """
 import subprocess, sys, joblib
 from sklearn.tree import export_graphviz
 source = export_graphviz(joblib.load(sys.argv[1]), filled=True, rounded=True)
-subprocess.run(["dot", "-T" + sys.argv[2][-3:], "-o", sys.argv[2]], input=source.encode(), check=True)
+command = ["dot", "-T" + sys.argv[2][-3:], "-o", sys.argv[2]]
+subprocess.run(command, input=source.encode(), check=True)
 """
 
 
@@ -66,8 +68,6 @@ def through_dot(model, kind):
 def through_plot_tree(model, size):
     """On a figure of the size of ours, so that both make as many pixels."""
     figure = Figure(size, dpi=96)
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
     FigureCanvasAgg(figure)
     plot_tree(model, ax=figure.add_axes((0, 0, 1, 1)), filled=True, rounded=True, **NAMES)
     figure.savefig(io.BytesIO(), format="png")

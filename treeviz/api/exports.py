@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from treeviz.errors import OptionError, listed
+from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model
-from treeviz.sources.loading import collector_paused, load
+from treeviz.sources.loading import load
 
 if TYPE_CHECKING:
     from treeviz.outputs.explanation import Explanation

@@ -9,6 +9,7 @@ from treeviz.drawing.colors import mix
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable, wrap_by_count
 from treeviz.drawing.wording import word
+from treeviz.memory import collector_paused
 
 # Graphviz expands backslash escapes even in HTML-like labels, and takes a lone ] for an error.
 _MARKUP = str.maketrans(
@@ -19,6 +20,7 @@ _PIECE = re.compile(".{1,1500}", re.DOTALL)  # an unbroken string may not pass 1
 LINE = 32  # characters
 
 
+@collector_paused()
 def to_dot(subject: Subject, view: View) -> str:
     theme, palette, options = subject.theme, subject.palette, subject.options
     lines = ["digraph tree {", *_defaults(subject, view)]

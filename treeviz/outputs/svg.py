@@ -9,6 +9,7 @@ from html import escape
 from treeviz.drawing.fonts import Face
 from treeviz.drawing.scene import DASHES, Bars, Box, Mark, Part, Path, Scene, Text
 from treeviz.drawing.typesetting import printable, typesetter
+from treeviz.memory import collector_paused
 
 # For programs that ignore embedded fonts.
 STAND_INS = "'Source Sans Pro','Source Sans 3','Noto Sans CJK SC',Calibri,sans-serif"
@@ -16,6 +17,7 @@ _VERBS = {"M": "M%.1f %.1f", "L": "L%.1f %.1f", "C": "C%.1f %.1f %.1f %.1f %.1f 
 _ANCHORS = {0: ' text-anchor="start"', 0.5: "", 1: ' text-anchor="end"'}
 
 
+@collector_paused()
 def to_svg(scene: Scene) -> str:
     """It has no ids and no selectors, so any number of them can share a page."""
     painter = Painter(scene.font)

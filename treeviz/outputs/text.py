@@ -5,12 +5,14 @@ from treeviz.drawing.captions import caption
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.drawing.wording import word
+from treeviz.memory import collector_paused
 
 DEEPEST_INDENT = (
     100  # levels; past it, lines give their depth, or the text would grow as its square
 )
 
 
+@collector_paused()
 def to_text(subject: Subject, view: View) -> str:
     title, notes = caption(subject, view)
     lines = [*filter(None, [title]), *notes, ""]

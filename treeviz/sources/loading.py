@@ -1,15 +1,13 @@
 """Choosing the reader for a source."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from treeviz.errors import ModelError
+from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
 from treeviz.sources.boosters import read_document as read_booster_document
@@ -48,18 +46,6 @@ def load(
     if feature_names is None and class_names is None:
         return model
     return model.renamed(feature_names, class_names)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Readers make many small objects and no cycles. Scanning them takes more than linear time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def read_object(source: Any, *, left_when: str | None = None) -> Model:
