@@ -13,10 +13,10 @@ from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.theme import Theme
 from treeviz.drawing.typesetting import printable
+from treeviz.memory import collector_paused
 from treeviz.outputs.html.members import Budget, holding_note, members_of
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
-from treeviz.sources.loading import collector_paused
 
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
 
