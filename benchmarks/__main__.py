@@ -1,10 +1,13 @@
 """``python -m benchmarks [TOPIC ...]`` prints the results as Markdown tables."""
 
+import compileall
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 import click
 
+import treeviz
 from benchmarks import cases
 from benchmarks.harness import measure
 
@@ -17,6 +20,7 @@ COLUMNS = ["Job", "treeviz", "Peak MB", "Peer", "Ratio", "Target"]
 @click.option("-k", "word", default="", help="Run only the jobs whose name holds this.")
 @click.option("--memory/--no-memory", default=True, help="Measure peak memory, in one more run.")
 def main(topics, word, memory):
+    compileall.compile_dir(Path(treeviz.__file__).parent, quiet=1)  # as an installer does
     for topic in topics or TOPICS:
         click.echo(f"\n### {topic.capitalize()}\n\n| {' | '.join(COLUMNS)} |")
         click.echo("|---" * len(COLUMNS) + "|")

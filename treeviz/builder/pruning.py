@@ -110,7 +110,7 @@ def prune_on(tree: Tree, X: Any, y: Any) -> Tree:
     """Reduced-error pruning: a subtree goes if a leaf does strictly better on these rows."""
     node = tree.route(X)
     truth = encode_answers(tree, y, len(node))
-    stopped = np.bincount(node, losses(tree, node, truth), tree.n_nodes)
+    stopped = np.bincount(node, losses(tree, node, truth), tree.n_nodes).astype(np.float64)
     as_leaf = np.zeros(tree.n_nodes)
     while len(node):  # every row climbs from where it ended to the root
         np.add.at(as_leaf, node, losses(tree, node, truth))
