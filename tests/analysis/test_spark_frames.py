@@ -7,11 +7,14 @@ from pyspark.ml.classification import DecisionTreeClassifier
 from pyspark.ml.feature import StringIndexer, VectorAssembler
 from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions
+from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.analysis.drawn import example, svg
 from tests.models.scikit import NUMBERS
 from treeviz.api.subjects import data_of
+from treeviz.outputs.mpl.figures import figure_bytes
+from treeviz.outputs.plots.panel import blank_axes
 
 
 def on_spark(spark, frame):
@@ -33,6 +36,17 @@ def test_only_the_needed_columns_are_read(spark):
     model, frame = example("categories")
     rows = on_spark(spark, frame).withColumn("a.b", functions.raise_error("This is not needed."))
     assert svg(model, rows, "label", row=444) == svg(model, frame, "label", row=444)
+
+
+def test_a_plot_is_that_of_the_same_rows_in_memory(spark):
+    frame = example("regressor")[1][[*NUMBERS, "label"]].dropna()
+    X, y = frame[list(NUMBERS)], frame.label
+    stump = DecisionTreeRegressor(max_depth=1).fit(X, y)  # so an axis is a feature it does not use
+    own, expected = (
+        figure_bytes(tv.plot_boundary(stump, *data, (0, 1), ax=blank_axes()).figure, "svg")
+        for data in ((on_spark(spark, frame.reset_index(drop=True)), "label"), (X, y))
+    )
+    assert own == expected
 
 
 def test_the_sample_is_that_of_the_same_rows_in_memory(spark):

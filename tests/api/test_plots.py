@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -12,9 +13,11 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import treeviz as tv
+from treeviz.analysis.data import Batches
+from treeviz.api import plot_inputs
 from treeviz.drawing.colors import class_colors, contrast
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
@@ -62,8 +65,8 @@ def test_rows_outside_the_slice_are_faint_and_are_no_mistakes(model):
     assert model.fit(IRIS, SPECIES).score(IRIS, SPECIES) == 1
     ax = tv.plot_boundary(model, IRIS, SPECIES, ("sl", "sw"))
     assert not places(ax, "mistakes")
-    assert (part(ax, "points").get_facecolors()[:, 3] < 1).sum() >= 50
-    assert "outside the slice" in note(ax)
+    assert (n_faint := (part(ax, "points").get_facecolors()[:, 3] < 1).sum()) >= 50
+    assert f"Outside the slice and faint: {n_faint} of 150 rows" in note(ax)
 
 
 def test_exactly_the_mistakes_are_ringed():
@@ -174,9 +177,9 @@ def test_steps_of_several_models():
         assert steps[:, 1] == pytest.approx(model.predict(pd.DataFrame({"bmi": steps[:, 0]})))
 
 
-def test_the_second_of_two_outputs():
+def test_the_second_of_two_targets():
     X, both = BODIES[["bmi"]], np.column_stack([PROGRESS, -PROGRESS])
-    ax = tv.plot_steps(regressor(X, both, max_depth=2), X, both, output=1)
+    ax = tv.plot_steps(regressor(X, both, max_depth=2), X, both, target=1)
     assert part(ax, "steps").get_ydata().max() < 0 > part(ax, "points").get_offsets()[:, 1].max()
 
 
@@ -269,6 +272,145 @@ def test_the_small_print_fits_on_a_plain_figure():
     assert figure.bbox.contains(*box.p0) and box.y1 < ax.xaxis.label.get_window_extent().y0
 
 
+def test_a_target_may_be_named():
+    X, both = BODIES[["bmi"]], np.column_stack([PROGRESS, -PROGRESS])
+    tree = tv.load(regressor(X, both, max_depth=2))
+    names = zip(tree.targets, ["up", "down"], strict=True)
+    tree = tree.relabelled(targets=tuple(replace(own, name=name) for own, name in names))
+    ax = tv.plot_steps(tree, X, both, target="down")
+    assert ax.get_ylabel() == "down" and part(ax, "steps").get_ydata().max() < 0
+
+
+def test_a_cuts_label_is_its_position_and_lone_rows_stay_in_place():
+    X = pd.DataFrame({"x": range(1, 11)})
+    y = [4.5, 4.75, 4.91, 5.34, 5.8, 7.05, 7.9, 8.23, 8.7, 9.0]  # Li Hang, exercise 5.2
+    ax = tv.plot_steps(tv.TreeRegressor(max_depth=2).fit(X, y), X, y)
+    assert {text.get_text(): text.xy[0] for text in ax.texts} == pytest.approx(
+        {"≤ 5.5": 5.5, "≤ 3.5": 3.5, "≤ 7.5": 7.5}
+    )
+    assert places(ax, "points") == list(zip(X.x, y, strict=True))
+
+
+def test_numbers_beyond_the_colour_scale_have_colours_of_their_own():
+    X, y = np.arange(8)[:, np.newaxis] + 0.5, [0, 1, 1, 2, 8, 9, 9, 10]
+    ax = tv.plot_boundary(regressor(X, y, max_depth=1), X, y)
+    points = part(ax, "points")
+    lightness = points.get_facecolors()[np.argsort(points.get_offsets()[:, 0]), :3].sum(axis=1)
+    assert np.sign(np.diff(lightness)).tolist() == (-np.sign(np.diff(y))).tolist()
+    assert ax.figure.axes[1]._colorbar.extend == "both" and "ends: 2 points" in note(ax)
+    assert tv.plot_boundary(regressor(X, y), X, y).figure.axes[1]._colorbar.extend == "neither"
+
+
+@pytest.mark.parametrize("is_tight", [False, True])
+def test_names_and_legends_keep_clear_of_everything_on_a_plain_figure(is_tight):
+    X = IRIS.add_suffix(", as measured in 1935")
+    figure, axes = plt.subplots(2, 2, figsize=(9, 8))
+    (names, boundary), (steps, more_names) = axes
+    tv.plot_importance(classifier(X), names)
+    tv.plot_boundary(classifier(X), X, SPECIES, ax=boundary)
+    for _ in range(2):
+        tv.plot_steps(regressor(max_depth=2), BODIES, PROGRESS, ax=steps)
+    tv.plot_importance(classifier(X), more_names)
+    if is_tight:
+        figure.tight_layout()
+    figure.canvas.draw()
+    boxes = [ax.get_tightbbox() for ax in axes.flat]
+    assert all(figure.bbox.contains(*box.p0) and figure.bbox.contains(*box.p1) for box in boxes)
+    assert boxes[0].x1 < boxes[1].x0 and boxes[2].x1 < boxes[3].x0
+    assert not any(
+        ax.get_legend().get_window_extent().overlaps(ax.bbox) for ax in (boundary, steps)
+    )
+
+
+@pytest.mark.parametrize("binned", [False, True])
+def test_what_a_slice_leaves_out_is_said(binned):
+    X = pd.DataFrame({"a": np.arange(10.0), "b": [0] * 7 + [1] * 3})
+    y = list("ppqqqqqrrr")
+    tree = {"b": {"<= 0.5": {"a": {"<= 1.5": "p", "> 1.5": "q"}}, "> 0.5": "r"}}
+    said = note(tv.plot_boundary(tree, X, y, "a", binned=binned))
+    assert "no region for r." in said and ": 3 of 10 rows" in said
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        DecisionTreeClassifier(),
+        ExtraTreeClassifier(random_state=0),
+        tv.TreeClassifier(algorithm="c4.5"),  # cuts at the numbers themselves
+        RandomForestClassifier(5, random_state=0),
+        KNeighborsClassifier(1),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_whole_numbers_get_whole_ticks_and_a_spread_that_crosses_no_cut(model):
+    X = pd.DataFrame(np.random.default_rng(0).integers(1, 4, (300, 2)), columns=["a", "b"])
+    model.fit(X, y := 3 * X.a + X.b)
+    ax, again = (tv.plot_boundary(model, X, y) for _ in range(2))
+    spread = pd.DataFrame(places(ax, "points"), columns=["a", "b"])
+    assert spread.a.nunique() == spread.b.nunique() == 300
+    assert (model.predict(spread) == model.predict(spread.round())).all()
+    assert places(ax, "points") == places(again, "points")
+    assert [tick for tick in ax.get_yticks() if 0.5 < tick < 3.5] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("colors", ["viridis", mpl.colormaps["viridis"]])
+def test_a_colormap_colours_classes_numbers_and_models(colors):
+    ends, model = {"#440154", "#fde725"}, regressor(max_depth=2)
+    regions = part(tv.plot_boundary(model, BODIES, colors=colors), "regions")
+    points = part(tv.plot_boundary(classifier(), IRIS, SPECIES, colors=colors), "points")
+    assert all(ends < set(map(to_hex, each.get_facecolors())) for each in (regions, points))
+    lines = tv.plot_steps([model, model], BODIES, colors=colors).lines
+    assert {to_hex(line.get_color()) for line in lines} == ends
+
+
+def test_weighted_figures_say_so():
+    model = classifier(max_depth=2, class_weight={0: 1, 1: 1, 2: 20})
+    assert tv.plot_leaf_quality(model).get_ylabel() == "purity by weight"
+    assert tv.plot_leaf_quality(classifier()).get_ylabel() == "purity"
+    assert tv.plot_leaf_quality(model, IRIS, SPECIES).get_ylabel() == "rows predicted rightly"
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_every_bar_has_its_leafs_id(layout):
+    ax = tv.plot_leaf_sizes(regressor(max_leaf_nodes=24), ax=plt.subplots(layout=layout)[1])
+    assert len(bars(ax)) == 24
+
+
+def test_several_models_share_one_sentence_on_the_slice():
+    said = note(tv.plot_steps([regressor(max_depth=d) for d in (3, 5)], BODIES, PROGRESS, "bmi"))
+    assert said.count("Slice at") == said.count("s5 =") == said.count("bp =") == 1
+
+
+def test_rows_without_a_route_are_left_out_unless_they_are_most():
+    tree = {"sky": {"sun": {"wind": {"calm": "go", "gale": "stay"}}, "rain": "stay"}}
+    rows = pd.DataFrame(
+        {"sky": ["sun", "sun", "rain", "fog", "sun"], "wind": ["calm", "gale", None, "calm", None]}
+    )
+    ax = tv.plot_boundary(tree, rows, features="sky")
+    assert len(places(ax, "points")) == 3 and "2 rows that the model has no route for" in note(ax)
+    with pytest.raises(tv.DataError, match=r"row 1.*'fog'"):
+        tv.plot_boundary(tree, rows[2:], features="sky")
+
+
+def test_an_ensemble_leaves_out_the_gaps_that_it_refuses():
+    model = GradientBoostingClassifier(n_estimators=3, random_state=0).fit(IRIS, SPECIES)
+    X = IRIS.assign(pw=IRIS.pw.mask(IRIS.index == 70))
+    assert len(places(tv.plot_boundary(model, X, SPECIES, "pl"), "points")) == 149
+
+
+@pytest.mark.parametrize("name", ["boundary", "steps", "leaf_quality"])
+def test_batches_give_the_plot_of_their_rows_or_of_a_stated_sample(name, monkeypatch):
+    model, plot = regressor(max_depth=3), getattr(tv, f"plot_{name}")
+    pairs = [(BODIES[at : at + 100], PROGRESS[at : at + 100]) for at in range(0, 442, 100)]
+    whole, batched = (
+        figure_bytes(plot(model, *data, ax=blank_axes()).figure, "svg")
+        for data in ((BODIES, PROGRESS), (Batches(pairs, True, "target"),))
+    )
+    assert whole == batched
+    monkeypatch.setattr(plot_inputs, "MOST_ROWS", 50)
+    assert "50 random rows of 442" in note(plot(model, Batches(pairs, True, "target")))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -283,8 +425,13 @@ def test_the_small_print_fits_on_a_plain_figure():
         (lambda: tv.plot_boundary(classifier(), IRIS, at={"sl": "long"}), "'sl' is 'long'"),
         (lambda: tv.plot_boundary(classifier(), IRIS, at=[1]), "Map features"),
         (lambda: tv.plot_boundary(classifier(), IRIS, xlim=(3, 1)), "low first"),
-        (lambda: tv.plot_boundary(classifier(), IRIS, colour="red"), "no option 'colour'"),
-        (lambda: tv.plot_boundary(classifier(), IRIS, output=1), "from 0 to 0"),
+        (
+            lambda: tv.plot_boundary(classifier(), IRIS, colour="red"),
+            "'colour'. Use X.* colors, .*trust",
+        ),
+        (lambda: tv.plot_boundary(classifier(), IRIS, target=1), "no target 1"),
+        (lambda: tv.plot_boundary(classifier(), IRIS, ax=plt.subplots(1, 2)[1]), "one matplotlib"),
+        (lambda: tv.plot_importance(classifier(), plt.figure()), "one matplotlib Axes"),
         (lambda: tv.plot_boundary(DecisionTreeClassifier(), IRIS), "not fitted"),
         (lambda: tv.plot_steps(classifier(), IRIS), "predicts classes"),
         (lambda: tv.plot_steps([regressor()], BODIES, labels=["a", "b"]), "one label for each"),

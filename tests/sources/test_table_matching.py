@@ -57,7 +57,7 @@ def test_the_target_and_the_features_are_found(rows, model, text, given, target)
 def test_categories_are_spelled_as_the_model_has_them(rows):
     feature = Feature("work", "work", 0, ("7", "007", "?", " Private"))
     model = stump(Schema((feature,)), CategorySplit(0, ((0,), (1, 2, 3)), missing=0))
-    X, _ = ModelData(model, rows("work,y\n7,no\n007,no\n?,no\n Private,no\nNA,no\n")).sample(9)
+    [(X, _)] = ModelData(model, rows("work,y\n7,no\n007,no\n?,no\n Private,no\nNA,no\n"))
     assert model.predict(X).tolist() == ["no", "yes", "yes", "yes", "no"]
     assert pd.isna(X["work"][4])
 

@@ -253,16 +253,6 @@ def test_a_bad_value_deep_in_a_file_is_named(saved, small_batches):
         list(table.batches(["c"]))
 
 
-def test_a_sample_is_even_and_does_not_depend_on_batches(saved, monkeypatch):
-    path = saved("a,b\n" + "".join(f"{i},x\n" for i in range(5000)))
-    whole = TableFile(path).sample(["a"], 500)
-    monkeypatch.setattr(delimited, "BLOCK_LETTERS", 2000)
-    assert TableFile(path).sample(["a"], 500).equals(whole)
-    assert len(whole) == 500 and whole["a"].is_monotonic_increasing
-    assert whole["a"].mean() == pytest.approx(2500, abs=200)
-    assert len(TableFile(path).sample(["a"], 9000)) == 5000
-
-
 @given(
     rows=st.lists(
         st.tuples(

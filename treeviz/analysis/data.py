@@ -1,7 +1,7 @@
 """Rows that are measured a batch at a time, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
 from itertools import takewhile
@@ -11,6 +11,7 @@ import numpy as np
 
 from treeviz.analysis.labelled import as_column
 from treeviz.errors import DataError, listed
+from treeviz.model import Model
 from treeviz.model.arrays import Array, Ints
 from treeviz.model.data import Columns, columns_of
 
@@ -34,6 +35,7 @@ class Mergeable(Protocol):
 
 
 Result = TypeVar("Result", bound=Mergeable)
+Also = Callable[[Model], Collection[int]]  # features to read besides those that a model splits on
 Labelled = tuple[Columns, Array | None]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.labelled import read_answers
-from treeviz.analysis.predictors import Predictor, outcomes_of_nodes, predictions
+from treeviz.analysis.predictors import Predictor, has_route, outcomes_of_nodes, predictions
 from treeviz.analysis.regions import Regions
 from treeviz.analysis.slices import Slice
 from treeviz.errors import DataError
@@ -15,6 +15,8 @@ from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.encoding import Rows, encode
 
 NEAR = 0.05  # of the predictions' range: an ensemble's rows hardly ever match a slice exactly
+MOST_JUDGED = 2000  # of rows that are only counted
+SPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Points:
     wrong: Bools  # in the slice, and of another class than predicted
     n_rows: int
     n_unplaced: int  # rows with a missing value, or beyond the limits
+    n_unrouted: int  # rows that the model cannot follow
+    n_judged: int  # the rows that were compared with the slice
+    n_outside: int  # of those
 
 
 def read_rows(model: Predictor, X: Any, also: list[int]) -> Rows | None:
@@ -57,21 +62,30 @@ def read_truth(model: Predictor, rows: Rows | None, y: Any, output: int) -> Floa
 def points_of(
     plane: Slice, regions: Regions, rows: Rows, truth: Floats | None, output: int, most: int | None
 ) -> Points:
-    """At most ``most`` rows, drawn evenly with a fixed seed. None gives all, and judges none."""
+    """At most ``most`` rows, drawn evenly with a fixed seed. None gives all, and marks none."""
     places = np.column_stack([span.places(rows.column(span.index)) for span in plane.spans])
     low, high = np.array([(span.low, span.high) for span in plane.spans]).T
     placed = ((low <= places) & (places <= high)).all(axis=1)
-    chosen = np.flatnonzero(placed if truth is None else placed & ~np.isnan(truth))
-    n_unplaced = len(rows) - len(chosen)
-    if most is not None:  # in random order, so that no class is always on top
-        chosen = np.random.default_rng(0).choice(chosen, min(most, len(chosen)), replace=False)
-    truth = None if truth is None else truth[chosen]
-    in_slice, wrong = np.ones(len(chosen), bool), np.zeros(len(chosen), bool)
-    if most is not None and len(chosen):
-        predicted, in_slice = _judge(plane, regions, rows, chosen, places[chosen], output)
-        if truth is not None and plane.model.targets[output].classes is not None:
-            wrong = in_slice & (predicted != truth)
-    return Points(places[chosen], truth, in_slice, wrong, len(rows), n_unplaced)
+    if truth is not None:
+        placed &= ~np.isnan(truth)
+    n_placed = int(placed.sum())
+    usable = np.flatnonzero(placed & has_route(plane.model, rows))
+    if 2 * len(usable) < n_placed:
+        predictions(plane.model, rows, output)  # fails, and names a row and the cause
+    # In random order, so that no class is always on top.
+    size = min(MOST_JUDGED if most is None else most, len(usable))
+    judged = np.random.default_rng(0).choice(usable, size, replace=False)
+    predicted, in_slice = np.empty(0), np.ones(size, bool)
+    if size and (most is not None or regions.held):
+        predicted, in_slice = _judge(plane, regions, rows, judged, places[judged], output)
+    counts = len(rows), len(rows) - n_placed, n_placed - len(usable), size, int((~in_slice).sum())
+    chosen = usable if most is None else judged
+    truth, wrong = None if truth is None else truth[chosen], np.zeros(len(chosen), bool)
+    if most is None:
+        in_slice = ~wrong
+    elif truth is not None and plane.model.targets[output].classes is not None:
+        wrong = in_slice & (predicted != truth)
+    return Points(places[chosen], truth, in_slice, wrong, *counts)
 
 
 def _judge(
@@ -81,17 +95,25 @@ def _judge(
     model = plane.model
     some = Rows(rows.values[chosen], rows.position)
     if isinstance(model, Tree) and regions.nodes is not None:
-        try:
-            nodes = model.route(some)
-        except DataError:
-            model.route(rows)  # fails too, and names the row as the user counts it
-            raise
+        nodes = model.route(some)
         in_slice = np.isin(nodes, regions.nodes) | (not regions.held)
         return outcomes_of_nodes(model, nodes, output).value, in_slice
     own = predictions(model, some, output)
     shown = predictions(model, plane.rows_at(places), output) if plane.held else own
     is_number = model.targets[output].classes is None
     return own, np.abs(own - shown) <= is_number * NEAR * np.ptp(np.append(own, regions.value))
+
+
+def spread(along: Floats, borders: Floats, seed: int) -> Floats:
+    """Places moved a little at random, so that they do not hide each other, but past no border.
+
+    A place on a border belongs below it. ``borders`` is sorted.
+    """
+    borders = np.concatenate([[-np.inf], borders, [np.inf]])
+    above = np.searchsorted(borders, along)
+    low = np.maximum(along - SPREAD, np.nextafter(borders[above - 1], np.inf))
+    high = np.minimum(along + SPREAD, borders[above])
+    return np.random.default_rng(seed).uniform(low, high).clip(low, high)
 
 
 def counted_on_grid(

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from treeviz.errors import DataError, ModelError, OptionError
+from treeviz.analysis.overview import trees_of
+from treeviz.errors import DataError, ModelError
 from treeviz.model import Ensemble, Feature, Model, Schema, Target, Tree
-from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.data import columns_of
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import UNSEEN, Codes, as_label, is_missing, label_array
 from treeviz.model.schema import Names, renamed_targets
+from treeviz.model.splits import REFUSE
 
 
 @dataclass(frozen=True)
@@ -100,15 +102,6 @@ def named_after(model: Model, columns: Sequence[str] | None) -> Model:
     return model if is_named else model.renamed(columns)
 
 
-def target_of(model: Predictor, output: int) -> Target:
-    if output not in range(len(model.targets)):
-        raise OptionError(
-            f"output is {output!r}, but the model has {len(model.targets)}. "
-            f"Choose from 0 to {len(model.targets) - 1}."
-        )
-    return model.targets[output]
-
-
 def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:
     """A node of -1 stands for no answer."""
     values, none = tree.value_of(output), np.where(nodes < 0, np.nan, 0)
@@ -144,6 +137,24 @@ def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
         return Outcomes(value, np.full(len(rows), np.nan))
     own = shares[output] if isinstance(shares, list) else shares
     return Outcomes(value, own[np.arange(len(rows)), value.astype(np.intp)])
+
+
+def has_route(model: Predictor, rows: Rows) -> Bools:
+    """Which rows the model can follow: none of its trees refuses their gaps or categories."""
+    found = np.ones(len(rows), bool)
+    for tree in [] if isinstance(model, BlackBox) else trees_of(model):
+        splits, is_inner = tree.splits, ~tree.shape.is_leaf
+        refuses_gaps = (splits.missing[is_inner] == REFUSE).any() and rows.has_gaps
+        if refuses_gaps or any(getattr(s, "unseen", 0) == REFUSE for s in splits.others.values()):
+            ends = tree.route(rows, strict=False)
+            halted = np.flatnonzero(is_inner[ends])
+            nodes = ends[halted]
+            unseen = np.full(tree.n_nodes, REFUSE)
+            for node, split in splits.others.items():
+                unseen[node] = getattr(split, "unseen", REFUSE)
+            is_gap = np.isnan(rows.values[halted, rows.position[splits.feature[nodes]]])
+            found[halted] &= np.where(is_gap, splits.missing[nodes], unseen[nodes]) != REFUSE
+    return found
 
 
 def decoded(feature: Feature, values: Floats) -> Array:

@@ -133,14 +133,30 @@ def grid_of(plane: Slice, output: int, most: int) -> Regions:
     return Regions(boxes, *found, tuple(plane.held), edges=edges, is_exact=all(exact))
 
 
+def borders_along(plane: Slice, regions: Regions, axis: int) -> Floats:
+    """Every place on an axis where the model's answer may change, and the axis' ends."""
+    span = plane.spans[axis]
+    found = [np.array([span.low, span.high]), _cuts_within(plane, span)]
+    if regions.edges:
+        values = regions.value.reshape([len(each) - 1 for each in regions.edges]).swapaxes(0, axis)
+        changes = (values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim)))
+        found.append(regions.edges[axis][1:-1][changes])
+    return np.unique(np.concatenate(found))
+
+
+def _cuts_within(plane: Slice, span: Span) -> Floats:
+    model = plane.model
+    readers = [span.index, *twins(model.schema, span.index, model.used_features)]
+    cuts = np.unique(np.concatenate([cuts_on(model, feature) for feature in readers]))
+    return cuts[(span.low < cuts) & (cuts < span.high)]
+
+
 def _edges(plane: Slice, span: Span, most: int) -> tuple[Floats, bool]:
     """The cells' edges along an axis, and whether the model is constant between them."""
     model = plane.model
     if span.slots or isinstance(model, BlackBox):
         return np.linspace(span.low, span.high, (span.slots or most) + 1), bool(span.slots)
-    readers = [span.index, *twins(model.schema, span.index, model.used_features)]
-    cuts = np.unique(np.concatenate([cuts_on(model, feature) for feature in readers]))
-    cuts = cuts[(span.low < cuts) & (cuts < span.high)]
+    cuts = _cuts_within(plane, span)
     is_exact = len(cuts) < most
     if not is_exact:  # keep one cut in each of ``most`` equal steps
         steps = np.floor((cuts - span.low) / (span.high - span.low) * most)

@@ -17,6 +17,7 @@ from treeviz.model.labels import UNSEEN, Label, as_label, label_array
 
 Limits = tuple[float, float] | None
 MARGIN = 0.05
+MOST_LEVELS = 24  # whole numbers that each get a stretch of the axis, as categories do
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class Span:
     feature: Feature
     low: float
     high: float
+    is_whole: bool = False  # whether the feature holds only whole numbers
+
+    @property
+    def levels(self) -> int:
+        """How many categories or whole numbers fill the axis, each ± ½; zero if they are many."""
+        width = self.high - self.low
+        is_filled = self.is_whole and self.low % 1 == self.high % 1 == 0.5 and width <= MOST_LEVELS
+        return round(width) if is_filled else self.slots
 
     @property
     def slots(self) -> int:
@@ -186,13 +195,20 @@ def _span(model: Predictor, index: int, rows: Rows | None, limits: Limits) -> Sp
     if feature.categories is not None:
         slots = len(feature.categories) + bool((values == UNSEEN).any())
         return Span(index, feature, -0.5, max(slots, 1) - 0.5)
+    values = values[np.isfinite(values)]
+    # A glance at the first rows settles it for most columns of fractions.
+    is_whole = all((part == np.floor(part)).all() for part in (values[:99], values))
+    is_whole = is_whole if len(values) else feature.whole
     if limits is not None:
-        return Span(index, feature, *_checked_limits(limits, feature.name))
-    values, margin = values[np.isfinite(values)], MARGIN
-    if not len(values):
-        values, margin = cuts_on(model, index), 5 * MARGIN
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    return Span(index, feature, *padded(low, high, margin))
+        low, high = _checked_limits(limits, feature.name)
+    elif len(values):
+        low, high = float(values.min()), float(values.max())
+        is_few = is_whole and high - low < MOST_LEVELS and abs(low) < 1e15
+        low, high = (low - 0.5, high + 0.5) if is_few else padded(low, high)
+    else:
+        cuts = cuts_on(model, index).tolist() or [0.0, 1.0]
+        low, high = padded(cuts[0], cuts[-1], 5 * MARGIN)
+    return Span(index, feature, low, high, is_whole)
 
 
 def padded(low: float, high: float, margin: float = MARGIN) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.data import Batch, set_apart
+from treeviz.analysis.data import Also, Batch, set_apart
 from treeviz.analysis.predictors import named_after
 from treeviz.errors import DataError, ModelError, listed
 from treeviz.model import Model
@@ -39,7 +39,7 @@ class Reader:
         return Batch(X, columns[width] if self.has_answers else None, first)
 
 
-def narrowed(model: Model, frame: Any, y: str | None) -> tuple[Model, Any, Reader]:
+def narrowed(model: Model, frame: Any, y: str | None, also: Also) -> tuple[Model, Any, Reader]:
     """The model named after the frame, a frame of only what it needs, and that frame's reader."""
     from pyspark.sql import functions
 
@@ -58,7 +58,7 @@ def narrowed(model: Model, frame: Any, y: str | None) -> tuple[Model, Any, Reade
         table = Columns(0, size, slot, _slot_names(fields[vector], size))
         extras, checked = [*extras, functions.size(array)], (fields[vector].name, size)
     model = named_after(model, table.names)
-    found = locate(model.schema, table, model.used_features)
+    found = locate(model.schema, table, sorted({*model.used_features, *also(model)}))
     places = {model.schema[f].key or model.schema[f].name: at for f, at in found.items()}
     chosen: list[Any] = [*map(table.read, places.values()), *extras, functions.spark_partition_id()]
     frame = frame.select(*(each.alias(f"c{at}") for at, each in enumerate(chosen)))

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, Self
 
-from treeviz.analysis.data import BATCH_ROWS, NO_ROWS, Batch, Data, Result
+from treeviz.analysis.data import BATCH_ROWS, NO_ROWS, Also, Batch, Data, Result
 from treeviz.analysis.spark_columns import Reader, narrowed
 from treeviz.errors import DataError, TreevizError
 from treeviz.model import Model
@@ -24,14 +24,14 @@ def is_spark_frame(table: Any) -> bool:
 class SparkData(Data):
     """``model`` is the one given, with the frame's names for its features if it had none."""
 
-    def __init__(self, model: Model, frame: Any, y: Any = None) -> None:
+    def __init__(self, model: Model, frame: Any, y: Any = None, also: Also = lambda _: ()) -> None:
         frame = frame.to_spark() if hasattr(type(frame), "to_spark") else frame
         if frame.isStreaming:
             raise DataError("X is a stream, which has no last row. Pass a frame from spark.read.")
         if y is not None and not isinstance(y, str):
             raise DataError("X is a Spark frame, so y must name one of its columns: y='label'.")
         self.has_answers, self.target_name = y is not None, y
-        self.model, self._frame, self._reader = narrowed(model, frame, y)
+        self.model, self._frame, self._reader = narrowed(model, frame, y, also)
         self._starts: dict[int, int] = {}  # each partition's first row, known after one pass
 
     def reduce(self, measure: Callable[[Batch], Result]) -> Result:

@@ -1,15 +1,21 @@
 """From a plot's arguments to the model, the slice and the rows that it shows."""
 
-from collections.abc import Sequence
-from typing import Any
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
+from treeviz.analysis.data import Data
 from treeviz.analysis.leaves import Leaves, leaves_of
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.points import points_of, read_rows, read_truth
-from treeviz.analysis.predictors import BlackBox, Predictor, named_after, target_of
+from treeviz.analysis.predictors import BlackBox, Predictor, named_after
 from treeviz.analysis.regions import regions_of
-from treeviz.analysis.slices import Limits, slice_through
-from treeviz.errors import ModelError, OptionError
+from treeviz.analysis.slices import Limits, choose_features, slice_through
+from treeviz.analysis.spark_frames import SparkData, is_spark_frame
+from treeviz.api.exports import target_position
+from treeviz.api.subjects import LOAD_OPTIONS
+from treeviz.errors import ModelError, OptionError, listed
 from treeviz.model import Ensemble, Model, OpaqueSplit, Tree
 from treeviz.model.data import columns_of
 from treeviz.outputs.plots.marks import View
@@ -17,43 +23,83 @@ from treeviz.outputs.plots.palette import value_name
 from treeviz.sources.loading import load
 
 Member = int | tuple[int, Any]
-LOAD_OPTIONS = {"feature_names", "class_names", "left_when", "trust"}
+TargetName = int | str | None
+MOST_ROWS = 200_000  # taken from a file or a Spark frame
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-def load_for_plot(source: Any, names: dict[str, Any]) -> Model:
-    if strangers := sorted(set(names) - LOAD_OPTIONS):
-        raise OptionError(f"This plot has no option {strangers[0]!r}. See its help for the rest.")
-    return load(source, **names)
+class Given(NamedTuple):
+    """A model with the rows to plot it on."""
+
+    model: Predictor
+    features: list[int]  # for the axes
+    output: int
+    X: Any
+    y: Any
+    name: str  # of what is predicted
+    notes: tuple[str, ...]
 
 
-def member_of(source: Any, tree: Member, names: dict[str, Any]) -> Tree:
-    model = load_for_plot(source, names)
-    if isinstance(model, Tree) and tree != 0:
-        raise OptionError(f"tree is {tree!r}, but the model is a single tree. Leave it out.")
-    return model[tree] if isinstance(model, Ensemble) else model
+def checking_options(plot: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A plot passes its spare options on to ``load``, which knows nothing of the plot's own."""
+    *own, _ = inspect.signature(plot).parameters
+    known = [*own, *LOAD_OPTIONS]
+
+    @functools.wraps(plot)
+    def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        if unknown := [name for name in options if name not in known]:
+            raise OptionError(f"There is no option {listed(unknown)}. Use {', '.join(known[1:])}.")
+        return plot(*arguments, **options)
+
+    return checked
 
 
-def leaves_on(tree: Tree, X: Any, y: Any, output: int) -> Leaves:
-    target_of(tree, output)
-    rows = read_rows(tree, X, [])
-    return leaves_of(tree, rows, read_truth(tree, rows, y, output), output)
+def given_to(
+    model: Predictor,
+    X: Any,
+    y: Any,
+    target: TargetName,
+    features: Any = None,
+    counts: Sequence[int] = (),
+) -> Given:
+    """``counts`` is how many features the plot may take. Rows kept elsewhere are sampled."""
+
+    def axes_of(named: Predictor) -> list[int]:
+        return choose_features(named, features, counts) if counts else []
+
+    output, name, notes = target_position(cast(Model, model), target), getattr(y, "name", None), []
+    if is_spark_frame(X):
+        X = SparkData(cast(Model, model), X, y, axes_of)
+        model = X.model
+    chosen = axes_of(model)
+    if isinstance(data := X, Data):
+        (X, y), name = data.sample(MOST_ROWS), data.target_name
+        if data.count() > X.n_rows:
+            notes.append(f"All is from {X.n_rows:,} random rows of {data.count():,}.")
+    return Given(model, chosen, output, X, y, value_name(model, output, name), tuple(notes))
 
 
-def predictor_of(source: Any, X: Any, output: int, names: dict[str, Any]) -> Predictor:
+def leaves_on(given: Given) -> Leaves:
+    tree, output = cast(Tree, given.model), given.output
+    rows = read_rows(tree, given.X, [])
+    return leaves_of(tree, rows, read_truth(tree, rows, given.y, output), output)
+
+
+def predictor_of(source: Any, X: Any, names: dict[str, Any]) -> Predictor:
     """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
+    if isinstance(X, Data) or is_spark_frame(X):
+        return load(source, **names)
     can_ask = X is not None and hasattr(source, "predict") and not isinstance(source, Model)
-    model: Predictor | None = None
     try:
-        model = loaded = named_after(load_for_plot(source, names), _names_in(X))
-        if can_ask and not _can_follow(loaded):
-            model = None
+        model = named_after(load(source, **names), _names_in(X))
+        if not can_ask or _can_follow(model):
+            return model
     except ModelError:
         if not can_ask:
             raise
-    if model is None:
-        model = BlackBox.of(source, X).renamed(names.get("feature_names"), names.get("class_names"))
-    target_of(model, output)
-    return model
+    return BlackBox.of(source, X).renamed(names.get("feature_names"), names.get("class_names"))
 
 
 def _names_in(X: Any) -> Sequence[str] | None:
@@ -67,9 +113,9 @@ def _can_follow(model: Model) -> bool:
     return not any(isinstance(split, OpaqueSplit) for split in splits)
 
 
-def regressor_of(source: Any, X: Any, output: int, names: dict[str, Any]) -> Predictor:
-    model = predictor_of(source, X, output, names)
-    if model.targets[output].classes is not None:
+def regressor_of(source: Any, X: Any, names: dict[str, Any]) -> Predictor:
+    model = predictor_of(source, X, names)
+    if model.targets[0].classes is not None:
         raise ModelError(
             "This model predicts classes, so it has no steps. "
             "Plot its boundary, which also takes a single feature."
@@ -78,16 +124,9 @@ def regressor_of(source: Any, X: Any, output: int, names: dict[str, Any]) -> Pre
 
 
 def view_of(
-    model: Predictor,
-    X: Any,
-    y: Any,
-    features: list[int],
-    at: Any,
-    limits: Sequence[Limits],
-    output: int,
-    binned: bool,
-    max_points: int = 0,
+    given: Given, at: Any, limits: Sequence[Limits], binned: bool = False, max_points: int = 0
 ) -> View:
+    model, features, output, X, y, name, notes = given
     most = None if binned else checked_count("max_points", max_points, 0)
     rows = read_rows(model, X, features)
     truth = read_truth(model, rows, y, output)
@@ -96,7 +135,7 @@ def view_of(
     points = None
     if rows is not None and most != 0:
         points = points_of(plane, regions, rows, truth, output, most)
-    return View(plane, regions, points, output, value_name(model, output, y), binned)
+    return View(plane, regions, points, output, name, binned, notes)
 
 
 def checked_count(option: str, value: Any, least: int) -> int:

@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 from treeviz.cli.common import Command, comma_list, emit
-from treeviz.cli.drawing import drawing_options
+from treeviz.cli.drawing import dpi_option, drawing_options, engine_option
 from treeviz.cli.tables import progress, table_options
 from treeviz.drawing.options import Options
 from treeviz.errors import DataError, OptionError, OutputError, listed
@@ -90,6 +90,8 @@ def _count_or_share(text: str) -> int | float | str:
 @click.option("--validation", metavar="FILE", help="Prune on the rows of this table.")
 @table_options
 @drawing_options(without=("max_depth", "max_leaves", "tree", "path_only"))
+@dpi_option
+@engine_option
 def command(
     table: str,
     output: str | None,
@@ -106,6 +108,8 @@ def command(
     header: bool,
     encoding: str | None,
     drawing: dict[str, Any],
+    dpi: float,
+    engine: str | None,
     **settings: Any,
 ) -> None:
     """Grow a tree from TABLE by ID3, C4.5 or CART. With no -o, print it as text.
@@ -153,7 +157,7 @@ def command(
 
     if working or node is not None:
         _print_working(tree, examples, recipe, node)
-    _write(tree, output, drawing)
+    _write(tree, output, drawing, dpi=dpi, engine=engine)
 
 
 def _say(message: str) -> None:
@@ -275,7 +279,7 @@ def _print_working(tree: Tree, examples: "Examples", recipe: "Recipe", node: int
         _say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
 
 
-def _write(tree: Tree, output: str | None, drawing: dict[str, Any]) -> None:
+def _write(tree: Tree, output: str | None, drawing: dict[str, Any], **saving: Any) -> None:
     if output and Path(output).suffix.lower() == ".json":
         tree.save(output)
         return
@@ -285,4 +289,4 @@ def _write(tree: Tree, output: str | None, drawing: dict[str, Any]) -> None:
     if output in (None, "-"):
         emit(picture.to_text(), None)
     else:
-        picture.save(str(output))
+        picture.save(str(output), **saving)

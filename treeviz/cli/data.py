@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from treeviz.analysis.data import Batches, Data
+from treeviz.analysis.data import Also, Batches, Data
 from treeviz.analysis.predictors import named_after
 from treeviz.cli.tables import progress
 from treeviz.model import Model
@@ -15,7 +15,12 @@ from treeviz.sources.tables import ModelData
 
 @contextmanager
 def reading(
-    model: Model, path: str, rows: Sequence[int] = (), passes: int = 2, **table: Any
+    model: Model,
+    path: str,
+    rows: Sequence[int] = (),
+    passes: int = 2,
+    also: Also = lambda _: (),
+    **table: Any,
 ) -> Iterator[tuple[Model, Data, Columns | None]]:
     """The model with the file's names for its features, the batches, and the rows to follow.
 
@@ -24,7 +29,7 @@ def reading(
     data = ModelData(model, path, **table)
     if data.file.has_header:
         model = named_after(model, [name for name in data.file.names if name != data.target])
-        data = data.for_model(model)
+    data = data.for_model(model, also(model))
     with progress(f"Reading {data.file.path}") as advance:
         batches = Batches(_Watched(data, advance, passes), data.target is not None, data.target)
         yield model, batches, batches.rows(rows) if rows else None

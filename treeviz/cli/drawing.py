@@ -10,6 +10,18 @@ import click
 from treeviz.cli.common import Command, comma_list
 from treeviz.drawing.options import Options
 
+dpi_option = click.option(
+    "--dpi",
+    type=click.FloatRange(10, 2400),
+    default=192,
+    metavar="N",
+    show_default=True,
+    help="A PNG's resolution.",
+)
+engine_option = click.option(
+    "--engine", type=click.Choice(["treeviz", "graphviz"]), help="Who lays out and paints."
+)
+
 
 def _number(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
     """A whole number, "none", or for --tree also ROUND,CLASS."""

@@ -1,17 +1,18 @@
 """What ``boundary`` and ``steps`` share: their options, reading the rows and saving the plot."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from treeviz.cli.common import Command, emit, takes_model
-from treeviz.cli.tables import data_options, progress
+from treeviz.cli.drawing import dpi_option
+from treeviz.cli.tables import data_options
 from treeviz.errors import OptionError
 from treeviz.model import Model
 
-MOST_ROWS = 200_000
 KINDS = "png", "svg", "pdf"
 
 
@@ -24,6 +25,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
 
 def plot_options(command: Command) -> Command:
     for option in (
+        dpi_option,
         click.option("--font", metavar="NAME", help="A font's name or file."),
         click.option("--theme", type=click.Choice(["light", "dark"]), default="light"),
         click.option("--title", metavar="TEXT"),
@@ -58,32 +60,29 @@ def save_plot(
     header: bool,
     encoding: str | None,
     theme: str,
+    dpi: float,
     **options: Any,
 ) -> None:
     """``counts`` is how many features the plot may take."""
-    from treeviz.analysis.predictors import named_after
     from treeviz.analysis.slices import choose_features
     from treeviz.outputs.mpl.figures import figure_bytes
-    from treeviz.outputs.plots.panel import Panel, blank_axes
+    from treeviz.outputs.plots.panel import blank_axes
 
     kind = "svg" if output == "-" else Path(output).suffix.lower().removeprefix(".")
     if kind not in KINDS:
         raise OptionError(f"{output}: a plot cannot be saved so. Use .png, .svg or .pdf.")
-    X = y = None
-    notes = []
-    if data is not None:
-        from treeviz.sources.tables import ModelData
+    ax: Any = blank_axes(theme)
+    if data is None:
+        if target:
+            raise OptionError("--target refers to a table. Name it with --data.")
+        plot(model, None, None, features, ax=ax, **options)
+    else:
+        from treeviz.cli.data import reading
 
-        rows = ModelData(model, data, target, header, encoding)
-        if rows.file.has_header:
-            model = named_after(model, [name for name in rows.file.names if name != rows.target])
-        rows = rows.for_model(model, also=choose_features(model, features, counts))
-        with progress(f"Reading {data}") as rows.file.progress:
-            X, y = rows.sample(MOST_ROWS)
-        if (rows.file.n_rows or 0) > len(X):
-            notes.append(f"All is from {len(X):,} random rows of the file's {rows.file.n_rows:,}.")
-    ax = blank_axes(theme)
-    plot(model, X, y, features, ax=ax, **options)
-    panel = Panel(ax, options["font"])
-    panel.note(notes)
-    emit(figure_bytes(panel.figure, kind), output)
+        axes_of = partial(choose_features, wanted=features, counts=counts)
+        table: dict[str, Any] = {"target": target, "header": header, "encoding": encoding}
+        with reading(model, data, also=axes_of, **table) as (model, batches, _):
+            if batches.target_name in (each.name for each in model.targets):
+                options["target"] = batches.target_name
+            plot(model, batches, None, features, ax=ax, **options)
+    emit(figure_bytes(ax.figure, kind, dpi), output)

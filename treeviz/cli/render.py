@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from treeviz.cli.common import emit, takes_model
-from treeviz.cli.drawing import drawing_options
+from treeviz.cli.drawing import dpi_option, drawing_options, engine_option
 from treeviz.cli.tables import data_options
 from treeviz.errors import OptionError
 from treeviz.model import Model
@@ -26,10 +26,8 @@ from treeviz.outputs.formats import FORMATS, format_of
     "--row", type=int, multiple=True, metavar="N", help="Follow this row of the data, from 0."
 )
 @drawing_options()
-@click.option("--dpi", type=float, default=192, show_default=True, help="A PNG's resolution.")
-@click.option(
-    "--engine", type=click.Choice(["treeviz", "graphviz"]), help="Who lays out and paints."
-)
+@dpi_option
+@engine_option
 def command(
     model: Model,
     output: str | None,

@@ -7,14 +7,18 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
-from treeviz.analysis.points import Points
+from treeviz.analysis.points import Points, spread
 from treeviz.analysis.regions import Regions
+from treeviz.drawing.numbers import counted
 from treeviz.drawing.theme import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View
 from treeviz.outputs.plots.palette import Entry, Palette
-from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
+from treeviz.outputs.plots.panel import MOST_VECTORS, Panel, shortened
+
+EMPTY = np.empty(0)
+MOST_NAMED = 4
 
 
 def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool) -> None:
@@ -23,16 +27,18 @@ def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool)
     truth = None if points is None or not palette.is_classes else points.truth
     for name, span in zip("xy", view.plane.spans, strict=False):
         panel.show_span(name, span)
-    slots = [span.slots for span in view.plane.spans]
+    slots = [span.levels for span in view.plane.spans]
     places = None if points is None else points.places
     if len(slots) == 1:
         lanes = _lanes(panel, palette, truth)
         slots.append(round(np.ptp(panel.ax.get_ylim())))
-        places = None if places is None else np.column_stack(np.broadcast_arrays(*places.T, lanes))
+        if places is not None:
+            lanes = np.broadcast_to(lanes, len(places))
+            places = np.column_stack([places, lanes if view.binned else spread(lanes, EMPTY, 1)])
     panel.ax.grid(False)
     _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
     _outline(panel, regions, palette)
-    notes = marks.slice_notes(view)
+    notes = marks.slice_notes(view) + _absent_classes(view, palette, truth)
     sure = regions.confidence[~np.isnan(regions.confidence)]
     notes += ["Weaker colour means less sure."] * bool(len(sure) and np.ptp(sure) > 0.1)
     notes += marks.point_notes(points)
@@ -42,11 +48,24 @@ def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool)
             color_of = palette.solid if truth is not None else lambda kinds: plain
             notes.append(marks.draw_counts(panel, places, slots, truth, color_of))
         else:
-            _scatter(panel, palette, points, marks.spread(places, slots))
+            places, said = marks.spread_out(places, [view])
+            notes += said + _scatter(panel, palette, points, places)
     if legend:
-        values = np.append(regions.value, [] if truth is None else truth)
+        is_coloured = points is not None and (palette.is_classes or not view.binned)
+        own = points.truth if points is not None and is_coloured else None
+        values = np.append(regions.value, EMPTY if own is None else own)
         palette.key(view.name, values, _ring(panel, points))
     panel.note(notes)
+
+
+def _absent_classes(view: View, palette: Palette, truth: Floats | None) -> list[str]:
+    """A slice can miss a class altogether, which would look like a fault of the model."""
+    if truth is None or not view.regions.held:
+        return []
+    codes = np.setdiff1d(truth, view.regions.value).astype(int)
+    names = [shortened(palette.target.class_names[code]) for code in codes if code >= 0]
+    words = ", ".join(names) if len(names) <= MOST_NAMED else f"{len(names):,} of the classes"
+    return [f"This slice has no region for {words}."] * bool(names)
 
 
 def _lanes(panel: Panel, palette: Palette, truth: Floats | None) -> Floats:
@@ -56,8 +75,8 @@ def _lanes(panel: Panel, palette: Palette, truth: Floats | None) -> Floats:
         return np.zeros(1)
     codes, lanes = np.unique(truth.astype(int), return_inverse=True)
     names = [*palette.target.class_names, "another class"]
-    panel.name_ticks(panel.ax.yaxis, [names[code] for code in codes])
     panel.label(panel.ax.yaxis, "true class")
+    panel.name_ticks(panel.ax.yaxis, [names[code] for code in codes])
     panel.ax.set_ylim(-0.5, len(codes) - 0.5)
     return lanes.astype(np.float64)
 
@@ -116,11 +135,15 @@ def _borders(regions: Regions) -> Floats:
     return np.concatenate(found)
 
 
-def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> None:
+def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> list[str]:
+    """Gives its note."""
     theme = panel.theme
     colors = theme.muted if points.truth is None else palette.solid(points.truth)
     rim = theme.background if palette.is_classes else palette.ink
     marks.draw_points(panel, places, colors, points, rim, palette.is_classes)
+    if points.truth is None or not (n_beyond := sum(palette.beyond(points.truth))):
+        return []
+    return [f"Beyond the colour scale's ends: {counted(n_beyond, 'point')}."]
 
 
 def _ring(panel: Panel, points: Points | None) -> list[Entry]:

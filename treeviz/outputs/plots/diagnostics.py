@@ -83,7 +83,9 @@ def draw_leaf_quality(
         ax.set(ylim=(0, 1.08), yticks=np.linspace(0, 1, 6))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     share = "purity" if is_own else "rows predicted rightly"
-    panel.label(ax.yaxis, share if tree.is_classifier else "root mean squared error")
+    measure = share if tree.is_classifier else "root mean squared error"
+    is_weighted = is_own and tree.weight is not None
+    panel.label(ax.yaxis, measure + f" by {tree.about.weight}" * is_weighted)
     _finish(panel, tree, values, palette, output, True)
 
 

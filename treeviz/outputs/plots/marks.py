@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from treeviz.analysis.points import Points, counted_on_grid
+from treeviz.analysis.points import Points, counted_on_grid, spread
 from treeviz.analysis.predictors import BlackBox
-from treeviz.analysis.regions import Regions
-from treeviz.analysis.slices import Slice, twins
-from treeviz.drawing.numbers import counted
+from treeviz.analysis.regions import Regions, borders_along
+from treeviz.analysis.slices import MOST_LEVELS, Slice, twins
+from treeviz.drawing.numbers import counted, share_text
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.labels import is_missing, label_text
@@ -22,6 +22,7 @@ from treeviz.outputs.plots.panel import Panel, shortened
 BINS = 32, 22
 MOST_STATED = 8
 FAINT = 0.35
+CROWDED = 3  # rows for each whole number
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class View:
     output: int
     name: str  # of what is predicted
     binned: bool = False
+    notes: tuple[str, ...] = ()  # on where the rows come from
 
 
 def point_area(count: int) -> float:
@@ -41,10 +43,25 @@ def point_area(count: int) -> float:
     return float(np.interp(math.log10(max(count, 1)), [1.5, 2.3, 3.3, 4.5], [70, 36, 12, 3]))
 
 
-def spread(places: Floats, slots: Sequence[int]) -> Floats:
-    """Points scattered within their category's slot, so that they do not hide each other."""
-    noise = np.random.default_rng(0).uniform(-0.3, 0.3, places.shape)
-    return np.asarray(places + noise * (np.array(slots) > 0))
+def spread_out(places: Floats, views: Sequence[View]) -> tuple[Floats, list[str]]:
+    """Points scattered around their category or crowded whole number, and a note of it.
+
+    Columns of ``places`` past the slice's own axes are left alone.
+    """
+    places, notes = places.astype(np.float64), []
+    for axis, span in enumerate(views[0].plane.spans):
+        along = places[:, axis]
+        if span.slots:
+            places[:, axis] = spread(along, np.empty(0), axis)
+        elif span.is_whole and span.high - span.low <= MOST_LEVELS and _is_crowded(along):
+            borders = [borders_along(view.plane, view.regions, axis) for view in views]
+            places[:, axis] = spread(along, np.unique(np.concatenate(borders)), axis)
+            notes = ["Points are spread around whole numbers."]
+    return places, notes
+
+
+def _is_crowded(along: Floats) -> bool:
+    return len(along) > CROWDED * len(np.unique(along))
 
 
 def draw_points(
@@ -104,17 +121,25 @@ def draw_counts(
     return f"A mark's area counts the rows in its cell, up\u00a0to\u00a0{int(nested.max()):,}."
 
 
-def slice_notes(view: View) -> list[str]:
-    """What a reader must know to trust the model's part of the plot."""
-    model, regions = view.plane.model, view.regions
-    notes = [f"{model.about.caption}."] if isinstance(model, Tree) and model.about.caption else []
-    held = list(regions.held)
-    held = [f for at, f in enumerate(held) if not twins(model.schema, f, held[:at])]
-    if held:
-        stated = [_stated(model.schema[f].name, view.plane.held[f]) for f in held]
-        n_shown = max(MOST_STATED, view.plane.n_given)
-        rest = f" and {len(held) - n_shown:,} more at their medians or modes"
-        notes.append(f"Slice at {', '.join(stated[:n_shown])}{rest * (len(held) > n_shown)}.")
+def slice_notes(*views: View) -> list[str]:
+    """What a reader must know to trust the models' part of the plot."""
+    models = (view.plane.model for view in views)
+    notes = [f"{m.about.caption}." for m in models if isinstance(m, Tree) and m.about.caption]
+    if stated := list(dict.fromkeys(each for view in views for each in _held(view))):
+        n_shown = max(MOST_STATED, views[0].plane.n_given)
+        rest = f" and {len(stated) - n_shown:,} more at their medians or modes"
+        notes.append(f"Slice at {', '.join(stated[:n_shown])}{rest * (len(stated) > n_shown)}.")
+    return [*notes, *(note for view in views for note in _region_notes(view)), *views[0].notes]
+
+
+def _held(view: View) -> list[str]:
+    schema, held = view.plane.model.schema, view.regions.held
+    own = [f for at, f in enumerate(held) if not twins(schema, f, held[:at])]
+    return [_stated(schema[f].name, view.plane.held[f]) for f in own]
+
+
+def _region_notes(view: View) -> list[str]:
+    model, regions, notes = view.plane.model, view.regions, []
     if not regions.is_exact:
         grid = " × ".join(f"{len(edges) - 1:,}" for edges in regions.edges)
         how = "Sampled on a grid of" if isinstance(model, BlackBox) else "Cuts thinned to"
@@ -127,12 +152,19 @@ def slice_notes(view: View) -> list[str]:
 def point_notes(points: Points | None) -> list[str]:
     if points is None:
         return []
-    shown, n_placed = len(points.places), points.n_rows - points.n_unplaced
+    shown, n_placed = len(points.places), points.n_rows - points.n_unplaced - points.n_unrouted
     notes = [f"A sample of {shown:,} of {n_placed:,} rows."] * (shown < n_placed)
-    if not points.in_slice.all():
-        notes.append("Faint points lie outside the slice.")
-    if points.n_unplaced:
-        notes.append(f"Not shown: {counted(points.n_unplaced, 'row')} missing or out of range.")
+    if points.n_outside:
+        some = f"{points.n_outside:,} of {counted(points.n_judged, 'row')}"
+        if points.n_judged < n_placed:
+            some = f"about {share_text(points.n_outside / points.n_judged)} of the rows"
+        notes.append(f"Outside the slice{' and faint' * (not points.in_slice.all())}: {some}.")
+    causes = {
+        "missing or out of range": points.n_unplaced,
+        "that the model has no route for": points.n_unrouted,
+    }
+    if left_out := [f"{counted(n, 'row')} {cause}" for cause, n in causes.items() if n]:
+        notes.append(f"Not shown: {'; '.join(left_out)}.")
     return notes
 
 

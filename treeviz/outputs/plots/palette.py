@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
-from treeviz.analysis.predictors import Predictor, target_of
+from treeviz.analysis.predictors import Predictor
 from treeviz.drawing.theme import THEMES, Colors, Scale, target_colors
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
@@ -22,6 +21,7 @@ from treeviz.outputs.plots.panel import Panel
 MARKERS = {"o": 1, "s": 0.88, "^": 1.1, "D": 0.8, "v": 1.1, "P": 1.15, "X": 1.15, "p": 1.1,
            "<": 1.1, "*": 1.45, ">": 1.1, "h": 1.05}  # fmt: skip
 MOST_LISTED = 30
+BEYOND = 0.7  # how much lighter or darker a value past the end of a scale is
 Entry = tuple[Artist, str]
 
 
@@ -32,11 +32,10 @@ def shape_of(code: int) -> Path:
     return style.get_path().transformed(style.get_transform())
 
 
-def value_name(model: Predictor, output: int, y: Any = None) -> str:
+def value_name(model: Predictor, output: int, given: object = None) -> str:
     """What to call the model's answer on an axis or a key."""
     if isinstance(model, Tree) and model.about.leaves != "prediction":
         return "margin contribution" if model.about.leaves == "margin" else model.about.leaves
-    given = getattr(y, "name", None)
     return model.targets[output].name or (given if isinstance(given, str) else "")
 
 
@@ -46,7 +45,7 @@ class Palette:
     def __init__(
         self, panel: Panel, model: Predictor, output: int, shown: Floats, colors: Colors | None
     ) -> None:
-        self._panel, self.target = panel, target_of(model, output)
+        self._panel, self.target = panel, model.targets[output]
         self.is_classes = self.target.classes is not None
         theme = panel.theme
         # A scale of numbers is mostly light, whatever the theme.
@@ -59,10 +58,22 @@ class Palette:
             shown = model.value_of(output)[model.shape.is_leaf, 0]
         scale = Scale.over(shown, theme, colors, signed=is_margin)
         room = 0 if scale.high > scale.low else max(abs(scale.low) / 100, 0.5)
-        self._scale = ScalarMappable(
-            Normalize(scale.low - room, scale.high + room),
-            LinearSegmentedColormap.from_list("treeviz", scale.stops),
+        low, high = to_rgba_array([scale.stops[0], scale.stops[-1]])[:, :3]
+        under = float(
+            low.sum() > high.sum()
+        )  # the lighter end goes on to white, the other to black
+        ramp = LinearSegmentedColormap.from_list("treeviz", scale.stops).with_extremes(
+            under=tuple(low + BEYOND * (under - low)),
+            over=tuple(high + BEYOND * (1 - under - high)),
         )
+        self._ends = scale.low - room, scale.high + room
+        self._scale = ScalarMappable(Normalize(*self._ends), ramp)
+
+    def beyond(self, values: Floats) -> tuple[int, int]:
+        """How many of the values lie below the scale, and how many above."""
+        if self.is_classes:
+            return 0, 0
+        return int((values < self._ends[0]).sum()), int((values > self._ends[1]).sum())
 
     def solid(self, values: Floats) -> Floats:
         """RGBA for each value; clear where there is none."""
@@ -85,8 +96,12 @@ class Palette:
         """A legend of the classes among these values, or a colour bar."""
         panel = self._panel
         if not self.is_classes:
-            bar = panel.ax.figure.colorbar(self._scale, ax=panel.ax, pad=0.025, aspect=28)
-            bar.outline.set_visible(False)
+            below, above = map(bool, self.beyond(values))
+            extend = ("neither", "min", "max", "both")[below + 2 * above]
+            bar = panel.ax.figure.colorbar(
+                self._scale, ax=panel.ax, pad=0.025, aspect=28, extend=extend
+            )
+            bar.outline.set(visible=below or above, edgecolor=panel.theme.line, linewidth=0.5)
             panel.dress(bar.ax)
             panel.label(bar.ax.yaxis, name or "prediction")
             return

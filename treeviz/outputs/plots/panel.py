@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from treeviz.analysis.slices import Span
@@ -21,12 +20,14 @@ from treeviz.drawing.colors import as_color, contrast
 from treeviz.drawing.theme import THEMES, theme_on
 from treeviz.errors import OptionError
 from treeviz.model.labels import label_text
+from treeviz.outputs.mpl.axes import checked_axes
 from treeviz.outputs.mpl.text import literal
+from treeviz.outputs.plots.margins import Margins
 
 ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
 MOST_LETTERS = 32
 LEGEND_ROWS = 18
-CORNERS = {"upper right": (1, 1), "upper left": (0, 1), "lower right": (1, 0), "lower left": (0, 0)}
+GAP = 6  # points
 MOST_VECTORS = 5000  # with more shapes, an SVG or PDF holds them as an image
 
 
@@ -60,10 +61,10 @@ class Panel:
             import matplotlib.pyplot as plt
 
             ax = plt.figure(layout=_layout()).add_subplot(projection=projection)
-        if not isinstance(ax, Axes) or (ax.name == "3d") != (projection == "3d"):
+        if (checked_axes(ax).name == "3d") != (projection == "3d"):
             made = f"figure.add_subplot({'projection=' + repr(projection) if projection else ''})"
             raise OptionError(f"ax is a {type(ax).__name__}. Pass one made by {made}.")
-        self.axes = ax
+        self.axes: Axes = ax
         self.ax: Any = ax  # matplotlib's stubs know neither 3-D axes nor its short keywords
         self._font = font
         figure: Any = ax.get_figure(root=True)
@@ -71,7 +72,11 @@ class Panel:
         page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
         self.theme = theme_on(ax.get_facecolor() if to_rgba(ax.get_facecolor())[3] else page)
         self._page = theme_on(page)
-        self._has_room = figure.get_layout_engine() is not None  # for things outside the Axes
+        # Whether nothing else makes room for what lies outside the Axes.
+        self._is_on_its_own = not isinstance(
+            figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine
+        )
+        self._margins = Margins.of(ax)
         self.dress(ax)
         if title:
             ax.set_title(title, color=self._page.text, **self.text(title, "large", bold=True))
@@ -119,15 +124,34 @@ class Panel:
         """A name at each whole number, or at every few if they are many."""
         is_across = axis is self.ax.xaxis
         em = self._em(self.text("0", mpl.rcParams["xtick.labelsize"]))
-        room = self._points_wide() / 1.7 if is_across else self._points_high() / 1.15
-        step = math.ceil(len(names) * em / room) or 1
+        room = (self._points_wide() if is_across else self._points_high()) / em
+        step = math.ceil(len(names) * (0.9 if is_across else 1.15) / room) or 1
         shown = [shortened(name) for name in names[::step]]
         style = self.text("".join(shown), mpl.rcParams["xtick.labelsize"])
-        widest = max((_width(name) for name in shown), default=0) * em
-        if is_across and widest * len(shown) > self._points_wide():
-            style |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        widest, each = max(map(_width, shown), default=0), room / (len(shown) or 1)
+        if is_across and widest + 0.3 > each:
+            angle = 40 if each >= 1.7 else 90
+            slant = {"ha": "right", "rotation_mode": "anchor"} if angle < 90 else {}
+            style |= {"rotation": angle, **slant}
+            if self._is_on_its_own:
+                height = widest * math.sin(math.radians(angle)) + math.cos(math.radians(angle))
+                self._margins.keep("bottom", "names", em * (height - 1))
         axis.set_ticks(range(0, len(names), step), shown, **style)
         axis.set_tick_params(length=0, pad=5)
+        if not is_across and self._is_on_its_own and self.ax.name != "3d":
+            self._margins.keep("left", "names", self._margins["left"] + self._overhang())
+
+    def _overhang(self) -> float:
+        """How far the y axis' words reach past the figure's edge or into a neighbour, in points."""
+        own, figure = self.ax.bbox, self.ax.figure
+        beside = [
+            other.get_tightbbox().x1
+            for other in figure.axes
+            if other.get_visible() and other.bbox.x1 <= own.x0
+            if other.bbox.y0 < own.y1 and own.y0 < other.bbox.y1
+        ]
+        words = self.ax.yaxis.get_tightbbox() or own
+        return self._in_points(max([figure.bbox.x0, *beside]) - words.x0) + GAP
 
     def show_span(self, name: str, span: Span) -> None:
         """Name an axis, "x" or "y", after a feature, and give it the span's limits."""
@@ -136,46 +160,38 @@ class Panel:
         if span.slots:
             names = [*map(label_text, span.feature.categories or ()), "(other)"]
             self.name_ticks(axis, names[: span.slots])
-        elif span.feature.whole:
-            axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        elif span.is_whole:
+            whole = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+            axis.set_major_locator(whole)
         self.ax.set(**{f"{name}lim": (span.low, span.high)})
 
     def legend(self, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:
-        """Beside the Axes if the figure makes room for it, and otherwise inside."""
+        """Beside the Axes, where it hides nothing."""
         if not entries:
             return
         names = [shortened(name) for _, name in entries]
-        place: dict[str, Any] = {"loc": self._emptiest_corner(), "facecolor": self.theme.background}
-        place |= {"edgecolor": self.theme.border, "framealpha": 0.9, "frameon": True}
-        if self._has_room:
-            place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
-            place["borderaxespad"] = 0
+        size = FontProperties(size=mpl.rcParams["legend.fontsize"]).get_size_in_points()
+        size *= 0.85 if self._is_on_its_own else 1
         legend = self.ax.legend(
             [handle for handle, _ in entries],
             names,
             title=title and shortened(title),
             ncols=-(-len(entries) // LEGEND_ROWS),
-            handlelength=1.6,
+            handlelength=1.4,
             handletextpad=0.5,
             alignment="left",
-            **place,
+            loc="upper left",
+            bbox_to_anchor=(1.01, 1),
+            borderaxespad=0,
+            frameon=False,
+            fontsize=size,
         )
-        color = (self._page if self._has_room else self.theme).text
         for text in legend.get_title(), *legend.get_texts():
             bold = text is legend.get_title()
-            text.set(
-                color=color, **self.text(text.get_text(), mpl.rcParams["legend.fontsize"], bold)
-            )
-
-    def _emptiest_corner(self) -> str:
-        """matplotlib's own search tests every region, which is slow and finds no room."""
-        marks = {each.get_gid(): each for each in self.ax.collections}
-        if "regions" not in marks:
-            return "best"
-        dots = marks.get("points", marks.get("counts"))
-        places = np.empty((0, 2)) if dots is None else np.asarray(dots.get_offsets())
-        shares = self.ax.transLimits.transform(places)
-        return min(CORNERS, key=lambda name: (abs(shares - CORNERS[name]) < 0.35).all(axis=1).sum())
+            text.set(color=self._page.text, **self.text(text.get_text(), size, bold))
+        if self._is_on_its_own:
+            width = self._in_points(legend.get_window_extent().width)
+            self._margins.keep("right", "legend", width - GAP)  # its padding may stick out
 
     def note(self, sentences: Sequence[str]) -> None:
         """Small print below the Axes, added to any that is there."""
@@ -186,13 +202,13 @@ class Panel:
         if not (text := " ".join(sentences)):
             return
         style = self.text(text, "small")
-        letters = self._points_wide() / self._em(style) * len(text) / _width(text)
+        room = self._in_points(ax.bbox.width) + self._margins["right"]
+        letters = room / self._em(style) * len(text) / _width(text)
         lines = textwrap.wrap(text, max(20, int(letters)))
-        n_new = len(lines) - (len(earlier.get_text().splitlines()) if earlier else 0)
         if earlier:
             earlier.remove()
-        if not self._has_room:
-            self._give_up(1.25 * self._em(style) * n_new + (0 if earlier else 4))
+        if self._is_on_its_own:
+            self._margins.keep("bottom", "note", 1.25 * self._em(style) * len(lines) + 4)
         is_flat = ax.name != "3d"
         ax.annotate(
             "\n".join(lines),
@@ -208,19 +224,16 @@ class Panel:
             **style,
         )
 
-    def _give_up(self, points: float) -> None:
-        """Free a strip at the foot of the Axes, as a colour bar does at its side."""
-        left, bottom, width, height = self.ax.get_position().bounds
-        strip = height * min(points / self._points_high(), 0.3)
-        self.ax.set_position((left, bottom + strip, width, height - strip))
-        self.ax.set_in_layout(True)  # so that tight_layout still may move it
+    def _in_points(self, pixels: float) -> float:
+        return float(pixels * 72 / self.ax.figure.dpi)
 
     def _points_wide(self) -> float:
         """About what is left once a legend has its room."""
-        return float(0.9 * self.ax.bbox.width * 72 / self.ax.figure.dpi)
+        share = 0.78 if self._is_on_its_own and not self._margins["right"] else 0.9
+        return share * self._in_points(self.ax.bbox.width)
 
     def _points_high(self) -> float:
-        return float(self.ax.bbox.height * 72 / self.ax.figure.dpi)
+        return self._in_points(self.ax.bbox.height)
 
     def cell_points(self, across: int, up: int) -> float:
         """The shorter side of a cell of a grid over the Axes."""

@@ -1,6 +1,7 @@
 """Regression along one feature, as the step function that it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from treeviz.analysis.slices import padded
-from treeviz.drawing.colors import CLASS_COLORS, as_color
+from treeviz.drawing.colors import CLASS_COLORS
 from treeviz.drawing.numbers import DIGITS, cut_short
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.theme import Colors, target_colors
 from treeviz.errors import OptionError
-from treeviz.model import Tree
+from treeviz.model import Target, Tree
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View
 from treeviz.outputs.plots.palette import Entry
 from treeviz.outputs.plots.panel import Panel
+from treeviz.outputs.wording import phrases_for_fractions
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5))]
 LABEL_GAP = 0.035  # of the axis
@@ -28,28 +30,31 @@ def draw_steps(
     panel: Panel,
     views: Sequence[View],
     labels: Sequence[str | None],
-    colors: Sequence[Any] | None,
+    colors: Colors | None,
     depths: int,
     legend: bool,
 ) -> None:
     """Lines that an earlier call drew on the Axes keep their colours and their legend."""
     ax, first = panel.ax, views[0]
-    if colors is not None and (isinstance(colors, str) or len(colors) < len(views)):
+    if isinstance(colors, list | tuple) and len(colors) < len(views):
         raise OptionError(f"colors must list {len(views)} colours, one for each model.")
+    models = Target(None, tuple(range(len(views))))
+    given = None if colors is None else target_colors(models, panel.theme, colors)
     earlier = [line for line in ax.lines if line.get_gid() == "steps"]
     has_labels = bool(depths and first.regions.cuts and not first.plane.spans[0].slots)
     _frame(panel, views, bool(earlier), HEADROOM * has_labels)
     for at, (view, label) in enumerate(zip(views, labels, strict=True)):
         turn = len(earlier) + at
-        color = as_color(colors[at]) if colors else CLASS_COLORS[turn % len(CLASS_COLORS)]
+        color = given[at] if given else CLASS_COLORS[turn % len(CLASS_COLORS)]
         _line(panel, view, label or "prediction", color, turn)
     cuts = _cuts(panel, first, depths)
-    notes = [note for view in views for note in marks.slice_notes(view)]
+    notes = marks.slice_notes(*views)
     has_rows = any(each.get_gid() in ("points", "counts") for each in ax.collections)
-    panel.note(notes if earlier and has_rows else [*notes, *_rows(panel, first)])
+    notes += [] if earlier and has_rows else _rows(panel, views)
     entries = [(line, line.get_label()) for line in ax.lines if line.get_gid() == "steps"]
     if legend and (len(entries) > 1 or cuts or any(labels)):
         panel.legend([*entries, *cuts])
+    panel.note(notes)
 
 
 def _frame(panel: Panel, views: Sequence[View], keep: bool, headroom: float) -> None:
@@ -97,7 +102,8 @@ def _cuts(panel: Panel, view: View, depths: int) -> list[Entry]:
     tree, span, theme = view.plane.model, view.plane.spans[0], panel.theme
     if not isinstance(tree, Tree):
         return []
-    phrases = Phrases(tree.schema, complete=False, shorten=lambda _, n: cut_short(n, DIGITS))
+    phrases = phrases_for_fractions(tree.schema)  # a line at 5.5 must not read "≤ 5"
+    phrases = replace(phrases, complete=False, shorten=lambda _, n: cut_short(n, DIGITS))
     entries: list[Entry] = []
     labelled: list[float] = []
     for rank, depth in enumerate(sorted({cut.depth for cut in view.regions.cuts})[:depths]):
@@ -131,14 +137,15 @@ def _label(panel: Panel, x: float, text: str) -> None:
     )
 
 
-def _rows(panel: Panel, view: View) -> list[str]:
+def _rows(panel: Panel, views: Sequence[View]) -> list[str]:
     """Draw the data, and give its notes."""
-    points, theme = view.points, panel.theme
+    view, points, theme = views[0], views[0].points, panel.theme
     if points is None or points.truth is None:
         return []
-    places, slots = np.column_stack([points.places, points.truth]), [view.plane.spans[0].slots, 0]
+    places, slots = np.column_stack([points.places, points.truth]), [view.plane.spans[0].levels, 0]
     notes, grey = marks.point_notes(points), to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5)
     if view.binned:
         return [*notes, marks.draw_counts(panel, places, slots, None, lambda kinds: grey)]
-    marks.draw_points(panel, marks.spread(places, slots), grey, points, theme.background)
-    return notes
+    places, said = marks.spread_out(places, views)
+    marks.draw_points(panel, places, grey, points, theme.background)
+    return notes + said

@@ -65,9 +65,6 @@ class ModelData:
         """One row of X. Rows count from 0."""
         return self._features(self.file.row(n, list(self._found.values()), self._text))
 
-    def sample(self, size: int) -> Labelled:
-        return self._split(self.file.sample(self._columns, size, self._text))
-
     def require_target(self) -> str:
         if self.target is None:
             raise OptionError(

@@ -78,19 +78,6 @@ class TableFile:
                 return frame.loc[[n]]
         raise OptionError(f"{self.path} has no row {n}. Choose from 0 to {count - 1}.")
 
-    def sample(self, columns: Sequence[str], size: int, text: Text = ()) -> pd.DataFrame:
-        """At most ``size`` rows drawn evenly from the file, in its order, the same every time."""
-        random = np.random.default_rng(0)
-        kept, tickets, limit = None, np.empty(0), 1.0
-        for frame in self.batches(columns, text):
-            drawn = random.random(len(frame))
-            kept = pd.concat([kept, frame[drawn < limit]])
-            tickets = np.append(tickets, drawn[drawn < limit])
-            if len(kept) > size:
-                limit = np.partition(tickets, size)[size]
-                kept, tickets = kept[tickets < limit], tickets[tickets < limit]
-        return kept
-
     def _frames(self, columns: list[str], text: Text) -> Iterator[pd.DataFrame]:
         kinds = self._kinds(self._head.select(self._known(columns)), text)
         first = 0
