@@ -3,6 +3,7 @@
 const PADDING = 24;
 const LEGIBLE = 0.58;
 const COMFORTABLE = 0.8;
+const NARROW = 600;
 const CLOSEST = 4;
 
 export class Camera {
@@ -55,7 +56,8 @@ export class Camera {
 
   /** Fit if that leaves the text legible, and otherwise show what is around a box. @param {Box} box */
   approach(box) {
-    this.scale = this.fitting() >= LEGIBLE ? this.fitting() : COMFORTABLE;
+    const usual = this.stage.clientWidth < NARROW ? LEGIBLE : COMFORTABLE;
+    this.scale = this.fitting() >= LEGIBLE ? this.fitting() : usual;
     this.frame(box);
   }
 

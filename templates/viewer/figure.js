@@ -44,6 +44,15 @@ export class Figure {
     }
   }
 
+  /** The depth down to which every node has a card. */
+  openDepth() {
+    const { places, tree } = this;
+    return this.cards.reduce((depth, card, at) => {
+      const isBundle = card >= tree.size;
+      return this.folded[at] ? Math.min(depth, places.level[at] - Number(isBundle)) : depth;
+    }, places.depth);
+  }
+
   /** @param {number} at @param {Shade} shade */
   card(at, shade) {
     const { places, tree } = this;

@@ -41,7 +41,7 @@ function watchDepth(viewer) {
   const slider = part("depth", HTMLInputElement);
   viewer.addEventListener("change", () => {
     slider.max = String(viewer.tree.depth);
-    slider.value = String(viewer.figure.places.depth);
+    slider.value = String(viewer.figure.openDepth());
     part("depth-value", HTMLElement).textContent = `${slider.value} of ${slider.max}`;
   });
   slider.addEventListener("input", () => {

@@ -77,7 +77,8 @@ def test_the_dark_button_gives_pythons_dark_picture_with_charts_and_a_row(visit)
 
 def test_the_depth_control_gives_the_picture_of_that_depth(visit, digits):
     viewer = visit(tv.draw(digits))
-    for depth in 2, 6, digits.get_depth():
+    assert viewer.part("depth-value").inner_text() == "2 of 15"  # a branch is folded there
+    for depth in 3, 6, digits.get_depth():
         assert_same(viewer.fill("depth", depth), tv.draw(digits, max_depth=depth, max_leaves=None))
     assert viewer.fill("depth", 0).labels()[0].startswith(f"{digits.get_n_leaves()} more leaves")
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn import metrics
 from sklearn.datasets import load_diabetes, load_digits
@@ -137,9 +138,7 @@ def test_a_file_gives_the_report_that_arrays_give(run, iris, tmp_path):
 @pytest.mark.xdist_group("spark")
 def test_a_spark_frame_gives_the_fit_that_arrays_give(spark, iris):
     model, X, y = iris
-    frame = spark.createDataFrame(X.assign(species=y).values.tolist(), [*X, "species"]).repartition(
-        2
-    )
+    frame = spark.createDataFrame(pa.table(X.assign(species=y))).repartition(2)
     assert tv.report(model, frame, "species").fits == tv.report(model, X, y).fits
 
 

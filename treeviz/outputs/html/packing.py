@@ -29,7 +29,7 @@ from treeviz.outputs.html.ink import Ink
 from treeviz.outputs.html.terms import terms
 from treeviz.outputs.svg import Painter
 
-CHUNK_SIZE = 512  # cards
+CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
@@ -159,7 +159,7 @@ class Packer:
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         data = text.encode(errors="replace")
         include(self._painter, data.translate(None, _ASCII).decode())  # for the panel's font
-        return base64.b64encode(zlib.compress(data)).decode()
+        return base64.b64encode(zlib.compress(data, 8)).decode()
 
 
 _ASCII = bytes(range(128))
