@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -34,7 +35,7 @@ class Theme:
     ribbon: float  # how much of its class's colour a ribbon takes
     grey: bool = False
 
-    @property
+    @cached_property
     def is_dark(self) -> bool:
         return luminance(self.background) < 0.18
 

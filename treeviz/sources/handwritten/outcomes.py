@@ -39,7 +39,7 @@ def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
     rows = None if rows is None else _filled(rows, shape)
     if _are_amounts([label for labels in at_leaves for label in labels], facts):
         numbers = np.array([list(map(number_of, labels)) for labels in outputs], np.float64).T
-        stated = list(map(bool, ~np.isnan(numbers).any(axis=1)))
+        stated = np.asarray(~np.isnan(numbers).any(axis=1)).tolist()
         return Outcomes((Target(),) * len(outputs), numbers[order], None, rows, stated)
     # An inner node's label may be a placeholder. It is a class if rows or leaves bear it out.
     borne_out = [label for own in facts for label in own.counts or ()]
@@ -49,7 +49,7 @@ def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
     chosen = np.array(
         [[own.get(label, -1) for label in each] for own, each in zip(codes, outputs, strict=True)]
     ).T
-    stated, chosen = list(map(bool, (chosen >= 0).all(axis=1))), chosen[order]
+    stated, chosen = np.asarray((chosen >= 0).all(axis=1)).tolist(), chosen[order]
     value = np.broadcast_to(np.nan, (len(order), sum(map(len, codes))))
     if borne_out and any(own.counts or own.share is not None for own in facts):
         value = _shares(facts, codes[0], order, shape, rows)
