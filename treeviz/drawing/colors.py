@@ -13,6 +13,7 @@ CLASS_COLORS = (
     "#74c0e8", "#a8323e", "#4f535a", "#ee9bb8", "#8fb339",
 )  # fmt: skip
 SEQUENTIAL = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
+SEQUENTIAL_ON_DARK = (*SEQUENTIAL[:3], "#3f82cf", "#6659cf")  # navy would vanish
 DIVERGING = ("#c8641b", "#efb783", "#c6cbd3", "#8dbbe0", "#1f6bb0")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from treeviz.drawing.colors import (
     DIVERGING,
     SEQUENTIAL,
+    SEQUENTIAL_ON_DARK,
     along,
     as_color,
     class_colors,
@@ -129,8 +130,8 @@ class Scale:
             low, high = -max(-low, high), max(-low, high)
         colors = _listed(colors, None)
         if colors is None:
-            grey = ("#d9d9d9", "#1a1a1a")
-            return cls(low, high, grey if theme.grey else DIVERGING if signed else SEQUENTIAL)
+            stops = DIVERGING if signed else SEQUENTIAL_ON_DARK if theme.is_dark else SEQUENTIAL
+            return cls(low, high, ("#d9d9d9", "#1a1a1a") if theme.grey else stops)
         if isinstance(colors, Mapping) or len(colors) < 2:
             raise OptionError(
                 "colors must list two or more colours, from low to high, as the model predicts "
