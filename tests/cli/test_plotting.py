@@ -95,6 +95,7 @@ def test_the_command_writes_a_picture_without_pyplot(tmp_path):
         ("boundary bare.json --data rows.csv --at pw -o a.png", "NAME=VALUE"),
         ("boundary bare.json --data rows.csv --features petal -o a.png", "no feature 'petal'"),
         ("boundary bare.json --data rows.csv --target size -o a.png", "no column 'size'"),
+        ("boundary bare.json --data rows.csv --dpi nan -o a.png", "10 to 2,400"),
         ("steps bare.json --data rows.csv -o a.png", "predicts classes"),
     ],
 )

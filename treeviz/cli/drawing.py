@@ -10,13 +10,15 @@ import click
 from treeviz.cli.common import Command, comma_list
 from treeviz.drawing.options import Options
 
+
+def _dpi(ctx: click.Context, param: click.Parameter, dpi: float) -> float:
+    if not 10 <= dpi <= 2400:  # click's own range lets nan through
+        raise click.BadParameter("Give a number from 10 to 2,400.")
+    return dpi
+
+
 dpi_option = click.option(
-    "--dpi",
-    type=click.FloatRange(10, 2400),
-    default=192,
-    metavar="N",
-    show_default=True,
-    help="A PNG's resolution.",
+    "--dpi", type=float, callback=_dpi, default=192, show_default=True, help="A PNG's resolution."
 )
 engine_option = click.option(
     "--engine", type=click.Choice(["treeviz", "graphviz"]), help="Who lays out and paints."

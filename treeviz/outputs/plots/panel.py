@@ -27,6 +27,7 @@ from treeviz.outputs.plots.margins import Margins
 ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
 MOST_LETTERS = 32
 LEGEND_ROWS = 18
+MOST_TICKS = 7  # making and lettering ticks is half of the time that a plot takes
 GAP = 6  # points
 MOST_VECTORS = 5000  # with more shapes, an SVG or PDF holds them as an image
 
@@ -160,9 +161,11 @@ class Panel:
         if span.slots:
             names = [*map(label_text, span.feature.categories or ()), "(other)"]
             self.name_ticks(axis, names[: span.slots])
-        elif span.is_whole:
-            whole = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
-            axis.set_major_locator(whole)
+        elif span.is_whole or (self.ax.name != "3d" and axis.get_scale() == "linear"):
+            most = int(min(max(axis.get_tick_space(), 2), MOST_TICKS))
+            locator = MaxNLocator(most, integer=span.is_whole, steps=[1, 2, 5, 10])
+            locator.set_params(min_n_ticks=1 if span.is_whole else 3)
+            axis.set_major_locator(locator)
         self.ax.set(**{f"{name}lim": (span.low, span.high)})
 
     def legend(self, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:
