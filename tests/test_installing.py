@@ -16,7 +16,7 @@ RUNS = [
     "render iris.json -o tree.html",
     "convert commute.json -o converted.json",
     "info iris.json",
-    "build iris.csv --target sepal_length --max-depth 2 -o lengths.json",
+    "build iris.csv --target 0 --max-depth 2 -o lengths.json",
     "boundary iris.json --data iris.csv -o boundary.png",
     "steps lengths.json --data iris.csv -o steps.png",
     "report iris.json --data iris.csv -o report.html",
