@@ -27,7 +27,7 @@ from tests.outputs.invented import (
     tree_from,
 )
 from treeviz.model import CategorySplit, Feature, NumericSplit, OpaqueSplit, Schema, Target
-from treeviz.outputs.sql.dialects import DIALECTS
+from treeviz.outputs.exports.sql.dialects import DIALECTS
 
 HOSTILE = [
     "x'; DROP TABLE t; --", 'a"b', "a`b", "back\\slash\\", "\\'", "two\nlines", "/* open",

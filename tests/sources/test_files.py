@@ -20,9 +20,9 @@ from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
-from treeviz.sources import files
-from treeviz.sources.literals import parse
-from treeviz.sources.pickles import read_pickle
+from treeviz.sources.files import opening
+from treeviz.sources.files.literals import parse
+from treeviz.sources.files.pickles import read_pickle
 
 TREE = {"纹理": {"清晰": {"根蒂": {"蜷缩": "好瓜", "硬挺": "坏瓜"}}, "模糊": "坏瓜"}}
 JSON = json.dumps(TREE, ensure_ascii=False)
@@ -67,7 +67,7 @@ def test_compressed_files(load, compress, monkeypatch):
     assert load(compress(JSON.encode())).to_dict() == TREE
     with pytest.raises(tv.ModelError, match="cut off or damaged"):
         load(compress(JSON.encode())[:-9])
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(opening, "MAX_BYTES", 1000)
     with pytest.raises(tv.ModelError, match="more than 1,000 bytes"):
         load(compress(b" " * 2000))
 

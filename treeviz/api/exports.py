@@ -8,8 +8,8 @@ from treeviz.model import Ensemble, Model
 from treeviz.sources.loading import load
 
 if TYPE_CHECKING:
-    from treeviz.outputs.explanation import Explanation
-    from treeviz.outputs.rules import Rules
+    from treeviz.outputs.exports.explanation import Explanation
+    from treeviz.outputs.exports.rules import Rules
 
 Member = int | tuple[int, Any] | None
 
@@ -20,7 +20,7 @@ def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: A
     ``tree`` picks a member of an ensemble. ``exact`` prints every digit of each threshold and
     every route for missing values; ``Rule.matches`` is exact either way.
     """
-    from treeviz.outputs.rules import rules_of
+    from treeviz.outputs.exports.rules import rules_of
 
     model = load(source, **loading)
     member(model, tree)
@@ -45,7 +45,7 @@ def to_sql(
     anomaly (an isolation forest's score). ``target`` picks one of several outputs, and ``tree``
     a member of an ensemble.
     """
-    from treeviz.outputs import sql
+    from treeviz.outputs.exports import sql
 
     model = member(load(source, **loading), tree)
     if target is None and select != "leaf" and len(model.targets) > 1:
@@ -58,7 +58,7 @@ def to_sql(
 
 def to_python(source: Any, *, tree: Member = None, **loading: Any) -> str:
     """The source of a module that defines ``predict(row)`` and needs only the standard library."""
-    from treeviz.outputs import python
+    from treeviz.outputs.exports import python
 
     return python.to_python(member(load(source, **loading), tree))
 
@@ -70,7 +70,7 @@ def explain(
 
     ``target`` picks the output that is explained, and ``tree`` a member of an ensemble.
     """
-    from treeviz.outputs.explanation import explanation_of
+    from treeviz.outputs.exports.explanation import explanation_of
 
     model = member(load(source, **loading), tree)
     return explanation_of(model, row, target_position(model, target))

@@ -34,7 +34,7 @@ def command(
     **table: Any,
 ) -> None:
     """Say why the model predicts what it does for one row."""
-    from treeviz.outputs.explanation import explanation_of
+    from treeviz.outputs.exports.explanation import explanation_of
 
     model = member(model, tree)
     if values and data is None and row is None:

@@ -10,6 +10,7 @@ from treeviz.cli.common import emit, takes_model
 from treeviz.drawing.numbers import count_text, counted, number_text, share_text
 from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
+from treeviz.outputs.exports.terminal import one_line
 
 MOST_LISTED = 10
 METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "median of the leaves"}
@@ -22,7 +23,7 @@ Line = tuple[str, str]
 def command(model: Model) -> None:
     """Describe MODEL: its kind, its size and the features that it uses most."""
     lines = [*_kind(model), *_sizes(model), *_combining(model), *_features(model), *_notes(model)]
-    emit("\n".join(f"{name:<12}{_printable(text)}" for name, text in lines), None)
+    emit("\n".join(f"{name:<12}{one_line(text)}" for name, text in lines), None)
 
 
 def _kind(model: Model) -> Iterator[Line]:
@@ -101,8 +102,3 @@ def _some(items: Iterable[str]) -> str:
     items = list(items)
     rest = f" and {len(items) - MOST_LISTED:,} more" if len(items) > MOST_LISTED else ""
     return ", ".join(items[:MOST_LISTED]) + rest
-
-
-def _printable(text: str) -> str:
-    """A name must not move the cursor or colour the terminal."""
-    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text)

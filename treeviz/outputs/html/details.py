@@ -14,7 +14,7 @@ from treeviz.drawing.phrases import Phrases, joined
 from treeviz.drawing.subject import Subject
 from treeviz.model.arrays import Array
 from treeviz.model.conditions import Condition, Stated
-from treeviz.outputs.rules.records import Clauses
+from treeviz.outputs.exports.rules.records import Clauses
 
 Clause = tuple[int, str] | tuple[int, str, str]
 Column = tuple[str, list[str]]

@@ -11,8 +11,8 @@ from treeviz.drawing.numbers import count_text, number_text, share_text
 from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
 from treeviz.model.arrays import Ints
+from treeviz.outputs.exports.rules.records import Clauses, Rule, tree_rules
 from treeviz.outputs.html.packing import themes_of
-from treeviz.outputs.rules.records import Clauses, Rule, tree_rules
 
 MOST_LEAVES = 1000
 VALUES = {"prediction": "Prediction", "margin": "To the margin", "path length": "Path length"}

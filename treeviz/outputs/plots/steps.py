@@ -15,11 +15,11 @@ from treeviz.drawing.numbers import DIGITS, cut_short
 from treeviz.drawing.theme import Colors, target_colors
 from treeviz.errors import OptionError
 from treeviz.model import Target, Tree
+from treeviz.outputs.exports.wording import phrases_for_fractions
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View
 from treeviz.outputs.plots.palette import Entry
 from treeviz.outputs.plots.panel import Panel
-from treeviz.outputs.wording import phrases_for_fractions
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5))]
 LABEL_GAP = 0.035  # of the axis

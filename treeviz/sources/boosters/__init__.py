@@ -15,10 +15,10 @@ _MARKS = {
     rb"CBM1": ("catboost_binary", "read_bytes"),
     rb"\{L\0": ("xgboost", "read_ubj"),
     rb"binf": ("xgboost", "refuse_old_binary"),
-    _TEXT + rb"tree\s+(?:version|num_class)=": ("lightgbm_forms", "read_text"),
+    _TEXT + rb"tree\s+(?:version|num_class)=": ("lightgbm_text", "read_text"),
     _TEXT + rb"(?:booster\[0\]:\s+)?0:(?:\[.*\] yes=|leaf=)": ("xgboost_dump", "read_text"),
 }
-_LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_forms", "catboost": "catboost_binary"}
+_LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_text", "catboost": "catboost_binary"}
 
 
 def read(source: Any) -> Model:
@@ -43,7 +43,7 @@ def read_document(document: Any) -> Model | None:
     if _has(document, "learner") and _has(document["learner"], "gradient_booster"):
         return _run("xgboost", "read_document", document)
     if _has(document, "tree_info") and _has(document, "max_feature_idx"):
-        return _run("lightgbm_forms", "read_document", document)
+        return _run("lightgbm_dump", "read_document", document)
     if _has(document, "features_info") and {"oblivious_trees", "trees"} & document.keys():
         return _run("catboost_json", "read_document", document)
     return None

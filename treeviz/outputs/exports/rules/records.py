@@ -15,7 +15,7 @@ from treeviz.errors import ModelError
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.conditions import Condition, Interval, Stated
-from treeviz.outputs.wording import phrases_for_fractions, to_the_digit
+from treeviz.outputs.exports.wording import phrases_for_fractions, to_the_digit
 
 
 @dataclass(frozen=True, slots=True)

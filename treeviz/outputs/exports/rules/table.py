@@ -14,8 +14,9 @@ from treeviz.errors import OptionError, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model, Tree
 from treeviz.model.labels import label_text
-from treeviz.outputs.rules.records import Rule
-from treeviz.outputs.wording import aligned, class_position, one_line
+from treeviz.outputs.exports.rules.records import Rule
+from treeviz.outputs.exports.terminal import aligned, one_line
+from treeviz.outputs.exports.wording import class_position
 
 if TYPE_CHECKING:
     import pandas

@@ -8,7 +8,7 @@ from typing import Any
 from treeviz.analysis.decisions import Test, steps
 from treeviz.model import Model, Tree
 from treeviz.model.conditions import Interval
-from treeviz.outputs.code import column_name, comparison, listing
+from treeviz.outputs.exports.code import column_name, comparison, listing
 
 
 def literal(value: Any) -> str:

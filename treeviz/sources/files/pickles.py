@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from treeviz.errors import ModelError, listed
-from treeviz.sources.unpickling import NeedsTrust, PlainUnpickler
+from treeviz.sources.files.unpickling import NeedsTrust, PlainUnpickler
 
 TRUST = "If you trust whoever made it, pass trust=True (--trust)."
 

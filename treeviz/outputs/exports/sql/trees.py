@@ -8,8 +8,8 @@ from treeviz.errors import OutputError
 from treeviz.model import Feature, Model, Tree
 from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import Label, label_text, spelling
-from treeviz.outputs.code import column_name, comparison, listing
-from treeviz.outputs.sql.dialects import Dialect
+from treeviz.outputs.exports.code import column_name, comparison, listing
+from treeviz.outputs.exports.sql.dialects import Dialect
 
 
 class Cases:

@@ -6,8 +6,8 @@ from typing import Any
 from treeviz.drawing.numbers import number_text
 from treeviz.drawing.phrases import Phrases
 from treeviz.model import Ensemble, Model, Tree
-from treeviz.outputs.rules.records import Clauses, tree_rules
-from treeviz.outputs.rules.table import Rules
+from treeviz.outputs.exports.rules.records import Clauses, tree_rules
+from treeviz.outputs.exports.rules.table import Rules
 
 
 def rules_of(model: Model, *, exact: bool = False, tree: Any = None) -> Rules:

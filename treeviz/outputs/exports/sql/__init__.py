@@ -1,5 +1,5 @@
 """A model as one SQL expression."""
 
-from treeviz.outputs.sql.models import to_sql
+from treeviz.outputs.exports.sql.models import to_sql
 
 __all__ = ["to_sql"]

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from treeviz.sources.plain import CONTAINERS, checked_keys
+from treeviz.sources.files.plain import CONTAINERS, checked_keys
 
 
 class NeedsTrust(Exception):

@@ -9,7 +9,7 @@ from treeviz.drawing.phrases import Phrases
 from treeviz.model import Schema
 from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import UNSEEN, is_missing, label_text
-from treeviz.outputs.wording import phrases_for_fractions, to_the_digit
+from treeviz.outputs.exports.wording import phrases_for_fractions, to_the_digit
 
 ROOM = 60  # characters for a list of categories
 PLAIN = {"also_missing": None, "fill": None}

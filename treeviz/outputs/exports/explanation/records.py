@@ -6,7 +6,7 @@ from typing import Any
 
 from treeviz.drawing.numbers import number_text
 from treeviz.model.conditions import Interval, Members
-from treeviz.outputs.wording import aligned, one_line
+from treeviz.outputs.exports.terminal import aligned, one_line
 
 MOST_FEATURES = 12  # that the text of an ensemble's explanation lists
 

@@ -15,9 +15,9 @@ from treeviz.model.conditions import Stated
 from treeviz.model.data import as_table
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label
-from treeviz.outputs.code import column_name, gives_anomaly_scores
-from treeviz.outputs.explanation.reasons import Wording, value_text
-from treeviz.outputs.explanation.records import Change, Explanation, Reason
+from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
+from treeviz.outputs.exports.explanation.reasons import Wording, value_text
+from treeviz.outputs.exports.explanation.records import Change, Explanation, Reason
 
 
 class Outcome(NamedTuple):

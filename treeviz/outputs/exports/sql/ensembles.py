@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from treeviz.model import Ensemble
-from treeviz.outputs.sql.dialects import Dialect
-from treeviz.outputs.sql.trees import Cases
+from treeviz.outputs.exports.sql.dialects import Dialect
+from treeviz.outputs.exports.sql.trees import Cases
 
 GROUP = 50
 

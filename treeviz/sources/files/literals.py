@@ -16,7 +16,7 @@ import numpy as np
 
 from treeviz.errors import ModelError
 from treeviz.model.shape import check_size
-from treeviz.sources.plain import CONTAINERS, checked_keys
+from treeviz.sources.files.plain import CONTAINERS, checked_keys
 
 TOKEN = re.compile(
     r"""(?:\s|(?:\#|//|```)[^\n]*)*+(?:

@@ -25,7 +25,7 @@ from treeviz.model import (
     Tree,
 )
 from treeviz.model.labels import Label
-from treeviz.sources.spark_columns import NAN, Slot, numbered, traced
+from treeviz.sources.spark.columns import NAN, Slot, numbered, traced
 
 KIND = re.compile(r"(DecisionTree|RandomForest|GBT)(Classification|Regression)Model")
 CATEGORICAL = re.compile(r'"featureIndex":(\d+),[^{}]*"numCategories":(\d+)')

@@ -6,9 +6,9 @@ import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
-from treeviz.outputs.code import check_followable, gives_anomaly_scores
-from treeviz.outputs.python import helpers
-from treeviz.outputs.python.trees import Functions, literal
+from treeviz.outputs.exports.code import check_followable, gives_anomaly_scores
+from treeviz.outputs.exports.python import helpers
+from treeviz.outputs.exports.python.trees import Functions, literal
 
 DOCSTRING = '''\
 """Written by treeviz. Call predict(row), where row maps column names to values.

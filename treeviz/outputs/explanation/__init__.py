@@ -1,6 +1,0 @@
-"""Why a model predicts what it does for one row."""
-
-from treeviz.outputs.explanation.building import explanation_of
-from treeviz.outputs.explanation.records import Change, Explanation, Reason
-
-__all__ = ["Change", "Explanation", "Reason", "explanation_of"]
