@@ -12,7 +12,7 @@ _HOMES = {
     "sources.loading": ["load"],
     "sources.handwritten": ["from_nodes"],
     "builder.estimators": ["TreeClassifier", "TreeRegressor"],
-    "builder.measures": ["entropy", "gini", "gain", "gain_ratio"],
+    "builder.textbook": ["entropy", "gini", "gain", "gain_ratio"],
     "api.pictures": ["draw", "plot_tree", "Picture"],
     "api.plots": [
         "plot_boundary", "plot_steps", "plot_surface", "plot_importance", "plot_leaf_sizes",

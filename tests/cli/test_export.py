@@ -2,7 +2,8 @@
 
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 
@@ -81,3 +82,49 @@ def test_a_mistake_gets_one_line(run, arguments, message):
     assert result.exit_code == 1
     assert message in result.output
     assert result.output.count("\n") == 1
+
+
+def test_a_tree_is_chosen_by_round_and_class(run):
+    booster = tv.load(GradientBoostingClassifier(n_estimators=2).fit(IRIS.data, IRIS.target))
+    booster.save("booster.json")
+    for command, expected in {
+        "export": tv.rules(booster, tree=5),
+        "export --to sql": tv.to_sql(booster[5]),
+        "explain --data rows.csv --row 70": tv.explain(booster[5], IRIS.data.iloc[70]),
+    }.items():
+        assert run(*command.split(), "booster.json", "--tree", "1,2").output == f"{expected}\n"
+
+
+def test_target_picks_the_output_to_explain_as_in_python(run):
+    X = IRIS.data.iloc[:, :2]
+    model = tv.load(DecisionTreeRegressor(max_depth=2).fit(X, IRIS.data.iloc[:, 2:]))
+    model.save("two.json")
+    first, second = (f"{tv.explain(model, X.iloc[70], target=at)}\n" for at in (0, 1))
+    assert first != second
+    table = "--data", "rows.csv", "--row", 70
+    for row in table, [f"--value={name}={value}" for name, value in X.iloc[70].items()]:
+        assert run("explain", "two.json", *row, "--target", 1).output == second
+    assert run("explain", "two.json", *table, "--target", "target").output == first
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "export model.json --to sql -o model.json",
+        "export model.json -o link.json",
+        "convert dict.json -o ./dict.json",
+        "render model.json --data rows.csv --format txt -o rows.csv",
+    ],
+)
+def test_an_input_is_not_overwritten(run, tmp_path, arguments):
+    (tmp_path / "dict.json").write_text('{"sky": {"rain": "bus", "sun": "walk"}}')
+    (tmp_path / "link.json").symlink_to("model.json")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = run(*arguments.split())
+    assert (result.exit_code, "itself" in result.stderr) == (1, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_treevizs_own_file_can_be_converted_in_place(run):
+    assert run("convert", "model.json", "--class-names", "a,b,c", "-o", "model.json").exit_code == 0
+    assert tv.load("model.json").targets[0].class_names == ("a", "b", "c")

@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING, Any
 
-from treeviz.errors import OptionError, listed
+from treeviz.errors import OptionError, checking_options, listed
 from treeviz.memory import collector_paused
-from treeviz.model import Ensemble, Model
+from treeviz.model import Model
+from treeviz.model.ensemble import Member, member
 from treeviz.sources.loading import load
 
 if TYPE_CHECKING:
     from treeviz.outputs.exports.explanation import Explanation
     from treeviz.outputs.exports.rules import Rules
 
-Member = int | tuple[int, Any] | None
 
-
+@checking_options(load)
 def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: Any) -> "Rules":
     """One rule for each leaf, as a table that sorts, filters and converts.
 
@@ -23,11 +23,11 @@ def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: A
     from treeviz.outputs.exports.rules import rules_of
 
     model = load(source, **loading)
-    member(model, tree)
     with collector_paused():
         return rules_of(model, exact=exact, tree=tree)
 
 
+@checking_options(load)
 def to_sql(
     source: Any,
     dialect: str = "sqlite",
@@ -47,7 +47,7 @@ def to_sql(
     """
     from treeviz.outputs.exports import sql
 
-    model = member(load(source, **loading), tree)
+    model = whole_or_member(load(source, **loading), tree)
     if target is None and select != "leaf" and len(model.targets) > 1:
         raise OptionError(
             f"The model has {len(model.targets)} targets, and one expression gives one. "
@@ -56,13 +56,15 @@ def to_sql(
     return sql.to_sql(model, dialect, select, label, target_position(model, target))
 
 
+@checking_options(load)
 def to_python(source: Any, *, tree: Member = None, **loading: Any) -> str:
     """The source of a module that defines ``predict(row)`` and needs only the standard library."""
     from treeviz.outputs.exports import python
 
-    return python.to_python(member(load(source, **loading), tree))
+    return python.to_python(whole_or_member(load(source, **loading), tree))
 
 
+@checking_options(load)
 def explain(
     source: Any, row: Any, *, target: int | str | None = None, tree: Member = None, **loading: Any
 ) -> "Explanation":
@@ -72,16 +74,12 @@ def explain(
     """
     from treeviz.outputs.exports.explanation import explanation_of
 
-    model = member(load(source, **loading), tree)
+    model = whole_or_member(load(source, **loading), tree)
     return explanation_of(model, row, target_position(model, target))
 
 
-def member(model: Model, tree: Member) -> Model:
-    if isinstance(model, Ensemble):
-        return model if tree is None else model[tree]
-    if tree not in (None, 0):
-        raise OptionError(f"tree is {tree!r}, but the model is a single tree. Leave it out.")
-    return model
+def whole_or_member(model: Model, tree: Member) -> Model:
+    return model if tree is None else member(model, tree)
 
 
 def target_position(model: Model, target: int | str | None) -> int:

@@ -22,6 +22,7 @@ from treeviz.drawing.theme import THEMES
 from treeviz.errors import DataError, OptionError, TreevizError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.data import Columns, as_table, columns_of
+from treeviz.model.ensemble import member as member
 from treeviz.sources.loading import load
 
 LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
@@ -76,14 +77,6 @@ def data_of(model: AnyModel, X: Any, y: Any = None) -> tuple[AnyModel, Data]:
         return cast(AnyModel, frame.model), frame
     table = Table(columns_of(X, absent=np.nan if model.schema.sparse_is_missing else 0.0), y)
     return cast(AnyModel, named_after(model, None if table.X.are_records else table.X.names)), table
-
-
-def member(model: Model, which: int | tuple[int, Any] | None) -> Tree:
-    if isinstance(model, Ensemble):
-        return model[which or 0]
-    if which not in (None, 0):
-        raise OptionError(f"tree is {which!r}, but the model is a single tree. Leave it out.")
-    return model
 
 
 class _Followed(NamedTuple):

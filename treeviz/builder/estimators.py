@@ -15,7 +15,7 @@ from treeviz.builder.growth import build
 from treeviz.builder.pruning import PruningPath, cost_complexity_path, prune_on
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.working import Working, show_working
-from treeviz.errors import DataError
+from treeviz.errors import DataError, checking_options
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.labels import label_array
@@ -74,10 +74,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Each feature's share of the impurity that the tree removes."""
         check_is_fitted(self)
         tree, inner = self.tree_, ~self.tree_.shape.is_leaf
-        weight = tree.rows if tree.weight is None else tree.weight
-        assert weight is not None and tree.gain is not None
+        assert tree.mass is not None and tree.gain is not None
         saved = np.bincount(
-            tree.splits.feature[inner], (weight * tree.gain)[inner], len(tree.schema)
+            tree.splits.feature[inner], (tree.mass * tree.gain)[inner], len(tree.schema)
         )
         return np.asarray(saved / (saved.sum() or 1))
 
@@ -138,6 +137,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     confidence            C4.5: lower values prune more, and None does not prune
     """
 
+    @checking_options()
     def __init__(
         self,
         algorithm: str = "cart",
@@ -171,6 +171,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree, grown by CART on squared error. Its options are ``TreeClassifier``'s."""
 
+    @checking_options()
     def __init__(
         self,
         algorithm: str = "cart",

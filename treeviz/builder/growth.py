@@ -44,9 +44,8 @@ def build(examples: Examples, recipe: Recipe, progress: Progress | None = None) 
     """Grow a tree and prune it."""
     tree = grow(examples, recipe, progress)
     if recipe.method.prunes and recipe.confidence is not None:
-        weight = tree.rows if tree.weight is None else tree.weight
-        assert weight is not None
-        tree = prune_by_error(tree, weight * examples.cases_per_weight, recipe.confidence)
+        assert tree.mass is not None
+        tree = prune_by_error(tree, tree.mass * examples.cases_per_weight, recipe.confidence)
     return prune_by_cost(tree, recipe.ccp_alpha) if recipe.ccp_alpha else tree
 
 

@@ -1,4 +1,4 @@
-"""How mixed a set of rows is, and how much a split unmixes it. Logarithms are base 2.
+"""How mixed a set of rows is. Logarithms are base 2.
 
 Every measure reads a *tally*: sums over the rows, one kind of sum to a line of the array.
 
@@ -10,15 +10,11 @@ many tallies side by side. A tally's *cost* is its weight times its impurity.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.examples import as_column, categories_in, read_answers, read_weights
-from treeviz.errors import OptionError
 from treeviz.model.arrays import Floats
-from treeviz.model.encoding import as_numbers
-from treeviz.model.labels import Codes
 
 ROWS, WEIGHT, SUMS = 0, 1, slice(2, None)
 TIE = 1e-9  # figures closer than this share of their size differ only by rounding
@@ -60,73 +56,3 @@ MEASURES = {
 def x_log_x(x: Floats) -> Floats:
     """Taken to be 0 at 0."""
     return np.asarray(x * np.log2(np.maximum(x, np.finfo(np.float64).tiny)))
-
-
-def entropy(labels: Any, *, weights: Any = None) -> float:
-    """The entropy of a column of labels, in bits."""
-    return _impurity(entropy_cost, labels, weights)
-
-
-def gini(labels: Any, *, weights: Any = None) -> float:
-    """The Gini impurity of a column of labels."""
-    return _impurity(gini_cost, labels, weights)
-
-
-def gain(
-    values: Any,
-    labels: Any,
-    *,
-    threshold: float | None = None,
-    criterion: str = "entropy",
-    weights: Any = None,
-) -> float:
-    """How far the labels' impurity falls when the rows are split by their values.
-
-    Each distinct value is a branch, unless a ``threshold`` cuts them in two. Rows whose value
-    is missing are left out, and the gain is scaled by the share of the rows that remain.
-    """
-    if criterion not in ("entropy", "gini"):
-        raise OptionError(f"criterion is {criterion!r}. Choose 'entropy' or 'gini'.")
-    cost = MEASURES[criterion].cost
-    tallies = _tallies(_branches(values, threshold), labels, weights)
-    known = tallies[:, :-1]
-    return max(0.0, float((cost(known.sum(axis=1)) - cost(known).sum()) / tallies[WEIGHT].sum()))
-
-
-def gain_ratio(
-    values: Any, labels: Any, *, threshold: float | None = None, weights: Any = None
-) -> float:
-    """The gain over the entropy of the branches' sizes. Missing values count as one branch."""
-    gained = gain(values, labels, threshold=threshold, weights=weights)
-    split_information = entropy(
-        np.nan_to_num(_branches(values, threshold), nan=-1), weights=weights
-    )
-    return gained / split_information if split_information else 0.0
-
-
-def _impurity(cost: Cost, labels: Any, weights: Any) -> float:
-    labels = as_column(labels, "labels")
-    tally = _tallies(np.zeros(len(labels)), labels, weights)[:, 0]
-    return max(0.0, float(cost(tally) / tally[WEIGHT]))
-
-
-def _branches(values: Any, threshold: float | None) -> Floats:
-    """Each row's branch, or NaN if its value is missing."""
-    column = as_column(values, "values")
-    if threshold is None:
-        return Codes(categories_in(column, "values")).of(column)
-    numbers = as_numbers(column, "values")
-    return np.where(np.isnan(numbers), np.nan, numbers > threshold)
-
-
-def _tallies(branches: Floats, labels: Any, weights: Any) -> Floats:
-    """One tally for each branch, and a last for the rows that take none."""
-    labels = read_answers(labels, len(branches), "labels")
-    weight = read_weights(weights, len(branches), "weights")
-    classes = _branches(labels, None).astype(np.intp)
-    branch = np.nan_to_num(branches, nan=-1).astype(np.intp)
-    tallies = np.zeros((2 + classes.max() + 1, branch.max() + 2))
-    np.add.at(tallies[ROWS], branch, 1)
-    np.add.at(tallies[SUMS], (classes, branch), weight / weight.mean())
-    tallies[WEIGHT] = tallies[SUMS].sum(axis=0)
-    return tallies

@@ -72,7 +72,7 @@ def _weakest_links(tree: Tree) -> list[_Link]:
 
 def _costs(tree: Tree) -> Floats:
     """What each node would add to the tree's impurity, were it a leaf."""
-    weight = tree.rows if tree.weight is None else tree.weight
+    weight = tree.mass
     if weight is None or tree.impurity is None or np.isnan(weight * tree.impurity).any():
         raise ModelError(
             "Cost-complexity pruning needs every node's impurity and rows, which this tree "

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeviz.builder.measures import MEASURES, Measure
-from treeviz.errors import OptionError, listed
+from treeviz.errors import OptionError, check_choice
 
 
 class Algorithm(NamedTuple):
@@ -51,9 +51,9 @@ class Recipe:
     confidence: float | None = 0.25
 
     def __post_init__(self) -> None:
-        _choose("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
+        check_choice("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
         if self.criterion is not None:
-            _choose(f"criterion for {self.method.name}", self.criterion, self.method.criteria)
+            check_choice(f"criterion for {self.method.name}", self.criterion, self.method.criteria)
         for field in fields(self):
             value = getattr(self, field.name)
             if field.name in _RANGES and not (value is None and "None" in str(field.type)):
@@ -99,11 +99,6 @@ _RANGES: dict[str, tuple[type, float, float]] = {
     "min_cases": (Real, 0, math.inf),
     "confidence": (Real, 0, 0.5),
 }
-
-
-def _choose(name: str, value: Any, choices: Any) -> None:
-    if value not in list(choices):
-        raise OptionError(f"{name} is {value!r}. Choose from {listed(choices)}.")
 
 
 def _check_range(name: str, value: Any, kind: type, least: float, most: float) -> None:

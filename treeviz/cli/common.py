@@ -1,13 +1,17 @@
 """The arguments that several commands share."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
+from treeviz.errors import OutputError
 from treeviz.files import write_atomically
+from treeviz.model.format import OPENING
 from treeviz.sources.loading import load
 
 Command = Callable[..., None]
@@ -60,8 +64,20 @@ def takes_model(command: Command) -> Command:
 def emit(content: bytes | str, output: str | None) -> None:
     """Write to the named file, or to standard output if there is none or it is ``-``."""
     if output not in (None, "-"):
+        _spare_inputs(str(output), content)
         write_atomically(str(output), content)
     elif isinstance(content, bytes):
         sys.stdout.buffer.write(content)
     else:
         sys.stdout.write(content if content.endswith("\n") else content + "\n")
+
+
+def _spare_inputs(output: str, content: bytes | str) -> None:
+    """Of the files that a command reads, only treeviz's own may be replaced, and by its like."""
+    given, file = click.get_current_context().params, Path(output).expanduser()
+    for name in "model", "data", "validation", "template":
+        read = Path(given.get(name) or "").expanduser()
+        if os.path.isfile(file) and os.path.isfile(read) and file.samefile(read):  # noqa: PTH113 - never raises
+            is_own = isinstance(content, str) and content.startswith(OPENING)
+            if not (is_own and file.read_bytes().startswith(OPENING.encode())):
+                raise OutputError(f"{output}: this is the {name} itself. Name another file.")

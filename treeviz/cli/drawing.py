@@ -34,6 +34,18 @@ def _number(ctx: click.Context, param: click.Parameter, text: str | None) -> Any
     return (number, second.strip()) if comma else number
 
 
+def _member(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    return None if (chosen := _number(ctx, param, text)) == "none" else chosen
+
+
+tree_option = click.option(
+    "--tree",
+    callback=_member,
+    metavar="N",
+    help="Only this tree of an ensemble: its position from 0, or ROUND,CLASS.",
+)
+
+
 def _settings(kind: Any) -> dict[str, Any]:
     if isinstance(kind, tuple):
         return {"metavar": f"[{'|'.join(kind)}]"}

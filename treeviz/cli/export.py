@@ -7,8 +7,10 @@ import click
 
 from treeviz.api import exports
 from treeviz.cli.common import emit, takes_model
+from treeviz.cli.drawing import tree_option
 from treeviz.errors import OptionError
 from treeviz.model import Model
+from treeviz.model.ensemble import Member
 
 BY_SUFFIX = {".sql": "sql", ".py": "python", ".csv": "csv", ".md": "markdown", ".html": "html"}
 TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html"}
@@ -24,7 +26,7 @@ RULE_OPTIONS = ("exact", "sort", "prediction", "min_support", "min_confidence")
     help="The last three are rules too.  [default: from the file's ending, or rules]",
 )
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
-@click.option("--tree", type=int, metavar="N", help="Only this tree of an ensemble, from 0.")
+@tree_option
 @click.option(
     "--dialect",
     metavar="NAME",
@@ -42,9 +44,7 @@ RULE_OPTIONS = ("exact", "sort", "prediction", "min_support", "min_confidence")
 @click.option("--prediction", metavar="CLASS", help="Rules: only those for this class.")
 @click.option("--min-support", type=float, metavar="SHARE", help="Rules: from 0 to 1.")
 @click.option("--min-confidence", type=float, metavar="SHARE", help="Rules: from 0 to 1.")
-def command(
-    model: Model, to: str | None, output: str | None, tree: int | None, **options: Any
-) -> None:
+def command(model: Model, to: str | None, output: str | None, tree: Member, **options: Any) -> None:
     """Write a model as rules, SQL or Python."""
     implied = BY_SUFFIX.get(Path(output or "").suffix.lower(), "rules")
     to = implied if to is None or (to == "rules" and implied in TABLES) else to

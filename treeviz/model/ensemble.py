@@ -58,8 +58,10 @@ class Ensemble(Sequence[Tree]):
         return self._member(self.position(index))
 
     def position(self, index: int | tuple[int, Any]) -> int:
-        if isinstance(index, tuple):
+        if isinstance(index, tuple) and len(index) == 2:
             return self._position_of(*index)
+        if isinstance(index, tuple) or not hasattr(index, "__index__"):
+            raise OptionError(f"tree is {index!r}. Give a whole number, or (round, class).")
         if not -len(self) <= operator.index(index) < len(self):
             raise NoSuchTree(
                 f"There is no tree {index}: the model has {len(self):,}. "
@@ -238,3 +240,13 @@ class Ensemble(Sequence[Tree]):
 
 
 Model = Tree | Ensemble
+Member = int | tuple[int, Any] | None
+
+
+def member(model: Model, tree: Member) -> Tree:
+    """The tree that the option ``tree`` names: the first, if it names none."""
+    if isinstance(model, Ensemble):
+        return model[0 if tree is None else tree]
+    if tree not in (None, 0):
+        raise OptionError(f"tree is {tree!r}, but the model is a single tree. Leave it out.")
+    return model

@@ -18,6 +18,7 @@ from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
 from treeviz.model.tree import STATISTICS, About, Tree
 
 VERSION = 1
+OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
 Targets = tuple[Target, ...]
 SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing": int, "cut": float}
 OTHER_SPLITS = {"category_splits": CategorySplit, "opaque_splits": OpaqueSplit}

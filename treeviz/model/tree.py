@@ -81,6 +81,11 @@ class Tree:
     def is_classifier(self) -> bool:
         return self.targets[0].classes is not None
 
+    @property
+    def mass(self) -> Floats | None:
+        """Each node's weight, which is its rows if they were not weighted."""
+        return self.rows if self.weight is None else self.weight
+
     @cached_property
     def has_shares(self) -> bool:
         """Whether the source gives any class's share anywhere, and not only labels."""

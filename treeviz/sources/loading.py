@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.errors import ModelError
+from treeviz.errors import ModelError, checking_options
 from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
@@ -23,6 +23,7 @@ READERS = {
 }
 
 
+@checking_options()
 def load(
     source: Any,
     *,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from treeviz.errors import OptionError, listed
+from treeviz.errors import check_choice, checking_options
 from treeviz.model import Tree
 from treeviz.sources.handwritten.assembly import assemble
 from treeviz.sources.handwritten.drafts import Draft, is_scalar
@@ -35,6 +35,7 @@ def read(source: Any, *, left_when: str | None = None) -> Tree:
     return assemble(walk(root, named if is_named else nested), name)
 
 
+@checking_options()
 def from_nodes(
     root: Any,
     *,
@@ -77,5 +78,5 @@ def from_nodes(
 
 
 def _check_comparison(left_when: str | None) -> None:
-    if left_when is not None and left_when not in COMPARISONS:
-        raise OptionError(f"left_when is {left_when!r}. Choose from {listed(COMPARISONS)}.")
+    if left_when is not None:
+        check_choice("left_when", left_when, COMPARISONS)

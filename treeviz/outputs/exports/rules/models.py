@@ -6,6 +6,7 @@ from typing import Any
 from treeviz.drawing.numbers import number_text
 from treeviz.drawing.phrases import Phrases
 from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.ensemble import member
 from treeviz.outputs.exports.rules.records import Clauses, tree_rules
 from treeviz.outputs.exports.rules.table import Rules
 
@@ -14,12 +15,12 @@ def rules_of(model: Model, *, exact: bool = False, tree: Any = None) -> Rules:
     """The rules of a tree, or of one or every member of an ensemble."""
     clauses = Clauses(Phrases(model.schema), exact)
     if isinstance(model, Ensemble) and tree is None:
-        rules = tuple(r for at, member in enumerate(model) for r in tree_rules(member, clauses, at))
+        rules = tuple(r for at, own in enumerate(model) for r in tree_rules(own, clauses, at))
         notes = _combining(model)
         notes += (note for at in range(len(model)) for note in model.own_notes(at))
     else:
         at = None if isinstance(model, Tree) else model.position(tree)
-        own = model if isinstance(model, Tree) else model[tree]
+        own = member(model, tree)
         rules, notes = tuple(tree_rules(own, clauses, at)), [own.about.caption, *own.about.notes]
     if clauses.omits_missing:
         notes.append("Rows with missing values have a rule too: exact=True (--exact) says which.")

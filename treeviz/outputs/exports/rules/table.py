@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from treeviz.drawing.numbers import count_text, counted, share_text
-from treeviz.errors import OptionError, listed
+from treeviz.errors import OptionError, checking_options, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model, Tree
 from treeviz.model.labels import label_text
@@ -56,6 +56,7 @@ class Rules(Sequence[Rule]):
             return replace(self, rules=self.rules[index])
         return self.rules[index]
 
+    @checking_options()
     def filter(
         self,
         *,
@@ -77,6 +78,7 @@ class Rules(Sequence[Rule]):
             kept = [rule for rule in kept if (getattr(rule, name) or 0) >= least - 1e-12]
         return replace(self, rules=tuple(kept))
 
+    @checking_options()
     def sort(self, by: str = "support", *, reverse: bool = False) -> Self:
         """A sorted copy: largest support or confidence first, or ascending prediction or node."""
         if by not in ORDERS:
