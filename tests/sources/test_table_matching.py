@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from treeviz import DataError, OptionError
+from treeviz import DataError
 from treeviz.model import CategorySplit, Feature, NumericSplit, Schema, Shape, Splits, Target, Tree
 from treeviz.sources.tables import ModelData
 
@@ -67,5 +67,4 @@ def test_mismatches_are_named(rows):
         ModelData(on_second_column("ab"), rows("a,c,y\n1,2,no\n"))
     with pytest.raises(DataError, match="with 'y' as the target: The data has 3 columns"):
         ModelData(on_second_column(), rows("id,p,q,y\n1,2,3,no\n"))
-    with pytest.raises(OptionError, match="--target"):
-        ModelData(on_second_column("ab"), rows("a,b\n1,2\n")).require_target()
+    assert ModelData(on_second_column("ab"), rows("a,b\n1,2\n")).target is None

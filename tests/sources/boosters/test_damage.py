@@ -1,6 +1,7 @@
 """A damaged file gives a one-line error, whether at once or when a member is converted."""
 
 import json
+import pickle
 import random
 import re
 
@@ -121,3 +122,18 @@ def test_other_content_is_left_alone():
     assert all(read_bytes(data) is None for data in (b"", b"{Left: 1}", b"tree = {}", b"0:1"))
     others = [], {}, 3, [{"nodeid": 0}], {"learner": {"fast": 1}}, {"trees": []}
     assert all(read_document(document) is None for document in others)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm", "catboost"])
+def test_a_pickled_dump_with_a_cycle_is_refused(library, tmp_path):
+    node = {"nodeid": 0, "yes": 1, "split_feature": 0, "decision_type": "<="}
+    node |= {"default_left": True, "missing_type": "None"}
+    node.update(children=[node], left=node, right=node, left_child=node, right_child=node)
+    documents = {
+        "xgboost": [node],
+        "lightgbm": {"tree_info": [{"tree_structure": node}], "max_feature_idx": 0},
+        "catboost": {"features_info": {}, "trees": [node]},
+    }
+    (tmp_path / "model").write_bytes(pickle.dumps(documents[library]))
+    with pytest.raises(tv.ModelError, match="reached twice"):
+        tv.load(tmp_path / "model")

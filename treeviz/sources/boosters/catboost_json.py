@@ -51,9 +51,8 @@ UNCERTAINTY = (
 
 def read_document(document: Document) -> Ensemble:
     trees = document.get("oblivious_trees") or document.get("trees") or []
-    first: Any = trees[0] if trees else {"value": 0}
-    while "left" in first:
-        first = first["left"]
+    nodes = common.preorder(trees[0] if trees else {"value": 0}, _children)
+    first = next(node for node, _ in nodes if "left" not in node)
     n_leaves = 2 ** len(first.get("splits") or ())
     width = np.size(first.get("leaf_values", first.get("value"))) // n_leaves
     return read(document, width, len(trees), trees.__getitem__)
@@ -219,8 +218,12 @@ def _oblivious(tree: Document, questions: Questions, width: int) -> Nodes:
     return _filled(shape, splits, ids, tree["leaf_values"], tree.get("leaf_weights"), width)
 
 
+def _children(node: Document) -> tuple[Document, ...]:
+    return (node["left"], node["right"]) if "left" in node else ()
+
+
 def _nested(root: Document, questions: Questions, width: int) -> Nodes:
-    shape, nodes = common.flattened(root, lambda n: (n["left"], n["right"]) if "left" in n else ())
+    shape, nodes = common.flattened(root, _children)
     splits = Splits.of([questions[node["split"]] if "left" in node else None for node in nodes])
     # CatBoost numbers a leaf as soon as it meets the leaf's parent.
     ids = np.argsort(np.lexsort((shape.parent, ~shape.is_leaf)))

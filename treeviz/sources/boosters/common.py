@@ -17,6 +17,8 @@ MAX_COLUMNS = 2_000_000
 USUAL_WAY = "Missing values take"  # how the note on their usual branch begins
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
+Children = Callable[[Any], Sequence[Any]]
+
 
 class Nodes(NamedTuple):
     """One member's columns, in preorder."""
@@ -80,17 +82,20 @@ def bounded(count: Any, what: str) -> int:
     return int(count)
 
 
-def flattened(root: Any, children: Callable[[Any], Sequence[Any]]) -> tuple[Shape, list[Any]]:
-    """Nested nodes in preorder."""
-    nodes: list[Any] = []
-    parents, seen, stack = [], set(), [(root, -1)]
+def preorder(root: Any, children: Children) -> Iterator[tuple[Any, int]]:
+    """Nested nodes, each with its parent's position. Those from a pickle may form a cycle."""
+    seen: set[int] = set()
+    stack = [(root, -1)]
     while stack:
         node, parent = stack.pop()
         require(id(node) not in seen, "a node is reached twice")
+        yield node, parent
+        stack += [(child, len(seen)) for child in reversed(children(node))]
         seen.add(id(node))
-        stack += [(child, len(nodes)) for child in reversed(children(node))]
-        nodes.append(node)
-        parents.append(parent)
+
+
+def flattened(root: Any, children: Children) -> tuple[Shape, Sequence[Any]]:
+    nodes, parents = zip(*preorder(root, children), strict=True)
     return Shape(parents), nodes
 
 

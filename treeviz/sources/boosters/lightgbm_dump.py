@@ -21,11 +21,8 @@ def read_document(dump: Node) -> Ensemble:
     roots = [tree["tree_structure"] for tree in dump["tree_info"]]
     decisions, is_linear = set(), False
     codes: dict[int, set[int]] = defaultdict(set)
-    stack = roots.copy()
-    while stack:
-        node = stack.pop()
+    for node in (node for root in roots for node, _ in common.preorder(root, _children)):
         if "left_child" in node:
-            stack += node["left_child"], node["right_child"]
             decisions.add((node["split_feature"], _decision(node)))
             if node["decision_type"] == "==":
                 codes[node["split_feature"]].update(_codes(node))
@@ -46,6 +43,10 @@ def read_document(dump: Node) -> Ensemble:
     return lightgbm.read(saved)
 
 
+def _children(node: Node) -> tuple[Node, ...]:
+    return (node["left_child"], node["right_child"]) if "left_child" in node else ()
+
+
 def _dumped_column(name: str, info: Node | None, used: set[int] | None) -> Column:
     if info is None:
         return Column(name, codes=frozenset(used) if used else None)
@@ -64,9 +65,7 @@ def _codes(node: Node) -> list[int]:
 
 
 def _dumped_tree(root: Node) -> Grown:
-    shape, nodes = common.flattened(
-        root, lambda node: (node["left_child"], node["right_child"]) if "left_child" in node else ()
-    )
+    shape, nodes = common.flattened(root, _children)
     column = np.full(len(nodes), -1)
     decision, threshold, codes = np.zeros_like(column), np.full(len(nodes), np.nan), {}
     for at in np.flatnonzero(~shape.is_leaf).tolist():

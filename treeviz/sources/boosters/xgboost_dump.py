@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -52,14 +51,8 @@ def read_text(data: bytes) -> Ensemble:
 
 
 def read_document(roots: list[Node]) -> Ensemble:
-    return _read([list(_descendants(root)) for root in roots])
-
-
-def _descendants(root: Node) -> Iterator[Node]:
-    stack = [root]
-    while stack:
-        yield (node := stack.pop())
-        stack += node.get("children", ())
+    trees = (common.preorder(root, lambda node: node.get("children", ())[::-1]) for root in roots)
+    return _read([[node for node, _ in tree] for tree in trees])
 
 
 def _read(trees: list[list[Node]]) -> Ensemble:

@@ -161,7 +161,7 @@ def whole_if_possible(cells: Cells, numbers: Cells) -> Cells:
     if pa.types.is_floating(numbers.type) and not numbers.null_count:
         with suppress(pa.ArrowInvalid):
             whole = numbers.cast(pa.int64())
-            return cells.cast(pa.int64()) if pc.max(whole).as_py() >= 2**53 else whole
+            return cells.cast(pa.int64()) if pc.max(pc.abs(numbers)).as_py() >= 2**53 else whole
     return numbers
 
 

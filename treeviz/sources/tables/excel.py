@@ -20,7 +20,7 @@ class Workbook:
             rows = _first_table(stream)
         except Exception as error:  # a damaged file fails in the zip, XML or workbook reader
             raise DataError(
-                f"{path}: cannot be read as an Excel workbook ({error}). "
+                f"{path}: cannot be read as an Excel workbook ({' '.join(str(error).split())}). "
                 "Save it again as .xlsx or CSV."
             ) from error
         width = max((extent(row) for _, row in rows), default=0)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from treeviz.errors import DataError, OptionError, listed
+from treeviz.errors import DataError
 from treeviz.files import PathLike
 from treeviz.model import Model
 from treeviz.model.data import Columns
@@ -64,14 +64,6 @@ class ModelData:
     def row(self, n: int) -> pd.DataFrame:
         """One row of X. Rows count from 0."""
         return self._features(self.file.row(n, list(self._found.values()), self._text))
-
-    def require_target(self) -> str:
-        if self.target is None:
-            raise OptionError(
-                f"{self.file.path}: it is not clear which column holds the true answers. "
-                f"Name one of {listed(self.file.names, 20)} with --target."
-            )
-        return self.target
 
     def _split(self, frame: pd.DataFrame) -> Labelled:
         return self._features(frame), None if self.target is None else frame[self.target]

@@ -41,6 +41,7 @@ class Parquet:
                 # A reader of several row groups keeps all that it has read.
                 for group in range(file.num_row_groups):
                     for block in file.iter_batches(BATCH_ROWS, [group], stored, use_threads=False):
+                        block.validate(full=True)  # text is otherwise taken on trust
                         rows += len(block)
                         cells = {
                             name: block[name]
@@ -56,7 +57,7 @@ class Parquet:
         try:
             with pyarrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
                 yield file
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeError) as error:
             raise DataError(
                 f"{source if isinstance(source, Path) else self._path}: cannot be read as Parquet "
                 f"({' '.join(str(error).split())}). Write the file again."

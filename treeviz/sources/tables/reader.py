@@ -59,7 +59,7 @@ class TableFile:
         values = self._typed(raw, self._kinds(raw, text), text)
         for name in set(values) - self._stored:
             values[name] = cells.whole_if_possible(raw[name], values[name])
-        frame = pa.table(values).to_pandas()
+        frame = self._frame(pa.table(values))
         return frame.where(frame.notna(), np.nan) if any(frame.dtypes == "object") else frame
 
     def batches(self, columns: Sequence[str], text: Text = ()) -> Iterable[pd.DataFrame]:
@@ -86,10 +86,18 @@ class TableFile:
             for name, column in values.items():
                 if name not in text and _is_numeric(column.type):
                     values[name] = column.cast(pa.float64(), safe=False)
-            frame = (pa.table(values) if values else raw).to_pandas(integer_object_nulls=True)
+            frame = self._frame(pa.table(values) if values else raw, integer_object_nulls=True)
             yield frame.set_axis(pd.RangeIndex(first, first + len(raw)))
             first += len(raw)
         self.n_rows = first
+
+    def _frame(self, table: pa.Table, **options: bool) -> pd.DataFrame:
+        try:
+            return table.to_pandas(**options)
+        except (ValueError, OverflowError) as error:  # such as a date after the year 9999
+            raise DataError(
+                f"{self.path}: a value cannot be read ({error}). Correct it, or leave it empty."
+            ) from error
 
     def _known(self, columns: Sequence[str]) -> Sequence[str]:
         if absent := [name for name in columns if name not in self.names]:
