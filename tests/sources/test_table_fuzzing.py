@@ -117,11 +117,14 @@ def test_a_date_past_the_calendar(tmp_path):
             read()
 
 
-def test_broken_xml_in_a_workbook_gets_one_line(tmp_path):
+@pytest.mark.parametrize(
+    "damage", [(b'ref="A1:', b'ref="?:'), (b'<row r="4"', b'<row r="4000000000"')]
+)
+def test_broken_xml_in_a_workbook_gets_one_line(damage, tmp_path):
     with zipfile.ZipFile(io.BytesIO(saved("to_excel"))) as old:
         parts = {name: old.read(name) for name in old.namelist()}
     with zipfile.ZipFile(tmp_path / "rows", "w") as new:
         for name, content in parts.items():
-            new.writestr(name, content.replace(b'ref="A1:', b'ref="?:'))
+            new.writestr(name, content.replace(*damage))
     with pytest.raises(tv.DataError, match=r"\A.*as an Excel workbook.*\Z"):
         read_table(tmp_path / "rows")

@@ -33,7 +33,7 @@ _LOSSES = {
     "softmax": "MultiClass",
     "exp": "Poisson Tweedie",
 }
-LINKS = {name: link for link, names in _LOSSES.items() for name in names.split()}
+LINKS = common.by_objective(_LOSSES)
 LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
     "Integer": int,
     "Float": float,

@@ -60,6 +60,11 @@ def damage_reported(place: str) -> Iterator[None]:
         ) from error
 
 
+def by_objective(objectives: dict[str, str]) -> dict[str, str]:
+    """Each objective's link, from each link's objectives."""
+    return {name: link for link, names in objectives.items() for name in names.split()}
+
+
 def require(condition: Any, fault: str) -> None:
     if not condition:
         raise ValueError(fault)

@@ -26,7 +26,7 @@ _OBJECTIVES = {
     "exp": "poisson gamma tweedie",
     "softplus": "cross_entropy_lambda xentlambda",
 }
-LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
+LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary", "multiclass", "multiclassova")
 FIRST_ROUND_NOTE = "LightGBM adds any starting score to the leaves of round 0."
 

@@ -29,7 +29,7 @@ _OBJECTIVES = {
     "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
     "step": "binary:hinge",
 }
-LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names.split()}
+LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
 HISTOGRAMS = [2]  # the version from which missing values go right by default
 CODES_NOTE = "Categories are shown by their codes, as the model holds no usable names for them."

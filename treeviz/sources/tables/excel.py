@@ -3,6 +3,7 @@
 import datetime
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -10,6 +11,8 @@ import pyarrow as pa
 from treeviz.errors import DataError
 from treeviz.model.labels import label_text
 from treeviz.sources.tables.layout import HEAD_ROWS, Numbered, body, extent, find_layout, gathered
+
+MAX_ROWS = 2**20  # Excel's own limit
 
 
 class Workbook:
@@ -43,7 +46,9 @@ def _first_table(stream: BinaryIO) -> list[Numbered]:
         for sheet in sorted(sheets, key=lambda each: each.sheet_state != "visible"):
             sheet.reset_dimensions()  # some programs state them wrongly
             texts = (list(map(_text, row)) for row in sheet.iter_rows(values_only=True))
-            rows = [(line, row) for line, row in enumerate(texts, 1) if any(row)]
+            rows = [(line, row) for line, row in enumerate(islice(texts, MAX_ROWS), 1) if any(row)]
+            if next(texts, None) is not None:  # a damaged row number stands for endless empty rows
+                raise ValueError(f"a sheet has more than {MAX_ROWS:,} rows")
             if sum(sum(map(bool, row)) > 1 for _, row in rows) > 1:
                 return rows
             fallback = fallback or rows

@@ -102,12 +102,12 @@ def _is_data(top: Row, below: list[Row]) -> bool:
 def _distinct(header: Row) -> list[str]:
     """A second ``a`` becomes ``a.1``, as in pandas. A column with no name is x0, x1, …"""
     names: dict[str, None] = {}
+    copies: Counter[str] = Counter()
     for at, cell in enumerate(header):
         name = stem = cell or f"x{at}"
-        copies = 0
         while name in names:
-            copies += 1
-            name = f"{stem}.{copies}"
+            copies[stem] += 1
+            name = f"{stem}.{copies[stem]}"
         names[name] = None
     return list(names)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from treeviz.analysis.change import smallest_change
 from treeviz.analysis.contributions import contributions
+from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.drawing.numbers import counted, number_text, share_text
 from treeviz.model import STOP, Ensemble, Model, Tree
@@ -122,7 +123,7 @@ def _target_name(model: Model, index: int) -> str:
 
 def _reasons(model: Model, rows: Rows) -> list[Reason]:
     merged: Merged = {}
-    for tree in [model] if isinstance(model, Tree) else model:
+    for tree in trees_of(model):
         *path, end = tree.shape.path(tree.route(rows).item())
         for node in [*path, end][1:]:
             merged = narrowed(merged, tree.condition(node))
