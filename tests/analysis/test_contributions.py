@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models import boosters
-from treeviz.analysis.contributions import contributions
+from treeviz.analysis.explaining.contributions import contributions
 
 
 @pytest.mark.parametrize("name", ["xgboost regressor", "xgboost binary", "xgboost multiclass"])

@@ -12,8 +12,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from tests.analysis.drawn import KINDS, example, svg
-from treeviz.analysis import data as data_module
-from treeviz.analysis.data import Batches
+from treeviz.analysis.data import batches as data_module
+from treeviz.analysis.data.batches import Batches
 from treeviz.api.subjects import data_of
 
 

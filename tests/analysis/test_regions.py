@@ -14,9 +14,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import treeviz as tv
-from treeviz.analysis.points import counted_on_grid, read_rows
-from treeviz.analysis.regions import regions_of
-from treeviz.analysis.slices import choose_features, slice_through
+from treeviz.analysis.plane.points import counted_on_grid, read_rows
+from treeviz.analysis.plane.regions import regions_of
+from treeviz.analysis.plane.slices import choose_features, slice_through
 
 
 def sliced(estimator, X, features, at=None):

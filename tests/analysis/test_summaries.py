@@ -11,8 +11,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models.scikit import cases, fitted
-from treeviz.analysis.data import Batches, Table
-from treeviz.analysis.summaries import summarise
+from treeviz.analysis.data.batches import Batches, Table
+from treeviz.analysis.data.summaries import summarise
 from treeviz.api.subjects import subject_of
 from treeviz.model import NumericSplit, Schema, Shape, Splits, Target, Tree
 from treeviz.model.data import columns_of

@@ -6,6 +6,7 @@ import re
 import sqlite3
 import subprocess
 import webbrowser
+from collections import namedtuple
 from contextlib import closing
 
 import matplotlib.pyplot as plt
@@ -14,6 +15,7 @@ import pandas as pd
 import pytest
 from fontTools.ttLib import TTFont
 from PIL import Image
+from pyspark.sql import Row
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBRegressor
 
@@ -111,3 +113,23 @@ def test_showing_a_picture_opens_nothing(monkeypatch):
         monkeypatch.setattr(module, name, lambda *arguments, **_: opened.append(arguments))
     assert {"text/html", "image/svg+xml"} <= tv.draw(iris()[0])._repr_mimebundle_().keys()
     assert not opened and not plt.get_fignums()
+
+
+def test_rows_with_field_names_match_by_name():
+    X = pd.DataFrame({"age": [20, 30, 60, 70], "kids": [1, 2, 1, 2]})
+    model = tv.load(DecisionTreeClassifier().fit(X, ["young", "young", "old", "old"]))
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        fetched = database.execute("SELECT 1 AS kids, 70 AS age").fetchone()
+    named = namedtuple("Person", "kids age")(1, 70)
+    for row in named, fetched, Row(kids=1, age=70), pd.Series({"kids": 1, "age": 70}):
+        assert model.predict([row]).tolist() == ["old"]
+        assert "age is 70" in str(tv.explain(model, row))
+
+
+def test_a_date_is_cut_and_changed_to_the_day():
+    days = np.arange(20240101, 20240129).reshape(-1, 1)
+    model = DecisionTreeClassifier(max_depth=1).fit(days, days[:, 0] >= 20240113)
+    last = days[~model.predict(days)].max()
+    assert f"x0 ≤ {last}" in str(tv.rules(model))
+    assert f"were {last + 1} " in str(tv.explain(model, days[0]))

@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import treeviz as tv
-from treeviz.analysis.data import Batches
+from treeviz.analysis.data.batches import Batches
 from treeviz.api import plot_inputs
-from treeviz.drawing.colors import class_colors, contrast
+from treeviz.drawing.color.colors import class_colors, contrast
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
 

@@ -12,7 +12,7 @@ import pytest
 
 import treeviz as tv
 from tests.analysis.drawn import KINDS, example, svg
-from treeviz.analysis import data as data_module
+from treeviz.analysis.data import batches as data_module
 from treeviz.api.subjects import data_of
 from treeviz.cli import data as command_data
 from treeviz.sources.tables import delimited, parquet

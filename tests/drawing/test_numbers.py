@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treeviz.drawing.numbers import (
+from treeviz.drawing.words.numbers import (
     count_text,
     counted,
     cut_short,

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
-from treeviz.drawing.numbers import cut_short
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.numbers import cut_short
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import Feature, Schema
 from treeviz.model.boundary import Boundary
 from treeviz.model.conditions import Interval, Members, Stated

@@ -49,3 +49,14 @@ def test_a_rounded_midpoint_is_stated_as_people_write_it():
     threshold = (float(np.float32(1.9)) + 3) / 2
     boundary = Boundary(float(exact_cut(threshold, False, True)), threshold, True)
     assert boundary.stated() == ("2.45", False)
+
+
+@given(st.floats(1e5, 1e15), st.sampled_from([1, -1]), st.booleans(), st.booleans())
+def test_the_stated_number_is_true_for_the_whole_numbers_around_it(size, sign, strict, rounded):
+    threshold = sign * (float(f"{size:.5g}") + 0.5 if rounded else size)
+    boundary = Boundary(exact_cut(threshold, strict, True).item(), threshold, True)
+    text, is_below = boundary.stated()
+    for centre in math.floor(boundary.cut), math.floor(float(text)):
+        for x in range(centre - 2, centre + 3):
+            said_low = x <= float(text) if is_below else x < float(text)
+            assert said_low == goes_low(x, threshold, strict, True)

@@ -16,9 +16,9 @@ from pypdf import PdfReader
 
 import treeviz as tv
 from tests.pictures import AWKWARD, awkward_tree, iris, noise, svg_words, words
-from treeviz.drawing.colors import channels
-from treeviz.drawing.fonts import bundled
+from treeviz.drawing.color.colors import channels
 from treeviz.drawing.scene import Box
+from treeviz.drawing.text.fonts import bundled
 
 
 def image(picture, **settings):

@@ -13,8 +13,8 @@ from pypdf import PdfReader
 
 import treeviz as tv
 from tests.pictures import AWKWARD, awkward_tree, iris, noise, words
-from treeviz.drawing.colors import contrast
-from treeviz.drawing.pen import DETAIL
+from treeviz.drawing.color.colors import contrast
+from treeviz.drawing.text.pen import DETAIL
 from treeviz.outputs.mpl.axes import SMALLEST_TEXT
 
 FISH = {"no surfacing": {0: "no", 1: {"flippers": {0: "no", 1: "yes"}}}}

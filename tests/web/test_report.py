@@ -8,8 +8,8 @@ from sklearn.ensemble import GradientBoostingRegressor, IsolationForest, RandomF
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
-from treeviz.analysis.data import Batches
-from treeviz.analysis.fit import fit_of
+from treeviz.analysis.data.batches import Batches
+from treeviz.analysis.data.fit import fit_of
 from treeviz.api.subjects import data_of
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.predictors import outcomes_of_nodes
+from treeviz.analysis.plane.predictors import outcomes_of_nodes
 from treeviz.errors import ModelError
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats, Ints

@@ -59,7 +59,7 @@ def importance(model: Model) -> Importance:
 
 
 def _decrease(tree: Tree) -> Floats | None:
-    weight = tree.rows if tree.weight is None else tree.weight
+    weight = tree.mass
     if weight is None or tree.impurity is None or not weight[0] > 0:
         return None
     if tree.about.leaves == "path length":  # an isolation tree's impurity is that of random numbers

@@ -1,33 +1,26 @@
 """From a plot's arguments to the model, the slice and the rows that it shows."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
 
-from treeviz.analysis.data import Data
+from treeviz.analysis.data.batches import Data
+from treeviz.analysis.data.spark_frames import SparkData, is_spark_frame
 from treeviz.analysis.leaves import Leaves, leaves_of
 from treeviz.analysis.overview import trees_of
-from treeviz.analysis.points import points_of, read_rows, read_truth
-from treeviz.analysis.predictors import BlackBox, Predictor, named_after
-from treeviz.analysis.regions import regions_of
-from treeviz.analysis.slices import Limits, choose_features, slice_through
-from treeviz.analysis.spark_frames import SparkData, is_spark_frame
+from treeviz.analysis.plane.points import points_of, read_rows, read_truth
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, named_after
+from treeviz.analysis.plane.regions import regions_of
+from treeviz.analysis.plane.slices import Limits, choose_features, slice_through
 from treeviz.api.exports import target_position
-from treeviz.api.subjects import LOAD_OPTIONS
-from treeviz.errors import ModelError, OptionError, listed
+from treeviz.errors import ModelError, OptionError
 from treeviz.model import Ensemble, Model, OpaqueSplit, Tree
 from treeviz.model.data import columns_of
 from treeviz.outputs.plots.marks import View
 from treeviz.outputs.plots.palette import value_name
 from treeviz.sources.loading import load
 
-Member = int | tuple[int, Any]
 TargetName = int | str | None
 MOST_ROWS = 200_000  # taken from a file or a Spark frame
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class Given(NamedTuple):
@@ -40,20 +33,6 @@ class Given(NamedTuple):
     y: Any
     name: str  # of what is predicted
     notes: tuple[str, ...]
-
-
-def checking_options(plot: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A plot passes its spare options on to ``load``, which knows nothing of the plot's own."""
-    *own, _ = inspect.signature(plot).parameters
-    known = [*own, *LOAD_OPTIONS]
-
-    @functools.wraps(plot)
-    def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        if unknown := [name for name in options if name not in known]:
-            raise OptionError(f"There is no option {listed(unknown)}. Use {', '.join(known[1:])}.")
-        return plot(*arguments, **options)
-
-    return checked
 
 
 def given_to(

@@ -6,14 +6,12 @@ from typing import Any, cast
 from matplotlib.axes import Axes
 
 from treeviz.analysis.overview import importance
-from treeviz.analysis.points import read_rows
-from treeviz.analysis.regions import grid_of
-from treeviz.analysis.slices import Limits, slice_through
+from treeviz.analysis.plane.points import read_rows
+from treeviz.analysis.plane.regions import grid_of
+from treeviz.analysis.plane.slices import Limits, slice_through
 from treeviz.api.plot_inputs import (
-    Member,
     TargetName,
     checked_count,
-    checking_options,
     described,
     given_to,
     leaves_on,
@@ -21,10 +19,10 @@ from treeviz.api.plot_inputs import (
     regressor_of,
     view_of,
 )
-from treeviz.api.subjects import member
-from treeviz.drawing.theme import Colors
-from treeviz.errors import ModelError, OptionError
+from treeviz.drawing.color.theme import Colors
+from treeviz.errors import ModelError, OptionError, checking_options
 from treeviz.model import Tree
+from treeviz.model.ensemble import Member, member
 from treeviz.outputs.plots import diagnostics
 from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.marks import View
@@ -36,7 +34,7 @@ from treeviz.sources.loading import load
 MAX_POINTS = 2000
 
 
-@checking_options
+@checking_options(load)
 def plot_boundary(
     source: Any,
     X: Any = None,
@@ -68,7 +66,7 @@ def plot_boundary(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_steps(
     source: Any,
     X: Any = None,
@@ -118,7 +116,7 @@ def plot_steps(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_surface(
     source: Any,
     X: Any = None,
@@ -146,7 +144,7 @@ def plot_surface(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_importance(
     source: Any,
     ax: Axes | None = None,
@@ -163,7 +161,7 @@ def plot_importance(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_leaf_sizes(
     source: Any,
     X: Any = None,
@@ -186,7 +184,7 @@ def plot_leaf_sizes(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_leaf_quality(
     source: Any,
     X: Any = None,
@@ -218,7 +216,7 @@ def plot_leaf_quality(
     return panel.axes
 
 
-@checking_options
+@checking_options(load)
 def plot_pruning_path(
     source: Any,
     ax: Axes | None = None,

@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from treeviz.analysis.data import Data
-from treeviz.analysis.fit import fit_of
+from treeviz.analysis.data.batches import Data
+from treeviz.analysis.data.fit import fit_of
 from treeviz.analysis.overview import trees_of
 from treeviz.api.plots import plot_boundary, plot_steps
 from treeviz.api.subjects import LOAD_OPTIONS, data_of, subject_of

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from treeviz.analysis.data import Data, Table
-from treeviz.analysis.predictors import named_after
-from treeviz.analysis.spark_frames import SparkData, is_spark_frame
-from treeviz.analysis.summaries import Summary, summarise
+from treeviz.analysis.data.batches import Batches, Data, Table
+from treeviz.analysis.data.spark_frames import SparkData, is_spark_frame
+from treeviz.analysis.data.summaries import Summary, summarise
+from treeviz.analysis.plane.predictors import named_after
 from treeviz.analysis.trace import MOST_ROWS, Trace, trace
 from treeviz.analysis.view import sizes
-from treeviz.drawing.numbers import number_text
+from treeviz.drawing.color.theme import THEMES
 from treeviz.drawing.options import Options
 from treeviz.drawing.subject import Siblings, Subject
-from treeviz.drawing.theme import THEMES
+from treeviz.drawing.words.numbers import number_text
 from treeviz.errors import DataError, OptionError, TreevizError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.data import Columns, as_table, columns_of
-from treeviz.model.ensemble import member as member
+from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
 
 LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
@@ -59,7 +59,7 @@ def subject_of(source: Any, X: Any = None, y: Any = None, row: Any = None, **giv
     for own in traces:
         subject = replace(subject, tree=_admitting(subject.tree, own.encoded))
     if isinstance(model, Ensemble):
-        is_small = isinstance(data, Table) and data.X.n_rows <= MOST_ROWS_FOR_MEMBERS
+        is_small = isinstance(data, Table | Batches) and data.count() <= MOST_ROWS_FOR_MEMBERS
         most = len(model) if data is None else MOST_MEMBERS_WITH_DATA if is_small else 1
         again = partial(subject_of, model, X, y, row, **given | {"root": None})
         siblings = Siblings(model.position(options.tree or 0), len(model), most, again)

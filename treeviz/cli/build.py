@@ -254,7 +254,7 @@ def _say_what_was_read(examples: "Examples") -> None:
 
 def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) -> str:
     from treeviz.builder.pruning import encode_answers, losses
-    from treeviz.drawing.numbers import counted, number_text
+    from treeviz.drawing.words.numbers import counted, number_text
 
     size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
     n = len(answers)
@@ -267,7 +267,7 @@ def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) ->
 def _print_working(tree: Tree, examples: "Examples", recipe: "Recipe", node: int | None) -> None:
     from treeviz.analysis.paths import conditions_to
     from treeviz.builder.working import show_working
-    from treeviz.drawing.phrases import Phrases
+    from treeviz.drawing.words.phrases import Phrases
 
     inner = np.flatnonzero(~tree.shape.is_leaf)
     topmost = inner[np.argsort(tree.shape.level[inner], kind="stable")[:MOST_WORKINGS]]

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from treeviz.analysis.data import Also, Batches, Data
-from treeviz.analysis.predictors import named_after
+from treeviz.analysis.data.batches import Also, Batches, Data
+from treeviz.analysis.plane.predictors import named_after
 from treeviz.cli.tables import progress
 from treeviz.model import Model
 from treeviz.model.data import Columns

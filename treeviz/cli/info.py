@@ -7,7 +7,7 @@ import numpy as np
 
 from treeviz.analysis.overview import importance, sizes, split_counts, trees_of
 from treeviz.cli.common import emit, takes_model
-from treeviz.drawing.numbers import count_text, counted, number_text, share_text
+from treeviz.drawing.words.numbers import count_text, counted, number_text, share_text
 from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
 from treeviz.outputs.exports.terminal import one_line

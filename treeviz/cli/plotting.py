@@ -64,7 +64,7 @@ def save_plot(
     **options: Any,
 ) -> None:
     """``counts`` is how many features the plot may take."""
-    from treeviz.analysis.slices import choose_features
+    from treeviz.analysis.plane.slices import choose_features
     from treeviz.outputs.mpl.figures import figure_bytes
     from treeviz.outputs.plots.panel import blank_axes
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from treeviz.analysis.view import View
-from treeviz.drawing.arrangement import NO_PILL, Card
 from treeviz.drawing.charts import Kit, chart_of
-from treeviz.drawing.colors import mix
-from treeviz.drawing.facts import THIS_ROW, WORSE
-from treeviz.drawing.pen import ANSWER, DETAIL, TITLE, Line, Pen, extent, stacked
+from treeviz.drawing.color.colors import mix
+from treeviz.drawing.geometry.arrangement import NO_PILL, Card
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Text, moved
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.wording import Words, word
+from treeviz.drawing.text.pen import ANSWER, DETAIL, TITLE, Line, Pen, extent, stacked
+from treeviz.drawing.words.facts import THIS_ROW, WORSE
+from treeviz.drawing.words.wording import Words, word
 
 TEXT_ROOM = 168
 DETAIL_ROOM = 220

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from treeviz.analysis.view import View
-from treeviz.drawing.captions import caption
-from treeviz.drawing.colors import along
-from treeviz.drawing.numbers import number_text
-from treeviz.drawing.pen import HEADING, SUBHEADING, Pen, extent, stacked
+from treeviz.drawing.color.colors import along
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.text.pen import HEADING, SUBHEADING, Pen, extent, stacked
+from treeviz.drawing.words.captions import caption
+from treeviz.drawing.words.numbers import number_text
 
 MARGIN = 24
 NARROWEST = 380  # a caption wraps no tighter than this, however slim the tree

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any, Literal, Self
 
-from treeviz.drawing.theme import THEMES, Colors
+from treeviz.drawing.color.theme import THEMES, Colors
 from treeviz.errors import OptionError, listed
 
 AUTO = "auto"

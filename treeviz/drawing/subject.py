@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.summaries import Summary
+from treeviz.analysis.data.summaries import Summary
 from treeviz.analysis.trace import Trace
 from treeviz.analysis.view import View, leaf_counts, select
+from treeviz.drawing.color.palette import Palette
+from treeviz.drawing.color.theme import Theme
 from treeviz.drawing.options import AUTO, Options
-from treeviz.drawing.palette import Palette
-from treeviz.drawing.theme import Theme
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.labels import UNSEEN

@@ -1,5 +1,6 @@
 """The place where a numeric split divides the number line."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -42,6 +43,9 @@ class Boundary(NamedTuple):
         scikit-learn's 2.449999988 is 2.45, but 2.45 rounds up in float32 and takes the high
         branch: the true statement is "below 2.45", not "up to 2.45".
         """
+        if self.float32 and 2**22 <= abs(self.cut) < 2**53:
+            # Dates and timestamps. A shorter number could put a whole one on the wrong side.
+            return str(math.floor(self.cut)), True
         short = float(f"{self.threshold:.6g}" if self.float32 else f"{self.threshold:.14g}")
         # The midpoint of two rounded values is off by a unit or two in its last place.
         if abs(short - self.threshold) > abs(short) * (2e-7 if self.float32 else 5e-16):

@@ -32,6 +32,7 @@ def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
         return _of_frame(table)
     if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
         return _of_records(table)
+    names = _field_names(table[0]) if isinstance(table, Sequence) and table else None
     array = np.asarray(table) if hasattr(table, "__array__") else np.array(table, dtype=object)
     if type(table).__name__ == "MaskedArray" and array.ndim == 2:
         gap: Any = np.nan if array.dtype.kind == "f" else None
@@ -42,7 +43,7 @@ def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
             f"shape {array.shape}. Put a single row in a list: [row]."
         )
     matrix = array if array.dtype in (np.float32, np.float64) else None
-    return Columns(len(array), array.shape[1], lambda at: array[:, at], matrix=matrix)
+    return Columns(len(array), array.shape[1], lambda at: array[:, at], names, matrix)
 
 
 def as_table(row: Any) -> Any:
@@ -59,6 +60,15 @@ def as_table(row: Any) -> Any:
     if isinstance(row, str) or not hasattr(row, "__len__"):
         raise DataError(f"row is {row!r}. Pass the row's values, such as X[0] or X.iloc[0].")
     return row[np.newaxis] if isinstance(row, np.ndarray) else [row]
+
+
+def _field_names(row: Any) -> list[str] | None:
+    """Those of a namedtuple, a Spark Row or a database's row, which also has positions."""
+    if hasattr(row, "asDict"):
+        return list(row.asDict())
+    if hasattr(row, "_fields"):
+        return list(row._fields)
+    return list(map(str, row.keys())) if hasattr(row, "keys") else None
 
 
 def _is_sparse(table: Any) -> bool:

@@ -4,11 +4,11 @@ import re
 from functools import cache
 
 from treeviz.analysis.view import View
-from treeviz.drawing.captions import caption
-from treeviz.drawing.colors import mix
+from treeviz.drawing.color.colors import mix
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable, wrap_by_count
-from treeviz.drawing.wording import word
+from treeviz.drawing.text.typesetting import printable, wrap_by_count
+from treeviz.drawing.words.captions import caption
+from treeviz.drawing.words.wording import word
 from treeviz.memory import collector_paused
 
 # Graphviz expands backslash escapes even in HTML-like labels, and takes a lone ] for an error.

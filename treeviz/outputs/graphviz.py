@@ -8,7 +8,7 @@ import tempfile
 from html import escape
 from pathlib import Path
 
-from treeviz.drawing.fonts import bundled
+from treeviz.drawing.text.fonts import bundled
 from treeviz.errors import OutputError
 
 _INSTALL = {"darwin": "brew install graphviz", "win32": "winget install graphviz"}

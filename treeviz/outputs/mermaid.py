@@ -3,10 +3,10 @@
 import re
 
 from treeviz.analysis.view import View
-from treeviz.drawing.captions import caption
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable
-from treeviz.drawing.wording import word
+from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.words.captions import caption
+from treeviz.drawing.words.wording import word
 
 # Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
 _SPECIAL = re.compile(r"""["#$&*<>\\_`~\[\]{}|]|%(?=%)|:(?! )|^[-+]|(?<=\d)[.)](?= )""")

@@ -1,10 +1,10 @@
 """The tree as text for a terminal."""
 
 from treeviz.analysis.view import View
-from treeviz.drawing.captions import caption
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable
-from treeviz.drawing.wording import word
+from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.words.captions import caption
+from treeviz.drawing.words.wording import word
 from treeviz.memory import collector_paused
 
 DEEPEST_INDENT = (

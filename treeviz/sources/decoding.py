@@ -7,7 +7,8 @@ def detect_encoding(data: bytes) -> str | None:
     """None if the bytes are not text."""
     import chardet
 
-    return chardet.detect(data, max_bytes=max(len(data), 1))["encoding"]
+    usual = chardet.EncodingEra.MODERN_WEB  # DOS and Mac code pages fit any few bytes
+    return chardet.detect(data, encoding_era=usual, max_bytes=max(len(data), 1))["encoding"]
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

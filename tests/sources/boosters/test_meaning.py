@@ -19,7 +19,7 @@ from tests.models import boosters
 from tests.models.boosters import ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
 from tests.models.probes import probe_rows
 from tests.sources.boosters.test_agreement import assert_agrees
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import OpaqueSplit
 
 X, Y = TABLES["numbers"], TARGETS["number"]

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 import treeviz as tv
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.phrases import Phrases
 
 
 def library_leaves(model, X):

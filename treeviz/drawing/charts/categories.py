@@ -3,9 +3,9 @@
 import numpy as np
 
 from treeviz.drawing.charts.kit import WIDTH, Kit
-from treeviz.drawing.numbers import count_text
-from treeviz.drawing.pen import TICK, extent, stacked
 from treeviz.drawing.scene import Bars, Mark, Part
+from treeviz.drawing.text.pen import TICK, extent, stacked
+from treeviz.drawing.words.numbers import count_text
 from treeviz.model import CategorySplit
 from treeviz.model.arrays import Ints
 from treeviz.model.labels import label_text
@@ -50,7 +50,7 @@ def _rows(kit: Kit, node: int) -> list[tuple[str, Ints]]:
     branch = {code: at for at, group in enumerate(split.groups) for code in group}
     rest = common[len(kept) :]
     kept.sort(key=lambda code: (branch.get(code, split.unseen), code))
-    rows = [(label_text(categories[code]), counts[code]) for code in kept]
+    rows = [(label_text(categories[code]) or "“”", counts[code]) for code in kept]
     rows.append((f"{len(rest):,} more", counts[rest].sum(axis=0)))
     rows += ("other", counts[-2]), ("missing", counts[-1])
     return [(name, own) for name, own in rows if own.any()]

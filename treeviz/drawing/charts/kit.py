@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from treeviz.analysis.bins import Bins
-from treeviz.drawing.colors import mix
-from treeviz.drawing.numbers import digits_to_tell_apart, number_text
-from treeviz.drawing.pen import TICK, Line, Pen, stacked
+from treeviz.analysis.data.bins import Bins
+from treeviz.drawing.color.colors import mix
 from treeviz.drawing.scene import Bars, Mark
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.text.pen import TICK, Line, Pen, stacked
+from treeviz.drawing.words.numbers import digits_to_tell_apart, number_text
 from treeviz.model.arrays import Array, Floats
 
 WIDTH = 176

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treeviz.analysis.bins import Bins
+from treeviz.analysis.data.bins import Bins
 from treeviz.drawing.charts.kit import WIDTH, Axis, Kit, bars
-from treeviz.drawing.facts import value_text
-from treeviz.drawing.numbers import count_text, number_text
-from treeviz.drawing.pen import TICK, extent, stacked
 from treeviz.drawing.scene import Bars, Mark, Part, Path, moved
+from treeviz.drawing.text.pen import TICK, extent, stacked
+from treeviz.drawing.words.facts import value_text
+from treeviz.drawing.words.numbers import count_text, number_text
 from treeviz.model.arrays import Floats, Ints
 
 HEIGHT = 54

@@ -1,11 +1,11 @@
 """The default style: cards joined by ribbons."""
 
 from treeviz.analysis.view import View
-from treeviz.drawing.arrangement import NO_PILL, Arrangement
 from treeviz.drawing.cards import draw_cards
+from treeviz.drawing.geometry.arrangement import NO_PILL, Arrangement
+from treeviz.drawing.geometry.inflow import WIDEST, inflows
+from treeviz.drawing.geometry.ribbons import Course, ribbon
 from treeviz.drawing.heading import framed
-from treeviz.drawing.inflow import WIDEST, inflows
-from treeviz.drawing.ribbons import Course, ribbon
 from treeviz.drawing.scene import Mark, Part, Placed, Scene
 from treeviz.drawing.subject import Subject
 

@@ -6,14 +6,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.arrangement import NO_PILL, Arrangement, Card
 from treeviz.drawing.cards import PILL_ROOM, TEXT_ROOM
-from treeviz.drawing.colors import mix
+from treeviz.drawing.color.colors import mix
+from treeviz.drawing.geometry.arrangement import NO_PILL, Arrangement, Card
 from treeviz.drawing.heading import framed
-from treeviz.drawing.pen import Line, Pen, Style, extent, stacked
 from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.wording import word
+from treeviz.drawing.text.pen import Line, Pen, Style, extent, stacked
+from treeviz.drawing.words.wording import word
 
 TEXT = Style(13.5, 17)
 PAD = 9

@@ -1,14 +1,14 @@
 """The overview: every branch is a ribbon as wide as its rows, labelled only where there is room."""
 
 from treeviz.analysis.view import View, sizes
-from treeviz.drawing.colors import mix
+from treeviz.drawing.color.colors import mix
+from treeviz.drawing.geometry.layout import levels
+from treeviz.drawing.geometry.ribbons import turned
 from treeviz.drawing.heading import framed
-from treeviz.drawing.layout import levels
-from treeviz.drawing.pen import ANSWER, Pen, extent, stacked
-from treeviz.drawing.ribbons import turned
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.wording import word
+from treeviz.drawing.text.pen import ANSWER, Pen, extent, stacked
+from treeviz.drawing.words.wording import word
 
 BREADTH = 1280
 GAPS = 0.3  # the share of the breadth that lies between ribbons

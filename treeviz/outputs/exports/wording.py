@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.errors import OptionError, listed
 from treeviz.model import Schema, Target
 from treeviz.model.boundary import Boundary

@@ -8,10 +8,10 @@ import numpy as np
 
 from treeviz.analysis.paths import Merged, conditions_to, narrowed
 from treeviz.analysis.view import View
-from treeviz.drawing.facts import Facts
-from treeviz.drawing.numbers import count_text, number_text, share_text
-from treeviz.drawing.phrases import Phrases, joined
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.facts import Facts
+from treeviz.drawing.words.numbers import count_text, number_text, share_text
+from treeviz.drawing.words.phrases import Phrases, joined
 from treeviz.model.arrays import Array
 from treeviz.model.conditions import Condition, Stated
 from treeviz.outputs.exports.rules.records import Clauses
@@ -77,7 +77,7 @@ def class_table(subject: Subject, view: View) -> tuple[list[str], list[list[list
     columns: list[tuple[str, Array, Callable[[float], str]]] = []
     if subject.knows_shares and len(tree.targets) == 1:
         shares = np.nan_to_num(tree.value[view.nodes])
-        total = tree.rows if tree.weight is None else tree.weight
+        total = tree.mass
         if total is not None and np.isfinite(total).all():
             name = "Rows" if tree.weight is None else tree.about.weight.capitalize()
             columns.append((name, shares * total[view.nodes, np.newaxis], cache(count_text)))

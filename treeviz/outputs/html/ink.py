@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from treeviz.drawing.inflow import Inflow
+from treeviz.drawing.geometry.inflow import Inflow
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text
 from treeviz.outputs.svg import Painter
 

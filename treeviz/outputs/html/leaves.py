@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.drawing.numbers import count_text, number_text, share_text
-from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.numbers import count_text, number_text, share_text
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model.arrays import Ints
 from treeviz.outputs.exports.rules.records import Clauses, Rule, tree_rules
 from treeviz.outputs.html.packing import themes_of

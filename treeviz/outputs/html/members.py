@@ -46,5 +46,5 @@ def holding_note(subject: Subject, positions: list[int]) -> str:
     listed = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return (
         f"This page holds tree{'s' * (len(positions) > 1)} {listed} of "
-        f"{subject.siblings.total:,}. The tree option picks another."
+        f"{subject.siblings.total:,}. Its author can add another with the tree option."
     )

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.view import View, select
-from treeviz.drawing.arrangement import Card
-from treeviz.drawing.captions import caption, trace_text
 from treeviz.drawing.cards import draw_cards
+from treeviz.drawing.color.theme import THEMES, Theme
+from treeviz.drawing.geometry.arrangement import Card
+from treeviz.drawing.geometry.inflow import WIDEST, inflows
 from treeviz.drawing.heading import MARGIN, draw_legend, framed
-from treeviz.drawing.inflow import WIDEST, inflows
 from treeviz.drawing.scene import Part, Text, moved
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.theme import THEMES, Theme
-from treeviz.drawing.typesetting import printable
-from treeviz.drawing.wording import Words, word
+from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.words.captions import caption, trace_text
+from treeviz.drawing.words.wording import Words, word
 from treeviz.outputs.html.details import class_table, clauses, statistics
 from treeviz.outputs.html.ink import Ink
 from treeviz.outputs.html.terms import terms

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.analysis.overview import importance, sizes
-from treeviz.drawing.numbers import count_text, share_text
 from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable
+from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.words.numbers import count_text, share_text
 from treeviz.errors import OptionError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Ensemble, Model

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
-from treeviz.analysis.bins import Bins
-from treeviz.analysis.fit import Confusion, Residuals
-from treeviz.drawing.colors import mix
-from treeviz.drawing.numbers import count_text, counted, number_text, share_text
+from treeviz.analysis.data.bins import Bins
+from treeviz.analysis.data.fit import Confusion, Residuals
+from treeviz.drawing.color.colors import mix
+from treeviz.drawing.words.numbers import count_text, counted, number_text, share_text
 from treeviz.model import Target
 from treeviz.outputs.html.plots import Plot, in_both_themes
 from treeviz.outputs.plots.panel import Panel

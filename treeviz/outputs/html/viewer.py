@@ -6,13 +6,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from treeviz.drawing.arrangement import LEVEL_GAP, PILL_GAP, SIBLING_GAP
-from treeviz.drawing.captions import caption
-from treeviz.drawing.pen import TICK
+from treeviz.drawing.color.theme import Theme
+from treeviz.drawing.geometry.arrangement import LEVEL_GAP, PILL_GAP, SIBLING_GAP
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.theme import Theme
-from treeviz.drawing.typesetting import printable
+from treeviz.drawing.text.pen import TICK
+from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.words.captions import caption
 from treeviz.memory import collector_paused
 from treeviz.outputs.html.members import Budget, holding_note, members_of
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of

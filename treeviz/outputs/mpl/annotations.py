@@ -10,10 +10,10 @@ from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from treeviz.analysis.view import View
-from treeviz.drawing.pen import Line
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles.classic import TEXT, arrange
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.text.pen import Line
 from treeviz.outputs.mpl.text import literal
 
 

@@ -6,14 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from treeviz.analysis.view import View
+from treeviz.drawing.color.theme import theme_on
+from treeviz.drawing.geometry.layout import levels
 from treeviz.drawing.heading import MARGIN
-from treeviz.drawing.layout import levels
 from treeviz.drawing.options import AUTO
-from treeviz.drawing.pen import DETAIL
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles import compose, flow
 from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
-from treeviz.drawing.theme import theme_on
+from treeviz.drawing.text.pen import DETAIL
 from treeviz.errors import OptionError
 from treeviz.outputs.mpl.annotations import annotate
 from treeviz.outputs.mpl.artist import SceneArtist

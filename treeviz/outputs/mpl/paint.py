@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from treeviz.drawing.colors import channels
-from treeviz.drawing.fonts import Face
+from treeviz.drawing.color.colors import channels
 from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text
-from treeviz.drawing.typesetting import typesetter
+from treeviz.drawing.text.fonts import Face
+from treeviz.drawing.text.typesetting import typesetter
 from treeviz.model.arrays import Array
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.font_manager import FontPath, FontProperties
 
-from treeviz.drawing.fonts import Face
-from treeviz.drawing.typesetting import typesetter
+from treeviz.drawing.text.fonts import Face
+from treeviz.drawing.text.typesetting import typesetter
 
 
 def font_of(face: Face, size: float | str | None = None) -> FontProperties:

@@ -7,10 +7,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
-from treeviz.analysis.points import Points, spread
-from treeviz.analysis.regions import Regions
-from treeviz.drawing.numbers import counted
-from treeviz.drawing.theme import Colors
+from treeviz.analysis.plane.points import Points, spread
+from treeviz.analysis.plane.regions import Regions
+from treeviz.drawing.color.theme import Colors
+from treeviz.drawing.words.numbers import counted
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View

@@ -7,9 +7,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, Percent
 
 from treeviz.analysis.leaves import Leaves
 from treeviz.analysis.overview import Importance
-from treeviz.analysis.predictors import outcomes_of_nodes
-from treeviz.drawing.colors import CLASS_COLORS
-from treeviz.drawing.numbers import count_text, counted, number_text, share_text
+from treeviz.analysis.plane.predictors import outcomes_of_nodes
+from treeviz.drawing.color.colors import CLASS_COLORS
+from treeviz.drawing.words.numbers import count_text, counted, number_text, share_text
 from treeviz.model import Schema, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.outputs.plots.marks import point_area

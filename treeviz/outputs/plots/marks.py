@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from treeviz.analysis.points import Points, counted_on_grid, spread
-from treeviz.analysis.predictors import BlackBox
-from treeviz.analysis.regions import Regions, borders_along
-from treeviz.analysis.slices import MOST_LEVELS, Slice, twins
-from treeviz.drawing.numbers import counted, share_text
+from treeviz.analysis.plane.points import Points, counted_on_grid, spread
+from treeviz.analysis.plane.predictors import BlackBox
+from treeviz.analysis.plane.regions import Regions, borders_along
+from treeviz.analysis.plane.slices import MOST_LEVELS, Slice, twins
+from treeviz.drawing.words.numbers import counted, share_text
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.labels import is_missing, label_text

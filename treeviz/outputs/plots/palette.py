@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
-from treeviz.analysis.predictors import Predictor
-from treeviz.drawing.theme import THEMES, Colors, Scale, target_colors
+from treeviz.analysis.plane.predictors import Predictor
+from treeviz.drawing.color.theme import THEMES, Colors, Scale, target_colors
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots.panel import Panel

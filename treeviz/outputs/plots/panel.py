@@ -15,9 +15,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
-from treeviz.analysis.slices import Span
-from treeviz.drawing.colors import as_color, contrast
-from treeviz.drawing.theme import THEMES, theme_on
+from treeviz.analysis.plane.slices import Span
+from treeviz.drawing.color.colors import as_color, contrast
+from treeviz.drawing.color.theme import THEMES, theme_on
 from treeviz.errors import OptionError
 from treeviz.model.labels import label_text
 from treeviz.outputs.mpl.axes import checked_axes

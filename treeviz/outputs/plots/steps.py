@@ -9,10 +9,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from treeviz.analysis.slices import padded
-from treeviz.drawing.colors import CLASS_COLORS
-from treeviz.drawing.numbers import DIGITS, cut_short
-from treeviz.drawing.theme import Colors, target_colors
+from treeviz.analysis.plane.slices import padded
+from treeviz.drawing.color.colors import CLASS_COLORS
+from treeviz.drawing.color.theme import Colors, target_colors
+from treeviz.drawing.words.numbers import DIGITS, cut_short
 from treeviz.errors import OptionError
 from treeviz.model import Target, Tree
 from treeviz.outputs.exports.wording import phrases_for_fractions

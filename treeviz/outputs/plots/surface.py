@@ -7,9 +7,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from treeviz.analysis.regions import Regions
-from treeviz.analysis.slices import padded
-from treeviz.drawing.theme import Colors
+from treeviz.analysis.plane.regions import Regions
+from treeviz.analysis.plane.slices import padded
+from treeviz.drawing.color.theme import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import View

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.change import smallest_change
-from treeviz.analysis.contributions import contributions
+from treeviz.analysis.explaining.change import smallest_change
+from treeviz.analysis.explaining.contributions import contributions
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
-from treeviz.drawing.numbers import counted, number_text, share_text
+from treeviz.drawing.words.numbers import counted, number_text, share_text
 from treeviz.model import STOP, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Stated

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import Schema
 from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import UNSEEN, is_missing, label_text

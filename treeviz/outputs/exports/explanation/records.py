@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from treeviz.drawing.numbers import number_text
+from treeviz.drawing.words.numbers import number_text
 from treeviz.model.conditions import Interval, Members
 from treeviz.outputs.exports.terminal import aligned, one_line
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from treeviz.analysis.decisions import Test, steps
+from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.model import Model, Tree
 from treeviz.model.conditions import Interval
 from treeviz.outputs.exports.code import column_name, comparison, listing

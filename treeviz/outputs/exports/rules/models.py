@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from treeviz.drawing.numbers import number_text
-from treeviz.drawing.phrases import Phrases
+from treeviz.drawing.words.numbers import number_text
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.ensemble import member
 from treeviz.outputs.exports.rules.records import Clauses, tree_rules

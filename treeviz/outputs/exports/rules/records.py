@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.paths import endings
-from treeviz.drawing.numbers import digits_to_tell_apart, number_text
-from treeviz.drawing.phrases import Phrases, joined
+from treeviz.drawing.words.numbers import digits_to_tell_apart, number_text
+from treeviz.drawing.words.phrases import Phrases, joined
 from treeviz.errors import ModelError
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints

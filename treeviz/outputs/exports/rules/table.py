@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from treeviz.drawing.numbers import count_text, counted, share_text
+from treeviz.drawing.words.numbers import count_text, counted, share_text
 from treeviz.errors import OptionError, checking_options, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model, Tree

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from treeviz.analysis.decisions import Test, steps
+from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.errors import OutputError
 from treeviz.model import Feature, Model, Tree
 from treeviz.model.conditions import Interval, Members

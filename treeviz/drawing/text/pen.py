@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from treeviz.drawing.scene import Text
-from treeviz.drawing.typesetting import typesetter
+from treeviz.drawing.text.typesetting import typesetter
 
 
 class Style(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treeviz.drawing.layout import centres, levels
+from treeviz.drawing.geometry.layout import centres, levels
 from treeviz.drawing.options import Options
 from treeviz.drawing.scene import Part, Placed
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import uharfbuzz as hb
 
-from treeviz.drawing.fonts import Face, bundled, chosen, installed
+from treeviz.drawing.text.fonts import Face, bundled, chosen, installed
 
 _UNPRINTABLE = re.compile(
     "[\0-\t\v-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"

@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from treeviz.analysis.bins import Bins, Spread
-from treeviz.analysis.data import CHANGED, NO_ROWS, Batch, Data
-from treeviz.analysis.labelled import read_answers
-from treeviz.analysis.sums import Sums
+from treeviz.analysis.data.batches import CHANGED, NO_ROWS, Batch, Data
+from treeviz.analysis.data.bins import Bins, Spread
+from treeviz.analysis.data.labelled import read_answers
+from treeviz.analysis.data.sums import Sums
 from treeviz.errors import DataError
 from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints

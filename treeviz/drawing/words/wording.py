@@ -9,10 +9,10 @@ import numpy as np
 
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.view import View
-from treeviz.drawing.facts import Facts
-from treeviz.drawing.numbers import DIGITS, counted, cut_short
-from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.facts import Facts
+from treeviz.drawing.words.numbers import DIGITS, counted, cut_short
+from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import OpaqueSplit, Schema, Split
 from treeviz.model.boundary import Boundary
 from treeviz.model.conditions import Condition, Interval, Stated

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.labelled import read_answers
-from treeviz.analysis.predictors import Predictor, has_route, outcomes_of_nodes, predictions
-from treeviz.analysis.regions import Regions
-from treeviz.analysis.slices import Slice
+from treeviz.analysis.data.labelled import read_answers
+from treeviz.analysis.plane.predictors import Predictor, has_route, outcomes_of_nodes, predictions
+from treeviz.analysis.plane.regions import Regions
+from treeviz.analysis.plane.slices import Slice
 from treeviz.errors import DataError
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treeviz.drawing.numbers import count_text, number_text, share_text
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.numbers import count_text, number_text, share_text
 from treeviz.model import Tree
 from treeviz.model.arrays import Array
 
@@ -41,7 +41,7 @@ def statistics(subject: Subject, node: int) -> Iterator[str]:
 
 
 def _counts(tree: Tree, node: int) -> Iterator[str]:
-    total = at_node(tree.rows if tree.weight is None else tree.weight, node)
+    total = at_node(tree.mass, node)
     shares, names = np.nan_to_num(tree.value[node]), tree.targets[0].class_names
     present = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     unit = (

@@ -8,8 +8,8 @@ from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, Self
 
-from treeviz.analysis.data import BATCH_ROWS, NO_ROWS, Also, Batch, Data, Result
-from treeviz.analysis.spark_columns import Reader, narrowed
+from treeviz.analysis.data.batches import BATCH_ROWS, NO_ROWS, Also, Batch, Data, Result
+from treeviz.analysis.data.spark_columns import Reader, narrowed
 from treeviz.errors import DataError, TreevizError
 from treeviz.model import Model
 

@@ -108,7 +108,7 @@ def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:
     if not tree.is_classifier:
         return Outcomes(values[nodes, 0] + none, np.full(len(nodes), np.nan))
     classes = tree.class_of(output)[nodes]
-    return Outcomes(classes + none, values[nodes, classes] + none)
+    return Outcomes(classes.astype(np.float64) + none, values[nodes, classes] + none)
 
 
 def predictions(model: Predictor, rows: Rows, output: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.overview import importance, trees_of
-from treeviz.analysis.predictors import BlackBox, Predictor, decoded
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, decoded
 from treeviz.errors import OptionError, listed
 from treeviz.model import Feature, Schema
 from treeviz.model.arrays import Array, Floats

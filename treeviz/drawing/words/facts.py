@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from treeviz.analysis.view import View
-from treeviz.drawing.numbers import (
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.numbers import (
     count_text,
     counted,
     digits_to_tell_apart,
     number_text,
     share_text,
 )
-from treeviz.drawing.statistics import MOST_LISTED, at_node, statistics
-from treeviz.drawing.subject import Subject
+from treeviz.drawing.words.statistics import MOST_LISTED, at_node, statistics
 from treeviz.model import REFUSE, STOP
 from treeviz.model.arrays import Array
 from treeviz.model.labels import as_label, is_missing, label_text
@@ -208,7 +208,7 @@ def value_text(value: object) -> str:
         with np.errstate(over="ignore"):
             single = np.float32(value)
         value = float(str(single)) if float(single) == value else float(f"{value:.9g}")
-    return label_text(as_label(value))
+    return label_text(as_label(value)) or "“”"
 
 
 def _total(column: Array | None, nodes: list[int]) -> float:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from treeviz.analysis.paths import conditions_to
 from treeviz.analysis.trace import Trace
 from treeviz.analysis.view import View
-from treeviz.drawing.facts import WORSE, Facts, value_text
-from treeviz.drawing.numbers import counted
-from treeviz.drawing.phrases import Phrases
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.wording import CATEGORY_ROOM
+from treeviz.drawing.words.facts import WORSE, Facts, value_text
+from treeviz.drawing.words.numbers import counted
+from treeviz.drawing.words.phrases import Phrases
+from treeviz.drawing.words.wording import CATEGORY_ROOM
 
 
 class Caption(NamedTuple):

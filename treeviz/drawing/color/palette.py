@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import mix
-from treeviz.drawing.theme import Scale, target_colors
+from treeviz.drawing.color.colors import mix
+from treeviz.drawing.color.theme import Scale, target_colors
 from treeviz.model import Target
 from treeviz.model.arrays import Floats
 

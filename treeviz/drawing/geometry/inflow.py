@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import mix
+from treeviz.drawing.color.colors import mix
 from treeviz.drawing.subject import Subject
 
 WIDEST = 36.0  # the root's ribbon, between cards

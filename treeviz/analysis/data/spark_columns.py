@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.data import Also, Batch, set_apart
-from treeviz.analysis.predictors import named_after
+from treeviz.analysis.data.batches import Also, Batch, set_apart
+from treeviz.analysis.plane.predictors import named_after
 from treeviz.errors import DataError, ModelError, listed
 from treeviz.model import Model
 from treeviz.model.data import Columns

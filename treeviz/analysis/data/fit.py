@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from treeviz.analysis.bins import Bins, Spread
-from treeviz.analysis.data import Batch, Data
-from treeviz.analysis.labelled import read_answers
+from treeviz.analysis.data.batches import Batch, Data
+from treeviz.analysis.data.bins import Bins, Spread
+from treeviz.analysis.data.labelled import read_answers
 from treeviz.analysis.overview import trees_of
 from treeviz.errors import DataError
 from treeviz.model import Model

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.predictors import BlackBox, outcomes, outcomes_of_nodes
-from treeviz.analysis.slices import Slice, Span, cuts_on, twins
+from treeviz.analysis.plane.predictors import BlackBox, outcomes, outcomes_of_nodes
+from treeviz.analysis.plane.slices import Slice, Span, cuts_on, twins
 from treeviz.errors import DataError, ModelError
 from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.arrays import Floats, Ints

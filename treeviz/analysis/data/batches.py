@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from treeviz.analysis.labelled import as_column
+from treeviz.analysis.data.labelled import as_column
 from treeviz.errors import DataError, listed
 from treeviz.model import Model
 from treeviz.model.arrays import Array, Ints

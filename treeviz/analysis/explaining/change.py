@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from treeviz.analysis.decisions import Test
+from treeviz.analysis.explaining.decisions import Test
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.errors import DataError
 from treeviz.model import Feature, Tree
@@ -122,6 +122,7 @@ def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:
     nearest = math.nextafter(end.cut, math.inf) if is_low else end.cut
     stated = Decimal(end.stated()[0] if 1e-30 < abs(end.cut) < 1e38 else 0)
     last = min(max(int(stated.as_tuple().exponent), stated.adjusted() - 5), stated.adjusted() - 2)
+    last = min(last, 0)  # a date or a price moves by one, not by thousands
     for place in *[0] * feature.whole, *range(last, last - 15, -1):
         unit = Decimal(1).scaleb(place)
         steps = (Decimal(repr(nearest)) / unit).to_integral(

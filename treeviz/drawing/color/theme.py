@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from treeviz.drawing.colors import (
+from treeviz.drawing.color.colors import (
     DIVERGING,
     SEQUENTIAL,
     SEQUENTIAL_ON_DARK,

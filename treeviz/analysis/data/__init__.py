@@ -1,0 +1,1 @@
+"""Reading rows in batches, and counting them at each node."""

@@ -1,0 +1,1 @@
+"""Why a row gets its prediction, and what would change it."""

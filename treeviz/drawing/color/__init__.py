@@ -1,0 +1,1 @@
+"""Themes, and the colour of each prediction."""

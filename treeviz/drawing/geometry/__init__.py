@@ -1,0 +1,1 @@
+"""Where cards go, and how ribbons run between them."""

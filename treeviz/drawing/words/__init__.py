@@ -1,0 +1,1 @@
+"""What a picture says: numbers, conditions, figures and captions."""
