@@ -76,6 +76,7 @@ def spark(program, tmp_path_factory):
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # short runs start sooner
+        "spark.python.authenticate.socketTimeout": "120s",  # a busy machine starts workers slowly
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "1",
