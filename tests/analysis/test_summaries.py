@@ -154,3 +154,10 @@ def test_every_kind_of_model_is_summarised_and_its_tree_pickles(name):
     for node, chart in subject.summary.charts.items():
         assert (chart.sum(axis=0) == counts[node]).all()
     assert (pickle.loads(pickle.dumps(tree)).route(X) == ends).all()
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_evenly_spread_decimals_give_an_even_histogram(kind):
+    X = np.tile(np.arange(10, 26) / 10, 10).astype(kind).reshape(-1, 1)
+    model = DecisionTreeClassifier(max_depth=1).fit(X, X[:, 0] > 1.75)
+    assert tv.draw(model, X).subject.summary.charts[0][:-1, 0].tolist() == [10] * 16

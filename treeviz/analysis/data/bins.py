@@ -28,6 +28,7 @@ class Spread(NamedTuple):
     squares: float = 0.0  # of the distances from the mean
     endless_low: bool = False  # whether there are infinite numbers too
     endless_high: bool = False
+    grain: float = 0.1  # 0.1 or 0.01 if every number is a multiple of it, and otherwise 0
 
     @classmethod
     def of(cls, values: Array) -> "Spread":
@@ -42,7 +43,8 @@ class Spread(NamedTuple):
             )
         scaled = (values - low) / (high - low or 1)
         mean = float(scaled.sum()) / len(values)
-        return cls(len(values), low, high, mean, float(np.square(scaled - mean).sum()))
+        squares = float(np.square(scaled - mean).sum())
+        return cls(len(values), low, high, mean, squares, grain=_grain(values))
 
     def merged(self, other: "Spread") -> "Spread":
         size, low, high = (
@@ -54,7 +56,9 @@ class Spread(NamedTuple):
         gap, share = other_mean - mean, other.size / max(size, 1)
         squares += other_squares + gap * gap * self.size * share
         endless = self.endless_low or other.endless_low, self.endless_high or other.endless_high
-        return Spread(size, low, high, mean + gap * share, squares, *endless)
+        return Spread(
+            size, low, high, mean + gap * share, squares, *endless, min(self.grain, other.grain)
+        )
 
     def _on(self, low: float, high: float) -> tuple[float, float]:
         """``mean`` and ``squares`` on a wider scale."""
@@ -68,6 +72,16 @@ class Spread(NamedTuple):
         reach, width = REACH * math.sqrt(self.squares / self.size), self.high - self.low
         below, above = max(self.mean - reach, 0), max(1 - self.mean - reach, 0)
         return self.low + below * width, self.high - above * width
+
+
+def _grain(values: Array) -> float:
+    def are_whole(scaled: Array) -> bool:  # to within float32's rounding
+        return bool((np.abs(scaled - np.rint(scaled)) <= 2e-7 * np.abs(scaled)).all())
+
+    for grain in 0.1, 0.01:
+        if are_whole(values[:16] / grain) and are_whole(values / grain):  # most fail at once
+            return grain
+    return 0.0
 
 
 @dataclass(frozen=True)
@@ -93,6 +107,10 @@ class Bins:
             low, high = (min(low, cut), max(high, cut)) if has_cut else (low, high)
         span = max(high - low, 1e-12 * abs(high)) if high > low else abs(high) or 1.0
         step = round_step(max(span / most, 1 / LARGEST), whole)
+        if (
+            not whole and 0 < spread.grain < 2 * span < 1e6
+        ):  # or some bins would hold no possible value
+            step = spread.grain * round_step(span / most / spread.grain, whole=True)
         anchor = cut if has_cut else step * math.floor(low / step)
         whole = whole and max(-low, high) < 2**50
         anchor = math.floor(anchor) + 0.5 if whole else anchor
