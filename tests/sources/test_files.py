@@ -1,12 +1,14 @@
 import bz2
 import datetime
 import gzip
+import io
 import json
 import lzma
 import pickle
 import pprint
 import subprocess
 import sys
+import zipfile
 import zlib
 from collections import Counter, OrderedDict, defaultdict
 
@@ -17,9 +19,13 @@ import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_iris
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.feature_selection import SelectFromModel
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
+from tests.models import scikit
 from treeviz.sources.files import opening
 from treeviz.sources.files.literals import parse
 from treeviz.sources.files.pickles import read_pickle
@@ -216,7 +222,7 @@ class Holder:
 
 def test_skops_files(load, monkeypatch):
     estimator = DecisionTreeClassifier(max_depth=2).fit(X, Y)
-    assert np.array_equal(load(skops.io.dumps(estimator), trust=True).apply(X), estimator.apply(X))
+    assert np.array_equal(load(skops.io.dumps(estimator)).apply(X), estimator.apply(X))
     assert load(skops.io.dumps(TREE)).to_dict() == TREE
     content = skops.io.dumps(Holder())
     with pytest.raises(tv.ModelError, match=r"does not trust: .*Holder.*--trust"):
@@ -224,6 +230,57 @@ def test_skops_files(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "skops.io", None)
     with pytest.raises(tv.ModelError, match="pip install skops"):
         load(content)
+
+
+@pytest.mark.parametrize(
+    "name",
+    scikit.cases(["search", "categories", "histogram", "imputer", "selector", "target encoder"]),
+)
+def test_usual_skops_files_need_no_trust(load, name):
+    model, rows, *_ = scikit.fitted(name)
+    assert np.array_equal(load(skops.io.dumps(model)).apply(rows), tv.load(model).apply(rows))
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("left_child", 999), ("right_child", -7), ("left_child", 0), ("feature", 4), ("feature", -3)],
+)
+def test_a_skops_tree_with_a_stray_index_is_refused_wherever_it_is(load, field, value):
+    selector = SelectFromModel(RandomForestClassifier(2, random_state=0))
+    pipeline = make_pipeline(selector, DecisionTreeClassifier()).fit(X, Y)
+    selector.estimator_[1].tree_.__getstate__()["nodes"][field][0] = value
+    with pytest.raises(tv.ModelError, match="that it lacks"):
+        load(skops.io.dumps(pipeline))
+
+
+def test_a_skops_tree_that_counts_more_nodes_than_it_stores_is_refused(load):
+    estimator = DecisionTreeClassifier().fit(X, Y)
+    state = estimator.tree_.__getstate__()
+    estimator.tree_.__setstate__(
+        state | {key: state[key][:2].copy() for key in ("nodes", "values")}
+    )
+    estimator.tree_.node_count = 2
+    whole = zipfile.ZipFile(io.BytesIO(skops.io.dumps(estimator)))
+    schema = json.loads(whole.read("schema.json"))
+    schema["content"]["content"]["tree_"]["content"]["content"]["node_count"] |= {
+        "content": "1000000",
+        "__id__": 1,
+    }
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as changed:
+        for name in whole.namelist():
+            changed.writestr(
+                name, json.dumps(schema) if name == "schema.json" else whole.read(name)
+            )
+    with pytest.raises(tv.ModelError, match="that it lacks"):
+        load(stream.getvalue())
+
+
+@pytest.mark.parametrize("field", ["left", "feature_idx", "is_categorical"])
+def test_a_skops_histogram_booster_with_a_stray_index_is_refused(load, field):
+    booster = HistGradientBoostingRegressor(max_iter=2).fit(X, Y)
+    booster._predictors[1][0].nodes[field][0] = 99
+    with pytest.raises(tv.ModelError, match="that it lacks"):
+        load(skops.io.dumps(booster))
 
 
 def test_a_json_file_imports_nothing_heavy(tmp_path):

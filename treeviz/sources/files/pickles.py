@@ -7,6 +7,7 @@ from typing import Any
 
 from treeviz.errors import ModelError, listed
 from treeviz.sources.files.unpickling import NeedsTrust, PlainUnpickler
+from treeviz.sources.files.vetting import HARMLESS, check_indices
 
 TRUST = "If you trust whoever made it, pass trust=True (--trust)."
 
@@ -37,11 +38,14 @@ def read_skops(data: bytes, trust: bool) -> Any:
         raise ModelError("A skops file needs the skops package. Run: pip install skops") from None
     with _reported("skops file"):
         untrusted = skops.io.get_untrusted_types(data=data)
-        if untrusted and not trust:
+        doubtful = [name for name in untrusted if not HARMLESS.fullmatch(name)]
+        if doubtful and not trust:
             raise ModelError(
-                f"The file holds types that skops does not trust: {listed(untrusted)}. {TRUST}"
+                f"The file holds types that skops does not trust: {listed(doubtful)}. {TRUST}"
             )
-        return skops.io.loads(data, trusted=untrusted)
+        model = skops.io.loads(data, trusted=untrusted)
+        check_indices(model)
+        return model
 
 
 @contextmanager
