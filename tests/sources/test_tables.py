@@ -94,7 +94,9 @@ def test_every_form_gives_the_same_table(saved, form):
         (["1,234.5", "7"], [1234.5, 7]),
         (["1.234,5", "7"], [1234.5, 7]),
         (["1 234,5", "0,697"], [1234.5, 0.697]),
-        (["1.234", "5.678"], [1.234, 5.678]),
+        (["1.234", "0.678"], [1.234, 0.678]),
+        (["5%", "0", "", "-"], [0.05, 0, None, None]),
+        (["¥5", "7", "￥3"], [5, 7, 3]),
         (["12.5%", "7%"], [0.125, 0.07]),
         (["$5", "-$6.50"], [5, -6.5]),
         (["1e3", "+2", "inf"], [1000, 2, np.inf]),
@@ -312,3 +314,47 @@ def test_the_corpus_reads_as_in_pandas_told_how(corpus, name, options):
     told = pd.read_csv(path, **options)
     told = told.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
     pd.testing.assert_frame_equal(read_table(path), told, rtol=1e-14)
+
+
+@pytest.mark.parametrize("rows", [250, 20_001])
+def test_a_few_chinese_words_are_not_taken_for_western_letters(saved, rows):
+    path = saved(("age,sex,y\n" + "1,男,0\n2,女,1\n" * rows).encode("gbk"))
+    with pytest.raises(DataError, match=r"'男' in gbk and '..' in .*--encoding gbk"):
+        read_table(path)
+    assert set(read_table(path, encoding="gbk")["sex"]) == {"男", "女"}
+
+
+@pytest.mark.parametrize("names", [["price €", "y"], ["Größe", "Süß"]])
+def test_a_few_western_letters_are_read(saved, names):
+    assert list(read_table(saved(f"{';'.join(names)}\n1;2\n3;4\n".encode("cp1252")))) == names
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["950", "1.200", "2.400", "800"], "row 1: the point in '1.200' may mark decimals or"),
+        (["", "950", "1,200"], "row 2: the comma in '1,200' may mark decimals or"),
+        (["5%", "7", "12%"], "row 1: the column mixes units, as '7' is not in %"),
+        (["$5", "€7", "£3"], r"row 1: the column mixes units, as '€7' is not in \$"),
+        (["$5", "", "7%"], "row 2: the column mixes units"),
+    ],
+)
+def test_a_column_that_could_mean_two_things_is_refused(saved, cells, message):
+    table = TableFile(saved("a;b\n" + "".join(f"{cell};x\n" for cell in cells)))
+    for read in table.read, lambda: list(table.batches(["a"])):
+        with pytest.raises(DataError, match=f"column 'a', {message}"):
+            read()
+
+
+@pytest.mark.parametrize("text", ["a,b\n1.200,x\n950,y\n", "a;b\n1.200;0.5\n950;1\n"])
+def test_a_point_marks_decimals_where_the_file_shows_it(saved, text):
+    assert values(read_table(saved(text)))["a"] == [1.2, 950]
+
+
+@pytest.mark.parametrize(("early", "late"), [("5%", "7"), ("7", "5%"), ("$5", "€5")])
+def test_a_unit_holds_across_batches(saved, monkeypatch, early, late):
+    monkeypatch.setattr(delimited, "BLOCK_LETTERS", 20)
+    monkeypatch.setattr(reader, "TYPING_ROWS", 5)
+    table = TableFile(saved("a,b\n" + f"{early},x\n" * 60 + f"{late},x\n" * 60))
+    with pytest.raises(DataError, match="row 60: the column mixes units"):
+        list(table.batches(["a"]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from treeviz.errors import DataError
 
 Cells: TypeAlias = pa.ChunkedArray
-Kind = Literal[".", ",", "truth", "text"]  # a column of numbers is known by its decimal mark
+Kind = str  # "truth", "text", or for numbers their decimal mark and any unit, such as ",%"
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"}
 # These are real categories in a column of text.
@@ -20,6 +20,7 @@ TRUTH = {"true", "True", "TRUE", "false", "False", "FALSE"}
 
 GAPS = " \u00a0\u202f'’"  # between thousands
 CURRENCY = "[$€£¥￥]"
+UNIT = f"(?P<unit>%|{CURRENCY})"
 STRAY_SHARE = 0.02
 MANY_NUMBERS = 10
 
@@ -94,8 +95,25 @@ def kind_of(cells: Cells, place: str, usual_mark: Callable[[], str | None]) -> K
         return "text"
     marks = marks_that_fit(present)
     if len(marks) == 2:
-        marks = _settle(present, place, usual_mark)
-    return "." if marks == "." else "," if marks == "," else "text"
+        marks = _settle(cells, place, usual_mark)
+    if not marks:
+        return "text"
+    return marks + "".join(_units(_narrow(present)).drop_null()[:1].to_pylist())
+
+
+def _units(cells: Cells) -> Cells:
+    """Each cell's sign of percent or currency; null if it has none."""
+    return pc.replace_substring(pc.struct_field(pc.extract_regex(cells, UNIT), 0), "￥", "¥")
+
+
+def require_clear_points(cells: Cells, place: str) -> None:
+    """For a file in which 1.200 is as likely to be twelve hundred."""
+    row = pc.index(pc.match_substring_regex(cells, r"\d\.\d"), True).as_py()
+    if row >= 0 and len(marks_that_fit(cells)) == 2:
+        raise DataError(
+            f"{place}, row {row}: the point in {cells[row].as_py()!r} may mark decimals or "
+            "thousands. Save the file without thousands separators, and with commas between cells."
+        )
 
 
 def _has_codes(cells: Cells) -> bool:
@@ -111,14 +129,14 @@ def _is_pointed(numbers: Cells, usual_mark: Callable[[], str | None]) -> bool:
     return not may_group or usual_mark() != ","
 
 
-def _settle(present: Cells, place: str, usual_mark: Callable[[], str | None]) -> str:
-    if not _matching(present, "[.,]"):
+def _settle(cells: Cells, place: str, usual_mark: Callable[[], str | None]) -> str:
+    if not _matching(cells, "[.,]"):
         return "."
-    mark, with_comma = usual_mark(), present.filter(pc.match_substring(present, ","))
-    if mark is None and len(with_comma):
+    mark, row = usual_mark(), pc.index(pc.match_substring_regex(cells, ","), True).as_py()
+    if mark is None and row >= 0:
         raise DataError(
-            f"{place}: the comma in {with_comma[0].as_py()!r} may mark decimals or thousands. "
-            "Save the column with decimal points and without thousands separators."
+            f"{place}, row {row}: the comma in {cells[row].as_py()!r} may mark decimals or "
+            "thousands. Save the column with decimal points and without thousands separators."
         )
     return mark or "."
 
@@ -136,8 +154,10 @@ def typed(cells: Cells, kind: Kind, place: str, first: int = 0) -> Cells:
     if kind == "." and (numbers := _plain_numbers(cells)) is not None:
         return numbers
     cells = _narrow(cells)
-    _require(cells, pc.match_substring_regex(cells, NUMBER[kind]), "a number", place, first)
-    noise = f"[{',' if kind == '.' else '.'}{GAPS}]|{CURRENCY}"
+    mark, unit = kind[0], kind[1:]
+    _require(cells, pc.match_substring_regex(cells, NUMBER[mark]), "a number", place, first)
+    _require_unit(cells, unit, place, first)
+    noise = f"[{',' if mark == '.' else '.'}{GAPS}]|{CURRENCY}"
     bare = pc.replace_substring_regex(cells, noise, "")
     for old, new in (",", "."), ("−", "-"), ("%", "e-2"):
         bare = pc.replace_substring(bare, old, new)
@@ -153,6 +173,17 @@ def _require(cells: Cells, fits: Cells, what: str, place: str, first: int) -> No
         raise DataError(
             f"{place}, row {first + row}: {cells[row].as_py()[:60]!r} is not {what}, unlike the "
             "rest of the column. Correct the value, or leave it empty if it is missing."
+        )
+
+
+def _require_unit(cells: Cells, unit: str, place: str, first: int) -> None:
+    """A bare 7 among dollars is $7, but among percentages it may be 7% or 700%."""
+    differs = pc.fill_null(pc.not_equal(_units(cells), unit), unit == "%")
+    row = pc.index(pc.and_(differs, pc.match_substring_regex(cells, "[1-9]")), True).as_py()
+    if row >= 0:
+        raise DataError(
+            f"{place}, row {first + row}: the column mixes units, as {cells[row].as_py()[:60]!r} "
+            f"is not {f'in {unit}' if unit else 'a bare number'}. Write all its values in one unit."
         )
 
 

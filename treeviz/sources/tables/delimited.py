@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
@@ -25,6 +26,7 @@ from treeviz.sources.tables.layout import (
 # Where several fit, the first wins: decimal commas can make a comma fit by chance.
 SEPARATORS = "\t;|,，； "
 HEAD_BYTES = 200_000
+UNSURE = 0.05  # of an encoding
 BLOCK_LETTERS = 4_000_000
 END = "\uffff"  # a last line that only an unclosed quote can swallow
 
@@ -37,13 +39,13 @@ class Delimited:
         with opened() as stream:
             self._size = stream.seek(0, io.SEEK_END)
             stream.seek(0)
-            self._encoding = _encoding(stream.read(HEAD_BYTES), encoding, path)
+            self.encoding = _encoding(stream.read(HEAD_BYTES), encoding, path)
         with opened() as stream:
             lines = list(islice(filter(str.strip, self._lines(stream)), HEAD_ROWS))
-        self._separator = max(SEPARATORS, key=lambda each: _fit(lines, each))
+        self.separator = max(SEPARATORS, key=lambda each: _fit(lines, each))
         with opened() as stream:
             self.layout = find_layout(list(islice(self._rows(stream), HEAD_ROWS)), header, path)
-        self._is_plain = self._separator in "\t;|," and f'{self._separator} "' not in "".join(lines)
+        self._is_plain = self.separator in "\t;|," and f'{self.separator} "' not in "".join(lines)
 
     def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
         """Trimmed cells, each batch with the share of the file that is read by its end.
@@ -70,9 +72,9 @@ class Delimited:
         reading = pyarrow.csv.ReadOptions(
             column_names=names, block_size=8 * BLOCK_LETTERS, use_threads=False
         )
-        parsing = pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True)
+        parsing = pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True)
         as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        with io.TextIOWrapper(stream := self._opened(), self._encoding, newline="") as text:
+        with io.TextIOWrapper(stream := self._opened(), self.encoding, newline="") as text:
             for _ in range(self.layout.first_line - 1):
                 text.readline()
             for block in _blocks(text):
@@ -83,7 +85,7 @@ class Delimited:
                 yield pa.table(cells) if cells else batch.select([]), stream.tell() / self._size
 
     def _lines(self, stream: BinaryIO) -> Iterator[str]:
-        text = io.TextIOWrapper(stream, self._encoding, newline="")
+        text = io.TextIOWrapper(stream, self.encoding, newline="")
         try:
             for line in text:
                 if "\0" in line:
@@ -91,7 +93,7 @@ class Delimited:
                 yield line.rstrip("\x1a")  # DOS ends a file so
         except UnicodeError:
             raise DataError(
-                f"{self._path}: the file is not text in {self._encoding.removesuffix('-sig')}. "
+                f"{self._path}: the file is not text in {self.encoding.removesuffix('-sig')}. "
                 "Give a CSV, TSV, .xlsx or Parquet file, or name its encoding with --encoding."
             ) from None
         finally:
@@ -100,7 +102,7 @@ class Delimited:
 
     def _rows(self, stream: BinaryIO) -> Iterator[Numbered]:
         """Every row that is not empty."""
-        reader = _split(chain(self._lines(stream), ["\n", END]), self._separator)
+        reader = _split(chain(self._lines(stream), ["\n", END]), self.separator)
         line = 1
         try:
             for row in reader:
@@ -120,13 +122,32 @@ class Delimited:
 
 
 def _encoding(head: bytes, given: str | None, path: str) -> str:
-    name = given or detect_encoding(head) or "utf-8"
+    name = given or _detected(head, path)
     try:
         "".encode(name)
         name = codecs.lookup(name).name
     except LookupError:
         raise OptionError(f"There is no encoding {name!r}. Try utf-8, gbk or cp1252.") from None
     return "utf-8-sig" if name == "utf-8" or (name == "ascii" and not given) else name
+
+
+def _detected(head: bytes, path: str) -> str:
+    """A few Chinese words among ASCII are too little to tell GBK from a Western encoding."""
+    name, confidence = detect_encoding(head)
+    if name is None or confidence >= UNSURE:
+        return name or "utf-8"
+    try:
+        chinese = codecs.getincrementaldecoder("gb2312")().decode(head)  # it may end mid-letter
+    except UnicodeError:
+        return name
+    for cell in re.findall(r'[^\t\r\n;|,"]+', chinese):
+        raw = cell.encode("gb2312")
+        if (other := raw.decode(name, "replace")) != raw.decode("gbk"):
+            raise DataError(
+                f"{path}: the encoding is unclear, as a cell reads {cell[:40]!r} in gbk and "
+                f"{other[:40]!r} in {name}. Name the right one, as in --encoding gbk."
+            )
+    return name
 
 
 def _split(lines: Iterable[str], separator: str) -> Any:

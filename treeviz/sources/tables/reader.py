@@ -52,6 +52,7 @@ class TableFile:
             ) from error
         self.names = self._source.layout.names
         self.has_header = bool(self._source.layout.header)
+        self.encoding = self._source.encoding if isinstance(self._source, Delimited) else None
 
     def read(self, columns: Sequence[str] | None = None, text: Text = ()) -> pd.DataFrame:
         """Every row at once. Whole numbers and truth values keep their types."""
@@ -147,11 +148,17 @@ class TableFile:
         return f"{self.path}, column {name!r}"
 
     def _kinds(self, raw: pa.Table, text: Text) -> dict[str, cells.Kind]:
-        return {
+        kinds = {
             name: cells.kind_of(raw[name], self._place(name), lambda: self._usual_mark)
             for name in raw.column_names
             if name not in self._stored and name not in text
         }
+        # Semicolons are the separator of the countries that write decimal commas.
+        if isinstance(self._source, Delimited) and self._source.separator == ";":
+            for name, kind in kinds.items():
+                if kind[0] == "." and self._usual_mark is None:
+                    cells.require_clear_points(raw[name], self._place(name))
+        return kinds
 
     def _typed(
         self, raw: pa.Table, kinds: dict[str, cells.Kind], text: Text, first: int = 0
