@@ -117,7 +117,7 @@ def test_a_bad_option_is_named_even_if_nothing_is_split(options):
         ([[1], [2]], ["a", None], None, "y, row 1: the value is missing"),
         ([[1], [2]], [0.5, 1], None, "Use TreeRegressor"),
         ([[1], [2]], [[0], [1, 2]], None, "y"),
-        ([[1], [np.inf]], [0, 1], None, "'x0' holds an infinite"),
+        ([[1], [np.inf]], [0, 1], None, "'x0', row 1: the value is infinite"),
         ([[1], [2, 3]], [0, 1], None, "equal length"),
         ([[{}], [{}]], [0, 1], None, "'x0' holds an unhashable"),
         (np.array([1, 2]), [0, 1], None, "Reshape your data"),

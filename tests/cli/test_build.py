@@ -182,3 +182,34 @@ def test_near_identifiers_do_not_crowd_out_the_features(build, corpus):
     tree, said = build(corpus / "tables/titanic.csv", "--target", "Survived")
     assert {"Sex", "Pclass", "Age"} <= {tree.schema[at].name for at in tree.used_features}
     assert "identifiers: 'PassengerId', 'Name', 'Ticket', 'Cabin'" in said
+
+
+def test_it_names_an_encoding_other_than_utf_8(build, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(MELONS.read_text("utf-8").encode("gbk"))
+    assert build(tmp_path / "rows.csv")[1].startswith("Encoding: gb")
+
+
+@pytest.mark.parametrize(("column", "last"), [("x", "inf,3"), ("y", "3,-inf")])
+def test_an_infinite_cell_is_named_by_its_row_in_the_file(run, column, last):
+    result = run("build", "-", input=f"x,y\n1.5,\n2.5,0.5\n{last}\n")
+    assert f"column '{column}', row 2: the value is infinite" in result.stderr
+
+
+XOR = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 1, 1, 0]}
+
+
+@pytest.mark.parametrize("spelling", [{0: 0, 1: 1}, {0: "no", 1: "yes"}])
+def test_a_lone_leaf_comes_with_options_that_split_it(build, table, spelling):
+    path = table(pd.DataFrame(XOR).map(spelling.get))
+    tree, said = build(path)
+    assert tree.n_leaves == 1 and "one leaf, as pruning removed every split" in said
+    for options in "--algorithm cart", "--unpruned --min-cases 1":
+        tree, after = build(path, *options.split())
+        assert options in said and tree.n_leaves == 4 and "one leaf" not in after
+
+
+def test_other_reasons_for_a_lone_leaf(build, table):
+    said = build(table(XOR), "--algorithm", "cart", "--min-leaf", 3)[1]
+    assert "no split is within the limits. To split it, leave out --min-leaf." in said
+    assert "no column tells the rows apart" in build(table({"a": ["u"] * 4, "y": XOR["y"]}))[1]
+    assert "one leaf" not in build(table(XOR | {"y": ["u"] * 4}))[1]

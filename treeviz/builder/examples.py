@@ -108,8 +108,10 @@ def _read_feature(feature: Feature, column: Array, is_declared: bool) -> tuple[F
         values = feature.codes.of(column)
     else:
         values = np.ascontiguousarray(as_numbers(column, place))
-        if np.isinf(values).any():
-            raise DataError(f"{place} holds an infinite value. Correct it, or leave it empty.")
+        for row in np.flatnonzero(np.isinf(values))[:1]:
+            raise DataError(
+                f"{place}, row {row}: the value is infinite. Correct it, or leave it empty."
+            )
         feature = replace(feature, whole=not (np.floor(values) < values).any())
     return replace(feature, has_missing=bool(np.isnan(values).any())), values
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
 MOST_WORKINGS = 20
+NOT_LIMITS = ("algorithm", "criterion", "random_state", "max_features")
 FLAGS = {
     "max_leaf_nodes": "--max-leaves",
     "random_state": "--seed",
@@ -119,11 +121,14 @@ def command(
     from treeviz.builder.examples import read_examples
     from treeviz.builder.growth import build
     from treeviz.builder.pruning import prune_on
-    from treeviz.sources.tables import find_column, read_table
+    from treeviz.sources.tables import TableFile, find_column, read_table
 
     _check_output(output, table)
     Options(**drawing)  # a mistake in these should not wait for the tree to grow
-    frame = read_table(table, header=header, encoding=encoding)
+    file = TableFile(table, header, encoding)
+    if file.encoding not in (None, "utf-8-sig"):
+        _say(f"Encoding: {file.encoding} (--encoding names another)")
+    frame = file.read()
     target = find_column(frame.columns, target or "-1")
     weight = weight and find_column(frame.columns, weight)
     frame = _with_answers(frame, target, table)
@@ -134,6 +139,7 @@ def command(
         coded = [find_column(frame.columns, name) for name in categorical]
     else:
         coded = features if categorical else []
+    _check_finite(frame, [name for name in (*features, target) if name not in coded], table)
     examples = read_examples(
         frame[features],
         frame[target],
@@ -145,6 +151,8 @@ def command(
 
     with progress("Growing the tree") as report:
         tree = build(examples, recipe, report)
+    if tree.n_leaves == 1 and frame[target].nunique() > 1:
+        _say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation:
         text = {each.name: each.categories for each in tree.schema.features if each.categories}
         rows = read_table(validation, header=header, encoding=encoding, text=text)
@@ -181,6 +189,16 @@ def _with_answers(frame: "pd.DataFrame", target: str, path: str) -> "pd.DataFram
     if len(answered) < len(frame):
         _say(f"Left out of {path}, with no {target}: {len(frame) - len(answered):,} of the rows")
     return answered
+
+
+def _check_finite(frame: "pd.DataFrame", names: list[str], path: str) -> None:
+    """The builder would count rows without those that were left out."""
+    for name in names:
+        for row in frame.index[np.isinf(frame[name])][:1] if frame[name].dtype.kind == "f" else ():
+            raise DataError(
+                f"{path}, column {name!r}, row {row}: the value is infinite. "
+                "Correct it, or leave it empty."
+            )
 
 
 def _recipe(answers: "pd.Series", task: str | None, settings: dict[str, Any]) -> "Recipe":
@@ -250,6 +268,23 @@ def _say_what_was_read(examples: "Examples") -> None:
     for kind, wanted in ("Numbers", examples.is_number), ("Categories", ~examples.is_number):
         if wanted.any():
             _say(f"{kind}: {listed(names[wanted], 20)}")
+
+
+def _why_unsplit(examples: "Examples", recipe: "Recipe", settings: dict[str, Any]) -> str:
+    from treeviz.builder.growth import grow
+    from treeviz.builder.recipe import Recipe
+
+    def splits(own: Recipe) -> bool:
+        return own.max_depth != 0 and grow(examples, replace(own, max_depth=1)).n_leaves > 1
+
+    if not splits(Recipe(classify=recipe.classify)):
+        return "no column tells the rows apart. Add one that does"
+    cause = "pruning removed every split" if splits(recipe) else "no split is within the limits"
+    limits = [_flag(name) for name in settings if name not in NOT_LIMITS]
+    remedies = [f"leave out {', '.join(limits)}"] * bool(limits)
+    if recipe.method.prunes:
+        remedies.append("give --algorithm cart, or try --unpruned --min-cases 1")
+    return f"{cause}. To split it, {' and '.join(remedies) or 'give --algorithm cart'}"
 
 
 def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) -> str:
