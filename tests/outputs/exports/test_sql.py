@@ -3,6 +3,8 @@
 import datetime
 import math
 import random
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 import numpy as np
@@ -222,6 +224,18 @@ def test_empty_text_from_a_csv_import_is_missing_in_sqlite():
     with engines.sqlite() as database:
         database.fill({"x": ["", "0", "10"]})
         assert database.select(stump(Feature("x"), NumericSplit(0, 2.5, missing=1))) == [2, 1, 2]
+
+
+@pytest.mark.parametrize("kind", ["REAL", "INTEGER", "TEXT", "BLOB"])
+def test_text_that_is_no_number_is_missing_in_sqlite(kind):
+    words, numbers = ["NA", "NaN", "?", "1 or so"], ["-1e3", " 2.0", "0", 0.1, -(2**60) - 1]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE t (x {kind})")
+        database.executemany("INSERT INTO t VALUES (?)", zip(words + numbers))
+        for route, answer in (1, 2), (-1, None):
+            sql = tv.to_sql(stump(Feature("x"), NumericSplit(0, 2.5, missing=route)))
+            found = [own for (own,) in database.execute(f"SELECT {sql} FROM t")]
+            assert found == [answer] * len(words) + [1] * len(numbers)
 
 
 def test_a_case_insensitive_column_still_tells_categories_apart(database):

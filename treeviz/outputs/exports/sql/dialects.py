@@ -73,8 +73,9 @@ class Dialect:
 
 class SQLite(Dialect):
     name = "sqlite"
-    # SQLite stores NaN as NULL, but a CSV import leaves empty text, which would be cast to 0.
-    number = "CAST(NULLIF({}, '') AS REAL)"
+    # A CSV import leaves text such as '' or 'NA', which a cast makes 0. Only a number, or text
+    # that spells one, equals its own cast.
+    number = "CASE {0} WHEN CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
     text = "CAST({} AS TEXT) COLLATE BINARY"
     infinity = "9e999"
     deepest = 4  # before version 3.46, the parser's whole stack has 100 entries
