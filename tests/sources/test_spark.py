@@ -129,6 +129,14 @@ def test_pipelines_take_raw_rows(spark, frame, prepared, tmp_path, make, paramet
             tv.load(fitted).predict(X)
 
 
+def test_y_may_name_the_indexed_label(frame, tree_pipeline):
+    scored = tree_pipeline.transform(frame)
+    by_code, by_name = (tv.draw(tree_pipeline, scored, y=y).to_text() for y in ("label", "grade"))
+    assert by_code == by_name
+    with pytest.raises(tv.DataError, match="as in the column 'grade'"):
+        tv.draw(tree_pipeline, X, np.zeros(len(X)))
+
+
 def test_rows_and_weights_are_kept_apart(tree_pipeline):
     tree = tv.load(tree_pipeline)
     for amounts, column in (None, tree.rows), (TABLE["w"], tree.weight):

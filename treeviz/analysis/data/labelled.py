@@ -42,9 +42,10 @@ def read_answers(
         codes[strange] = Codes(target.shown_as).of(values[strange])
         strange = np.flatnonzero(codes == UNSEEN)
     if len(strange) and not allow_strangers:
+        column = f", as in the column {target.name!r}" * bool(target.name)
         raise DataError(
             f"y, row {first + strange[0]}: the model has no class "
             f"{listed(dict.fromkeys(map(as_label, values[strange[:1000]])))}. Its classes are "
-            f"{listed(target.classes)}. Use those, or name them with class_names."
+            f"{listed(target.classes)}. Use those{column}, or name them with class_names."
         )
     return codes

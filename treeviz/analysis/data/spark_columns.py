@@ -50,7 +50,7 @@ def narrowed(model: Model, frame: Any, y: str | None, also: Also) -> tuple[Model
     # A table without rows, whose columns are Spark's expressions, is matched like any other.
     table = Columns(0, len(fields), frame.__getitem__, [each.name for each in fields])
     table, answers = (table, None) if y is None else set_apart(table, y)
-    extras: list[Any] = [] if y is None else [answers]
+    extras: list[Any] = [] if y is None else [_unindexed(answers, y, fields, model)]
     checked = None
     if (vector := _vector(model, frame, fields, table)) is not None:
         array, size = _as_array(frame, vector), model.schema.n_columns or len(model.schema)
@@ -63,6 +63,17 @@ def narrowed(model: Model, frame: Any, y: str | None, also: Also) -> tuple[Model
     chosen: list[Any] = [*map(table.read, places.values()), *extras, functions.spark_partition_id()]
     frame = frame.select(*(each.alias(f"c{at}") for at, each in enumerate(chosen)))
     return model, frame, Reader(list(places), y is not None, checked)
+
+
+def _unindexed(answers: Any, name: str, fields: list[Any], model: Model) -> Any:
+    """The classes' names in place of their codes, if the model's StringIndexer made the column."""
+    from pyspark.sql import functions
+
+    field = next(each for each in fields if each.name == name)
+    names = tuple(field.metadata.get("ml_attr", {}).get("vals", ()))
+    if not names or set(names) != set(model.targets[0].classes or ()):
+        return answers
+    return functions.get(functions.array(*map(functions.lit, names)), answers.cast("int"))
 
 
 def _vector(model: Model, frame: Any, fields: list[Any], table: Columns) -> int | None:
