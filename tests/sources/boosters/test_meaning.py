@@ -1,8 +1,10 @@
 """What a booster's trees say, and the cases that need a model of their own."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import catboost
 import lightgbm
@@ -70,7 +72,7 @@ def test_vector_leaves_follow_the_class_names():
 @pytest.mark.parametrize("name", ["xgboost regressor", "xgboost named", "xgboost pruned"])
 def test_the_way_of_missing_values_can_always_be_read(name):
     for tree in tv.load(fitted(name).model):
-        assert any("Missing values take the second branch" in note for note in tree.about.notes)
+        assert any("Missing values go with the higher values" in note for note in tree.about.notes)
         for node in np.flatnonzero(tree.splits.missing == 0):
             assert answers(tree, node)[0].endswith("or missing")
 
@@ -352,3 +354,22 @@ def test_files_are_read_without_their_libraries(tmp_path):
     )
     command = [sys.executable, "-c", script, *sorted(tmp_path.iterdir())]
     assert subprocess.check_output(command, text=True) == "[3, 3, 3, 5, 5] set()\n"
+
+
+def test_feature_names_give_lightgbms_sql_the_spaces_back():
+    rows = pd.DataFrame({"petal len": np.arange(60.0), "a_b c": np.arange(60.0) % 7})
+    model = lightgbm.LGBMRegressor(n_estimators=3, min_child_samples=2, verbose=-1)
+    model.fit(rows, rows["petal len"] + 9 * rows["a_b c"])
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("t", database)
+        found = database.execute(f"SELECT {tv.to_sql(model, feature_names=rows.columns)} FROM t")
+        assert [own for (own,) in found] == pytest.approx(model.predict(rows))
+
+
+def test_xgboosts_conditions_on_categories_say_where_missing_values_go():
+    rows = pd.DataFrame({"city": pd.Categorical(["Oslo", "Lima", "Rome"] * 9)})
+    model = xgboost.XGBRegressor(n_estimators=2, max_depth=1, enable_categorical=True)
+    model.fit(rows, rows["city"] == "Lima").get_booster().set_attr(best_iteration="0")
+    tree = tv.load(model)[0]
+    assert ["missing" in each for each in answers(tree, 0)].count(True) == 1
+    assert "Fitting stopped early: 1 later tree is not used." in tree.about.notes

@@ -227,7 +227,7 @@ def test_xgboosts_usual_way_is_not_claimed_for_encoded_columns():
     model = prepared(OneHotEncoder(handle_unknown="ignore"), final=FINALS["xgboost"]())
     tree = tv.load(model.fit(X, X.city == "Oslo"))[0]
     assert tree.splits[0].missing == 0 and answers(tree) == ["city ≠ Oslo", "city = Oslo"]
-    assert tree.about.notes[1].startswith("Except in encoded columns, missing values take")
+    assert tree.about.notes[1].startswith("Except in encoded columns, missing values go")
 
 
 def test_a_selector_that_rejects_gaps_still_passes_sparse_zeros():

@@ -14,7 +14,7 @@ from treeviz.model.arrays import Floats, Ints
 from treeviz.model.labels import Label, as_label
 
 MAX_COLUMNS = 2_000_000
-USUAL_WAY = "Missing values take"  # how the note on their usual branch begins
+USUAL_WAY = "Missing values go"  # how the note on their usual branch begins
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 Children = Callable[[Any], Sequence[Any]]

@@ -101,10 +101,13 @@ def read_document(
         refusal=refusal,
     )
     schema = _schema(learner, model, version, sentinel)
-    stopped = f"Fitting stopped early: {len(trees) - kept:,} later trees are not used."
+    unused = (
+        "1 later tree is" if len(trees) - kept == 1 else f"{len(trees) - kept:,} later trees are"
+    )
+    stopped = f"Fitting stopped early: {unused} not used."
     # XGBoost does not record which columns had missing values, so silence would hide their way.
-    side = "first" if version < HISTOGRAMS else "second"
-    usual = f"{common.USUAL_WAY} the {side} branch unless an edge says otherwise."
+    side = "lower" if version < HISTOGRAMS else "higher"
+    usual = f"{common.USUAL_WAY} with the {side} values unless a condition says otherwise."
     notes = (usual,) + (stopped,) * (kept < len(trees))
     return common.ensemble(
         wrapper.name if wrapper else "XGBoost model",
@@ -174,7 +177,10 @@ def _schema(learner: Document, model: Document, version: list[int], sentinel: fl
             coded.get(tree["split_indices"][node], set()).update(codes)
     for column, used in coded.items():
         changes[column] |= {"categories": tuple(sorted(used)), "rounding": "floor"}
-    for column in _unusual_missing(model["trees"], version < HISTOGRAMS) & set(range(n_columns)):
+    # Categories have no higher side for the note to point to, so their conditions always say.
+    unordered = {column for column, own in changes.items() if "categories" in own}
+    unusual = _unusual_missing(model["trees"], version < HISTOGRAMS) & set(range(n_columns))
+    for column in unusual | unordered:
         changes[column]["has_missing"] = True
     refusal = UNNAMED if coded and learner.get("feature_names") and version < [3, 1] else None
     return replace(schema.updated(changes), sparse_is_missing=True, refusal=refusal)
