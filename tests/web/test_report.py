@@ -155,3 +155,17 @@ def test_mistakes_get_one_line(run, iris, tmp_path):
     tv.load(model).save(tmp_path / "model.json")
     result = run("report", tmp_path / "model.json", "--target", "species", "-o", "-")
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+
+
+def test_the_steps_name_the_target_and_sample_once(monkeypatch):
+    rows = pd.DataFrame({"size": np.arange(30.0), "price": np.arange(30.0) ** 2})
+    model = DecisionTreeRegressor(max_depth=2).fit(rows[["size"]], rows["price"])
+    data, samples, labels = data_of(tv.load(model), rows, "price")[1], [], []
+    sample = data.sample
+    monkeypatch.setattr(data, "sample", lambda size: samples.append(size) or sample(size))
+    monkeypatch.setattr(
+        "treeviz.outputs.html.plots.figure_bytes",
+        lambda figure, _: labels.append(figure.axes[0].get_ylabel()) or b"",
+    )
+    tv.report(model, data)
+    assert labels[-2:] == ["price", "price"] and len(samples) == 1

@@ -32,6 +32,7 @@ from treeviz.outputs.plots.steps import draw_steps
 from treeviz.sources.loading import load
 
 MAX_POINTS = 2000
+CUT_DEPTHS = 3
 
 
 @checking_options(load)
@@ -110,7 +111,9 @@ def plot_steps(
             )
         views.append(view_of(other._replace(y=None), at, [(span.low, span.high)]))
     usual = [None] if len(models) == 1 else list(map(described, models))
-    depths = checked_count("depths", 3 * (len(models) == 1) if depths is None else depths, 0)
+    depths = checked_count(
+        "depths", CUT_DEPTHS * (len(models) == 1) if depths is None else depths, 0
+    )
     panel = Panel(ax, font, title)
     draw_steps(panel, views, list(map(str, given)) if given else usual, colors, depths, legend)
     return panel.axes

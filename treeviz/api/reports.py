@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from treeviz.analysis.data.batches import Data
 from treeviz.analysis.data.fit import fit_of
 from treeviz.analysis.overview import trees_of
-from treeviz.api.plots import plot_boundary, plot_steps
+from treeviz.api.plot_inputs import given_to, view_of
+from treeviz.api.plots import CUT_DEPTHS
 from treeviz.api.subjects import LOAD_OPTIONS, data_of, subject_of
 from treeviz.drawing.options import Options
 from treeviz.errors import ModelError, OptionError, TreevizError
@@ -16,13 +17,14 @@ from treeviz.model import Model
 from treeviz.outputs.html.plots import Plot, in_both_themes
 from treeviz.outputs.html.report import Report
 from treeviz.outputs.html.scores import Fit, described
+from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.panel import Panel
+from treeviz.outputs.plots.steps import draw_steps
 from treeviz.sources.loading import load
 
 __all__ = ["Report", "report"]
 
 NOT_FOR_REPORTS = ("style", "root", "path_only")
-MOST_PLOTTED_ROWS = 100_000
 MOST_OUTPUTS = 6
 
 
@@ -72,16 +74,16 @@ def _fits(model: Model, data: Data, font: str | None) -> Iterator[Fit]:
 
 
 def _plot(model: Model, data: Data | None, with_answers: bool, options: Options) -> Plot:
-    X, y = (None, None) if data is None else data.sample(MOST_PLOTTED_ROWS)
-    y = y if with_answers else None
+    counts = (1, 2) if model.is_classifier else (1,)
+    given = given_to(model, data, None, None, counts=counts)
+    given = given if with_answers else given._replace(y=None)
+    view = view_of(given, None, [None] * len(counts), binned=True)  # once, for both themes
 
     def draw(ax: Axes) -> None:
+        panel = Panel(ax, options.font)
         if model.is_classifier:
-            plot_boundary(model, X, y, ax=ax, binned=True, colors=options.colors, font=options.font)
+            draw_boundary(panel, view, options.colors, legend=True)
         else:
-            plot_steps(model, X, y, ax=ax, binned=True, font=options.font)
-        if data is not None and data.count() > MOST_PLOTTED_ROWS:
-            note = f"All is from {MOST_PLOTTED_ROWS:,} random rows of {data.count():,}."
-            Panel(ax, options.font).note([note])
+            draw_steps(panel, [view], [None], None, CUT_DEPTHS, legend=True)
 
     return in_both_themes("Decision boundary" if model.is_classifier else "Prediction steps", draw)
