@@ -47,7 +47,7 @@ def among(*codes, unseen=False, missing=False, feature=3):
         (between(0, 18.0, 50.0, True), "18 < age ≤ 50 or missing", "18 < x ≤ 50 or missing"),
         (between(0, None, math.inf), "age is present", "present"),
         (between(0, math.inf, None, True), "age is missing", "missing"),
-        (between(0, 5.0, 2.0), "age is impossible", "never"),
+        (between(0, 5.0, 2.0), "no row can reach this node", "never"),
         (between(1, 2.5, None), "n ≥ 3", "≥ 3"),
         (between(1, -1.5, 2.5), "−1 ≤ n ≤ 2", "−1 ≤ x ≤ 2"),
         (between(1, 1.5, 2.5), "n = 2", "= 2"),

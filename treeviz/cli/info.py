@@ -13,7 +13,7 @@ from treeviz.model.arrays import Ints
 from treeviz.outputs.exports.terminal import one_line
 
 MOST_LISTED = 10
-METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "median of the leaves"}
+METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "weighted median of the leaves"}
 
 Line = tuple[str, str]
 

@@ -9,7 +9,7 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import HEADING, SUBHEADING, Pen, extent, stacked
 from treeviz.drawing.words.captions import caption
-from treeviz.drawing.words.numbers import number_text
+from treeviz.drawing.words.numbers import digits_of_each, number_text
 
 MARGIN = 24
 NARROWEST = 380  # a caption wraps no tighter than this, however slim the tree
@@ -87,8 +87,9 @@ def _scale_key(subject: Subject, pen: Pen, steps: int = 24, step: int = 4) -> Pa
     scale = subject.palette.scale
     if not scale or scale.low == scale.high:
         return None
+    digits = digits_of_each([scale.low, scale.high])
     low, high = (
-        pen.lines(number_text(end), SUBHEADING, subject.theme.text, 200)
+        pen.lines(number_text(end, digits[end]), SUBHEADING, subject.theme.text, 200)
         for end in (scale.low, scale.high)
     )
     left = extent(low)[0] + 6

@@ -71,7 +71,8 @@ class Combining:
         weight = self.weights[at]
         if self.method != "sum":
             share = 100 * weight / (sum(self.weights) or 1)
-            return [f"This tree has {share:.3g}% of the weight in the {self.method}."]
+            whole = "vote" if self.method == "vote" else "weighted median"
+            return [f"This tree has {share:.3g}% of the weight in the {whole}."]
         if not is_margin:
             return []
         notes = [f"This tree's leaves count {_short(weight)} times."] * (weight != 1)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_iris
+from sklearn.ensemble import AdaBoostRegressor, IsolationForest
 from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
@@ -174,3 +175,17 @@ def test_a_single_leaf():
 def test_refusals(model, row, message):
     with pytest.raises(tv.TreevizError, match=message):
         tv.explain(model, row)
+
+
+def test_an_isolation_forest_gives_its_score_and_offset():
+    forest = IsolationForest(n_estimators=5, contamination=0.1, random_state=0).fit(X)
+    scores = forest.score_samples(X)
+    text = tv.explain(forest, X.iloc[scores.argmin()]).to_text().replace("−", "-")
+    assert f"score is {scores.min():.4g}. Below the offset, {forest.offset_:.4g}," in text
+    assert "total path length" in text and "inlier" not in text
+
+
+def test_adaboosts_median_is_called_weighted():
+    model = tv.load(AdaBoostRegressor(n_estimators=3, random_state=0).fit(X, IRIS.target))
+    for notes in tv.explain(model, X.iloc[0]).notes, tv.rules(model).notes, model[0].about.notes:
+        assert "the weighted median" in " ".join(notes)

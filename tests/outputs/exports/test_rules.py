@@ -25,8 +25,9 @@ from tests.outputs.invented import (
     ensemble_from,
     random_tree,
     stump,
+    tree_from,
 )
-from treeviz.model import STOP, CategorySplit, Feature, NumericSplit, OpaqueSplit, Target
+from treeviz.model import STOP, CategorySplit, Feature, NumericSplit, OpaqueSplit, Schema, Target
 
 X, y = load_iris(return_X_y=True)
 FITTED = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
@@ -216,3 +217,19 @@ def test_a_notebook_shows_only_the_first_rules():
     assert "And 201 more rules" in repr(rules)
     assert rules._repr_html_().count("<tr>") == 101
     assert "more rules" not in str(rules)
+
+
+@pytest.mark.parametrize("others", [[], [2.123456789]])
+def test_leaves_get_the_digits_that_tell_them_apart(others):
+    leaves = [1e9, 1e9 + 0.1, 1e9 + 0.2, *others]
+    tree = tv.load({"x": {name: {"value": own} for name, own in zip("abcd", leaves, strict=False)}})
+    texts = ["1,000,000,000", "1,000,000,000.1", "1,000,000,000.2", "2.123"][: len(leaves)]
+    assert [rule.prediction_text for rule in tv.rules(tree)] == texts
+    assert set(texts) <= set(tv.draw(tree).to_text().split())
+
+
+def test_a_leaf_that_no_row_can_reach_says_so():
+    splits = [NumericSplit(0, 1.0), NumericSplit(1, 1.0), NumericSplit(0, 5.0), *[None] * 4]
+    schema = Schema((Feature("a"), Feature("b")))
+    tree = tree_from([-1, 0, 1, 2, 2, 1, 0], splits, range(7), schema)
+    assert tv.rules(tree)[1].text == "no row can reach this node"

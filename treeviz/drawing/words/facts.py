@@ -7,9 +7,10 @@ import numpy as np
 from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.words.numbers import (
+    DIGITS,
     count_text,
     counted,
-    digits_to_tell_apart,
+    digits_of_each,
     number_text,
     share_text,
 )
@@ -34,7 +35,8 @@ class Facts:
             self._classes = [tree.class_of(at) for at in range(len(tree.targets))]
         else:
             leaves = [node for node in view.nodes if tree.shape.is_leaf[node]]
-            self._digits = digits_to_tell_apart(tree.value[leaves].ravel().tolist(), most=6)
+            self._digits = digits_of_each(tree.value[leaves].ravel().tolist())
+            self._usual_digits = min(self._digits.values(), default=DIGITS)
         self._apart = subject.summary is not None and not subject.data_is_training
         self._has_more = bool(self._show or subject.summary or subject.traces)
         is_variance = tree.about.impurity in ("squared error", "variance")
@@ -92,7 +94,7 @@ class Facts:
             return self._tree.targets[target].class_names[self._classes[target].item(node)]
         value = self._tree.value.item(node, target)
         return "+" * (self._tree.about.leaves == "margin" and value > 0) + number_text(
-            value, self._digits
+            value, self._digits.get(value, self._usual_digits)
         )
 
     def _share(self, node: int, target: int) -> float:

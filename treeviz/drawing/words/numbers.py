@@ -1,10 +1,12 @@
 """Numbers as people read them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from decimal import ROUND_DOWN, Decimal
 
 DIGITS = 4
+NOISE = 1e-14  # numbers within this share of each other differ only by rounding
 
 
 def count_text(count: float) -> str:
@@ -30,7 +32,8 @@ def number_text(number: float, digits: int = DIGITS) -> str:
     """Rounded to significant digits, but never in its whole part."""
     if 10**digits - 0.5 <= abs(number) < 1e15:
         return f"{number:,.0f}".replace("-", "−")
-    return f"{number + 0.0:.{digits}g}".replace("-", "−", int(number < 0))
+    grouping = "," if abs(number) >= 1e4 else ""
+    return f"{number + 0.0:{grouping}.{digits}g}".replace("-", "−", int(number < 0))
 
 
 def digits_to_tell_apart(numbers: Iterable[float], most: int = 8) -> int:
@@ -40,6 +43,19 @@ def digits_to_tell_apart(numbers: Iterable[float], most: int = 8) -> int:
         if len({f"{number:.{digits}g}" for number in distinct}) == len(distinct):
             return digits
     return most
+
+
+def digits_of_each(numbers: Iterable[float]) -> dict[float, int]:
+    """Up to six digits for all alike, and more for just those that would still look the same."""
+    waiting, found = list(set(numbers)), {}
+    for digits in range(digits_to_tell_apart(waiting, most=6), 16):
+        alike = defaultdict(list)
+        for number in waiting:
+            found[number] = digits
+            alike[number_text(number, digits)].append(number)
+        clashes = (own for own in alike.values() if max(own) - min(own) > NOISE * abs(own[0]))
+        waiting = [number for own in clashes for number in own]
+    return found
 
 
 def cut_short(number: str, digits: int) -> str:

@@ -13,6 +13,7 @@ from treeviz.model.encoding import encode_column
 from treeviz.model.labels import UNSEEN, label_text
 
 OUR_WORDS = ("missing", "unseen", "other", "any", "never")
+UNREACHABLE = "no row can reach this node"
 HUGE = 1e300  # a range that reaches this far has no end
 
 
@@ -82,7 +83,7 @@ class Phrases:
                 gaps.insert(0, f"= {sentinel}" if is_bare else sentinel)
         subject = f"{name} is " * bool(name)
         if not words:
-            return subject + (" or ".join(gaps) or ("impossible" if name else "never"))
+            return subject + " or ".join(gaps) if gaps else UNREACHABLE if name else "never"
         if gaps and is_denial:
             return subject + " or ".join([*gaps, words.removeprefix(name).lstrip()])
         return " or ".join([words, *gaps])
@@ -156,6 +157,8 @@ class Phrases:
 
 def joined(clauses: Sequence[str]) -> str:
     """Clauses joined by "and", in brackets where their own "or" could mislead."""
+    if UNREACHABLE in clauses:
+        return UNREACHABLE
     if len(clauses) > 1:
         clauses = [f"({clause})" if " or " in clause else clause for clause in clauses]
     return " and ".join(clauses)

@@ -9,7 +9,7 @@ from treeviz.analysis.explaining.change import smallest_change
 from treeviz.analysis.explaining.contributions import contributions
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
-from treeviz.drawing.words.numbers import counted, number_text, share_text
+from treeviz.drawing.words.numbers import counted, digits_to_tell_apart, number_text, share_text
 from treeviz.model import STOP, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Stated
@@ -82,6 +82,7 @@ def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
             confidence = _known(shares[index].item(code)) if shares else None
             kind = "probability of" if _is_plain(model) else "score for"
             name = f"the {kind} {target.class_names[1 if is_binary else code]}"
+            name = "the score (the total path length)" if gives_anomaly_scores(model) else name
         name += f" ({_target_name(model, index)})" * (len(model.targets) > 1)
         outcomes.append(Outcome(prediction, text, confidence, column, scores.item(column), name))
         start += 1 if is_binary else target.width
@@ -176,8 +177,20 @@ def _change(model: Model, rows: Rows, target: int) -> Change | None:
 def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
     if isinstance(model, Ensemble):
         notes = [model.formula] * (model.combining.link != "identity")
-        median = "The contributions are those of the tree that gives the median."
+        if gives_anomaly_scores(model) and model.is_binary:
+            notes.append(_against_offset(model, rows))
+        median = "The contributions are those of the tree that gives the weighted median."
         return (*notes, *[median] * (model.combining.method == "median"))
     stopped = not model.shape.is_leaf[model.route(rows).item()]
     notes = ["No branch takes this row further, so the split's own answer is used."] * stopped
     return tuple(filter(None, (*notes, model.about.caption, *model.about.notes)))
+
+
+def _against_offset(model: Ensemble, rows: Rows) -> str:
+    rule = model.combining
+    numbers = rule.linked(np.array([model.predict_raw(rows).item(), rule.threshold])).tolist()
+    score, offset = (number_text(each, digits_to_tell_apart(numbers)) for each in numbers)
+    return (
+        f"This row's anomaly score is {score}. Below the offset, {offset}, "
+        f"the prediction is {model.targets[0].class_names[0]}."
+    )

@@ -35,7 +35,7 @@ def _combining(model: Ensemble) -> list[str]:
     score = {
         "sum": f"the sum of their {parts}",
         "vote": "the sum of their votes, each of which takes equally from the other classes",
-        "median": "the median of their values",
+        "median": "the weighted median of their values",
     }[rule.method]
     base = f"{_numbers(rule.base)} + " * any(rule.base)
     notes = [f"A row satisfies one rule in each tree. Score = {base}{score}."]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.paths import endings
-from treeviz.drawing.words.numbers import digits_to_tell_apart, number_text
+from treeviz.drawing.words.numbers import digits_of_each, number_text
 from treeviz.drawing.words.phrases import Phrases, joined
 from treeviz.errors import ModelError
 from treeviz.model import Tree
@@ -107,8 +107,8 @@ def _predictions(tree: Tree, nodes: Ints) -> tuple[list[Any], list[str]]:
     for index, target in enumerate(tree.targets):
         if target.classes is None:
             own = tree.value_of(index)[nodes, 0].tolist()
-            digits = digits_to_tell_apart(own, most=6)
-            texts.append([number_text(number, digits) for number in own])
+            digits = digits_of_each(own)
+            texts.append([number_text(number, digits[number]) for number in own])
         else:
             codes = tree.class_of(index)[nodes].tolist()
             own = [target.classes[code] for code in codes]
