@@ -64,7 +64,9 @@ class Router:
                 offset = down * np.arange(start, min(start + BLOCK, len(rows)))
                 states = self._descend(flat, offset, column, rows.has_gaps)
                 ends[start : start + BLOCK] = states >> 2
-        self._check(rows, ends, strict)
+        if len(refused := self.refused(rows, ends)) and strict:
+            row = refused.item(0)
+            raise self._refusal(rows, row, self._splits.feature.item(ends[row]))
         return ends
 
     def _suits_asking_all(self, rows: Rows) -> bool:
@@ -124,11 +126,11 @@ class Router:
             )
         return following
 
-    def _check(self, rows: Rows, ends: Ints, strict: bool) -> None:
-        """A row may end at an inner node only if the split there says that it stops."""
+    def refused(self, rows: Rows, ends: Ints) -> Ints:
+        """The rows that ended at an inner node although its split does not say that they stop."""
         halted = np.flatnonzero(~self._shape.is_leaf[ends])
         if not len(halted):
-            return
+            return halted
         nodes = ends[halted]
         unseen = np.full(len(self._shape), REFUSE)
         for node in np.unique(nodes).tolist():
@@ -142,15 +144,16 @@ class Router:
         features = self._splits.feature[nodes]
         missing = np.isnan(rows.values[halted, rows.position[features]])
         routes = np.where(missing, self._splits.missing[nodes], unseen[nodes])
-        for at in np.flatnonzero(strict & (routes == REFUSE))[:1]:
-            row, feature = int(halted[at]), int(features[at])
-            place = f"Column {self._schema[feature].name!r}, row {rows.first + row}"
-            if missing[at]:
-                raise DataError(
-                    f"{place}: the value is missing, and the model has no route for that. "
-                    "Fill it in, or leave the row out."
-                )
-            raise DataError(
-                f"{place}: the model has no branch for {rows.given(row, feature)!r}. "
-                "Use a category that the tree lists there, or leave the row out."
+        return halted.compress(routes == REFUSE)
+
+    def _refusal(self, rows: Rows, row: int, feature: int) -> DataError:
+        place = f"Column {self._schema[feature].name!r}, row {rows.first + row}"
+        if np.isnan(rows.column(feature)[row]):
+            return DataError(
+                f"{place}: the value is missing, and the model has no route for that. "
+                "Fill it in, or leave the row out."
             )
+        return DataError(
+            f"{place}: the model has no branch for {rows.given(row, feature)!r}. "
+            "Use a category that the tree lists there, or leave the row out."
+        )

@@ -150,6 +150,10 @@ class Tree:
         """
         return self._router(self.encode(X), strict)
 
+    def refused(self, rows: Rows) -> Ints:
+        """The positions of the rows that ``route`` would refuse."""
+        return self._router.refused(rows, self.route(rows, strict=False))
+
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""
         return self.ids[self.route(X)]

@@ -146,14 +146,7 @@ def has_route(model: Predictor, rows: Rows) -> Bools:
         splits, is_inner = tree.splits, ~tree.shape.is_leaf
         refuses_gaps = (splits.missing[is_inner] == REFUSE).any() and rows.has_gaps
         if refuses_gaps or any(getattr(s, "unseen", 0) == REFUSE for s in splits.others.values()):
-            ends = tree.route(rows, strict=False)
-            halted = np.flatnonzero(is_inner[ends])
-            nodes = ends[halted]
-            unseen = np.full(tree.n_nodes, REFUSE)
-            for node, split in splits.others.items():
-                unseen[node] = getattr(split, "unseen", REFUSE)
-            is_gap = np.isnan(rows.values[halted, rows.position[splits.feature[nodes]]])
-            found[halted] &= np.where(is_gap, splits.missing[nodes], unseen[nodes]) != REFUSE
+            found[tree.refused(rows)] = False
     return found
 
 
