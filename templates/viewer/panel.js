@@ -18,6 +18,8 @@ export function showHeading(tree, shade) {
   part("legend", HTMLElement).innerHTML = keys.join("");
 }
 
+const UNREACHABLE = "no row can reach this node"; // as in phrases.py
+
 /** Each feature's last clause on the way down, which Python merged with those before it.
  * @param {Tree} tree @param {number} card */
 function clausesTo(tree, card) {
@@ -30,7 +32,7 @@ function clausesTo(tree, card) {
 export function ruleText(tree, card) {
   const clauses = clausesTo(tree, card);
   const texts = clauses.map(([, alone, among]) => (clauses.length > 1 && among) || alone);
-  return texts.join(" and ") || "always";
+  return texts.includes(UNREACHABLE) ? UNREACHABLE : texts.join(" and ") || "always";
 }
 
 /** @param {Tree} tree @param {number} card a loaded one, or -1 for none @param {Shade} shade */
