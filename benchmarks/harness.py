@@ -11,8 +11,9 @@ import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
+MOST_GROWTH = 12  # in time, for ten times the input
 SECONDS_A_SIDE = 1.5
-MOST_REPEATS = 15
+MOST_REPEATS = 40
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Case:
     peer_name: str = ""
     peer: Callable[[], object] | None = None
     target: float | None = None  # how many times faster than the peer treeviz should be
+    tenth: Callable[[], object] | None = None  # the same job on a tenth of the input
     note: Callable[[], str] | None = None  # anything else worth reporting, such as a size
 
 
@@ -71,19 +73,18 @@ def peak_bytes(job):
 
 def measure(case, memory=True):
     """One row of the results table."""
-    ours, *peer = best_times(case.ours, *filter(None, [case.peer]))
-    ratio = peer[0] / ours if peer else None
-    target = (
-        "" if case.target is None else f"{case.target:.2g}×" + " missed" * (ratio < case.target)
-    )
-    return [
-        case.job + (f" ({case.note()})" if case.note else ""),
-        _seconds(ours),
-        f"{peak_bytes(case.ours) / 1e6:,.1f}" if memory else "",
-        f"{case.peer_name}: {_seconds(peer[0])}" if peer else "",
-        f"{ratio:.1f}×" if peer else "",
-        target,
-    ]
+    ours, *other = best_times(case.ours, *filter(None, [case.peer or case.tenth]))
+    beside = ratio = target = ""
+    if case.tenth:
+        beside, ratio = f"a tenth: {_seconds(other[0])}", f"{ours / other[0]:.1f}× the time"
+        target = f"{MOST_GROWTH}×" + " missed" * (ours > MOST_GROWTH * other[0])
+    elif case.peer:
+        faster = other[0] / ours
+        beside, ratio = f"{case.peer_name}: {_seconds(other[0])}", f"{faster:.{1 + (faster < 1)}f}×"
+        target = f"{case.target:.2g}×" + " missed" * (faster < case.target) if case.target else ""
+    job = case.job + (f" ({case.note()})" if case.note else "")
+    peak = f"{peak_bytes(case.ours) / 1e6:,.1f}" if memory else ""
+    return [job, _seconds(ours), peak, beside, ratio, target]
 
 
 def _seconds(seconds):

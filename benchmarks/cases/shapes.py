@@ -48,7 +48,7 @@ def chinese(leaves):
 SHAPES = {
     "levels": (chain, 5000),
     "children of one node": (fan, 5000),
-    "classes": (lambda classes: fitted(10 * classes, 10, classes), 200),
+    "classes": (lambda classes: fitted(2000, 10, classes), 200),
     "features": (lambda features: fitted(500, features, 2), 10_000),
     "leaves with long Chinese labels": (chinese, 2000),
     "trees": (
@@ -70,7 +70,4 @@ def cases():
     for shape, (make, size) in SHAPES.items():
         small, large = make(size // 10), make(size)
         for job, run in JOBS.items():
-            # The "peer" is the same job at a tenth of the size, so 0.083 is twelve times the time.
-            yield Case(
-                f"{size:,} {shape}: {job}", partial(run, large), "a tenth", partial(run, small)
-            )
+            yield Case(f"{size:,} {shape}: {job}", partial(run, large), tenth=partial(run, small))
