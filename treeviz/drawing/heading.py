@@ -12,7 +12,7 @@ from treeviz.drawing.words.captions import caption
 from treeviz.drawing.words.numbers import digits_of_each, number_text
 
 MARGIN = 24
-NARROWEST = 380  # a caption wraps no tighter than this, however slim the tree
+NARROWEST = 480  # a caption wraps no tighter than this, however slim the tree
 LONGEST_LINE = 900
 MOST_IN_LEGEND = 24
 SWATCH = 11
