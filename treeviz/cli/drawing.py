@@ -9,16 +9,22 @@ import click
 
 from treeviz.cli.common import Command, comma_list
 from treeviz.drawing.options import Options
+from treeviz.outputs.formats import DEFAULT_DPI, DPI_REMEDY, LEAST_DPI, MOST_DPI
 
 
 def _dpi(ctx: click.Context, param: click.Parameter, dpi: float) -> float:
-    if not 10 <= dpi <= 2400:  # click's own range lets nan through
-        raise click.BadParameter("Give a number from 10 to 2,400.")
+    if not LEAST_DPI <= dpi <= MOST_DPI:  # click's own range lets nan through
+        raise click.BadParameter(DPI_REMEDY)
     return dpi
 
 
 dpi_option = click.option(
-    "--dpi", type=float, callback=_dpi, default=192, show_default=True, help="A PNG's resolution."
+    "--dpi",
+    type=float,
+    callback=_dpi,
+    default=DEFAULT_DPI,
+    show_default=True,
+    help="A PNG's resolution.",
 )
 engine_option = click.option(
     "--engine", type=click.Choice(["treeviz", "graphviz"]), help="Who lays out and paints."

@@ -9,7 +9,7 @@ from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Subject
 from treeviz.errors import OptionError
 from treeviz.files import PathLike, write_atomically
-from treeviz.outputs.formats import FORMATS, format_of
+from treeviz.outputs.formats import DEFAULT_DPI, DPI_REMEDY, FORMATS, LEAST_DPI, MOST_DPI, format_of
 
 
 class Picture:
@@ -28,16 +28,18 @@ class Picture:
     def scene(self) -> Scene:
         return compose(self.subject, self.subject.picture_view)
 
-    def save(self, path: PathLike, *, dpi: float = 192, engine: str | None = None) -> None:
+    def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI, engine: str | None = None) -> None:
         """Write the format that the name ends in: .png .svg .pdf .html .dot .txt or .mmd."""
         write_atomically(path, self.to_bytes(format_of(path), dpi=dpi, engine=engine))
 
-    def to_bytes(self, format: str, *, dpi: float = 192, engine: str | None = None) -> bytes:
+    def to_bytes(
+        self, format: str, *, dpi: float = DEFAULT_DPI, engine: str | None = None
+    ) -> bytes:
         """The file's content. ``engine="graphviz"`` has ``dot`` make a PNG, SVG or PDF."""
         if format not in FORMATS:
             raise OptionError(f"format is {format!r}. Choose from {', '.join(FORMATS)}.")
-        if not isinstance(dpi, Real) or not 10 <= float(dpi) <= 2400:
-            raise OptionError(f"dpi is {dpi!r}. Give a number from 10 to 2,400.")
+        if not isinstance(dpi, Real) or not LEAST_DPI <= float(dpi) <= MOST_DPI:
+            raise OptionError(f"dpi is {dpi!r}. {DPI_REMEDY}")
         if engine not in (None, "treeviz", "graphviz"):
             raise OptionError(f"engine is {engine!r}. Choose 'graphviz', or leave it out.")
         if engine == "graphviz" and format in ("png", "svg", "pdf"):

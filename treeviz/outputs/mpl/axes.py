@@ -71,9 +71,7 @@ def _fitted(subject: Subject, width: float, height: float, trim: int) -> tuple[V
         scale = min(*fits, LARGEST_TEXT / DETAIL.size)
         if is_fixed or scale * DETAIL.size >= SMALLEST_TEXT:
             return view, scene, scale
-        if (
-            options.style == "flow"
-        ):  # it shrinks under its text, and drops the labels that no longer fit
+        if options.style == "flow":  # it shrinks, and drops the labels that no longer fit
             size *= 0.85
             is_fixed = size < 0.2
             continue
