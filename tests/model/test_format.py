@@ -16,6 +16,7 @@ from tests.model.samples import random_tree, tree_of
 from treeviz.model import About, Combining, Feature, NumericSplit, OpaqueSplit, Schema, Target
 from treeviz.model.combining import LINKS
 from treeviz.model.format import TREE_FIELDS, from_document, to_json
+from treeviz.model.notes import Note
 
 FILES = Path(__file__).parent / "files"
 TREE = json.loads((FILES / "tree-v1.json").read_bytes())
@@ -69,7 +70,14 @@ def test_every_field_survives():
         cover=np.array([math.inf, -math.inf, 0, 1, 0.1]),
         impurity=odd,
         gain=odd,
-        about=About("s", "margin", "gini", "draws", "c", ("n",)),
+        about=About(
+            "s",
+            "margin",
+            "gini",
+            "draws",
+            (Note("round", (1,)),),
+            (Note("base_score", ((1.5, 2.5),)),),
+        ),
     )
     assert_same_tree(tree, round_trip(tree))
 
@@ -142,7 +150,7 @@ def test_members_are_read_when_first_asked_for():
 @pytest.mark.parametrize(
     ("document", "path", "value", "message"),
     [
-        (TREE, "version", 2, "version 2 .* Upgrade treeviz"),
+        (TREE, "version", 3, "version 3 .* Upgrade treeviz"),
         (TREE, "version", "1", "version is '1', not a whole number"),
         (TREE, "schema.features.0.scale", 2, "newer treeviz.* unknown field 'scale'"),
         (TREE, "schema.features.0", {}, r"features\[0\] lacks 'name'"),

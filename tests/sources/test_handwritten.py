@@ -14,6 +14,7 @@ from sklearn.datasets import load_diabetes, load_iris
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
+from tests.said import notes_of
 from treeviz.model import shape
 from treeviz.sources.handwritten.fields import NAMES
 
@@ -171,7 +172,7 @@ def test_left_when_gives_the_comparison(source):
 def test_an_unstated_comparison_is_shown_in_the_sources_words():
     tree = tv.load(UNSTATED[3], feature_names=["km"])
     assert tree.to_dict() == {"km, threshold 3": {"trueBranch": "a", "falseBranch": "b"}}
-    assert "left_when" in tree.about.notes[0]
+    assert "left_when" in notes_of(tree)[0]
     with pytest.raises(tv.OptionError, match="left_when is 'less'"):
         tv.load(UNSTATED[3], left_when="less")
 

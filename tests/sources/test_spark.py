@@ -12,6 +12,7 @@ from pyspark.ml import Pipeline, PipelineModel, classification, feature, regress
 
 import treeviz as tv
 from tests.models.probes import probe_rows
+from tests.said import notes_of
 
 CITIES = ["Oslo", "北京", "Lima", "Cairo", "Perth"]
 
@@ -193,7 +194,7 @@ def test_a_stage_that_cannot_be_undone_draws_but_does_not_route(tree_pipeline, m
     model = tv.load(
         PipelineModel([*indexers, assembler("age", "code", "floor", output="all"), stage, tree])
     )
-    assert type(stage).__name__ in model.about.notes[0]
+    assert type(stage).__name__ in notes_of(model)[0]
     with pytest.raises(tv.ModelError, match=type(stage).__name__):
         model.predict(X)
 

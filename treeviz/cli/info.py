@@ -11,6 +11,7 @@ from treeviz.drawing.words.numbers import count_text, counted, number_text, shar
 from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
 from treeviz.outputs.exports.terminal import one_line
+from treeviz.words.notes import formula_text, note_text
 
 MOST_LISTED = 10
 METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "weighted median of the leaves"}
@@ -64,7 +65,7 @@ def _combining(model: Model) -> Iterator[Line]:
         return
     yield "Combining", "weighted " * (not is_even) + METHODS[rule.method]
     yield "Base score", _some(number_text(base, 7) for base in rule.base) + " (before the link)"
-    yield "Link", rule.formula
+    yield "Link", formula_text(rule.link, rule.scale, rule.divisor)
 
 
 def _features(model: Model) -> Iterator[Line]:
@@ -81,9 +82,9 @@ def _features(model: Model) -> Iterator[Line]:
 def _notes(model: Model) -> Iterator[Line]:
     trees = trees_of(model)
     if isinstance(model, Ensemble):
-        notes = [note for at in range(len(model)) for note in model.own_notes(at)]
+        notes = [note_text(note) for at in range(len(model)) for note in model.own_notes(at)]
     else:
-        notes = list(model.about.notes)
+        notes = list(map(note_text, model.about.notes))
     opaque = [
         s for tree in trees for s in tree.splits.others.values() if isinstance(s, OpaqueSplit)
     ]

@@ -7,9 +7,7 @@ from typing import Literal
 import numpy as np
 
 from treeviz.model.arrays import Floats
-from treeviz.model.labels import label_text
-
-MOST_BASES = 4  # base scores that a note lists
+from treeviz.model.notes import Note
 
 
 def _softmax(raw: Floats) -> Floats:
@@ -28,7 +26,6 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
     "sort": lambda raw: np.sort(raw, axis=1),
     "isolation": lambda raw: -np.exp2(-raw),
 }
-FORMULAS = {"identity": "{}", "step": "1 if {} > 0, else 0", "isolation": "−2^(−{})"}
 
 
 @dataclass(frozen=True)
@@ -59,32 +56,19 @@ class Combining:
     def linked(self, raw: Floats) -> Floats:
         return LINKS[self.link](raw / self.divisor * self.scale)
 
-    @property
-    def formula(self) -> str:
-        """The output in terms of the raw score, such as ``sigmoid(2 × score)``."""
-        score = "score" if self.divisor == 1 else f"score / {self.divisor}"
-        score = score if self.scale == 1 else f"{_short(self.scale)} × {score}"
-        return FORMULAS.get(self.link, self.link + "({})").format(score)
-
-    def notes(self, at: int, is_margin: bool, formula: str) -> list[str]:
+    def notes(self, at: int, is_margin: bool, formula: Note) -> list[Note]:
         """What a reader of one tree must know about its part in the whole."""
-        weight = self.weights[at]
+        weight = float(self.weights[at])
         if self.method != "sum":
-            share = 100 * weight / (sum(self.weights) or 1)
-            whole = "vote" if self.method == "vote" else "weighted median"
-            return [f"This tree has {share:.3g}% of the weight in the {whole}."]
+            share = float(f"{100 * weight / (sum(self.weights) or 1):.3g}")
+            return [Note(f"{self.method}_share", (share,))]
         if not is_margin:
             return []
-        notes = [f"This tree's leaves count {_short(weight)} times."] * (weight != 1)
+        notes = [Note("leaf_weight", (weight,))] * (weight != 1)
         if self.refusal:
             return notes
         base = self.base[self.columns[at] :][:1] if self.columns else self.base
-        scores = ", ".join([*map(_short, base[:MOST_BASES]), *["…"] * (len(base) > MOST_BASES)])
-        return [f"Leaves add to a base score of {scores}. {formula}", *notes]
-
-
-def _short(number: float) -> str:
-    return label_text(float(f"{number:.6g}") + 0.0).replace("-", "−")
+        return [Note("base_score", (tuple(map(float, base)),)), formula, *notes]
 
 
 def weighted_median(values: Floats, weights: Floats) -> Floats:

@@ -14,6 +14,7 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.combining import Combining, weighted_median
 from treeviz.model.encoding import Rows, encode
 from treeviz.model.labels import label_array
+from treeviz.model.notes import Note
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.tree import Tree
 
@@ -101,29 +102,30 @@ class Ensemble(Sequence[Tree]):
             self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
         return self._members[at]
 
-    def own_notes(self, at: int) -> tuple[str, ...]:
+    def own_notes(self, at: int) -> tuple[Note, ...]:
         """A member's notes, without those on its part in the whole."""
         about = self[at].about
         added = self.combining.notes(at, about.leaves == "margin", self.formula)
         return tuple(note for note in about.notes if note not in added)
 
-    def _caption(self, at: int) -> str:
+    def _caption(self, at: int) -> tuple[Note, ...]:
         rule = self.combining
-        parts = [f"Tree {at} of {len(self):,} (counting from 0) in {self.source}"]
+        parts = [Note("member", (at, len(self), self.source))]
         if rule.rounds:
-            parts.append(f"round {rule.rounds[at]}")
+            parts.append(Note("round", (rule.rounds[at],)))
         if rule.columns and (self.is_classifier or len(rule.base) > 1):
             kind = "class" if self.is_classifier and len(self.targets) == 1 else "output"
-            parts.append(f"{kind} {self._names_of_column(rule.columns[at])[0]}")
-        return ", ".join(parts)
+            parts.append(Note(kind, self._names_of_column(rule.columns[at])[:1]))
+        return tuple(parts)
 
     @cached_property
-    def formula(self) -> str:
-        """A sentence such as ``Probability = sigmoid(2 × score).``"""
-        link = self.combining.link
-        is_share = self.is_classifier and not (self.is_binary and link in ("identity", "step"))
-        output = "Probability" if is_share else "Output" if self.is_classifier else "Prediction"
-        return f"{'Anomaly score' if link == 'isolation' else output} = {self.combining.formula}."
+    def formula(self) -> Note:
+        """What the output is, in terms of the raw score."""
+        rule = self.combining
+        is_share = self.is_classifier and not (self.is_binary and rule.link in ("identity", "step"))
+        output = "probability" if is_share else "output" if self.is_classifier else "prediction"
+        output = "anomaly" if rule.link == "isolation" else output
+        return Note(f"{output}_formula", (rule.link, float(rule.scale), rule.divisor))
 
     @property
     def is_classifier(self) -> bool:

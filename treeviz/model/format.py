@@ -12,12 +12,13 @@ from treeviz.model.boundary import exact_cut
 from treeviz.model.codec import codec_of, damaged, expect, expect_fields, write_float
 from treeviz.model.combining import LINKS, Combining
 from treeviz.model.ensemble import Ensemble, Model
+from treeviz.model.migration import migrated
 from treeviz.model.schema import Schema, Target
 from treeviz.model.shape import Shape
 from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
 from treeviz.model.tree import STATISTICS, About, Tree
 
-VERSION = 1
+VERSION = 2
 OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
 Targets = tuple[Target, ...]
 SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing": int, "cut": float}
@@ -47,7 +48,7 @@ def _write_member(ensemble: Ensemble, at: int) -> dict[str, Any]:
     """The ensemble gives its members their captions, some notes, and their classes."""
     tree, notes = ensemble[at], ensemble.own_notes(at)
     own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
-    return own | _write_tree(tree, replace(tree.about, caption="", notes=notes))
+    return own | _write_tree(tree, replace(tree.about, caption=(), notes=notes))
 
 
 def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
@@ -104,6 +105,7 @@ def from_document(parsed: Any) -> Model:
             f"The file is in version {version} of treeviz's format, and this treeviz reads up to "
             f"version {VERSION}. Upgrade treeviz."
         )
+    parsed = migrated(parsed)
     fields = {"format", "version", "schema", "targets"}
     fields |= {"source", "combining", "trees"} if "trees" in parsed else {"tree"}
     expect_fields(parsed, "the document", fields, fields)

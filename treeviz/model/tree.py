@@ -14,6 +14,7 @@ from treeviz.model.checks import check_tree
 from treeviz.model.conditions import Condition
 from treeviz.model.encoding import Rows, encode
 from treeviz.model.labels import label_array
+from treeviz.model.notes import Note
 from treeviz.model.routing import Router
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.shape import Shape
@@ -30,8 +31,8 @@ class About:
     leaves: Literal["prediction", "margin", "path length"] = "prediction"
     impurity: str = "impurity"  # the measure's name
     weight: Literal["weight", "draws"] = "weight"
-    caption: str = ""  # which member of which ensemble this is
-    notes: tuple[str, ...] = ()  # sentences that belong on every picture
+    caption: tuple[Note, ...] = ()  # which member of which ensemble this is
+    notes: tuple[Note, ...] = ()  # what belongs on every picture
 
 
 @dataclass(frozen=True, eq=False, repr=False)

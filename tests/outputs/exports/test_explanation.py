@@ -27,6 +27,7 @@ from tests.outputs.invented import (
     stump,
     tree_from,
 )
+from tests.said import notes_of
 from treeviz.model import STOP, CategorySplit, Feature, NumericSplit, OpaqueSplit, Schema
 
 IRIS = load_iris()
@@ -187,5 +188,5 @@ def test_an_isolation_forest_gives_its_score_and_offset():
 
 def test_adaboosts_median_is_called_weighted():
     model = tv.load(AdaBoostRegressor(n_estimators=3, random_state=0).fit(X, IRIS.target))
-    for notes in tv.explain(model, X.iloc[0]).notes, tv.rules(model).notes, model[0].about.notes:
+    for notes in tv.explain(model, X.iloc[0]).notes, tv.rules(model).notes, notes_of(model[0]):
         assert "the weighted median" in " ".join(notes)

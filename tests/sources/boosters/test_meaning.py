@@ -20,6 +20,7 @@ import treeviz as tv
 from tests.models import boosters
 from tests.models.boosters import ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
 from tests.models.probes import probe_rows
+from tests.said import caption_of, notes_of
 from tests.sources.boosters.test_agreement import assert_agrees
 from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import OpaqueSplit
@@ -60,7 +61,7 @@ def test_counts_are_the_training_rows_that_arrive(library, statistic):
 def test_a_member_knows_its_round_and_class():
     model = tv.load(fitted("lightgbm multiclass").model)
     assert model[1, "mid"] is model[4]
-    assert "round 1, class mid" in model[4].about.caption
+    assert "round 1, class mid" in caption_of(model[4])
     assert model[4].about.leaves == "margin"
 
 
@@ -72,7 +73,7 @@ def test_vector_leaves_follow_the_class_names():
 @pytest.mark.parametrize("name", ["xgboost regressor", "xgboost named", "xgboost pruned"])
 def test_the_way_of_missing_values_can_always_be_read(name):
     for tree in tv.load(fitted(name).model):
-        assert any("Missing values go with the higher values" in note for note in tree.about.notes)
+        assert any("Missing values go with the higher values" in note for note in notes_of(tree))
         for node in np.flatnonzero(tree.splits.missing == 0):
             assert answers(tree, node)[0].endswith("or missing")
 
@@ -85,7 +86,7 @@ def test_a_forest_round_holds_many_trees_for_each_class():
 def test_the_base_score_and_link_are_given():
     model = tv.load(fitted("xgboost regressor").model)
     assert model.combining.base == pytest.approx([Y.mean()])
-    assert f"base score of {Y.mean():.6g}. Prediction = score" in model[0].about.notes[0]
+    assert f"base score of {Y.mean():.6g}. Prediction = score" in " ".join(notes_of(model[0]))
 
 
 def test_missing_rows_take_one_branch_and_it_says_so():
@@ -135,7 +136,7 @@ def test_names_that_an_older_xgboost_cut_short_are_not_shown():
     document["learner"]["gradient_booster"]["model"]["cats"]["enc"][3] = cut_short
     model = tv.load(document | {"version": [3, 2, 0]})
     assert set(model.schema[3].categories) <= set(range(5))
-    assert any("by their codes" in note for tree in model for note in tree.about.notes)
+    assert any("by their codes" in note for tree in model for note in notes_of(tree))
 
 
 def test_a_frame_is_not_matched_to_the_codes_of_an_older_xgboost():
@@ -184,7 +185,7 @@ def test_xgboost_stops_early_where_its_library_does(tmp_path):
     booster.save_model(tmp_path / "model.json")
     for source in booster, tmp_path / "model.json":
         assert_agrees(tv.load(source), booster, X)
-        assert "3 later trees" in tv.load(source)[0].about.notes[-1]
+        assert "3 later trees" in notes_of(tv.load(source)[0])[-1]
     everything = native(booster).inplace_predict(X)
     np.testing.assert_allclose(tv.load(native(booster)).predict(X), everything, rtol=1e-6)
 
@@ -283,7 +284,7 @@ def test_catboost_categories_without_names_get_placeholders():
     split = opaque_splits(model)[0]
     assert split.question in ONE_HOT["cat_features"]
     assert split.answers[0] == f"not {split.answers[1]}" and split.answers[1].startswith("#")
-    assert any("pool=" in note for tree in model for note in tree.about.notes)
+    assert any("pool=" in note for tree in model for note in notes_of(tree))
     with pytest.raises(tv.ModelError, match="pool="):
         model.predict(frame)
 
@@ -372,4 +373,4 @@ def test_xgboosts_conditions_on_categories_say_where_missing_values_go():
     model.fit(rows, rows["city"] == "Lima").get_booster().set_attr(best_iteration="0")
     tree = tv.load(model)[0]
     assert ["missing" in each for each in answers(tree, 0)].count(True) == 1
-    assert "Fitting stopped early: 1 later tree is not used." in tree.about.notes
+    assert "Fitting stopped early: 1 later tree is not used." in notes_of(tree)

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models.scikit import fitted
+from tests.said import caption_of, notes_of
 from tests.sources.scikit.agreement import assert_agrees
 
 
@@ -19,7 +20,7 @@ def test_a_forests_tree_tells_rows_from_draws():
     drawn = case.model.estimators_samples_[2]
     assert (tree.rows[0], tree.weight[0]) == (len(set(drawn)), len(drawn))
     assert tree.about.weight == "draws"
-    assert tree.about.caption.startswith("Tree 2 of 4")
+    assert caption_of(tree).startswith("Tree 2 of 4")
     assert tree.targets[0].classes == ("high", "low", "mid")
     assert [feature.has_missing for feature in tree.schema.features] == [True, True, False]
 
@@ -33,7 +34,7 @@ def test_weights_that_are_not_draws_are_not_called_so():
 def test_a_resample_says_that_its_rows_repeat():
     tree = tv.load(fitted("adaboost regressor").model)[1]
     assert (tree.rows[0], tree.weight) == (240, None)
-    assert "a row may count more than once" in tree.about.notes[-1]
+    assert "a row may count more than once" in notes_of(tree)[-1]
 
 
 def test_only_the_chosen_tree_is_converted():
@@ -66,21 +67,21 @@ def test_inner_values_are_kept_only_if_they_average_their_leaves():
 def test_a_tree_is_chosen_by_round_and_class(name):
     model = tv.load(fitted(name).model)
     assert model[1, "low"] is model[4]
-    assert model[4].about.caption.endswith("round 1, class low")
-    assert model[4].about.notes[0].endswith("Probability = softmax(score).")
+    assert caption_of(model[4]).endswith("round 1, class low")
+    assert notes_of(model[4])[1] == ("Probability = softmax(score).")
 
 
 def test_the_base_score_is_on_every_boosted_tree():
     model = ensemble.GradientBoostingRegressor(n_estimators=2).fit([[0], [1]], [99, 102])
     for tree in tv.load(model):
-        assert tree.about.notes == ("Leaves add to a base score of 100.5. Prediction = score.",)
-    assert "sigmoid(2 × score)" in tv.load(fitted("exponential boosting").model)[0].about.notes[0]
+        assert notes_of(tree) == ("Leaves add to a base score of 100.5.", "Prediction = score.")
+    assert "sigmoid(2 × score)" in notes_of(tv.load(fitted("exponential boosting").model)[0])[1]
 
 
 def test_an_adaboost_tree_gives_its_weight():
     model = fitted("adaboost").model
     share = 100 * model.estimator_weights_[1] / model.estimator_weights_.sum()
-    assert f"has {share:.3g}% of the weight in the vote" in tv.load(model)[1].about.notes[0]
+    assert f"has {share:.3g}% of the weight in the vote" in notes_of(tv.load(model)[1])[0]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_a_start_that_varies_by_row_is_refused():
     model = ensemble.GradientBoostingRegressor(n_estimators=2, init=LinearRegression()).fit(X, y)
     loaded = tv.load(model)
     np.testing.assert_array_equal(loaded.apply(X), model.apply(X))
-    assert loaded[0].about.notes == ()
+    assert notes_of(loaded[0]) == ()
     with pytest.raises(tv.ModelError, match="LinearRegression"):
         loaded.predict(X)
 

@@ -22,6 +22,7 @@ import treeviz as tv
 from tests.models.probes import probe_rows
 from tests.models.scikit import MIXED, NUMBERS, WORDS, Fitted, Recipe, fit, fitted, people, prepared
 from tests.outputs import engines
+from tests.said import notes_of
 from tests.sources.scikit.agreement import answers, assert_agrees, assert_exact
 
 SCALERS = [
@@ -227,7 +228,7 @@ def test_xgboosts_usual_way_is_not_claimed_for_encoded_columns():
     model = prepared(OneHotEncoder(handle_unknown="ignore"), final=FINALS["xgboost"]())
     tree = tv.load(model.fit(X, X.city == "Oslo"))[0]
     assert tree.splits[0].missing == 0 and answers(tree) == ["city ≠ Oslo", "city = Oslo"]
-    assert tree.about.notes[1].startswith("Except in encoded columns, missing values go")
+    assert notes_of(tree)[2].startswith("Except in encoded columns, missing values go")
 
 
 def test_a_selector_that_rejects_gaps_still_passes_sparse_zeros():
@@ -255,7 +256,7 @@ def test_raw_rows_are_never_routed_past_a_step_that_cannot_be_undone(final, tmp_
     for loaded in tv.load(case.model), tv.load(tmp_path / "model.json"):
         tree = loaded if isinstance(loaded, tv.Tree) else loaded[0]
         assert {tree.schema[at].name for at in tree.used_features} == {"pca0", "pca1", "pca2"}
-        assert tree.about.notes == ("All splits are on outputs of PCA, not on the raw columns.",)
+        assert notes_of(tree) == ("All splits are on outputs of PCA, not on the raw columns.",)
         for model in loaded, tree:
             with pytest.raises(tv.ModelError, match=r"PCA.*pipeline\[-1\]"):
                 model.predict(case.X)
@@ -271,9 +272,7 @@ def test_other_columns_keep_their_units_beside_such_a_step():
     tree = tv.load(make_pipeline(steps, DecisionTreeRegressor(max_depth=6)).fit(X, score))
     names = {tree.schema[at].name for at in tree.used_features}
     assert names == {"age", "height (transformed)", "pca0"}
-    assert (
-        "Some splits are on outputs of FunctionTransformer and PCA, then St" in tree.about.notes[0]
-    )
+    assert "Some splits are on outputs of FunctionTransformer and PCA → St" in notes_of(tree)[0]
     assert (tree.splits.threshold[tree.splits.feature == 0] > 18).all()
 
 

@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 import treeviz as tv
 from tests.models.probes import probe_rows
 from tests.models.scikit import fitted
+from tests.said import notes_of
 from tests.sources.scikit.agreement import answers, assert_agrees
 
 IRIS = load_iris(return_X_y=True)
@@ -111,7 +112,7 @@ def test_a_tree_taken_out_of_a_forest_reads_codes(name):
     case = fitted(name)
     member = case.model.estimators_[1]
     tree = tv.load(member)
-    assert "codes" in tree.about.notes[0]
+    assert "codes" in notes_of(tree)[0]
     codes = case.model._preprocess_X(case.X, reset=False)
     np.testing.assert_array_equal(tree.apply(codes), case.model.apply(case.X)[:, 1])
 

@@ -10,6 +10,7 @@ from treeviz.drawing.words.facts import WORSE, Facts, value_text
 from treeviz.drawing.words.numbers import counted
 from treeviz.drawing.words.phrases import Phrases
 from treeviz.drawing.words.wording import CATEGORY_ROOM
+from treeviz.words.notes import caption_text, note_text
 
 
 class Caption(NamedTuple):
@@ -34,7 +35,8 @@ def caption(subject: Subject, view: View) -> Caption:
     size = counted(subject.leaves_below.item(root), "leaf", "leaves")
     if folded := sum(map(len, view.folds.values())):
         size += f", {counted(folded, 'branch', 'branches')} folded"
-    lines = [" · ".join(filter(None, [*facts, size, tree.about.caption])), *tree.about.notes]
+    lines = [" · ".join(filter(None, [*facts, size, caption_text(tree.about.caption)]))]
+    lines += map(note_text, tree.about.notes)
     if root:
         phrases = Phrases(tree.schema, complete=False, room=2 * CATEGORY_ROOM)
         where = phrases.sentence(list(conditions_to(tree, root).values()))

@@ -17,6 +17,7 @@ from treeviz.memory import collector_paused
 from treeviz.outputs.html.members import Budget, holding_note, members_of
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
+from treeviz.words.notes import note_text
 
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
 
@@ -86,5 +87,5 @@ def _settings(subject: Subject, light: Theme, dark: Theme) -> dict[str, Any]:
 
 def _label(position: int, member: Subject) -> str:
     """``Tree 4, round 1, class Gentoo``"""
-    role = member.tree.about.caption.split(", ", 1)[1:]
+    role = list(map(note_text, member.tree.about.caption[1:]))
     return printable(", ".join([f"Tree {position}", *role]))

@@ -15,6 +15,7 @@ from treeviz.model.arrays import Floats, Ints
 from treeviz.outputs.plots.marks import point_area
 from treeviz.outputs.plots.palette import Palette, shape_of, value_name
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
+from treeviz.words.notes import caption_text
 
 ORANGE, BLUE = CLASS_COLORS[:2]
 MOST_BARS = 24
@@ -137,7 +138,7 @@ def _finish(
     panel.open_frame("y")
     if palette.is_classes or has_scale:
         palette.key(value_name(tree, output) or "prediction", values)
-    panel.note([f"{tree.about.caption}."] * bool(tree.about.caption))
+    panel.note([f"{caption_text(tree.about.caption)}."] * bool(tree.about.caption))
 
 
 def _log_axis(panel: Panel, name: str, label: str) -> None:

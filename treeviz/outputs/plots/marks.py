@@ -18,6 +18,7 @@ from treeviz.model.arrays import Floats
 from treeviz.model.labels import is_missing, label_text
 from treeviz.outputs.plots.palette import shape_of
 from treeviz.outputs.plots.panel import Panel, shortened
+from treeviz.words.notes import caption_text
 
 BINS = 32, 22
 MOST_STATED = 8
@@ -124,7 +125,11 @@ def draw_counts(
 def slice_notes(*views: View) -> list[str]:
     """What a reader must know to trust the models' part of the plot."""
     models = (view.plane.model for view in views)
-    notes = [f"{m.about.caption}." for m in models if isinstance(m, Tree) and m.about.caption]
+    notes = [
+        f"{caption_text(m.about.caption)}."
+        for m in models
+        if isinstance(m, Tree) and m.about.caption
+    ]
     if stated := list(dict.fromkeys(each for view in views for each in _held(view))):
         n_shown = max(MOST_STATED, views[0].plane.n_given)
         rest = f" and {len(stated) - n_shown:,} more at their medians or modes"

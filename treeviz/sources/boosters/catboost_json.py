@@ -23,6 +23,7 @@ from treeviz.model import (
 )
 from treeviz.model.arrays import Ints
 from treeviz.model.labels import Label
+from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import Nodes, require
 
@@ -42,7 +43,6 @@ LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
 KINDS = "float_features", "categorical_features", "text_features", "embedding_features"
 LARGEST = float(np.finfo(np.float32).max)  # a border here sets the missing values apart
 NAMING = "save_model('model.json', format='json', pool=Pool(X, cat_features=…))"
-UNNAMED_NOTE = f"CatBoost keeps only a hash (#) of each category. For names, use {NAMING}."
 UNCERTAINTY = (
     "treeviz cannot reproduce the variance of CatBoost's RMSEWithUncertainty. "
     "Draw its trees, and predict with CatBoost."
@@ -91,7 +91,7 @@ def read(
         nodes = (_oblivious if "leaf_values" in tree else _nested)(tree, questions, width)
         others = nodes.splits.others.values()
         unnamed = any(isinstance(s, OpaqueSplit) and NAMING in s.refusal for s in others)
-        return nodes._replace(notes=(UNNAMED_NOTE,) * unnamed)
+        return nodes._replace(notes=(Note("category_hashes"),) * unnamed)
 
     return common.ensemble(source, questions.schema, targets, rule, nodes_of)
 

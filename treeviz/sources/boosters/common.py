@@ -12,9 +12,9 @@ from treeviz.errors import ModelError, TreevizError
 from treeviz.model import About, Combining, Ensemble, Schema, Shape, Splits, Target, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.labels import Label, as_label
+from treeviz.model.notes import Note
 
 MAX_COLUMNS = 2_000_000
-USUAL_WAY = "Missing values go"  # how the note on their usual branch begins
 DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 Children = Callable[[Any], Sequence[Any]]
@@ -28,7 +28,7 @@ class Nodes(NamedTuple):
     value: Floats  # only the leaves' entries are used
     ids: Ints
     statistics: dict[str, Floats]  # NaN where the library has none
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Wrapper(NamedTuple):

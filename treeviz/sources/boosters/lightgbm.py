@@ -10,6 +10,7 @@ import numpy as np
 from treeviz.errors import ModelError
 from treeviz.model import CategorySplit, Combining, Ensemble, Feature, Schema, Shape, Splits
 from treeviz.model.arrays import Floats, Ints
+from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import Nodes, Wrapper, require
 from treeviz.sources.boosters.lightgbm_names import Column, names_by_column
@@ -28,7 +29,6 @@ _OBJECTIVES = {
 }
 LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary", "multiclass", "multiclassova")
-FIRST_ROUND_NOTE = "LightGBM adds any starting score to the leaves of round 0."
 
 
 class Grown(NamedTuple):
@@ -94,7 +94,7 @@ def read(saved: Saved, wrapper: Wrapper | None = None) -> Ensemble:
 
     def nodes_of(at: int) -> Nodes:
         tree = saved.tree(at)
-        notes = (FIRST_ROUND_NOTE,) * (at < width and not is_forest)
+        notes = (Note("first_round"),) * (at < width and not is_forest)
         splits = _splits(tree, schema, second_readings)
         return Nodes(tree.shape, splits, tree.value, tree.ids, tree.statistics, notes)
 

@@ -15,6 +15,7 @@ from treeviz.model import CategorySplit, Combining, Ensemble, Feature, Schema, S
 from treeviz.model.arrays import Floats
 from treeviz.model.boundary import exact_cut
 from treeviz.model.labels import Label
+from treeviz.model.notes import Note
 from treeviz.sources.boosters import common, ubjson
 from treeviz.sources.boosters.common import Nodes, Wrapper, require
 
@@ -32,7 +33,6 @@ _OBJECTIVES = {
 LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
 HISTOGRAMS = [2]  # the version from which missing values go right by default
-CODES_NOTE = "Categories are shown by their codes, as the model holds no usable names for them."
 UNNAMED = (
     "XGBoost before 3.1 read a frame's categories by their codes and kept no names, so rows "
     "cannot be matched to them. Fit the model with a newer XGBoost."
@@ -101,13 +101,9 @@ def read_document(
         refusal=refusal,
     )
     schema = _schema(learner, model, version, sentinel)
-    unused = (
-        "1 later tree is" if len(trees) - kept == 1 else f"{len(trees) - kept:,} later trees are"
-    )
-    stopped = f"Fitting stopped early: {unused} not used."
+    stopped = Note("stopped_early", (len(trees) - kept,))
     # XGBoost does not record which columns had missing values, so silence would hide their way.
-    side = "lower" if version < HISTOGRAMS else "higher"
-    usual = f"{common.USUAL_WAY} with the {side} values unless a condition says otherwise."
+    usual = Note("missing_lower" if version < HISTOGRAMS else "missing_higher")
     notes = (usual,) + (stopped,) * (kept < len(trees))
     return common.ensemble(
         wrapper.name if wrapper else "XGBoost model",
@@ -224,7 +220,7 @@ def category_split(
     return CategorySplit(column, (tuple(sorted(known - right)), tuple(sorted(right))), missing)
 
 
-def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[str, ...]) -> Nodes:
+def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[Note, ...]) -> Nodes:
     shape, order = Shape.of_binary(tree["left_children"], tree["right_children"])
     column = np.where(shape.is_leaf, -1, np.asarray(tree["split_indices"], np.intp)[order])
     missing = 1 - np.asarray(tree["default_left"], np.intp)[order]
@@ -250,5 +246,5 @@ def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[str, ..
     keys = {"cover": "sum_hessian", "gain": "loss_changes"}
     statistics = {name: single(tree[key])[order] for name, key in keys.items() if key in tree}
     if any(schema[split.feature].rounding for split in others.values()):
-        notes += (CODES_NOTE,)
+        notes += (Note("unnamed_categories"),)
     return Nodes(shape, splits, value, order, statistics, notes)

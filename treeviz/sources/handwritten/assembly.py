@@ -45,7 +45,7 @@ def assemble(walked: Walked, source: str) -> Tree:
         about=About(
             source,
             impurity=next((own.measure for own in facts if own.measure), "impurity"),
-            notes=tuple(filter(None, [next(filter(None, notes), "")])),
+            notes=tuple(filter(None, notes))[:1],
         ),
     )
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeviz.model.labels import Label, as_label
+from treeviz.model.notes import Note
 
 SCALARS = (str, int, float, np.generic, bytes, numbers.Number, datetime.date, enum.Enum)
 FeatureName = str | int  # a name, or a column's position
@@ -43,7 +44,7 @@ class Unstated(NamedTuple):
     words: str
     answers: tuple[str, ...]
     refusal: str
-    note: str = ""
+    note: Note | None = None
 
 
 class Branch(NamedTuple):

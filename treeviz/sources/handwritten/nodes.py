@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.model.labels import label_text
+from treeviz.model.notes import Note
 from treeviz.sources.handwritten.drafts import (
     Branch,
     Draft,
@@ -141,7 +142,8 @@ def _two_way(fields: Fields, first: Branch, second: Branch, left_when: str | Non
         return comparison(feature, sign, number, first, second)
     cause = f"does not say which values go to the child {names[0]!r}. {SET_LEFT_WHEN}"
     words = f", threshold {label_text(number)}"
-    return Unstated(feature, words, names, f"it {cause}", f"The tree {cause}"), (first, second)
+    note = Note("side_unknown", names[:1])
+    return Unstated(feature, words, names, f"it {cause}", note), (first, second)
 
 
 def _name_of(branch: Branch) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from treeviz.errors import ModelError
 from treeviz.model import Combining, Ensemble, Schema, Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.notes import Note
 from treeviz.sources.scikit.bisection import last_true
 from treeviz.sources.scikit.categories import native_categories
 from treeviz.sources.scikit.trees import features_with_missing, read_nodes, schema_of, targets_of
@@ -100,8 +101,7 @@ def _with_draws(tree: Tree) -> Tree:
 
 def _resampled(tree: Tree) -> Tree:
     """A tree that was given a copy of each row drawn, so that its distinct rows are unknown."""
-    note = "Fitted on a resample, in which a row may count more than once."
-    return tree.relabelled(about=replace(tree.about, notes=(note,)))
+    return tree.relabelled(about=replace(tree.about, notes=(Note("resampled"),)))
 
 
 def _shares(member: Any, target: Target) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 from treeviz.errors import ModelError
 from treeviz.model import Model, Schema, Tree
-from treeviz.sources.boosters.common import USUAL_WAY
+from treeviz.model.notes import Note
 from treeviz.sources.loading import read_object
 from treeviz.sources.scikit.columns import Lost, Traced
 from treeviz.sources.scikit.readings import Reading, raw_schema
@@ -45,8 +45,8 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
     used = model.used_features if isinstance(model, Tree) else range(len(readings))
     if causes := _causes(readings, used):
         refusal = (
-            f"The model splits on outputs of {causes}, which treeviz cannot compute from raw "
-            "rows. Load pipeline[-1], and give it pipeline[:-1].transform(X)."
+            f"The model splits on outputs of {' and '.join(causes)}, which treeviz cannot "
+            "compute from raw rows. Load pipeline[-1], and give it pipeline[:-1].transform(X)."
         )
         schema = replace(schema, refusal=refusal)
     if isinstance(model, Tree):
@@ -61,16 +61,18 @@ def _in_raw_terms(tree: Tree, schema: Schema, readings: list[Reading]) -> Tree:
     about, used = tree.about, tree.used_features
     if any(getattr(readings[at].column, "categories", None) for at in used):
         # An encoder turns a gap into numbers before the booster sees it.
-        narrower = f"Except in encoded columns, {USUAL_WAY.lower()}"
-        about = replace(about, notes=tuple(n.replace(USUAL_WAY, narrower) for n in about.notes))
+        narrower = {
+            Note(kind): Note(f"unencoded_{kind}") for kind in ("missing_lower", "missing_higher")
+        }
+        about = replace(about, notes=tuple(narrower.get(note, note) for note in about.notes))
     if causes := _causes(readings, used):
-        which = "Some" if any(isinstance(readings[at].column, Traced) for at in used) else "All"
-        note = f"{which} splits are on outputs of {causes}, not on the raw columns."
+        which = "some" if any(isinstance(readings[at].column, Traced) for at in used) else "all"
+        note = Note(f"{which}_splits_derived", (causes,))
         about = replace(about, notes=(*about.notes, note))
     return replace(tree, schema=schema, splits=restated(tree, schema, readings), about=about)
 
 
-def _causes(readings: list[Reading], features: Iterable[int]) -> str:
+def _causes(readings: list[Reading], features: Iterable[int]) -> tuple[str, ...]:
     """The steps that keep any of these features from being traced."""
     columns = (readings[feature].column for feature in features)
-    return " and ".join(dict.fromkeys(each.cause for each in columns if isinstance(each, Lost)))
+    return tuple(dict.fromkeys(each.cause for each in columns if isinstance(each, Lost)))

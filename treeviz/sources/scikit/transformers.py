@@ -61,7 +61,7 @@ def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Colu
         return list(filter(None, outputs))
     names = _names_out(step, columns, len(outputs) or width)
     earlier = dict.fromkeys(each.cause for each in columns if isinstance(each, Lost))
-    cause = ", then ".join([*earlier, type(step).__name__])
+    cause = " → ".join([*earlier, type(step).__name__])
     sparse = getattr(step, "sparse_output", ".feature_extraction." in type(step).__module__)
     return [
         replace(column, name=name) if column else Lost(name, cause, sparse)

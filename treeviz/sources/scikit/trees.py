@@ -9,6 +9,7 @@ import numpy as np
 from treeviz.model import REFUSE, About, CategorySplit, Schema, Shape, Splits, Target, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.labels import as_label
+from treeviz.model.notes import Note
 from treeviz.sources.scikit import categories
 
 IMPURITIES = {
@@ -20,7 +21,6 @@ IMPURITIES = {
     "poisson": "half Poisson deviance",
 }
 CATEGORY_ROUTES = {1: categories.bitset_routes, 2: categories.hash_routes}  # by ``split_kind``
-CODES_NOTE = "Categories are shown as codes. Load the whole forest to see their names."
 
 
 def read_tree(estimator: Any) -> Tree:
@@ -28,7 +28,7 @@ def read_tree(estimator: Any) -> Tree:
     schema = schema_of(estimator, known, features_with_missing(estimator.tree_))
     if known and not categories.has_encoder(estimator):
         tree = read_nodes(estimator, schema, targets_of(estimator), unseen_is_missing=False)
-        return tree.relabelled(about=replace(tree.about, notes=(CODES_NOTE,)))
+        return tree.relabelled(about=replace(tree.about, notes=(Note("category_codes"),)))
     return read_nodes(estimator, schema, targets_of(estimator))
 
 

@@ -25,6 +25,7 @@ from treeviz.model import (
     Tree,
 )
 from treeviz.model.labels import Label
+from treeviz.model.notes import Note
 from treeviz.sources.spark.columns import NAN, Slot, numbered, traced
 
 KIND = re.compile(r"(DecisionTree|RandomForest|GBT)(Classification|Regression)Model")
@@ -47,7 +48,7 @@ def read(source: Any) -> Model:
         leaves="margin" if is_boosted else "prediction",
         impurity=model.getImpurity(),
         weight="draws" if is_drawn and not has_weights else "weight",
-        notes=tuple({f"Some features are outputs of {s.made_by}.": 0 for s in slots if s.made_by}),
+        notes=tuple({Note("derived_features", (s.made_by,)): 0 for s in slots if s.made_by}),
     )
 
     def convert(at: int) -> Tree:

@@ -19,6 +19,7 @@ from treeviz.model.labels import as_label
 from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
 from treeviz.outputs.exports.explanation.reasons import Wording, value_text
 from treeviz.outputs.exports.explanation.records import Change, Explanation, Reason
+from treeviz.words.notes import caption_text, note_text
 
 
 class Outcome(NamedTuple):
@@ -176,14 +177,18 @@ def _change(model: Model, rows: Rows, target: int) -> Change | None:
 
 def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
     if isinstance(model, Ensemble):
-        notes = [model.formula] * (model.combining.link != "identity")
+        notes = [note_text(model.formula)] * (model.combining.link != "identity")
         if gives_anomaly_scores(model) and model.is_binary:
             notes.append(_against_offset(model, rows))
         median = "The contributions are those of the tree that gives the weighted median."
         return (*notes, *[median] * (model.combining.method == "median"))
     stopped = not model.shape.is_leaf[model.route(rows).item()]
     notes = ["No branch takes this row further, so the split's own answer is used."] * stopped
-    return tuple(filter(None, (*notes, model.about.caption, *model.about.notes)))
+    return tuple(
+        filter(
+            None, (*notes, caption_text(model.about.caption), *map(note_text, model.about.notes))
+        )
+    )
 
 
 def _against_offset(model: Ensemble, rows: Rows) -> str:

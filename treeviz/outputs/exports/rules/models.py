@@ -9,6 +9,7 @@ from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.ensemble import member
 from treeviz.outputs.exports.rules.records import Clauses, tree_rules
 from treeviz.outputs.exports.rules.table import Rules
+from treeviz.words.notes import caption_text, note_text
 
 
 def rules_of(model: Model, *, exact: bool = False, tree: Any = None) -> Rules:
@@ -17,11 +18,14 @@ def rules_of(model: Model, *, exact: bool = False, tree: Any = None) -> Rules:
     if isinstance(model, Ensemble) and tree is None:
         rules = tuple(r for at, own in enumerate(model) for r in tree_rules(own, clauses, at))
         notes = _combining(model)
-        notes += (note for at in range(len(model)) for note in model.own_notes(at))
+        notes += (note_text(note) for at in range(len(model)) for note in model.own_notes(at))
     else:
         at = None if isinstance(model, Tree) else model.position(tree)
         own = member(model, tree)
-        rules, notes = tuple(tree_rules(own, clauses, at)), [own.about.caption, *own.about.notes]
+        rules, notes = (
+            tuple(tree_rules(own, clauses, at)),
+            [caption_text(own.about.caption), *map(note_text, own.about.notes)],
+        )
     if clauses.omits_missing:
         notes.append("Rows with missing values have a rule too: exact=True (--exact) says which.")
     return Rules(rules, model, tuple(dict.fromkeys(filter(None, notes))))
@@ -43,7 +47,7 @@ def _combining(model: Ensemble) -> list[str]:
         notes.append(f"The trees have these weights: {_numbers(rule.weights)}.")
     if rule.columns and len(rule.base) > 1:
         notes.append(f"The entry of the score that each tree feeds: {_numbers(rule.columns)}.")
-    return [*notes, model.formula]
+    return [*notes, note_text(model.formula)]
 
 
 def _numbers(numbers: Sequence[float]) -> str:

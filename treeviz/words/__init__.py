@@ -1,0 +1,1 @@
+"""Everything that treeviz says: a catalogue for each language, numbers, and conditions."""
