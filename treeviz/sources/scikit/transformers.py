@@ -100,7 +100,7 @@ def _outputs(step: Any, columns: list[Column], width: int | None) -> Iterable[Co
         return [
             column.then(function, at)
             if isinstance(column, Traced)
-            else replace(column, cause=f"{column.cause}, then {kind}")
+            else replace(column, cause=f"{column.cause} → {kind}")
             for at, column in enumerate(_checked(step, columns))
         ]
     return []
