@@ -42,3 +42,8 @@ def test_endless_text_ends_in_an_ellipsis():
 
 def test_control_characters_are_made_harmless():
     assert printable("a\0\x1b[0m\ud800\tb\nc") == "a\ufffd\ufffd[0m\ufffd b\nc"
+
+
+def test_a_character_that_no_font_has_is_no_box():
+    assert glyphs("a\U0010fffd") == glyphs("a\ufffd")
+    assert 0 not in glyphs("a\u20d7")  # a mark that the letter's own font lacks

@@ -8,6 +8,7 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import matplotlib
 import numpy as np
 import pytest
 from fontTools.ttLib import TTFont
@@ -19,6 +20,7 @@ from tests.pictures import AWKWARD, awkward_tree, iris, noise, svg_words, words
 from treeviz.drawing.color.colors import channels
 from treeviz.drawing.scene import Box
 from treeviz.drawing.text.fonts import bundled
+from treeviz.drawing.text.typesetting import typesetter
 
 
 def image(picture, **settings):
@@ -46,7 +48,8 @@ def test_names_show_as_typed_through_dot(program):
 def test_pdf_text_can_be_searched():
     (page,) = PdfReader(io.BytesIO(tv.draw(awkward_tree()).to_bytes("pdf"))).pages
     text = page.extract_text()
-    assert all(name in text for name in AWKWARD if name.isascii() or name == "纹理清晰")
+    assert all(name in text for name in AWKWARD if name.isascii())
+    assert "纹理清晰" in text or matplotlib.__version_info__ < (3, 11)  # which paints its outlines
 
 
 def test_svg_embeds_every_character_and_no_ids():
@@ -172,3 +175,46 @@ def test_saving_wrongly_is_explained(tmp_path):
         picture.save(tmp_path / "absent" / "tree.svg")
     with pytest.raises(tv.OptionError, match="dpi"):
         picture.save(tmp_path / "tree.png", dpi=0)
+
+
+USERS_SETTINGS = {
+    "pdf.use14corefonts": True, "text.usetex": True, "pdf.fonttype": 42, "pdf.compression": 0,
+    "savefig.bbox": "tight", "savefig.transparent": True, "savefig.facecolor": "red",
+    "figure.autolayout": True, "figure.frameon": False, "figure.dpi": 33, "font.style": "italic",
+    "path.sketch": (5, 50, 2), "path.simplify_threshold": 1, "path.snap": False,
+    "text.hinting": "none", "text.antialiased": False, "lines.scale_dashes": False,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
+@pytest.mark.parametrize("font", [None, "DejaVu Serif"])
+def test_the_users_matplotlib_settings_stay_out_and_stay_set(kind, font):
+    with matplotlib.rc_context(USERS_SETTINGS):
+        before = dict(matplotlib.rcParams)
+        styled = tv.draw(*iris(), font=font, title="鸢尾花").to_bytes(kind)
+        assert dict(matplotlib.rcParams) == before
+    typesetter.cache_clear()
+    assert styled == tv.draw(*iris(), font=font, title="鸢尾花").to_bytes(kind)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda tree: tv.draw(tree).to_bytes("png"),
+        lambda tree: tv.draw(tree).to_bytes("pdf"),
+        lambda tree: tv.draw(tree).to_svg(),
+        lambda tree: tv.draw(tree).to_html(),
+        lambda tree: tv.plot_tree(tree).figure.canvas.draw(),
+        lambda tree: tv.plot_tree(tree, style="classic"),
+    ],
+)
+def test_text_that_no_font_has_is_reported_every_time(make):
+    for _ in range(2):
+        with pytest.warns(UserWarning, match=r"can show .*U\+10FFFD.*--font"):
+            make({"f": {"a": "x\U0010fffd", "b": "y"}})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["png", "pdf", "svg", "html"])
+def test_characters_that_show_nothing_need_no_font(kind):
+    assert tv.draw({"f": {"a\u200d\u3000b": "❤\ufe0f", "e\u0301": "葛\U000e0100"}}).to_bytes(kind)

@@ -1,4 +1,5 @@
 import io
+import pickle
 from itertools import combinations
 
 import matplotlib
@@ -6,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.patches import BoxStyle
 from matplotlib.text import Annotation
 from pypdf import PdfReader
@@ -14,14 +15,20 @@ from pypdf import PdfReader
 import treeviz as tv
 from tests.pictures import AWKWARD, awkward_tree, iris, noise, words
 from treeviz.drawing.color.colors import contrast
+from treeviz.drawing.text.fonts import bundled
 from treeviz.drawing.text.pen import DETAIL
 from treeviz.outputs.mpl.axes import SMALLEST_TEXT
+from treeviz.outputs.mpl.text import font_of
 
 FISH = {"no surfacing": {0: "no", 1: {"flippers": {0: "no", 1: "yes"}}}}
 
 
 def scene_of(ax):
     return ax.artists[0].scene
+
+
+def users_fonts():
+    return [font for font in fontManager.ttflist if not font.name.startswith("treeviz ")]
 
 
 def pixels(figure):
@@ -33,11 +40,11 @@ def pixels(figure):
 def test_it_paints_inside_its_axes_and_touches_nothing_global(style):
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
     left.set_axis_off(), right.set_axis_off()
-    before = dict(matplotlib.rcParams), len(fontManager.ttflist), plt.get_fignums()
+    before = dict(matplotlib.rcParams), users_fonts(), plt.get_fignums()
     assert tv.plot_tree(iris()[0], ax=left, style=style) is left
     ink = (pixels(figure) < 255).any(axis=(0, 2))
     assert ink[:500].any() and not ink[500:].any()
-    assert (dict(matplotlib.rcParams), len(fontManager.ttflist), plt.get_fignums()) == before
+    assert (dict(matplotlib.rcParams), users_fonts(), plt.get_fignums()) == before
     assert plt.gca() is right
 
 
@@ -122,3 +129,35 @@ def test_a_flow_keeps_its_text_readable():
     ax = tv.plot_tree(noise()[0], Figure().subplots(), style="flow")
     (x0, _), (x1, _) = ax.transData.transform([(0, 0), (DETAIL.size, 0)])
     assert (x1 - x0) * 72 / ax.figure.dpi >= SMALLEST_TEXT
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
+def test_a_title_that_the_user_sets_shows_chinese(kind, caplog):
+    ax = tv.plot_tree(FISH, Figure(layout="constrained").subplots())
+    ax.set_axis_on()
+    ax.set_title("决策树", fontweight="bold")
+    ax.set_title("左", loc="left")
+    ax.set(xlabel="密度", ylabel="含糖率")
+    ax.set_xticks([0, 50, 100], ["低", "中", "高"])
+    pickle.loads(pickle.dumps(ax.figure)).savefig(io.BytesIO(), format=kind)
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_a_latin_title_keeps_the_users_font():
+    with matplotlib.rc_context({"font.family": "serif"}):
+        ours, plain = tv.plot_tree(FISH, plt.subplots()[1]), plt.subplots()[1]
+        titles = [ax.set_title("A decision tree", fontweight="bold") for ax in (ours, plain)]
+    assert titles[0].get_window_extent().size == pytest.approx(titles[1].get_window_extent().size)
+
+
+def test_han_characters_take_their_simplified_chinese_forms():
+    font = get_font(findfont(font_of(bundled(False)[1], size=10)))
+    assert font.family_name == "Noto Sans CJK SC"
+
+
+def test_core_fonts_do_not_replace_chinese_in_a_users_pdf():
+    file = io.BytesIO()
+    with matplotlib.rc_context({"pdf.use14corefonts": True}):
+        tv.plot_tree({"纹理": {"清晰": "好瓜", "模糊": "坏瓜"}}).figure.savefig(file, format="pdf")
+    assert "??" not in PdfReader(file).pages[0].extract_text()

@@ -1,6 +1,8 @@
 """Finding a font for every character. The bundled ones come first, so machines agree."""
 
-from collections.abc import Iterator
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, partialmethod
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +12,7 @@ import uharfbuzz as hb
 
 from treeviz.errors import OptionError
 
+OWN_FAMILIES = "treeviz "  # how the names begin under which matplotlib is told of our faces
 SIMPLIFIED_CHINESE = 2  # a face of the Noto collection; each one covers all of CJK
 
 
@@ -44,6 +47,7 @@ class Face:
 
     def subset(self, characters: set[str]) -> bytes:
         """A font file that holds these characters only."""
+        warn_of_missing(each for each in characters if needs_glyph(each) and not self.has(each))
         wanted = hb.SubsetInput()
         wanted.unicode_set.update({ord(character) for character in characters})
         wanted.flags = hb.SubsetFlags.NO_HINTING
@@ -51,6 +55,22 @@ class Face:
 
 
 face = cache(Face)
+
+
+def needs_glyph(character: str) -> bool:
+    """Spaces, joiners and variation selectors show nothing, so no font need have them."""
+    is_blank = character.isspace() or unicodedata.category(character) in ("Cc", "Cf")
+    return not is_blank and "VARIATION SELECTOR" not in unicodedata.name(character, "")
+
+
+def warn_of_missing(characters: Iterable[str]) -> None:
+    names = [f"{each} (U+{ord(each):04X})" for each in sorted(characters)]
+    if shown := ", ".join(names[:8] + ["…"] * (len(names) > 8)):
+        warnings.warn(
+            f"No font on this machine can show {shown}. Give the file of one that can, such as the "
+            "Noto font for that script, as font (--font).",
+            stacklevel=1,
+        )
 
 
 class _Tracer:
@@ -95,8 +115,8 @@ def installed(bold: bool) -> Iterator[Face]:
         fontManager.ttflist, key=lambda e: (e.style != "normal", e.weight != 400, e.fname)
     )
     for entry in entries:
-        if "Last Resort" not in entry.name and Path(entry.fname).is_file():
-            yield face(Path(entry.fname), entry.index, bold)
+        if not entry.name.startswith(("Last Resort", OWN_FAMILIES)) and Path(entry.fname).is_file():
+            yield face(Path(entry.fname), getattr(entry, "index", 0), bold)
 
 
 def chosen(font: str, bold: bool) -> Face:
@@ -110,11 +130,14 @@ def chosen(font: str, bold: bool) -> Face:
 
     try:
         regular, path = (
-            findfont(FontProperties(family=[font], weight=weight), fallback_to_default=False)
+            findfont(
+                FontProperties(family=[font], style="normal", weight=weight),
+                fallback_to_default=False,
+            )
             for weight in ("normal", "bold" if bold else "normal")
         )
     except ValueError:
         raise OptionError(
             f"font: no family called {font!r} is installed. Name another, or give a font file."
         ) from None
-    return face(Path(path), path.face_index, bold and path == regular)
+    return face(Path(path), getattr(path, "face_index", 0), bold and path == regular)

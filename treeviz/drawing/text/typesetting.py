@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import uharfbuzz as hb
 
-from treeviz.drawing.text.fonts import Face, bundled, chosen, installed
+from treeviz.drawing.text.fonts import Face, bundled, chosen, installed, needs_glyph
 
 _UNPRINTABLE = re.compile(
     "[\0-\t\v-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -66,6 +66,11 @@ class Typesetter:
         candidates = chain(self.faces, installed(self.bold))
         return next((face for face in candidates if face.has(character)), self.faces[0])
 
+    def missing(self, text: str) -> set[str]:
+        """The characters that no font can show."""
+        unusual = filter(needs_glyph, set(text) - self._plain)
+        return {character for character in unusual if not self.face_of(character).has(character)}
+
     def _measure(self, text: str) -> float:
         """A line's width in ems."""
         return sum([run.width() for run in self.runs(text)])
@@ -90,9 +95,11 @@ class Typesetter:
 
     def _by_face(self, text: str, right_to_left: bool) -> Iterator[Run]:
         faces: list[Face] = []
+        text = text.translate(dict.fromkeys(map(ord, self.missing(text)), "\ufffd"))
         for character in text:
             clings = unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")
             stays = faces and (clings or (right_to_left and character == " "))
+            stays = stays and (faces[-1].has(character) or not needs_glyph(character))
             faces.append(faces[-1] if stays else self.face_of(character))
         for face, pairs in groupby(zip(faces, text, strict=True), lambda pair: pair[0]):
             yield Run(face, "".join(character for _, character in pairs), right_to_left)

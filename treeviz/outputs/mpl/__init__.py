@@ -1,1 +1,1 @@
-"""Everything that paints through matplotlib. None of it changes matplotlib's global state."""
+"""Everything that paints through matplotlib. None of it leaves a setting changed."""

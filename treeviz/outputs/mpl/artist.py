@@ -1,12 +1,13 @@
 """A scene as a matplotlib artist, for a user's Axes or a PDF page."""
 
+from matplotlib import rcParams
 from matplotlib.artist import Artist, allow_rasterization
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox
 
 from treeviz.drawing.scene import Scene
-from treeviz.outputs.mpl.figures import figure_bytes
+from treeviz.outputs.mpl.figures import default_settings, figure_bytes
 from treeviz.outputs.mpl.paint import paint
 
 
@@ -30,14 +31,15 @@ class SceneArtist(Artist):
         if self.get_clip_on():
             context.set_clip_rectangle(self.get_clip_box())
         is_pdf = figure is not None and figure.canvas.get_default_filetype() == "pdf"
+        real_text = is_pdf and not rcParams["pdf.use14corefonts"]  # which would replace our fonts
         transform = Affine2D(self.get_transform().get_affine().get_matrix())
-        paint(self.scene, renderer, context, transform, real_text=is_pdf)
+        paint(self.scene, renderer, context, transform, real_text=real_text)
         context.restore()
 
 
+@default_settings()
 def to_pdf(scene: Scene) -> bytes:
     figure = Figure((scene.width / 96, scene.height / 96), facecolor=scene.background)
-    figure.set_layout_engine("none")
     artist = SceneArtist(scene)
     flipped = Affine2D().scale(1 / scene.width, -1 / scene.height).translate(0, 1)
     artist.set_transform(flipped + figure.transFigure)

@@ -17,6 +17,7 @@ from treeviz.drawing.text.pen import DETAIL
 from treeviz.errors import OptionError
 from treeviz.outputs.mpl.annotations import annotate
 from treeviz.outputs.mpl.artist import SceneArtist
+from treeviz.outputs.mpl.text import add_fallback_fonts
 
 SMALLEST_TEXT = 5.5  # points
 LARGEST_TEXT = 13.0
@@ -56,6 +57,7 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
         )
     if subject.options.style == "classic":
         scene = annotate(ax, subject, view, scene, scale)
+    add_fallback_fonts(ax, subject.options.font)
     ax.add_artist(SceneArtist(scene))
     return ax
 

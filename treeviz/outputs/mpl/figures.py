@@ -2,9 +2,12 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
-from threading import Lock
+from threading import RLock
 
+import matplotlib
 from matplotlib.figure import Figure
 
 from treeviz.errors import OutputError
@@ -13,7 +16,15 @@ _UNDATED = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _RANDOM_ID = re.compile(
     rb'(?:(?<= id=")|(?<=url\(#)|(?<=href="#))(?:[hmp]|image|C[0-9a-f]+_[0-9a-f]+_)[0-9a-f]{10}\b'
 )
-_SAVING = Lock()  # matplotlib shares its font objects between figures
+_SAVING = RLock()  # matplotlib shares its settings and its font objects between figures
+
+
+@contextmanager
+def default_settings() -> Iterator[None]:
+    """Make and save treeviz's own figures in here, out of reach of the user's ``rcParams``."""
+    with _SAVING, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        yield
 
 
 def figure_bytes(figure: Figure, kind: str, dpi: float = 192) -> bytes:

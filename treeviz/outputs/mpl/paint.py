@@ -3,19 +3,22 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import matplotlib
 import numpy as np
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, IdentityTransform
 
 from treeviz.drawing.color.colors import channels
 from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text
-from treeviz.drawing.text.fonts import Face
+from treeviz.drawing.text.fonts import Face, warn_of_missing
 from treeviz.drawing.text.typesetting import typesetter
 from treeviz.model.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 
+# From 3.11, matplotlib shapes text and reads any face of a font collection.
+SINCE_3_11 = matplotlib.__version_info__ >= (3, 11)
 _CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
 _CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
 # An outline, its place, its fill, its stroke, its line width, and whether it is dashed.
@@ -34,9 +37,11 @@ def paint(
     but only ``real_text`` can be searched."""
     items: list[Item] = []
     texts: list[tuple[float, float, Text]] = []
+    words = {mark.text for *_, part in scene.parts for mark in part.marks if type(mark) is Text}
+    warn_of_missing(typesetter(scene.font, False).missing("".join(words)))
     for x, y, part in scene.parts:
         for mark in part.marks:
-            if type(mark) is Text and real_text:
+            if type(mark) is Text and real_text and _can_write(mark, scene.font):
                 texts.append((x, y, mark))
             elif type(mark) is Text:
                 width, glyphs = shaped_line(mark.text, mark.size, mark.bold, scene.font)
@@ -92,8 +97,17 @@ def _fill_and_stroke(
         [True],
         [None],
         "screen",
-        hatchcolors=np.empty((0, 4)),
+        **({"hatchcolors": np.empty((0, 4))} if SINCE_3_11 else {}),
     )
+
+
+def _can_write(mark: Text, font: str | None) -> bool:
+    """Whether matplotlib would set this text as it was measured."""
+    setter = typesetter(font, mark.bold)
+    is_plain = (
+        run.face is setter.faces[0] and not run.right_to_left for run in setter.runs(mark.text)
+    )
+    return SINCE_3_11 or all(is_plain)
 
 
 def _write(
@@ -104,16 +118,17 @@ def _write(
     x: float,
     y: float,
     mark: Text,
-    font: str | None,
+    family: str | None,
 ) -> None:
     from treeviz.outputs.mpl.text import font_of
 
-    setter = typesetter(font, mark.bold)
+    setter = typesetter(family, mark.bold)
     x += mark.x - mark.anchor * mark.size * setter.width(mark.text)
     context.set_foreground(mark.color)
     for run in setter.runs(mark.text):
         left, base = transform.transform((x, y + mark.y))
-        renderer.draw_text(context, left, base, run.text, font_of(run.face, mark.size * points), 0)
+        font = font_of(run.face, size=mark.size * points)
+        renderer.draw_text(context, left, base, run.text, font, 0)
         x += mark.size * run.width()
 
 
