@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# With LOWEST=1, a new environment gets the lowest versions that pyproject.toml allows.
+INSTALL := $(BIN)/pip install --quiet $(if $(LOWEST),--constraint $(VENV)/lowest.txt)
 
 .PHONY: tree test lint gallery bench
 
@@ -26,11 +28,12 @@ bench: $(VENV)/installed-test $(VENV)/installed-bench
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -e .
+	$(if $(LOWEST),$(BIN)/python .ci/lowest.py >$(VENV)/lowest.txt)
+	$(INSTALL) -e .
 	touch $@
 
 $(VENV)/installed-%: $(VENV)/installed
-	$(BIN)/pip install --quiet -e ".[$*]"
+	$(INSTALL) -e ".[$*]"
 	touch $@
 
 # The test that needs axe-core skips if npm is absent.

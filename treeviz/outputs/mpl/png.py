@@ -5,11 +5,15 @@ import struct
 from typing import Any
 
 import numpy as np
-from isal import isal_zlib
 
 from treeviz.drawing.scene import Scene
 from treeviz.errors import OutputError
 from treeviz.model.arrays import Array
+
+try:
+    from isal import isal_zlib as zlib
+except ImportError:  # it has no wheel for this platform
+    import zlib  # type: ignore[no-redef]
 
 MOST_PIXELS = 150_000_000
 LONGEST_SIDE = 32_767
@@ -50,10 +54,10 @@ def _encoded(pixels: Array, dpi: float) -> bytes:
     chunks = (
         b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # 8-bit RGBA
         b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + isal_zlib.compress(rows.data, 2),
+        b"IDAT" + zlib.compress(rows.data, 2),
         b"IEND",
     )
     return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", isal_zlib.crc32(chunk))
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks
     )
