@@ -10,7 +10,7 @@ from treeviz.drawing.color.colors import mix
 from treeviz.drawing.geometry.arrangement import NO_PILL, Card
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Text, moved
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import ANSWER, DETAIL, TITLE, Line, Pen, extent, stacked
+from treeviz.drawing.text.pen import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked
 from treeviz.drawing.words.facts import THIS_ROW, WORSE
 from treeviz.drawing.words.wording import Words, word
 
@@ -68,7 +68,7 @@ class _Maker:
         marked = chart and self._kit and math.isfinite(self._kit.row_value(nodes[0]))
         ink = theme.muted if words.kind == "fold" else theme.text
         title = self._lines(words.title, TITLE, ink, TEXT_ROOM)
-        details: list[Line] = []
+        details: list[MeasuredLine] = []
         for detail in words.details:
             if detail.endswith(WORSE):
                 details += self._lines(detail, ANSWER, theme.alert, DETAIL_ROOM)

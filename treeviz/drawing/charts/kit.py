@@ -9,7 +9,7 @@ from treeviz.analysis.data.bins import Bins
 from treeviz.drawing.color.colors import mix
 from treeviz.drawing.scene import Bars, Mark
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import TICK, Line, Pen, stacked
+from treeviz.drawing.text.pen import TICK, MeasuredLine, Pen, stacked
 from treeviz.drawing.words.numbers import digits_to_tell_apart, number_text
 from treeviz.model.arrays import Array, Floats
 
@@ -56,7 +56,7 @@ class Kit:
         self.axis = cache(Axis)
         self.tick = cache(self._tick)
 
-    def _tick(self, text: str, room: float = WIDTH) -> list[Line]:
+    def _tick(self, text: str, room: float = WIDTH) -> list[MeasuredLine]:
         return self.pen.lines(text, TICK, self.theme.muted, room, most=1)
 
     def end_labels(self, axis: Axis, left: float, top: float) -> list[Mark]:

@@ -12,7 +12,7 @@ from treeviz.drawing.geometry.arrangement import NO_PILL, Arrangement, Card
 from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import Line, Pen, Style, extent, stacked
+from treeviz.drawing.text.pen import MeasuredLine, Pen, Style, extent, stacked
 from treeviz.drawing.words.wording import word
 
 TEXT = Style(13.5, 17)
@@ -25,11 +25,11 @@ class Node(NamedTuple):
     """All that is needed to draw a node, as marks or as matplotlib annotations."""
 
     kind: str
-    lines: list[Line]
+    lines: list[MeasuredLine]
     fill: str
     outline: str
     box: Placed
-    answer: list[Line]
+    answer: list[MeasuredLine]
     ink: str  # of the arrow
     line: float  # the width of the arrow and the outline
     arrow: Sequence[Point] = ()  # from the parent's edge to this box's; empty at the root
@@ -90,7 +90,7 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     return nodes, places.width, places.height
 
 
-def _body(kind: str, lines: list[Line], fill: str, outline: str, line: float) -> Part:
+def _body(kind: str, lines: list[MeasuredLine], fill: str, outline: str, line: float) -> Part:
     width, height = (length + 2 * PAD for length in extent(lines))
     frame: Mark = Box(0.5, 0.5, width - 1, height - 1, fill, 12, outline, line)
     if kind == "split":

@@ -22,7 +22,7 @@ ANSWER = Style(12, 15, True)
 TICK = Style(10.5, 13)
 
 
-class Line(NamedTuple):
+class MeasuredLine(NamedTuple):
     text: str
     style: Style
     color: str
@@ -36,19 +36,21 @@ class Pen:
     def width(self, text: str, style: Style) -> float:
         return self._setters[style.bold].width(text) * style.size
 
-    def lines(self, text: str, style: Style, color: str, room: float, most: int = 12) -> list[Line]:
+    def lines(
+        self, text: str, style: Style, color: str, room: float, most: int = 12
+    ) -> list[MeasuredLine]:
         """The text, wrapped to ``room`` pixels."""
         setter, size = self._setters[style.bold], style.size
         wrapped = setter.wrap(text, room / size, most) if text else ()
-        return [Line(line, style, color, setter.width(line) * size) for line in wrapped]
+        return [MeasuredLine(line, style, color, setter.width(line) * size) for line in wrapped]
 
 
-def extent(lines: list[Line]) -> tuple[int, int]:
+def extent(lines: list[MeasuredLine]) -> tuple[int, int]:
     width = max([line.width for line in lines], default=0)
     return math.ceil(width), sum([line.style.leading for line in lines])
 
 
-def stacked(lines: Iterable[Line], x: float, top: float, anchor: float = 0.5) -> list[Text]:
+def stacked(lines: Iterable[MeasuredLine], x: float, top: float, anchor: float = 0.5) -> list[Text]:
     """One line under another, each centred in its own leading."""
     marks = []
     for text, (size, leading, bold), color, _ in lines:

@@ -13,7 +13,7 @@ from treeviz.analysis.view import View
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles.classic import TEXT, arrange
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import Line
+from treeviz.drawing.text.pen import MeasuredLine
 from treeviz.outputs.mpl.text import literal
 
 
@@ -22,7 +22,7 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
     (left, top, _), (nodes, *_) = scene.parts[0], arrange(subject, view)
     theme = subject.theme
 
-    def styled(lines: list[Line]) -> dict[str, Any]:
+    def styled(lines: list[MeasuredLine]) -> dict[str, Any]:
         text = "\n".join(line.text for line in lines)
         font = literal(text, size=TEXT.size * scale, font=subject.options.font)
         return {"text": text, "color": theme.text, "ha": "center", "va": "center", **font}
