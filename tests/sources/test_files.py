@@ -11,6 +11,7 @@ import sys
 import zipfile
 import zlib
 from collections import Counter, OrderedDict, defaultdict
+from functools import partial
 
 import joblib
 import numpy as np
@@ -47,12 +48,38 @@ def load(tmp_path):
     return load
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "text", [JSON, str(TREE), f"# saved\r\nmy_tree = {pprint.pformat(TREE, width=20)};\r\n"]
 )
 def test_text_in_any_encoding(load, text, encoding):
     assert load(text.encode(encoding)).to_dict() == TREE
+    assert load(text.encode("gbk"), encoding="gbk").to_dict() == TREE
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5", "cp932", "cp949"])
+@pytest.mark.parametrize("write", [str, partial(json.dumps, ensure_ascii=False)])
+def test_an_unclear_encoding_is_never_guessed(load, run, tmp_path, write, encoding):
+    tree = {"sex": {"男": "a", "女": "b"}}
+    data = write(tree).encode(encoding)
+    try:
+        assert load(data).to_dict() == tree
+    except tv.ModelError as error:
+        assert "--encoding" in str(error)
+    assert "男" in run("render", "-", "--encoding", encoding, input=data).stdout
+    (rows := tmp_path / "rows.csv").write_text("sex,y\n男,a\n女,b\n", "utf-16")
+    flags = "--data", rows, "--encoding", "utf-16", "--model-encoding", encoding
+    assert "男" in run("render", "-", *flags, input=data).stdout
+
+
+def test_text_and_memory_in_a_pickle_from_python_2(load):
+    text = rb"(dp0 S'\xcc\xec' p1 (dp2 I0 S'no' p3 sI1 S'yes' p4 ss.".replace(b" ", b"\n")
+    with pytest.raises(tv.ModelError, match="--encoding"):
+        load(text)
+    assert load(text, encoding="gbk").to_dict() == {"天": {0: "no", 1: "yes"}}
+    for value in np.float64(-0.1), np.array([-0.1]), datetime.date(2016, 1, 2):
+        written = pickle.dumps(value, 3).replace(b"C\x08", b"U\x08").replace(b"C\x04", b"U\x04")
+        assert read_pickle(written, False) == value
 
 
 @pytest.mark.parametrize("protocol", range(6))
@@ -143,7 +170,7 @@ def test_text_deeper_than_python_parses(load):
         ("{}", "The tree is empty"),
         ("walk", "not a model that treeviz knows"),
         ("a,b\n1,2\n", "not a model that treeviz knows"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither text nor a model"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         (b"PK\3\4", "zip archive"),
         ("{'a':\n  {1: 2", "Line 2, column 3: this brace is never closed"),
         ("{'a': {1: 2}}}", "column 14: '}' does not belong"),
@@ -287,4 +314,6 @@ def test_a_json_file_imports_nothing_heavy(tmp_path):
     (tmp_path / "tree").write_text(JSON, "utf-8")
     script = "import sys, treeviz; treeviz.load(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, tmp_path / "tree"], text=True)
-    assert not {"chardet", "joblib", "pandas", "sklearn", "matplotlib"} & set(modules.split())
+    assert not {"charset_normalizer", "joblib", "pandas", "sklearn", "matplotlib"} & set(
+        modules.split()
+    )

@@ -316,19 +316,6 @@ def test_the_corpus_reads_as_in_pandas_told_how(corpus, name, options):
     pd.testing.assert_frame_equal(read_table(path), told, rtol=1e-14)
 
 
-@pytest.mark.parametrize("rows", [250, 20_001])
-def test_a_few_chinese_words_are_not_taken_for_western_letters(saved, rows):
-    path = saved(("age,sex,y\n" + "1,男,0\n2,女,1\n" * rows).encode("gbk"))
-    with pytest.raises(DataError, match=r"'男' in gbk and '..' in .*--encoding gbk"):
-        read_table(path)
-    assert set(read_table(path, encoding="gbk")["sex"]) == {"男", "女"}
-
-
-@pytest.mark.parametrize("names", [["price €", "y"], ["Größe", "Süß"]])
-def test_a_few_western_letters_are_read(saved, names):
-    assert list(read_table(saved(f"{';'.join(names)}\n1;2\n3;4\n".encode("cp1252")))) == names
-
-
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

@@ -25,7 +25,7 @@ from treeviz.model.data import Columns, as_table, columns_of
 from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
 
-LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust")
+LOAD_OPTIONS = ("feature_names", "class_names", "left_when", "trust", "encoding")
 MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
 MOST_MEMBERS_WITH_DATA = 10
 MOST_ROWS_FOR_MEMBERS = 100_000

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from treeviz.cli.common import Command, comma_list, emit
+from treeviz.cli.common import Command, comma_list, emit, encoding_option
 from treeviz.cli.drawing import dpi_option, drawing_options, engine_option
 from treeviz.cli.tables import progress, table_options
 from treeviz.drawing.options import Options
@@ -90,6 +90,7 @@ def _count_or_share(text: str) -> int | float | str:
 @_setting("confidence", float, "C4.5: lower values prune more.  [default: 0.25]")
 @click.option("--unpruned", is_flag=True, help="C4.5: do not prune by expected errors.")
 @click.option("--validation", metavar="FILE", help="Prune on the rows of this table.")
+@encoding_option
 @table_options
 @drawing_options(without=("max_depth", "max_leaves", "tree", "path_only"))
 @dpi_option
@@ -107,8 +108,7 @@ def command(
     weight: str | None,
     unpruned: bool,
     validation: str | None,
-    header: bool,
-    encoding: str | None,
+    read_as: Any,
     drawing: dict[str, Any],
     dpi: float,
     engine: str | None,
@@ -125,7 +125,7 @@ def command(
 
     _check_output(output, table)
     Options(**drawing)  # a mistake in these should not wait for the tree to grow
-    file = TableFile(table, header, encoding)
+    file = TableFile(table, **read_as)
     if file.encoding not in (None, "utf-8-sig"):
         _say(f"Encoding: {file.encoding} (--encoding names another)")
     frame = file.read()
@@ -155,7 +155,7 @@ def command(
         _say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation:
         text = {each.name: each.categories for each in tree.schema.features if each.categories}
-        rows = read_table(validation, header=header, encoding=encoding, text=text)
+        rows = read_table(validation, **read_as, text=text)
         rows = _with_answers(rows, find_column(rows.columns, target), validation)
         answers = rows[find_column(rows.columns, target)]
         _say(f"Before pruning: {_score(tree, rows, answers, 'validation')}")

@@ -21,6 +21,11 @@ def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return None if text is None else [part.strip() for part in text.replace("，", ",").split(",")]
 
 
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The encoding of the table or, if there is none, of MODEL."
+)
+
+
 def takes_model(command: Command) -> Command:
     """Add the MODEL argument and the options of ``load``. The command gets the loaded ``model``."""
 
@@ -40,6 +45,8 @@ def takes_model(command: Command) -> Command:
         help="Which rows go to the first child, if a hand-written tree does not say.",
     )
     @click.option("--trust", is_flag=True, help="Open a pickle even though that runs its code.")
+    @encoding_option
+    @click.option("--model-encoding", metavar="NAME", help="That of MODEL, beside a table.")
     @functools.wraps(command)
     def loading(
         model: str,
@@ -47,6 +54,8 @@ def takes_model(command: Command) -> Command:
         class_names: list[str] | None,
         left_when: str | None,
         trust: bool,
+        encoding: str | None,
+        model_encoding: str | None,
         **options: Any,
     ) -> None:
         loaded = load(
@@ -55,6 +64,7 @@ def takes_model(command: Command) -> Command:
             class_names=class_names,
             left_when=left_when,
             trust=trust,
+            encoding=model_encoding or (None if options.get("data") else encoding),
         )
         command(model=loaded, **options)
 

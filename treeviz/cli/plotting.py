@@ -57,8 +57,7 @@ def save_plot(
     output: str,
     data: str | None,
     target: str | None,
-    header: bool,
-    encoding: str | None,
+    read_as: Any,
     theme: str,
     dpi: float,
     **options: Any,
@@ -80,8 +79,11 @@ def save_plot(
         from treeviz.cli.data import reading
 
         axes_of = partial(choose_features, wanted=features, counts=counts)
-        table: dict[str, Any] = {"target": target, "header": header, "encoding": encoding}
-        with reading(model, data, also=axes_of, **table) as (model, batches, _):
+        with reading(model, data, also=axes_of, target=target, read_as=read_as) as (
+            model,
+            batches,
+            _,
+        ):
             if batches.target_name in (each.name for each in model.targets):
                 options["target"] = batches.target_name
             plot(model, batches, None, features, ax=ax, **options)

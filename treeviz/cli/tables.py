@@ -1,8 +1,10 @@
 """The options of the commands that read a table, and their progress bar."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -10,21 +12,19 @@ from treeviz.cli.common import Command
 
 
 def table_options(command: Command) -> Command:
-    """Add --no-header and --encoding. The command gets ``header`` and ``encoding``."""
-    command = click.option(
-        "--encoding", metavar="NAME", help="The table's encoding, if it is not found rightly."
-    )(command)
-    return click.option(
-        "--no-header",
-        "header",
-        flag_value=False,
-        default=True,
-        help="The table's first line is a row, not the columns' names.",
-    )(command)
+    """Add the flags on how a table is read. The command gets them as one value, ``read_as``."""
+
+    @functools.wraps(command)
+    def gathering(header: bool, **arguments: Any) -> None:
+        encoding = click.get_current_context().params["encoding"]
+        arguments.pop("encoding", None)
+        command(read_as={"header": header, "encoding": encoding}, **arguments)
+
+    return click.option("--no-header", "header", flag_value=False, default=True)(gathering)
 
 
 def data_options(command: Command) -> Command:
-    """Add --data and --target too. Pass ``data, target, header, encoding`` on to ``ModelData``."""
+    """Add --data and --target too. Pass ``data, target, read_as`` on to ``ModelData``."""
     command = click.option(
         "--target",
         metavar="COLUMN",

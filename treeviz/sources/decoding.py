@@ -1,25 +1,48 @@
 """Bytes to text."""
 
-from treeviz.errors import DataError
+from contextlib import suppress
+from math import inf
+
+from treeviz.errors import DataError, OptionError
+
+# Any bytes fit a code page of one byte to a letter, so those are only rivals, never answers.
+EAST_ASIAN = ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
+CANDIDATES = ["utf_8", "utf_16", "utf_32", *EAST_ASIAN, "cp1250", "cp1251", "cp1252"]
+UNTIDY = 0.2  # the detector's own limit
+LEAD = 0.05  # by which a reading must beat all others
+NAME_IT = "Name the right one, such as gbk or cp1252, with --encoding (encoding= in Python)."
 
 
-def detect_encoding(data: bytes) -> tuple[str | None, float]:
-    """The encoding, or None if the bytes are not text, and how sure that is, from 0 to 1."""
-    import chardet
+def encoding_of(data: bytes, given: str | None = None) -> str:
+    """The given encoding, or else the one that the detector is sure of."""
+    if given is not None:
+        try:
+            "".encode(given)
+        except (LookupError, ValueError):
+            raise OptionError(f"There is no encoding {given!r}. Try gbk or cp1252.") from None
+        return given
+    from charset_normalizer import from_bytes
 
-    usual = chardet.EncodingEra.MODERN_WEB  # DOS and Mac code pages fit any few bytes
-    found = chardet.detect(data, encoding_era=usual, max_bytes=max(len(data), 1))
-    return found["encoding"], found["confidence"]
+    # Tables and trees are mostly signs, so UTF-8 must not be thrown out for looking untidy.
+    found = from_bytes(data, threshold=inf, cp_isolation=CANDIDATES, preemptive_behaviour=False)
+    scores = [each.coherence / 4 - each.chaos for each in found]
+    sure = [each for each in found if each.bom or each.encoding == "utf_8"] or [
+        each
+        for each, score in zip(found, scores, strict=True)
+        if each.encoding in EAST_ASIAN
+        and (each.coherence or each.encoding == "gb18030")  # rare Chinese passes for the others
+        and each.chaos < UNTIDY
+        and sum(other > score - LEAD for other in scores) == 1
+    ]
+    if sure:
+        return sure[0].encoding
+    raise DataError(f"The file is not text, or its encoding is unclear. {NAME_IT}")
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
-    """Decode in the given encoding, or else in the detected one. A byte order mark is dropped."""
-    encoding = encoding or detect_encoding(data)[0]
-    if encoding is None:
-        raise DataError("The content is not text. Save it as UTF-8.")
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
-        raise DataError(
-            f"The text cannot be read as {encoding} ({error}). Save it as UTF-8."
-        ) from error
+    """A byte order mark is dropped."""
+    encoding = encoding_of(data, encoding)
+    with suppress(UnicodeError):
+        if "\0" not in (text := data.decode(encoding)):
+            return text.removeprefix("\ufeff")
+    raise DataError(f"The file is not text in {encoding}. {NAME_IT}")

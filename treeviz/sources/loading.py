@@ -31,17 +31,20 @@ def load(
     class_names: Names | None = None,
     left_when: str | None = None,
     trust: bool = False,
+    encoding: str | None = None,
 ) -> Model:
     """Read a nested dict, a node object, a fitted model or a file as a Tree or an Ensemble.
 
     ``left_when`` ("<", "<=", ">", ">=" or "==") says which rows go to the first child, where a
     hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
+    ``encoding`` is that of a file of text.
     """
     with collector_paused():
         if isinstance(source, str | os.PathLike):
-            from treeviz.sources.files import read_file
+            from treeviz.sources.files import opening, read_file
 
-            model = read_file(source, left_when=left_when, trust=trust)
+            with opening.named_in_errors(source):
+                model = read_object(read_file(source, trust, encoding), left_when=left_when)
         else:
             model = read_object(source, left_when=left_when)
     if feature_names is None and class_names is None:

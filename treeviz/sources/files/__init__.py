@@ -4,18 +4,15 @@ Each reader is imported when its mark is seen, so that a small JSON file opens a
 """
 
 import json
-import os
 import re
 from typing import Any
 
-from treeviz.errors import DataError, ModelError
+from treeviz.errors import ModelError
 from treeviz.files import PathLike
-from treeviz.model import Model
 from treeviz.model.format import from_document, is_document
 from treeviz.sources import boosters
 from treeviz.sources.decoding import decode
 from treeviz.sources.files.opening import contents
-from treeviz.sources.loading import read_object
 
 SURELY_JSON = 2**20  # text that is JSON for this long is not tried as Python
 
@@ -23,18 +20,9 @@ SURELY_JSON = 2**20  # text that is JSON for this long is not tried as Python
 PICKLE = rb"(?s)\x80[\x02-\x05]|\([dl]p\d|[}\]]q[\0\1]|c[\w.]+\n\w+\n[pq]|[(VXIKFG].*[\0-\x1f]\.\Z"
 
 
-def read_file(path: PathLike, *, left_when: str | None = None, trust: bool = False) -> Model:
-    """Read a file, or standard input if the path is ``-``."""
-    try:
-        return read_object(_content(contents(path), trust), left_when=left_when)
-    except (ModelError, DataError) as error:
-        name = "Standard input" if path == "-" else os.fspath(path)
-        name = name if name.isprintable() and 0 < len(name) < 300 else repr(name[:60])
-        raise ModelError(f"{name}: {error}") from error
-
-
-def _content(data: bytes, trust: bool) -> Any:
-    """A model, or an object that may be one."""
+def read_file(path: PathLike, trust: bool = False, encoding: str | None = None) -> Any:
+    """The model in a file, or an object that may be one. ``-`` is standard input."""
+    data = contents(path)
     if not data or data.isspace():
         raise ModelError("The file is empty. Save a tree in it.")
     if (model := boosters.read_bytes(data)) is not None:
@@ -42,14 +30,15 @@ def _content(data: bytes, trust: bool) -> Any:
     if data.startswith(b"PK\3\4") or re.match(PICKLE, data):
         from treeviz.sources.files.pickles import read_pickle, read_skops
 
-        return (read_skops if data.startswith(b"PK") else read_pickle)(data, trust)
-    parsed = _parsed(data)
+        is_zip = data.startswith(b"PK")
+        return read_skops(data, trust) if is_zip else read_pickle(data, trust, encoding)
+    parsed = _parsed(data, encoding)
     return from_document(parsed) if is_document(parsed) else parsed
 
 
-def _parsed(data: bytes) -> Any:
-    try:
-        return json.loads(data)
+def _parsed(data: bytes, encoding: str | None) -> Any:
+    try:  # JSON is Unicode, and needs no detector
+        return json.loads(decode(data, encoding) if encoding else data)
     except (RecursionError, ValueError) as error:
         if isinstance(error, json.JSONDecodeError) and error.pos > SURELY_JSON:
             raise ModelError(
@@ -58,10 +47,4 @@ def _parsed(data: bytes) -> Any:
             ) from None
     from treeviz.sources.files.literals import parse
 
-    try:
-        return parse(decode(data))
-    except DataError:
-        raise ModelError(
-            "This is neither text nor a model that treeviz knows. Give JSON, a printed dict, a "
-            "pickle, or a file that XGBoost, LightGBM or CatBoost saved."
-        ) from None
+    return parse(decode(data, encoding))

@@ -9,6 +9,7 @@ import json
 import math
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -16,7 +17,6 @@ import numpy as np
 
 from treeviz.errors import ModelError
 from treeviz.model.shape import check_size
-from treeviz.sources.files.plain import CONTAINERS, checked_keys
 
 TOKEN = re.compile(
     r"""(?:\s|(?:\#|//|```)[^\n]*)*+(?:
@@ -37,6 +37,31 @@ NUMBERS = {"nan": math.nan, "NaN": math.nan, "inf": math.inf, "Infinity": math.i
 BRACKETS = {"{": ("}", "brace"), "[": ("]", "bracket"), "(": (")", "parenthesis")}
 UNUSED_KEYWORDS = ("dtype", "shape", "parent")
 REMEDY = "Mend it there, or save the tree again with json.dump."
+
+
+def checked_keys(keys: Iterable[Any]) -> list[Any]:
+    """Hashing recurses through tuples without a guard, so deep ones would end the process."""
+    keys = list(keys)
+    inner = (part for key in keys if isinstance(key, tuple) for part in key)
+    if any(isinstance(part, tuple) for own in inner if isinstance(own, tuple) for part in own):
+        raise ValueError("a key nests too deeply")
+    return keys
+
+
+def _dict(items: Any = ()) -> dict[Any, Any]:
+    if not isinstance(items, dict):
+        checked_keys(key for key, _ in items)
+    return dict(items)
+
+
+CONTAINERS: dict[str, Any] = {
+    "dict": _dict,
+    "OrderedDict": _dict,
+    "Counter": _dict,
+    "defaultdict": lambda factory=None, items=(): _dict(items),
+    "set": lambda items=(): set(checked_keys(items)),
+    "frozenset": lambda items=(): frozenset(checked_keys(items)),
+}
 
 
 def _array(items: Any) -> Any:

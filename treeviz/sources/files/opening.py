@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from treeviz.errors import ModelError
+from treeviz.errors import DataError, ModelError
 from treeviz.files import PathLike
 
 MAX_BYTES = 2**30
@@ -16,6 +18,16 @@ COMPRESSIONS = {
     (b"BZh",): ("bz2", "BZ2Decompressor", []),
     (b"\xfd7zXZ", b"]\0\0"): ("lzma", "LZMADecompressor", [0, MAX_BYTES]),
 }
+
+
+@contextmanager
+def named_in_errors(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (ModelError, DataError) as error:
+        name = "Standard input" if path == "-" else os.fspath(path)
+        name = name if name.isprintable() and 0 < len(name) < 300 else repr(name[:60])
+        raise ModelError(f"{name}: {error}") from error
 
 
 def contents(path: PathLike) -> bytes:

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from treeviz.errors import ModelError, listed
+from treeviz.errors import ModelError, TreevizError, listed
 from treeviz.sources.files.unpickling import NeedsTrust, PlainUnpickler
 from treeviz.sources.files.vetting import HARMLESS, check_indices
 
 TRUST = "If you trust whoever made it, pass trust=True (--trust)."
 
 
-def read_pickle(data: bytes, trust: bool) -> Any:
+def read_pickle(data: bytes, trust: bool, encoding: str | None = None) -> Any:
     if data.startswith((b"(dp0\r\n", b"(dp1\r\n")):  # Python 2 on Windows, in text mode
         data = data.replace(b"\r\n", b"\n")
     with _reported("pickle"):
         try:
-            return PlainUnpickler(data, with_records=trust).load()
+            return PlainUnpickler(data, trust, encoding).load()
         except NeedsTrust as needed:
             if not trust:
                 raise ModelError(
@@ -53,7 +53,7 @@ def _reported(kind: str) -> Iterator[None]:
     """Loading objects can raise anything."""
     try:
         yield
-    except ModelError:
+    except TreevizError:
         raise
     except ModuleNotFoundError as error:
         raise ModelError(

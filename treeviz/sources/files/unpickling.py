@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from treeviz.sources.files.plain import CONTAINERS, checked_keys
+from treeviz.sources.decoding import decode
+from treeviz.sources.files.literals import CONTAINERS, checked_keys
 
 
 class NeedsTrust(Exception):
@@ -28,17 +29,17 @@ class _Dtype:
         self.real = np.dtype(code)
 
 
-def _bytes(data: Any) -> bytes:
-    """Python 2 wrote bytes as str."""
-    return data.encode() if isinstance(data, str) else bytes(memoryview(data))
-
-
 def _array(data: Any, dtype: _Dtype, shape: Any, order: Any = "C") -> Any:
-    return np.frombuffer(_bytes(data), dtype.real).reshape(shape, order=order)
+    return np.frombuffer(bytes(memoryview(data)), dtype.real).reshape(shape, order=order)
 
 
 def _scalar(dtype: _Dtype, data: Any) -> Any:
     return _array(data, dtype, 1).item() if dtype.real.itemsize else dtype.real.type().item()
+
+
+def _date(state: Any) -> datetime.date:
+    kind: Any = datetime.date if len(state) == 4 else datetime.datetime
+    return kind(state).replace()  # type: ignore[no-any-return]  # which checks the fields
 
 
 def _only_named() -> None:
@@ -53,8 +54,8 @@ STAND_INS: dict[str, Callable[..., Any]] = {
     "builtins.bytes": lambda: b"",
     "_codecs.encode": lambda text, encoding: str.encode(text, "latin-1"),
     "copyreg._reconstructor": lambda kind, base, state: kind(*[state] * (state is not None)),
-    "datetime.date": lambda state: datetime.date(state).replace(),  # type: ignore[call-arg]
-    "datetime.datetime": lambda state: datetime.datetime(state).replace(),  # type: ignore[call-arg]
+    "datetime.date": _date,
+    "datetime.datetime": _date,
     "numpy.dtype": _Dtype,
     "numpy.ndarray": _only_named,
     "numpy.matrix": _only_named,
@@ -77,11 +78,12 @@ class PlainUnpickler(pickle._Unpickler):
     """The C unpickler would size its memo, and hash its keys, as a damaged file told it to."""
 
     stack: list[Any]
+    metastack: list[list[Any]]
     read: Callable[[int], bytes]
 
-    def __init__(self, data: bytes, *, with_records: bool = False) -> None:
+    def __init__(self, data: bytes, with_records: bool, encoding: str | None) -> None:
         super().__init__(io.BytesIO(data))
-        self._with_records = with_records
+        self._with_records, self._encoding = with_records, encoding
         self._room = 4 * len(data)  # calls copy their arguments, and could do so without end
 
     def find_class(self, module: str, name: str) -> Any:
@@ -93,8 +95,10 @@ class PlainUnpickler(pickle._Unpickler):
         raise NeedsTrust(f"{module}.{name}")
 
     def _decode_string(self, value: bytes) -> str | bytes:
-        text = value.decode("utf-8", "replace")
-        return text if text.encode() == value else value
+        """Python 2 had one type for text and for the memory of an array or a date."""
+        before = (self.stack or [[], *self.metastack][-1])[-2:]
+        is_memory = any(isinstance(each, _Dtype) or each is _date for each in before)
+        return value if is_memory else decode(value, self._encoding or "utf-8")
 
     def _spend(self, arguments: Any) -> None:
         self._room -= sum(len(own) for own in arguments if hasattr(own, "__len__"))

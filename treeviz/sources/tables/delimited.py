@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
@@ -12,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from treeviz.errors import DataError, OptionError
-from treeviz.sources.decoding import detect_encoding
+from treeviz.errors import DataError
+from treeviz.sources.decoding import encoding_of
 from treeviz.sources.tables.layout import (
     HEAD_ROWS,
     Numbered,
@@ -26,7 +25,6 @@ from treeviz.sources.tables.layout import (
 # Where several fit, the first wins: decimal commas can make a comma fit by chance.
 SEPARATORS = "\t;|,，； "
 HEAD_BYTES = 200_000
-UNSURE = 0.05  # of an encoding
 BLOCK_LETTERS = 4_000_000
 END = "\uffff"  # a last line that only an unclosed quote can swallow
 
@@ -122,32 +120,15 @@ class Delimited:
 
 
 def _encoding(head: bytes, given: str | None, path: str) -> str:
-    name = given or _detected(head, path)
-    try:
-        "".encode(name)
-        name = codecs.lookup(name).name
-    except LookupError:
-        raise OptionError(f"There is no encoding {name!r}. Try utf-8, gbk or cp1252.") from None
-    return "utf-8-sig" if name == "utf-8" or (name == "ascii" and not given) else name
-
-
-def _detected(head: bytes, path: str) -> str:
-    """A few Chinese words among ASCII are too little to tell GBK from a Western encoding."""
-    name, confidence = detect_encoding(head)
-    if name is None or confidence >= UNSURE:
-        return name or "utf-8"
-    try:
-        chinese = codecs.getincrementaldecoder("gb2312")().decode(head)  # it may end mid-letter
-    except UnicodeError:
-        return name
-    for cell in re.findall(r'[^\t\r\n;|,"]+', chinese):
-        raw = cell.encode("gb2312")
-        if (other := raw.decode(name, "replace")) != raw.decode("gbk"):
-            raise DataError(
-                f"{path}: the encoding is unclear, as a cell reads {cell[:40]!r} in gbk and "
-                f"{other[:40]!r} in {name}. Name the right one, as in --encoding gbk."
-            )
-    return name
+    name = codecs.lookup(
+        encoding_of(
+            head[: head.rfind(b"\n") + 1]
+            if len(head) == HEAD_BYTES and b"\0" not in head
+            else head,
+            given,
+        )
+    ).name
+    return "utf-8-sig" if name == "utf-8" else name
 
 
 def _split(lines: Iterable[str], separator: str) -> Any:

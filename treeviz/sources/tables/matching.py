@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,10 +30,9 @@ class ModelData:
         model: Model,
         path: PathLike,
         target: str | None = None,
-        header: bool = True,
-        encoding: str | None = None,
+        read_as: Any = None,
     ) -> None:
-        self.file = TableFile(path, header, encoding)
+        self.file = TableFile(path, **read_as or {})
         self._model = model
         self.target = self._usual_target() if target is None else self._find(target)
         self._match(model.used_features)
