@@ -5,7 +5,7 @@ import datetime
 import math
 import reprlib
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, NoReturn, Union, get_args, get_origin, get_type_hints
 
@@ -116,6 +116,8 @@ def codec_of(kind: Any) -> Codec:
             lambda value: None if value is None else present.write(value),
             lambda raw, place: None if raw is None else present.read(raw, place),
         )
+    if origin is Sequence:
+        return _of_tuple((*parts, ...))
     return _of_tuple(parts) if origin is tuple else _of_record(kind)
 
 

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from treeviz.errors import DataError
-from treeviz.model.arrays import Array
+from treeviz.model.arrays import Array, Bools
 from treeviz.model.labels import as_label, label_text
 
 
@@ -20,6 +21,10 @@ class Columns:
     names: Sequence[str] | None = None
     matrix: Array | None = None  # the whole table, if it is a float array already
     are_records: bool = False  # rows are mappings, which may leave keys out
+    stored: Callable[[int], Bools] | None = None  # a sparse column's entries that are not absent
+    keeps_float32: bool = True  # whether scikit-learn computes in the columns' own dtypes
+    has_nulls: bool = False  # whether a gap has no value of its column's type, as in Polars
+    zones: Mapping[str, str] = field(default_factory=dict)  # of the columns of dates, by name
 
 
 def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
@@ -77,14 +82,23 @@ def _is_sparse(table: Any) -> bool:
 
 
 def _of_sparse(matrix: Any, absent: float) -> Columns:
+    dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+
+    def entries(at: int) -> slice:
+        return slice(matrix.indptr[at], matrix.indptr[at + 1])
+
     def read(at: int) -> Array:
-        column = matrix[:, [at]]
-        column.sum_duplicates()
-        values = np.full(matrix.shape[0], absent)
-        values[column.indices] = column.data
+        values = np.full(matrix.shape[0], absent, dtype)
+        values[matrix.indices[entries(at)]] = matrix.data[entries(at)]
         return values
 
-    return Columns(matrix.shape[0], matrix.shape[1], read)
+    def stored(at: int) -> Bools:
+        return np.bincount(matrix.indices[entries(at)], minlength=matrix.shape[0]) > 0
+
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return Columns(matrix.shape[0], matrix.shape[1], read, stored=stored)
 
 
 def _of_frame(table: Any) -> Columns:
@@ -99,14 +113,35 @@ def _of_frame(table: Any) -> Columns:
         ) from error
     keys = frame.columns
     names = [label_text(as_label(key)) for key in keys]
-    return Columns(len(frame), len(keys), lambda at: frame.get_column(keys[at]).to_numpy(), names)
+    is_pandas = frame.implementation.is_pandas_like()
+    dtypes = list(table.dtypes if is_pandas else frame.schema.values())
+    zones = (getattr(own, "tz", None) or getattr(own, "time_zone", None) for own in dtypes)
+
+    @cache
+    def read(at: int) -> Array:
+        values = frame.get_column(keys[at]).to_numpy()
+        if is_pandas and not isinstance(dtypes[at], np.dtype) and values.dtype.kind in "fiu":
+            # scikit-learn computes in 64 bits on pandas's own types.
+            return values.astype(f"{values.dtype.kind}8", copy=False)
+        return values
+
+    return Columns(
+        len(frame),
+        len(keys),
+        read,
+        names,
+        keeps_float32=is_pandas,
+        has_nulls=not is_pandas,
+        zones={name: str(zone) for name, zone in zip(names, zones, strict=True) if zone},
+    )
 
 
 def _of_records(records: Sequence[Mapping[Any, Any]]) -> Columns:
     keys = list({key: None for record in records for key in record})
 
     def read(at: int) -> Array:
-        return np.fromiter((record.get(keys[at]) for record in records), object, len(records))
+        cells = (record.get(keys[at], np.nan) for record in records)
+        return np.fromiter(cells, object, len(records))
 
     names = [label_text(as_label(key)) for key in keys]
     return Columns(len(records), len(keys), read, names, are_records=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,17 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.data import Columns, columns_of
 from treeviz.model.labels import as_label, is_missing, spelling
 from treeviz.model.schema import Feature, Schema
+from treeviz.model.times import Clock
+
+# Stands for a zero that a sparse matrix stores, which does not go the way of the absent ones.
+STORED_ZERO = -5e-324
+
+
+class RowKind(NamedTuple):
+    """What a model must know about how rows are held."""
+
+    variants: tuple[int, ...] = ()  # those of the schema's that fit
+    clocks: tuple[tuple[int, Clock], ...] = ()  # the features that hold dates or durations
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,7 @@ class Rows:
     source: Columns | None = None  # the table as it was given
     located: dict[int, int] | None = None  # each feature's column in ``source``
     first: int = 0  # the first row's number in the whole data, for messages
+    kind: RowKind = field(default_factory=RowKind)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -64,9 +76,7 @@ def encode(
         return table
     if schema.refusal:
         raise ModelError(schema.refusal)
-    if schema.rounds_integers and isinstance(table, np.ndarray) and table.dtype.kind in "iu":
-        table = table.astype(np.float32)
-    columns = columns_of(table, absent=np.nan if schema.sparse_is_missing else 0.0)
+    columns = columns_for(schema, table)
     located = locate(schema, columns, features, optional if columns.are_records else ())
     position = np.zeros(len(schema), np.intp)
     if columns.matrix is not None and all(schema[f].is_plain for f in features):
@@ -75,8 +85,18 @@ def encode(
     position[list(features)] = np.arange(len(features))
     values = np.full((len(features), columns.n_rows), np.nan)
     for feature, at in located.items():
-        values[position[feature]] = encode_column(schema[feature], columns.read(at), first)
+        own = columns.read(at)
+        if columns.stored and schema[feature].also_missing == (0, 0):
+            own = np.where(columns.stored(at) & (own == 0), STORED_ZERO, own.astype(np.float64))
+        values[position[feature]] = encode_column(schema[feature], own, first)
     return Rows(values.T, position, columns, located, first)
+
+
+def columns_for(schema: Schema, table: Any) -> Columns:
+    """A table as the model's library sees it."""
+    if schema.rounds_integers and isinstance(table, np.ndarray) and table.dtype.kind in "iu":
+        table = table.astype(np.float32)
+    return columns_of(table, absent=np.nan if schema.sparse_is_missing else 0.0)
 
 
 def locate(
@@ -108,7 +128,9 @@ def _by_name(schema: Schema, columns: Columns, features: Sequence[int]) -> dict[
     if columns.are_records:
         are_numbered = all(name.isdecimal() for name in names)
     else:
-        are_numbered = exact.keys() <= set(map(str, range(len(names))))
+        # A library reads a whole frame that has numbers for labels by position.
+        is_whole = len(names) == schema.n_columns
+        are_numbered = not is_whole and exact.keys() <= set(map(str, range(len(names))))
     from_one = _may_count_from_one(schema, columns)
     found = {}
     for index in features:
@@ -161,7 +183,7 @@ def _by_position(schema: Schema, width: int, features: Sequence[int]) -> dict[in
 
 def encode_column(feature: Feature, values: Array, first: int = 0) -> Floats:
     if feature.categories is None or feature.rounding:
-        values = as_numbers(values, f"Column {feature.key or feature.name!r}", first)
+        values = as_numbers(values, f"Column {feature.key or feature.name!r}", first, feature.clock)
     if feature.fill is not None and values.dtype.kind == "f":
         values = np.where(np.isnan(values), feature.fill, values)
     if feature.also_missing and values.dtype.kind in "fiu":
@@ -198,21 +220,24 @@ def _is_word(label: Any) -> bool:
     return False
 
 
-def as_numbers(values: Array, place: str, first: int = 0) -> Floats:
+def as_numbers(values: Array, place: str, first: int = 0, clock: Clock | None = None) -> Floats:
     """Floats, with NaN for what is missing. Anything else is an error that names its row."""
     if values.dtype.kind in "fiub":
         return values.astype(np.float64, copy=False)
+    if clock and values.dtype.kind == np.dtype(clock.dtype).kind:
+        return clock.counts(values)
     if values.dtype == object and set(map(type, values)) <= {float, int, bool, type(None)}:
         with suppress(OverflowError):
             return values.astype(np.float64)
-    numbers = np.empty(len(values))
+    numbers, read = np.empty(len(values)), clock.count if clock else float
+    wanted = "a number" if not clock else "a date" if clock.is_date else "a duration"
     for row, value in enumerate(values.astype(str) if values.dtype.kind in "Mm" else values):
         try:
             is_blank = isinstance(value, str) and not value.strip()
-            numbers[row] = np.nan if is_blank or is_missing(value) else float(value)
+            numbers[row] = np.nan if is_blank or is_missing(value) else read(value)
         except (TypeError, ValueError, OverflowError):
             raise DataError(
-                f"{place}, row {first + row}: {as_label(value)!r} is not a number, and the model "
+                f"{place}, row {first + row}: {as_label(value)!r} is not {wanted}, and the model "
                 "needs one. Correct the value, or leave it empty if it is missing."
             ) from None
     return numbers

@@ -12,9 +12,10 @@ from treeviz.errors import ModelError, OptionError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.combining import Combining, weighted_median
-from treeviz.model.encoding import Rows, encode
+from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
+from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.tree import Tree
 
@@ -145,7 +146,16 @@ class Ensemble(Sequence[Tree]):
         return sorted({feature for tree in self for feature in tree.used_features})
 
     def encode(self, X: Any, first: int = 0) -> Rows:
-        return encode(self.schema, X, self.used_features, first=first)
+        return encode_as_held(self.schema, self, X, self.used_features, first=first)
+
+    def for_data(self, X: Any) -> Self:
+        """The model as it applies to rows held as X is: with their cuts and their dates."""
+        return self.for_kind(kind_of(self.schema, self, X))
+
+    def for_kind(self, kind: RowKind) -> Self:
+        if (schema := schema_for(self.schema, kind)) is self.schema:
+            return self
+        return replace(self, schema=schema, convert=lambda at: self[at].for_kind(kind, schema))
 
     def apply(self, X: Any) -> Ints:
         """Each row's leaf id in each tree: a row for a row, a column for a tree."""

@@ -15,7 +15,7 @@ from treeviz.model.ensemble import Ensemble, Model
 from treeviz.model.migration import migrated
 from treeviz.model.schema import Schema, Target
 from treeviz.model.shape import Shape
-from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
+from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits, VariantCuts
 from treeviz.model.tree import STATISTICS, About, Tree
 
 VERSION = 2
@@ -25,7 +25,7 @@ SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing":
 OTHER_SPLITS = {"category_splits": CategorySplit, "opaque_splits": OpaqueSplit}
 TREE_NEEDS = {"parent", "feature", "threshold"}
 TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
-TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen"}
+TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants"}
 
 
 def to_json(model: Model) -> str:
@@ -71,6 +71,8 @@ def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
     for name, kind in OTHER_SPLITS.items():
         if own := [pair for pair in sorted(splits.others.items()) if isinstance(pair[1], kind)]:
             body[name] = _splits_codec(kind).write(own)
+    if splits.variants:
+        body["variants"] = codec_of(tuple[VariantCuts, ...]).write(splits.variants)
     return body
 
 
@@ -122,6 +124,11 @@ def _check_names(schema: Schema, targets: Targets) -> None:
     for at, feature in enumerate(schema.features):
         if feature.column is not None and not 0 <= feature.column < width:
             damaged(f"schema.features[{at}].column", "is not a column of the data")
+        if feature.clock and not feature.clock.is_valid:
+            damaged(f"schema.features[{at}].clock", "has no type of dates or durations")
+    named = [at for own in schema.variants for at in (*own.float32, *(gap[0] for gap in own.gaps))]
+    if len(schema.fitted) > len(schema.variants) or not all(0 <= f < len(schema) for f in named):
+        damaged("schema.variants", "does not fit the features")
     if len({target.classes is None for target in targets}) != 1:
         damaged("targets", "is empty, or mixes classes and numbers")
     for at, target in enumerate(targets):
@@ -180,7 +187,7 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
         schema,
         targets,
         shape,
-        _read_splits(body, place, column("feature", int)),
+        _read_splits(body, place, column("feature", int), len(schema.variants)),
         column("value", float, width) if "value" in body else unknown,
         column("ids", int) if "ids" in body else np.arange(len(shape)),
         column("chosen", int, len(targets)),
@@ -194,7 +201,7 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
     return tree
 
 
-def _read_splits(body: dict[str, Any], place: str, feature: Array) -> Splits:
+def _read_splits(body: dict[str, Any], place: str, feature: Array, n_variants: int) -> Splits:
     others: dict[int, Any] = {}
     for name, kind in OTHER_SPLITS.items():
         others.update(_splits_codec(kind).read(body.get(name, []), f"{place}.{name}"))
@@ -212,7 +219,10 @@ def _read_splits(body: dict[str, Any], place: str, feature: Array) -> Splits:
                 if isinstance(raw, list)
                 else codec_of(dtype).read(raw, at)
             )
-    return Splits.of_columns(feature, **columns, others=others)
+    variants = codec_of(tuple[VariantCuts, ...]).read(body.get("variants", []), f"{place}.variants")
+    if len(variants) != n_variants or not all(own.fits(numeric) for own in variants):
+        damaged(f"{place}.variants", "does not fit the schema's variants and the numeric splits")
+    return replace(Splits.of_columns(feature, **columns, others=others), variants=variants)
 
 
 def _read_column(raw: Any, place: str, kind: type, *shape: int) -> Array:

@@ -60,9 +60,12 @@ def spelling(label: Label) -> str:
 class Codes(dict[Any, float]):
     """Maps a value to its position among the labels, to UNSEEN, or to NaN if it is missing."""
 
-    def __init__(self, labels: Iterable[Label]) -> None:
+    def __init__(self, labels: Iterable[Label], none_is_unseen: bool = False) -> None:
         super().__init__((label, code) for code, label in enumerate(labels))
-        self._by_spelling = {spelling(label): code for label, code in reversed(self.items())}
+        named = (pair for pair in reversed(self.items()) if pair[0] is not None)
+        self._by_spelling = {spelling(label): code for label, code in named}
+        if none_is_unseen:
+            self.setdefault(None, UNSEEN)
 
     def __missing__(self, value: Any) -> float:
         if is_missing(value):

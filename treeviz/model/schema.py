@@ -1,12 +1,14 @@
 """What a model reads (features) and what it predicts (targets)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from treeviz.errors import OptionError, listed
+from treeviz.model.boundary import Boundary
 from treeviz.model.labels import Codes, Label, as_label, label_text
+from treeviz.model.times import Clock, Time
 
 Names = Iterable[Any] | Mapping[Any, Any]
 
@@ -25,6 +27,8 @@ class Feature:
     rounding: Literal["trunc", "floor"] | None = None  # how a fraction becomes a category
     # A gap is read as this number, which leaves the route for missing values to ``also_missing``.
     fill: float | None = None
+    none_is_unseen: bool = False  # whether only NaN is missing, as to scikit-learn's encoders
+    clock: Clock | None = None  # known to hold dates or durations
 
     @property
     def is_plain(self) -> bool:
@@ -38,7 +42,27 @@ class Feature:
 
     @cached_property
     def codes(self) -> Codes:
-        return Codes(self.categories or ())
+        return Codes(self.categories or (), self.none_is_unseen)
+
+    def value_of(self, number: float) -> float | Time:
+        """The date or duration that a number stands for, or else the number."""
+        time = self.clock.time(number) if self.clock else None
+        return number if time is None else time
+
+    def stated(self, boundary: Boundary) -> tuple[str | Time, bool]:
+        """The short value to print for a boundary, and whether that value lies below it."""
+        time = self.clock.time(boundary.cut) if self.clock else None
+        return boundary.stated() if time is None else (time, True)
+
+
+class Variant(NamedTuple):
+    """A kind of rows on which a pipeline's arithmetic differs. Each tree has cuts for it."""
+
+    sparse: bool = False  # the rows are a sparse matrix
+    float32: tuple[int, ...] = ()  # these features' columns, made one array, are float32
+    # Features, each with its ``also_missing`` and ``fill`` for such rows.
+    gaps: tuple[tuple[int, tuple[float, float] | None, float | None], ...] = ()
+    refusal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +74,10 @@ class Schema:
     sparse_is_missing: bool = False  # whether an absent sparse entry is missing rather than zero
     refusal: str | None = None  # why rows cannot be read at all, with the remedy
     rounds_integers: bool = False  # whether an array of integers is first made float32
+    counts_time: bool = False  # whether a date or duration is read as a count of its own unit
+    variants: tuple[Variant, ...] = ()  # all that fit the rows apply, in this order
+    # For each variant, whether the model is known to have been fitted on such rows.
+    fitted: Sequence[bool] = field(default=(), compare=False)
 
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:

@@ -68,6 +68,28 @@ class OpaqueSplit(NamedTuple):
 Split = NumericSplit | CategorySplit | OpaqueSplit
 
 
+class VariantCuts(NamedTuple):
+    """Some numeric splits, as they are for one of the schema's variants."""
+
+    nodes: tuple[int, ...] = ()
+    threshold: tuple[float, ...] = ()
+    cut: tuple[float, ...] = ()
+    missing: tuple[int, ...] = ()
+
+    def fits(self, is_numeric: Bools) -> bool:
+        return (
+            len(set(map(len, self))) == 1
+            and all(0 <= node < len(is_numeric) and is_numeric[node] for node in self.nodes)
+            and set(self.missing) <= {STOP, REFUSE, 0, 1}
+            and not np.isnan([self.threshold, self.cut]).any()
+        )
+
+    def take(self, places: Mapping[int, int]) -> "VariantCuts":
+        """Those of the nodes that have new places."""
+        kept = [(places[node], *rest) for node, *rest in zip(*self, strict=True) if node in places]
+        return VariantCuts(*zip(*kept, strict=True))
+
+
 @dataclass(frozen=True, eq=False)
 class Splits:
     """Every node's split. Indexing gives one as an object, or None for a leaf."""
@@ -79,6 +101,7 @@ class Splits:
     float32: Bools
     missing: Ints
     others: Mapping[int, CategorySplit | OpaqueSplit] = field(default_factory=dict)
+    variants: Sequence[VariantCuts] = ()  # one for each of the schema's
 
     @classmethod
     def of_columns(
@@ -156,6 +179,7 @@ class Splits:
         others = {}
         if self.others:
             others = {i: self.others[n] for i, n in enumerate(nodes.tolist()) if n in self.others}
+        places = {n: i for i, n in enumerate(nodes.tolist())} if self.variants else {}
         return Splits(
             self.feature[nodes],
             self.threshold[nodes],
@@ -164,4 +188,5 @@ class Splits:
             self.float32[nodes],
             self.missing[nodes],
             others,
+            tuple(own.take(places) for own in self.variants),
         )

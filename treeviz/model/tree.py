@@ -12,10 +12,11 @@ from treeviz.files import PathLike, write_atomically
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.checks import check_tree
 from treeviz.model.conditions import Condition
-from treeviz.model.encoding import Rows, encode
+from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.routing import Router
+from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for, splits_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.shape import Shape
 from treeviz.model.splits import REFUSE, Splits
@@ -138,22 +139,42 @@ class Tree:
 
     def encode(self, X: Any, first: int = 0) -> Rows:
         optional = self.optional_features
-        return encode(self.schema, X, self.used_features, optional=optional, first=first)
+        return encode_as_held(self.schema, [self], X, self.used_features, optional, first)
+
+    def for_data(self, X: Any) -> Self:
+        """The tree as it applies to rows held as X is: with their cuts and their dates."""
+        return self.for_kind(kind_of(self.schema, [self], X))
+
+    def for_kind(self, kind: RowKind, schema: Schema | None = None) -> Self:
+        """``schema`` is the one for that kind, if it is at hand."""
+        schema = schema_for(self.schema, kind) if schema is None else schema
+        if schema is self.schema:
+            return self
+        twin = self.relabelled(schema=schema)
+        vars(twin)["splits"] = splits_for(twin.splits, schema, kind)
+        return twin
 
     @cached_property
-    def _router(self) -> Router:
-        return Router(self.schema, self.shape, self.splits)
+    def _routers(self) -> dict[RowKind, Router]:
+        return {}
+
+    def _router(self, kind: RowKind) -> Router:
+        if kind not in self._routers:
+            own = self.for_kind(kind) if any(kind) else self
+            self._routers[kind] = Router(own.schema, own.shape, own.splits)
+        return self._routers[kind]
 
     def route(self, X: Any, *, strict: bool = True) -> Ints:
         """The preorder position of the node at which each row ends.
 
         A row that has no branch at a split is an error, or unless ``strict`` ends there.
         """
-        return self._router(self.encode(X), strict)
+        rows = self.encode(X)
+        return self._router(rows.kind)(rows, strict)
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
-        return self._router.refused(rows, self.route(rows, strict=False))
+        return self._router(rows.kind).refused(rows, self.route(rows, strict=False))
 
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""
@@ -191,7 +212,7 @@ class Tree:
         splits = None if schema is None else self.splits.reworded(self.schema, schema)
         changes = {"schema": schema, "splits": splits, "targets": targets, "about": about}
         vars(twin).update({name: new for name, new in changes.items() if new is not None})
-        vars(twin).pop("_router", None)
+        vars(twin).pop("_routers", None)
         return twin
 
     def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:

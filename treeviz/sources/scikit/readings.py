@@ -49,7 +49,8 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
             features[places[way]] = replace(features[places[way]], has_missing=True)
         readings.append(Reading(places[way], column, own))
     sparse_is_missing = inner.sparse_is_missing and all(map(_keeps_sparse_gaps, columns))
-    return Schema(tuple(features), raw.n_columns, sparse_is_missing, inner.refusal), readings
+    schema = Schema(tuple(features), raw.n_columns, sparse_is_missing, inner.refusal)
+    return replace(schema, counts_time=True), readings
 
 
 def _keeps_sparse_gaps(column: Column) -> bool:

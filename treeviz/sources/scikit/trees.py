@@ -40,7 +40,7 @@ def schema_of(estimator: Any, known: Mapping[int, Array], had_missing: Iterable[
     for column, values in known.items():
         labels = categories.labels_of(values)
         changes[column] = {"categories": labels, "has_missing": len(labels) < len(values)}
-    return schema.updated(changes)
+    return replace(schema.updated(changes), counts_time=True)
 
 
 def targets_of(estimator: Any) -> tuple[Target, ...]:

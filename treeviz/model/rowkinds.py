@@ -1,0 +1,168 @@
+"""A library's answer can depend on how rows are held: as float32, sparse, or as dates."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.errors import DataError
+from treeviz.model.arrays import Array, Floats
+from treeviz.model.data import Columns
+from treeviz.model.encoding import RowKind, Rows, columns_for, encode, encode_column, locate
+from treeviz.model.labels import is_missing
+from treeviz.model.schema import Schema
+from treeviz.model.splits import Splits
+from treeviz.model.times import NAT, TIME_TYPES, Clock, as_time, likely_clock
+
+if TYPE_CHECKING:
+    from treeviz.model.tree import Tree
+
+
+def encode_as_held(
+    schema: Schema,
+    trees: Iterable["Tree"],
+    table: Any,
+    features: Sequence[int],
+    optional: Collection[int] = (),
+    first: int = 0,
+) -> Rows:
+    """Rows that carry their kind, so that each tree routes them by the cuts for that kind."""
+    if isinstance(table, Rows) or schema.refusal:
+        return encode(schema, table, features)
+    columns = columns_for(schema, table)
+    kind = _kind(schema, trees, columns, features)
+    rows = encode(schema_for(schema, kind), columns, features, optional=optional, first=first)
+    return replace(rows, kind=kind)
+
+
+def kind_of(schema: Schema, trees: Iterable["Tree"], table: Any) -> RowKind:
+    """The kind of a table, in every column that the model knows."""
+    if isinstance(table, Rows):
+        return table.kind
+    if schema.refusal or not (schema.variants or schema.counts_time):
+        return RowKind()
+    columns = columns_for(schema, table)
+    variants, clocks = _kind(schema, trees, columns, range(len(schema)))
+    places = _places(schema, columns) if clocks else {}
+    grained = (
+        (at, own.grained(encode_column(replace(schema[at], clock=own), columns.read(places[at]))))
+        for at, own in clocks
+    )
+    return RowKind(variants, tuple(grained))
+
+
+def fitted_kind(schema: Schema) -> RowKind:
+    """The kind of rows that the model is known to have been fitted on."""
+    return RowKind(tuple(at for at, is_fitted in enumerate(schema.fitted) if is_fitted))
+
+
+def schema_for(schema: Schema, kind: RowKind) -> Schema:
+    """The schema for one kind of rows. It has no variants left."""
+    if not (schema.variants or kind.clocks):
+        return schema
+    changes: dict[int, dict[str, Any]] = {}
+    refusal = schema.refusal
+    for variant in (schema.variants[at] for at in kind.variants if schema.variants):
+        changes |= {at: {"also_missing": gaps, "fill": fill} for at, gaps, fill in variant.gaps}
+        refusal = refusal or variant.refusal
+    for at, clock in kind.clocks:
+        own = changes[at] = changes.get(at, {}) | {"clock": clock}
+        if clock.gap_is_least and own.get("also_missing", schema[at].also_missing):
+            own["fill"] = NAT
+    return replace(schema.updated(changes), variants=(), fitted=(), refusal=refusal)
+
+
+def splits_for(splits: Splits, schema: Schema, kind: RowKind) -> Splits:
+    """The splits for one kind of rows, given the schema for that kind."""
+    if not (splits.variants or kind.clocks):
+        return splits
+    threshold, cut, missing = splits.threshold.copy(), splits.cut.copy(), splits.missing.copy()
+    for own in (splits.variants[at] for at in kind.variants if splits.variants):
+        nodes = list(own.nodes)
+        threshold[nodes], cut[nodes], missing[nodes] = own.threshold, own.cut, own.missing
+    for at, clock in kind.clocks:
+        if clock.gap_is_least and not schema[at].also_missing:
+            asked = np.flatnonzero((splits.feature == at) & (cut >= NAT))
+            missing[asked] = 0
+            # Halfway between NaT and the first date is no date. It only sets NaT apart.
+            cut[[n for n in asked if cut[n] < 0 and clock.time(cut[n]) is None]] = -np.inf
+    return replace(splits, threshold=threshold, cut=cut, missing=missing, variants=())
+
+
+def cuts_of(trees: Iterable["Tree"], feature: int) -> Floats:
+    return np.concatenate([tree.splits.cut[tree.splits.feature == feature] for tree in trees])
+
+
+def _kind(
+    schema: Schema, trees: Iterable["Tree"], columns: Columns, features: Iterable[int]
+) -> RowKind:
+    is_plain = columns.matrix is not None or columns.stored is not None
+    may_hold_time = schema.counts_time and not is_plain
+    if not (schema.variants or may_hold_time):
+        return RowKind()
+    places = _places(schema, columns)
+    variants = tuple(
+        at
+        for at, own in enumerate(schema.variants)
+        if (columns.stored is not None or not own.sparse)
+        and (not own.float32 or _is_float32(columns, [places.get(f) for f in own.float32]))
+    )
+    asked = [at for at in features if may_hold_time and at in places]
+    clocks = ((at, _clock(schema, trees, columns, places, at)) for at in asked)
+    return RowKind(variants, tuple((at, clock) for at, clock in clocks if clock))
+
+
+def _places(schema: Schema, columns: Columns) -> dict[int, int]:
+    raw = [at for at, feature in enumerate(schema.features) if feature.column is not None]
+    return locate(schema, columns, raw, optional=raw)
+
+
+def _is_float32(columns: Columns, places: list[int | None]) -> bool:
+    """Whether these columns, made one array as scikit-learn makes it, are float32."""
+    if not columns.keeps_float32:
+        return False
+    common = np.dtype(bool)
+    is_uniform = columns.matrix is not None or columns.stored is not None
+    for at in places[:1] if is_uniform else places:
+        own = common if at is None else columns.read(at).dtype
+        if own.kind not in "biuf" or (common := np.result_type(common, own)).itemsize > 4:
+            return False
+    if common == np.float16:
+        raise DataError(
+            "The rows are float16, in which treeviz cannot follow the pipeline's arithmetic. "
+            "Give the pipeline and treeviz X.astype('float32')."
+        )
+    return bool(common == np.float32)
+
+
+def _clock(
+    schema: Schema, trees: Iterable["Tree"], columns: Columns, places: dict[int, int], at: int
+) -> Clock | None:
+    if schema[at].clock or schema[at].categories is not None:
+        return None
+    values = columns.read(places[at])
+    if values.dtype.kind not in "Mm":
+        return _clock_of_objects(values, trees, at) if values.dtype == object else None
+    # Columns that are made one array all get the finest unit among them. Beside numbers, which
+    # only Polars allows, each keeps its unit, and a gap is NaN.
+    groups = (own.float32 for own in schema.variants if at in own.float32)
+    beside = {columns.read(places[f]).dtype for f in next(groups, places) if f in places}
+    is_alone = {each.kind for each in beside} == {values.dtype.kind}
+    dtype = np.result_type(*beside) if is_alone else values.dtype
+    zone = columns.zones.get(columns.names[places[at]]) if columns.names else None
+    clock = Clock(str(dtype), zone, gap_is_least=is_alone or not columns.has_nulls)
+    return clock if clock.is_valid else None
+
+
+def _clock_of_objects(values: Array, trees: Iterable["Tree"], feature: int) -> Clock | None:
+    """A single date says little about the unit of the column that it came from."""
+    times = (v for v in values if not is_missing(v) or type(v).__name__ == "NaTType")
+    first = next(times, None)
+    if not isinstance(first, TIME_TYPES):
+        return None
+    dtype = as_time(first).dtype
+    if dtype.kind == "M" and (likely := likely_clock(cuts_of(trees, feature))):
+        return likely
+    has_unit = hasattr(first, "unit") or isinstance(first, np.generic)
+    return Clock(str(dtype)) if has_unit and Clock(str(dtype)).is_valid else None
