@@ -119,7 +119,7 @@ def _of_frame(table: Any) -> Columns:
 
     @cache
     def read(at: int) -> Array:
-        values = frame.get_column(keys[at]).to_numpy()
+        values: Array = frame.get_column(keys[at]).to_numpy()
         if is_pandas and not isinstance(dtypes[at], np.dtype) and values.dtype.kind in "fiu":
             # scikit-learn computes in 64 bits on pandas's own types.
             return values.astype(f"{values.dtype.kind}8", copy=False)

@@ -229,7 +229,7 @@ def as_numbers(values: Array, place: str, first: int = 0, clock: Clock | None = 
     if values.dtype == object and set(map(type, values)) <= {float, int, bool, type(None)}:
         with suppress(OverflowError):
             return values.astype(np.float64)
-    numbers, read = np.empty(len(values)), clock.count if clock else float
+    numbers, read = np.empty(len(values)), clock.count_of if clock else float
     wanted = "a number" if not clock else "a date" if clock.is_date else "a duration"
     for row, value in enumerate(values.astype(str) if values.dtype.kind in "Mm" else values):
         try:

@@ -46,7 +46,7 @@ class Clock(NamedTuple):
         unit, count = np.datetime_data(self.dtype)
         if unit in (finer := ("ns", "ps", "fs", "as")):
             return count, 1000 * 1000 ** finer.index(unit)
-        return count * int(np.timedelta64(1, unit).astype("m8[us]").astype(np.int64)), 1
+        return count * int(np.array(1, f"m8[{unit}]").astype("m8[us]").astype(np.int64)), 1
 
     def counts(self, values: Array) -> Floats:
         """NaT gives NaN."""
@@ -54,7 +54,7 @@ class Clock(NamedTuple):
             raise TypeError("a date is no duration")
         return np.where(np.isnat(values), np.nan, values.astype(self.dtype).astype(np.float64))
 
-    def count(self, value: Any) -> float:
+    def count_of(self, value: Any) -> float:
         """The count of one date, duration or ISO date. A number is a count already."""
         if isinstance(value, str) and self.is_date and re.match(r"\s*\d{4}-\d\d-", value):
             value = datetime.fromisoformat(value.strip())
@@ -64,7 +64,9 @@ class Clock(NamedTuple):
         """The last value whose count is at most this number. None if Python has no such date."""
         try:
             if self.months:
-                return np.array(math.floor(number), self.dtype).item() + timedelta()
+                return date.fromisoformat(
+                    str(np.array(math.floor(number), self.dtype).astype("M8[D]"))
+                )
             length, parts = self.ratio
             passed = timedelta(microseconds=math.floor(number) * length // parts)
             if not self.is_date:
