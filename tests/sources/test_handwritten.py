@@ -51,6 +51,19 @@ def test_third_party_shapes(corpus):
         {"km > 3?": {"yes": "far", "no": "near"}},
         {"km <= 3": {"false": "far", "true": "near"}},
         {"km <= 3": ["near", "far"]},
+        {"km": {"小于等于3": "near", "大于3": "far"}},
+        {"km": {"超过 3": "far", "不超过 3": "near"}},
+        {"km": {"km不大于3": "near", "km高于3.0": "far"}},
+        {"km": {"＜＝３": "near", "＞３．０": "far"}},
+        {"km": {"≦3": "near", "﹥\u30003": "far"}},
+        {"km": {"3及以下": "near", "3以上": "far"}},
+        {"km是否大于3？": {"是": "far", "不是": "near"}},
+        {"km小于或等于3": ["near", "far"]},
+        {"feature": "km ≤ 3", "children": {"no": "far", "yes": "near"}},
+        {
+            "name": "km>3",
+            "children": [{"edge": "no", "class": "near"}, {"edge": "yes", "class": "far"}],
+        },
         {"km > 3": ("far", {"leaf": "near"})},
         {"spInd": "km", "spVal": np.array([[3.0]]), "left": "far", "right": "near"},
         {"question": "km > 3", "true_branch": "far", "false_branch": "near"},
@@ -70,6 +83,8 @@ def test_a_stated_threshold_in_any_shape(source):
         {"sky": {"rain": "bus", None: "walk"}},
         {"sky": {"!=rain": "walk", "=rain": "bus"}},
         {"sky = rain": ["bus", "walk"]},
+        {"sky": {"不等于rain": "walk", "＝rain": "bus"}},
+        {"sky等于“rain”": {"真": "bus", "假": "walk"}},
         {"sky != 'rain'": {True: "walk", False: "bus"}},
         {"sky": {frozenset(["rain", "snow"]): "bus", ("sun", None): "walk"}},
         ("sky", {"rain": "bus", None: "walk"}),
@@ -91,7 +106,18 @@ def test_an_unlisted_category_is_refused_without_a_default_or_a_majority():
     assert predicted(Node(feature="sky", children=branches, label="bus"), [{"sky": 1}]) == ["bus"]
 
 
-@pytest.mark.parametrize("edges", [("<=30", "31…40", ">40"), ("<3", ">3"), ("<=50K", ">50K")])
+@pytest.mark.parametrize(
+    "edges",
+    [
+        ("<=30", "31…40", ">40"),
+        ("<3", ">3"),
+        ("<=50K", ">50K"),
+        ("大于", "等于", "小于"),
+        ("等于", "不等于"),
+        ("30以下", "30以上"),
+        ("低于平均", "高于平均"),
+    ],
+)
 def test_signs_that_make_no_test_are_categories(edges):
     tree = tv.load({"age": dict(zip(edges, "abc", strict=False))})
     assert tree.schema[0].categories == edges
@@ -171,7 +197,7 @@ def test_left_when_gives_the_comparison(source):
 
 def test_an_unstated_comparison_is_shown_in_the_sources_words():
     tree = tv.load(UNSTATED[3], feature_names=["km"])
-    assert tree.to_dict() == {"km, threshold 3": {"trueBranch": "a", "falseBranch": "b"}}
+    assert tree.to_dict() == {"km, split_value 3": {"trueBranch": "a", "falseBranch": "b"}}
     assert "left_when" in notes_of(tree)[0]
     with pytest.raises(tv.OptionError, match="left_when is 'less'"):
         tv.load(UNSTATED[3], left_when="less")
@@ -222,6 +248,100 @@ def test_counts_beside_a_key_or_a_label_are_not_branches():
     leaves = {1: {"label": "a", "counts": {"a": 2}}, 2: {"label": "b", "counts": {"b": 1}}}
     tree = tv.load({"f": leaves, "counts": {"a": 2, "b": 1}})
     assert (tree.to_dict(), tree.rows.tolist()) == ({"f": {1: "a", 2: "b"}}, [3, 2, 1])
+
+
+def test_a_word_of_comparison_in_a_name_is_not_the_sign():
+    tree = tv.load({"超过次数 ≥ −２": ["a", "b"]})
+    assert tree.to_dict() == {"超过次数": {"<-2": "b", ">=-2": "a"}}
+
+
+def with_leaves(*leaves):
+    return tv.load({"f": dict(enumerate(leaves))})
+
+
+@pytest.mark.parametrize(
+    ("leaves", "labels", "rows", "confidence"),
+    [
+        (
+            [" cat (12.0/3.0)", " dog (4.0)", "cat (0.0)"],
+            ["cat", "dog", "cat"],
+            [12, 4, 0],
+            [0.75, 1, None],
+        ),
+        (["是（8／2）", "否（３）"], ["是", "否"], [8, 3], [0.75, 1]),
+        (["cat (9/12)", "dog (4/4)"], ["cat", "dog"], [12, 4], [0.75, 1]),
+        (["1 (4/1)", {"leaf": "0 (2)"}], [1, 0], [4, 2], [0.75, 1]),
+        (["yes (3)", "no (2)"], ["yes", "no"], [3, 2], [None, None]),
+        (["yes (1.0)", "no (2.0)"], ["yes", "no"], [1, 2], [None, None]),
+        (["a [n=1]", "b (2 samples)", "c(5个)"], ["a", "b", "c"], [1, 2, 5], [None] * 3),
+        (["12.5 (10/0.3)", "7 (4/0.1)"], [12.5, 7], [10, 4], [None, None]),
+        (["A (x) (5/1)", "B"], ["A (x)", "B"], [5, None], [0.8, None]),
+    ],
+)
+def test_counts_in_a_leafs_text_are_counts(leaves, labels, rows, confidence):
+    rules = tv.rules(with_leaves(*leaves))
+    assert [rule.prediction for rule in rules] == labels
+    assert [rule.rows for rule in rules] == rows
+    assert [rule.confidence for rule in rules] == confidence
+
+
+@pytest.mark.parametrize(
+    "leaves",
+    [
+        ["benign (0)", "malignant (1)", "benign (0)"],
+        ["Type (3)", "Type (7)"],
+        ["Civic (2019)", "Golf (2021)"],
+        ["half (1/2)", "third (1/3)"],
+        ["Windows (10)", "Linux"],
+        ["(3)", "(8)"],
+    ],
+)
+def test_a_number_that_belongs_to_a_name_stays_in_it(leaves):
+    assert with_leaves(*leaves).to_dict() == {"f": dict(enumerate(leaves))}
+
+
+def test_a_named_leaf_keeps_a_plain_number_in_its_label():
+    tree = with_leaves({"leaf": "Windows (10)"}, {"leaf": "macOS (14)"})
+    assert tree.targets[0].classes == ("Windows (10)", "macOS (14)")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"Entropy=": 0.88, "Samples =": 7, "Info Gain:": 0.2, "f": {1: "a", 2: "b"}},
+        {"信息熵＝": "0.88", "样本数：": 7, "信息增益": 0.2, "f": {1: "a", 2: "b"}},
+        {"gain": 0.2, "f": {"entropy=": 0.88, 1: "a", 2: "b", "samples:": 7}},
+        {
+            "feature": "f",
+            "children": {1: "a", 2: "b"},
+            "entropy = ": 0.88,
+            "rows=": 7,
+            "gain=": 0.2,
+        },
+    ],
+)
+def test_a_statistic_may_have_a_sign_in_its_key(source):
+    tree = tv.load(source)
+    assert tree.to_dict() == {"f": {1: "a", 2: "b"}}
+    assert (tree.about.impurity, tree.impurity[0]) == ("entropy", 0.88)
+    assert (tree.rows[0], tree.gain[0]) == (7, 0.2)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("{'天气': {'晴': '步行', '雨': '公交', '晴': '骑车'}}", "'晴'"),
+        ('{"f": {"1": "a", "1": "b"}}', "'1'"),
+        ("{'f': {1: 'a'}, 'f': {2: 'b'}}", "'f'"),
+        ("{'f': {1: 'a', True: 'b'}}", "1"),
+        ("{'f': OrderedDict([(np.int64(2), 'a'), (2.0, 'b')])}", "2"),
+        ("Node(feature=0, threshold=1, left='a', left='b', right='c')", "'left'"),
+    ],
+)
+def test_a_repeated_key_is_refused(text, key, tmp_path):
+    (tmp_path / "tree").write_text(text, "utf-8")
+    with pytest.raises(tv.ModelError, match=f"Line 1, column .*the key {key} is repeated"):
+        tv.load(tmp_path / "tree")
 
 
 def test_statistics_are_kept_and_never_made_up():

@@ -21,7 +21,7 @@ SIZE = 2**16  # values to handle at once, so that the work stays in the processo
 
 
 @dataclass(frozen=True)
-class Batch:
+class NodeBatch:
     examples: Examples
     depth: int
     nodes: Ints  # their numbers, in the order that they were made

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from treeviz.builder.batch import SIZE, Batch
+from treeviz.builder.batch import SIZE, NodeBatch
 from treeviz.builder.categories import best_two_groups, branch_for_each
 from treeviz.builder.cuts import best_cuts, midpoints, observed_values
 from treeviz.builder.measures import TIE
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.tables import Offers, Tables
+from treeviz.builder.tables import BestSplits, ValueTables
 from treeviz.model import STOP, CategorySplit, Splits
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
@@ -18,9 +18,9 @@ FIGURES = ("gain", "split_information", "charge", "below", "above", "missing")
 
 
 class Candidates:
-    """The ``Offers`` of all features. Each figure has a line a feature and a column a node."""
+    """The ``BestSplits`` of all features. Each figure has a line a feature and a column a node."""
 
-    def __init__(self, batch: Batch, recipe: Recipe) -> None:
+    def __init__(self, batch: NodeBatch, recipe: Recipe) -> None:
         self.batch, self.recipe = batch, recipe
         self.impurity = batch.impurity(recipe.measure.cost)
         figures = np.empty((len(FIGURES), len(batch.examples.schema), len(batch)))
@@ -99,7 +99,9 @@ class Candidates:
         )
 
 
-def _search(batch: Batch, recipe: Recipe, impurity: Floats) -> Iterator[tuple[Ints, Offers]]:
+def _search(
+    batch: NodeBatch, recipe: Recipe, impurity: Floats
+) -> Iterator[tuple[Ints, BestSplits]]:
     """Ask the features for their offers, as many at a time as fit the processor's cache."""
     is_number = batch.examples.is_number
     on_categories = branch_for_each if recipe.method.multiway else best_two_groups
@@ -108,4 +110,4 @@ def _search(batch: Batch, recipe: Recipe, impurity: Floats) -> Iterator[tuple[In
         features = np.flatnonzero(wanted)
         for start in range(0, len(features), step):
             block = features[start : start + step]
-            yield block, search(Tables(batch, block, recipe, impurity))
+            yield block, search(ValueTables(batch, block, recipe, impurity))

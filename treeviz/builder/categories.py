@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from treeviz.builder.measures import ROWS, SUMS, TIE, WEIGHT, x_log_x
-from treeviz.builder.tables import SLACK, Offers, Tables
+from treeviz.builder.tables import SLACK, BestSplits, ValueTables
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
 
@@ -13,7 +13,7 @@ from treeviz.model.splits import Groups
 FEW = 10
 
 
-def branch_for_each(tables: Tables) -> Offers:
+def branch_for_each(tables: ValueTables) -> BestSplits:
     cells, recipe = tables.cells, tables.recipe
     codes = _codes(tables)
     branches = tables.tallies * ~np.isnan(codes)
@@ -33,10 +33,10 @@ def branch_for_each(tables: Tables) -> Offers:
         return tuple((code,) for code in present)
 
     split_information = tables.split_information(cells.sum(x_log_x(branches[WEIGHT])))
-    return Offers(tables.gain(cost), split_information, groups=groups)
+    return BestSplits(tables.gain(cost), split_information, groups=groups)
 
 
-def best_two_groups(tables: Tables) -> Offers:
+def best_two_groups(tables: ValueTables) -> BestSplits:
     """Missing values are grouped like one more category."""
     cells, codes = tables.cells, _codes(tables)
     cost, side = np.full(len(cells), np.inf), np.zeros(len(codes), bool)
@@ -51,10 +51,10 @@ def best_two_groups(tables: Tables) -> Offers:
         return _whole(own[~second]), _whole(own[second])
 
     missing = np.where(tables.has_missing, is_second[cells.ends - 1], -1)
-    return Offers(tables.gain(cost), missing=missing, groups=groups)
+    return BestSplits(tables.gain(cost), missing=missing, groups=groups)
 
 
-def _groupings(tables: Tables) -> Iterator[tuple[Floats, Bools]]:
+def _groupings(tables: ValueTables) -> Iterator[tuple[Floats, Bools]]:
     """Good groupings: the cost in each table, and the side that each cell takes.
 
     With two classes or a numeric target, the best one is a cut through the categories in order
@@ -71,7 +71,7 @@ def _groupings(tables: Tables) -> Iterator[tuple[Floats, Bools]]:
         yield _try_all(tables, size)
 
 
-def _cut_in_order(tables: Tables, mean: Floats) -> tuple[Floats, Bools]:
+def _cut_in_order(tables: ValueTables, mean: Floats) -> tuple[Floats, Bools]:
     cells = tables.cells
     order = np.lexsort((mean, cells.owners()))
     first = cells.running_sum(tables.tallies[:, order])
@@ -82,7 +82,7 @@ def _cut_in_order(tables: Tables, mean: Floats) -> tuple[Floats, Bools]:
     return cost[best], side
 
 
-def _try_all(tables: Tables, size: int) -> tuple[Floats, Bools]:
+def _try_all(tables: ValueTables, size: int) -> tuple[Floats, Bools]:
     """Every grouping in the tables of this size. A grouping is a number's binary digits."""
     chosen = np.flatnonzero(tables.cells.sizes == size)
     cells: Ints = tables.cells.starts[chosen, np.newaxis] + np.arange(size)
@@ -96,7 +96,7 @@ def _try_all(tables: Tables, size: int) -> tuple[Floats, Bools]:
     return cost, side
 
 
-def _codes(tables: Tables) -> Floats:
+def _codes(tables: ValueTables) -> Floats:
     return tables.value(np.arange(tables.up_to.shape[1]), tables.cells.owners())
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from treeviz.builder.examples import Examples
 from treeviz.builder.measures import WEIGHT, x_log_x
-from treeviz.builder.tables import SLACK, Offers, Tables
+from treeviz.builder.tables import SLACK, BestSplits, ValueTables
 from treeviz.model.arrays import Bools, Floats, Ints
 
 
-def best_cuts(tables: Tables) -> Offers:
+def best_cuts(tables: ValueTables) -> BestSplits:
     cells, method = tables.cells, tables.recipe.method
     low = tables.up_to
     high = cells.spread(tables.judged)
@@ -29,7 +29,7 @@ def best_cuts(tables: Tables) -> Offers:
         cost[is_better], missing_side[is_better] = other[is_better], 0
 
     best = cells.first_least(cost, tables.tolerance)
-    offers = Offers(
+    offers = BestSplits(
         tables.gain(cost[best]),
         below=tables.value(best),
         above=tables.value(np.minimum(best + 1, cells.ends - 1)),
@@ -46,7 +46,7 @@ def best_cuts(tables: Tables) -> Offers:
     )
 
 
-def _least_weight(tables: Tables) -> Floats:
+def _least_weight(tables: ValueTables) -> Floats:
     """C4.5 wants a tenth of an average class on each side, within ``min_cases`` and 25."""
     cases = tables.known[WEIGHT] * tables.cases_per_weight
     tenth = 0.1 * cases / tables.batch.examples.target.width

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz.builder.batch import Batch
+from treeviz.builder.batch import NodeBatch
 from treeviz.builder.measures import TIE
 from treeviz.builder.runs import Runs
 from treeviz.errors import DataError
@@ -22,8 +22,8 @@ def count_branches(splits: Splits) -> Ints:
 
 
 def descend(
-    batch: Batch, splits: Splits, first_number: int, shares_missing: bool
-) -> tuple[Batch, Splits]:
+    batch: NodeBatch, splits: Splits, first_number: int, shares_missing: bool
+) -> tuple[NodeBatch, Splits]:
     """The children that get any rows, and the splits with their route for missing values.
 
     That route, for prediction, is the branch that CART found best, and otherwise the heaviest.
@@ -51,7 +51,7 @@ def descend(
     order = np.argsort(child.astype(np.min_scalar_type(n_children)), kind="stable")
     sizes = np.bincount(child)
     nodes, runs = first_number + np.flatnonzero(sizes), Runs(sizes[sizes > 0])
-    below = Batch(batch.examples, batch.depth + 1, nodes, runs, row[order], share[order])
+    below = NodeBatch(batch.examples, batch.depth + 1, nodes, runs, row[order], share[order])
     others = {
         at: split._replace(missing=missing.item(at)) for at, split in _on_categories(splits).items()
     }
@@ -62,7 +62,7 @@ def _on_categories(splits: Splits) -> dict[int, CategorySplit]:
     return {at: split for at, split in splits.others.items() if isinstance(split, CategorySplit)}
 
 
-def _branches(batch: Batch, splits: Splits, node: Ints) -> Ints:
+def _branches(batch: NodeBatch, splits: Splits, node: Ints) -> Ints:
     """Each row's branch, or -1 if its value is missing."""
     values, cut = batch.examples.values[splits.feature[node], batch.row], splits.cut[node]
     branch = np.where(np.isnan(values), -1, values > cut)

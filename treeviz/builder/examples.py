@@ -1,5 +1,6 @@
 """A user's table and answers as the numbers that a tree grows from."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.errors import DataError, OptionError
+from treeviz.errors import DataError, OptionError, listed
 from treeviz.model import Feature, Schema, Target
 from treeviz.model.arrays import Array, Bools, Floats
 from treeviz.model.data import columns_of
@@ -17,6 +18,8 @@ from treeviz.model.labels import Codes, Label, as_label, is_missing, label_text
 
 LARGEST = 1e100  # of a target or a weight, whose squares must not overflow
 MAX_ROWS_TIMES_CLASSES = 100_000_000
+# As a program writes one. "007", "+86", "12E3" and sixteen digits are codes.
+PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14}|(?=\.[0-9]))(\.[0-9]*)?(e[-+][0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Examples:
 def read_examples(
     X: Any, y: Any, *, classify: bool, weights: Any = None, categorical: Any = None
 ) -> Examples:
-    """Text, booleans and a frame's category columns are categories, as are the ``categorical``."""
+    """Words, codes, booleans, a frame's category columns and the ``categorical`` are categories."""
     table = columns_of(X)
     if not table.n_rows or not table.width:
         raise DataError(
@@ -70,11 +73,12 @@ def read_examples(
     kept = slice(None) if weight.all() else weight > 0
     schema = Schema.of_columns(table.width, table.names)
     declared = _declared(categorical, schema, getattr(X, "dtypes", ()))
+    keeps_types = hasattr(X, "columns") or getattr(X, "dtype", None) == np.dtype(object)
     features, is_float32 = list(schema.features), np.zeros(table.width, bool)
     values = np.empty((table.width, np.count_nonzero(weight)))
     for at in range(table.width):
         column = table.read(at)[kept]
-        features[at], values[at] = _read_feature(features[at], column, at in declared)
+        features[at], values[at] = _read_feature(features[at], column, at in declared, keeps_types)
         is_float32[at] = column.dtype == np.float32
     schema = replace(schema, features=tuple(features))
     is_weighted = weights is not None
@@ -96,15 +100,20 @@ def _declared(categorical: Any, schema: Schema, dtypes: Iterable[Any]) -> set[in
     return typed | {schema.index(each) for each in given}
 
 
-def _read_feature(feature: Feature, column: Array, is_declared: bool) -> tuple[Feature, Floats]:
+def _read_feature(
+    feature: Feature, column: Array, is_declared: bool, keeps_types: bool
+) -> tuple[Feature, Floats]:
     place = f"Column {feature.name!r}"
     if column.dtype.kind in "Mmc" and not is_declared:
         raise DataError(
             f"{place} holds {column.dtype} values, which are neither plain numbers nor text. "
             "Turn them into numbers, or leave the column out."
         )
-    if is_declared or not holds_numbers(column):
-        feature = replace(feature, categories=categories_in(column, place))
+    categories = categories_in(column, place) if is_declared or not _holds_numbers(column) else None
+    if categories is not None and (
+        is_declared or not _spell_numbers(categories, place, keeps_types)
+    ):
+        feature = replace(feature, categories=categories)
         values = feature.codes.of(column)
     else:
         values = np.ascontiguousarray(as_numbers(column, place))
@@ -116,11 +125,30 @@ def _read_feature(feature: Feature, column: Array, is_declared: bool) -> tuple[F
     return replace(feature, has_missing=bool(np.isnan(values).any())), values
 
 
-def holds_numbers(column: Array) -> bool:
+def _holds_numbers(column: Array) -> bool:
     if column.dtype != object:
         return column.dtype.kind in "fiu"
     present = (value for value in column if not is_missing(value))
     return all(isinstance(value, Number) and not isinstance(value, bool) for value in present)
+
+
+def _spell_numbers(labels: Iterable[Label], place: str, keeps_types: bool) -> bool:
+    """``np.array`` and ``split`` turn numbers into text.
+
+    Where types are kept, as in a frame, text is a choice, and only a fraction speaks against it.
+    """
+    texts = {label_text(label).strip() for label in labels} - {"", "nan"}
+    numbers = set(filter(PLAIN_NUMBER.fullmatch, texts))
+    fractions = [float(text) for text in numbers if not float(text).is_integer()]
+    if len(set(fractions)) < len(fractions):  # 1.1 and 1.10 are versions or sections
+        return False
+    words = sorted(text for text in texts - numbers if not any(map(str.isdigit, text)))
+    if words and not keeps_types and len(fractions) > 2 * len(texts - numbers):
+        raise DataError(
+            f"{place} holds numbers, and also {listed(words)}. Write a missing value as '' or "
+            "nan, or list the column in categorical_features."
+        )
+    return numbers == texts and bool(fractions if keeps_types else numbers)
 
 
 def categories_in(column: Array, place: str) -> tuple[Label, ...]:

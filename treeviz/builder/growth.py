@@ -16,13 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.batch import SIZE, Batch
+from treeviz.builder.batch import SIZE, NodeBatch
 from treeviz.builder.candidates import Candidates
 from treeviz.builder.descent import count_branches, descend
 from treeviz.builder.examples import Examples
+from treeviz.builder.growing_tree import GrowingTree
 from treeviz.builder.pruning import prune_by_cost, prune_by_error
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.sapling import Sapling
 from treeviz.builder.tables import SLACK
 from treeviz.model import Splits, Tree
 from treeviz.model.arrays import Bools, Floats
@@ -35,7 +35,7 @@ class Plan(NamedTuple):
 
     minus_saving: float
     first_node: int
-    batch: Batch
+    batch: NodeBatch
     splits: Splits
     gains: Floats
 
@@ -50,32 +50,32 @@ def build(examples: Examples, recipe: Recipe, progress: Progress | None = None) 
 
 
 def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -> Tree:
-    sapling, random = Sapling(examples, recipe), np.random.default_rng(recipe.random_state)
+    growing, random = GrowingTree(examples, recipe), np.random.default_rng(recipe.random_state)
     waiting: list[Plan] = []
 
-    def welcome(batch: Batch) -> int:
+    def welcome(batch: NodeBatch) -> int:
         """Record new nodes and plan their splits. Gives the work that this adds."""
-        sapling.add_nodes(batch)
+        growing.add_nodes(batch)
         plans = list(_plans(batch, recipe, random))
         for plan in plans:
             heapq.heappush(waiting, plan)
         return sum(_work(plan.batch, recipe) for plan in plans)
 
-    all_work = work_left = welcome(Batch.root(examples))
+    all_work = work_left = welcome(NodeBatch.root(examples))
     while waiting:
         _, _, batch, splits, gains = heapq.heappop(waiting)
-        n_leaves = sapling.n_leaves + (count_branches(splits) - 1).sum()
+        n_leaves = growing.n_leaves + (count_branches(splits) - 1).sum()
         if n_leaves <= (recipe.max_leaf_nodes or math.inf):
-            children, splits = descend(batch, splits, sapling.n_nodes, recipe.method.shares_missing)
-            sapling.add_splits(batch.nodes, splits, gains)
+            children, splits = descend(batch, splits, growing.n_nodes, recipe.method.shares_missing)
+            growing.add_splits(batch.nodes, splits, gains)
             work_left += welcome(children)
         work_left -= _work(batch, recipe)
         if progress:
             progress(1 - work_left / all_work)
-    return sapling.to_tree()
+    return growing.to_tree()
 
 
-def _plans(batch: Batch, recipe: Recipe, random: np.random.Generator) -> Iterator[Plan]:
+def _plans(batch: NodeBatch, recipe: Recipe, random: np.random.Generator) -> Iterator[Plan]:
     """Choose a split for each node that should have one."""
     # When leaves are rationed, nodes compete for them, so each needs a plan of its own.
     size = 1 if recipe.max_leaf_nodes else SIZE
@@ -90,13 +90,13 @@ def _plans(batch: Batch, recipe: Recipe, random: np.random.Generator) -> Iterato
             yield Plan(-saving, part.nodes.item(0), part.only(winners >= 0), splits, gains)
 
 
-def _may_split(batch: Batch, recipe: Recipe) -> Bools:
+def _may_split(batch: NodeBatch, recipe: Recipe) -> Bools:
     is_mixed = batch.range**2 > 0
     is_large = batch.rows >= max(recipe.min_samples_split, 2 * recipe.min_samples_leaf) - SLACK
     return np.asarray(is_mixed & is_large & (batch.depth != recipe.max_depth))
 
 
-def _work(batch: Batch, recipe: Recipe) -> int:
+def _work(batch: NodeBatch, recipe: Recipe) -> int:
     """A guess at what it takes to finish some nodes: their rows times the levels below them."""
     levels = np.minimum(np.log2(batch.rows), (recipe.max_depth or math.inf) - batch.depth)
     return round(float(batch.rows @ levels))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.batch import Batch
+from treeviz.builder.batch import NodeBatch
 from treeviz.builder.measures import ROWS, TIE, WEIGHT, x_log_x
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
@@ -16,8 +16,8 @@ from treeviz.model.splits import Groups
 SLACK = 1e-6  # fractions of rows that should add up to a limit may fall short by rounding
 
 
-class Offers(NamedTuple):
-    """The best split in each table of a ``Tables``."""
+class BestSplits(NamedTuple):
+    """The best split in each table of a ``ValueTables``."""
 
     gain: Floats  # -inf if no split is allowed
     split_information: Floats | float = np.nan
@@ -28,13 +28,13 @@ class Offers(NamedTuple):
     groups: Callable[[int], Groups] | None = None  # one table's categories, by branch
 
 
-class Tables:
+class ValueTables:
     """A table for each of some features at each node of a batch, laid end to end.
 
     A table has a *cell* for each distinct value, in rising order, with missing values last.
     """
 
-    def __init__(self, batch: Batch, features: Ints, recipe: Recipe, impurity: Floats) -> None:
+    def __init__(self, batch: NodeBatch, features: Ints, recipe: Recipe, impurity: Floats) -> None:
         self.batch, self.recipe, self.cost = batch, recipe, recipe.measure.cost
         self.feature = np.repeat(features, len(batch))
         self.node = np.tile(np.arange(len(batch)), len(features))
@@ -98,7 +98,7 @@ class Tables:
         return np.asarray((x_log_x(weight) - sum_of_x_log_x - x_log_x(missing)) / weight)
 
 
-def _sort(batch: Batch, features: Ints) -> tuple[Ints, Ints, Runs]:
+def _sort(batch: NodeBatch, features: Ints) -> tuple[Ints, Ints, Runs]:
     """The batch's rows in order of table and value; where cells end; and each table's cells.
 
     Packing the node, the value's rank and the row into one integer makes this one plain sort.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.batch import Batch
+from treeviz.builder.batch import NodeBatch
 from treeviz.builder.candidates import Candidates
 from treeviz.builder.descent import descend
 from treeviz.builder.examples import Examples
@@ -86,11 +86,11 @@ def show_working(tree: Tree, examples: Examples, recipe: Recipe, node: int = 0) 
     return Working(tree.ids.item(node), batch.rows.item(), measure, before, tuple(lines), name)
 
 
-def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> Batch:
+def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> NodeBatch:
     assert tree.rows is not None
     if not tree.rows[node]:
         raise OptionError(f"No training row reaches node {node}. Ask about its parent instead.")
-    batch = Batch.root(examples)
+    batch = NodeBatch.root(examples)
     if (examples.schema, examples.target.classes) != (tree.schema, tree.targets[0].classes):
         raise DataError(OTHER_ROWS)
     for child in tree.shape.path(node)[1:]:

@@ -12,6 +12,7 @@ from treeviz.files import PathLike
 from treeviz.model.format import from_document, is_document
 from treeviz.sources import boosters
 from treeviz.sources.decoding import decode
+from treeviz.sources.files.literals import checked_dict, parse
 from treeviz.sources.files.opening import contents
 
 SURELY_JSON = 2**20  # text that is JSON for this long is not tried as Python
@@ -38,13 +39,13 @@ def read_file(path: PathLike, trust: bool = False, encoding: str | None = None) 
 
 def _parsed(data: bytes, encoding: str | None) -> Any:
     try:  # JSON is Unicode, and needs no detector
-        return json.loads(decode(data, encoding) if encoding else data)
+        return json.loads(
+            decode(data, encoding) if encoding else data, object_pairs_hook=checked_dict
+        )
     except (RecursionError, ValueError) as error:
         if isinstance(error, json.JSONDecodeError) and error.pos > SURELY_JSON:
             raise ModelError(
                 f"Line {error.lineno}, column {error.colno}: the JSON is cut off or damaged "
                 f"({error.msg}). Copy or save the file again."
             ) from None
-    from treeviz.sources.files.literals import parse
-
     return parse(decode(data, encoding))

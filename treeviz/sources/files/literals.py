@@ -9,6 +9,7 @@ import json
 import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -48,17 +49,21 @@ def checked_keys(keys: Iterable[Any]) -> list[Any]:
     return keys
 
 
-def _dict(items: Any = ()) -> dict[Any, Any]:
-    if not isinstance(items, dict):
-        checked_keys(key for key, _ in items)
-    return dict(items)
+def checked_dict(items: Any = ()) -> dict[Any, Any]:
+    """Python and JSON keep only the last of a repeated key, which would lose a branch."""
+    if isinstance(items, dict):
+        return dict(items)
+    keys = checked_keys(key for key, _ in items)
+    if len(made := dict(items)) < len(keys):
+        raise ValueError(f"the key {Counter(keys).most_common(1)[0][0]!r:.40} is repeated")
+    return made
 
 
 CONTAINERS: dict[str, Any] = {
-    "dict": _dict,
-    "OrderedDict": _dict,
-    "Counter": _dict,
-    "defaultdict": lambda factory=None, items=(): _dict(items),
+    "dict": checked_dict,
+    "OrderedDict": checked_dict,
+    "Counter": checked_dict,
+    "defaultdict": lambda factory=None, items=(): checked_dict(items),
     "set": lambda items=(): set(checked_keys(items)),
     "frozenset": lambda items=(): frozenset(checked_keys(items)),
 }
@@ -105,13 +110,13 @@ class Bracket:
         if self.opener == "{" and (self.marks[:1] == [":"] or not items):
             if len(items) % 2:
                 raise ValueError("its last key has no value")
-            return dict(zip(checked_keys(items[::2]), items[1::2], strict=True))
+            return checked_dict(list(zip(items[::2], items[1::2], strict=True)))
         if self.opener == "{":
             return CONTAINERS["set"](items)
         if self.opener in "[(":
             is_bracketed = len(items) == 1 and not self.marks
             return items if self.opener == "[" else items[0] if is_bracketed else tuple(items)
-        named = {name: items[at] for at, name in self.keywords.items()}
+        named = checked_dict([(name, items[at]) for at, name in self.keywords.items()])
         unnamed = [item for at, item in enumerate(items) if at not in self.keywords]
         if named and not unnamed:  # a dataclass or a named tuple
             return {name: item for name, item in named.items() if name not in UNUSED_KEYWORDS}

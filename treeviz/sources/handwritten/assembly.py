@@ -20,12 +20,14 @@ from treeviz.model import (
 )
 from treeviz.model.labels import Label
 from treeviz.sources.handwritten.drafts import Draft, FeatureName, Groups, Threshold, Unstated
+from treeviz.sources.handwritten.leaf_counts import with_counts
 from treeviz.sources.handwritten.outcomes import outcomes_of, statistic
 from treeviz.sources.handwritten.walk import Walked
 
 
 def assemble(walked: Walked, source: str) -> Tree:
-    drafts, order, shape = walked.drafts, np.array(walked.order, np.intp), Shape(walked.parent)
+    drafts = with_counts(walked.drafts)
+    order, shape = np.array(walked.order, np.intp), Shape(walked.parent)
     outcomes = outcomes_of(drafts, order, shape)
     features = Features(drafts)
     splits = list(map(features.split_of, drafts, outcomes.is_stated))

@@ -4,7 +4,9 @@ import datetime
 import enum
 import math
 import numbers
+import re
 import reprlib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -15,10 +17,11 @@ from treeviz.model.labels import Label, as_label
 from treeviz.model.notes import Note
 
 SCALARS = (str, int, float, np.generic, bytes, numbers.Number, datetime.date, enum.Enum)
+NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.IGNORECASE)
 FeatureName = str | int  # a name, or a column's position
 
 
-class Fault(Exception):
+class NodeFault(Exception):
     """What is wrong with a node, and the remedy. The walk puts the node's path in front."""
 
 
@@ -52,7 +55,7 @@ class Branch(NamedTuple):
     node: Any
 
 
-class Facts(NamedTuple):
+class WrittenFacts(NamedTuple):
     """What a node says about the rows that reach it."""
 
     prediction: Label | list[Label] = None  # a list has one entry for each output
@@ -67,9 +70,10 @@ class Facts(NamedTuple):
 
 
 class Draft(NamedTuple):
-    facts: Facts
+    facts: WrittenFacts
     test: Threshold | Groups | Unstated | None = None
     branches: Sequence[Branch] = ()
+    is_bare: bool = False  # a leaf that is nothing but its label
 
 
 def is_scalar(value: Any) -> bool:
@@ -90,14 +94,22 @@ def number_of(value: Any) -> float | None:
         return -math.inf if value < 0 else math.inf
 
 
+def number_in(text: str) -> float | None:
+    """The number that the text spells, in any width. It is an int if it is written as one."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+    if not NUMBER.fullmatch(text):
+        return None
+    return int(text) if len(text) < 16 and text.lstrip("+-").isdecimal() else float(text)
+
+
 def label_of(value: Any) -> Label:
     if type(value) is str:  # by far the commonest
         return value
     parts = value if isinstance(value, tuple) else (value,)
     if any(isinstance(part, tuple | list | dict | set | frozenset) for part in parts):
-        raise Fault(f"has {shown(value)} where a label should be. Use text or a number.")
+        raise NodeFault(f"has {shown(value)} where a label should be. Use text or a number.")
     if isinstance(value, int) and value.bit_length() > 1024:
-        raise Fault("has a number too long to be a label. Use text or a shorter number.")
+        raise NodeFault("has a number too long to be a label. Use text or a shorter number.")
     return as_label(value)
 
 
@@ -106,7 +118,7 @@ def feature_of(value: Any) -> FeatureName:
     if isinstance(label, float) and label.is_integer():
         label = int(label)
     if isinstance(label, int) and not 0 <= label < 2**31:
-        raise Fault(f"splits on column {label}. Number the columns from 0, or name them.")
+        raise NodeFault(f"splits on column {label}. Number the columns from 0, or name them.")
     if isinstance(label, bytes):
         return label.decode("utf-8", "replace")
     return int(label) if isinstance(label, int) else str(label)

@@ -8,22 +8,32 @@ from typing import Any
 from treeviz.model.labels import Label, is_missing, label_text
 from treeviz.sources.handwritten.drafts import (
     Branch,
-    Fault,
     FeatureName,
     Groups,
+    NodeFault,
     Threshold,
     label_of,
+    number_in,
     shown,
 )
 
 Test = tuple[Threshold | Groups, Sequence[Branch]]
 
-SIGN = re.compile(r"<=|>=|==|!=|[<>=≤≥≠]")
-NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.IGNORECASE)
-SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
+SPELLINGS = {
+    "<": "< ＜ ﹤ 小于 低于 少于",
+    "<=": "<= ＜＝ ＜= <＝ ≤ ≦ ⩽ 小于等于 小于或等于 不大于 不高于 不多于 不超过 至多",
+    ">": "> ＞ ﹥ 大于 高于 多于 超过",
+    ">=": ">= ＞＝ ＞= >＝ ≥ ≧ ⩾ 大于等于 大于或等于 不小于 不低于 不少于 至少",
+    "==": "== ＝＝ = ＝ 等于",
+    "!=": "!= ！＝ ！= <> ≠ 不等于",
+}
+# These follow their number. A bare 以下 or 以上 leaves the number itself to the other branch.
+ENDINGS = {"及以下": "<=", "或以下": "<=", "以下": "<", "及以上": ">=", "或以上": ">=", "以上": ">"}
+SIGN_OF = ENDINGS | {spelt: sign for sign, own in SPELLINGS.items() for spelt in own.split()}
+SIGN = re.compile("|".join(sorted(SIGN_OF, key=len, reverse=True)))
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "t", "是"), True)
-TRUTHS |= dict.fromkeys(("0", "false", "no", "n", "f", "否"), False)
+TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "t", "是", "真", "对"), True)
+TRUTHS |= dict.fromkeys(("0", "false", "no", "n", "f", "否", "不是", "假", "错"), False)
 
 
 def comparison(feature: FeatureName, sign: str, operand: Any, holds: Branch, fails: Branch) -> Test:
@@ -32,22 +42,24 @@ def comparison(feature: FeatureName, sign: str, operand: Any, holds: Branch, fai
         groups = [operand, ()] if sign == "==" else [(), operand]
         return Groups(feature, groups, unseen=int(sign == "==")), (holds, fails)
     if math.isnan(operand):
-        raise Fault("has a threshold that is not a number. Give it one.")
+        raise NodeFault("has a threshold that is not a number. Give it one.")
     branches = (holds, fails) if sign[0] == "<" else (fails, holds)
     return Threshold(feature, operand, strict=sign in ("<", ">=")), branches
 
 
 def parts_of(text: Any) -> tuple[str, str, Any] | None:
     """What stands before the sign, the sign, and the operand as ``comparison`` takes it."""
-    found = SIGN.search(text) if isinstance(text, str) else None
-    if not found:
-        return None
-    sign = SPELLINGS.get(found[0], found[0])
-    before, after = text[: found.start()].strip(), text[found.end() :].strip()
-    if sign not in ("==", "!="):
-        return (before, sign, float(after)) if NUMBER.fullmatch(after) else None
-    is_quoted = len(after) > 1 and after[0] == after[-1] and after[0] in "'\""
-    return before, sign, (after[1:-1] if is_quoted else after,)
+    for found in SIGN.finditer(text) if isinstance(text, str) else ():
+        before, after = text[: found.start()].strip(), text[found.end() :].strip()
+        if found[0] in ENDINGS:
+            before, after = "", "" if after else before
+        before, sign = before.removesuffix("是否"), SIGN_OF[found[0]]
+        if sign in ("==", "!=") and after:
+            is_quoted = len(after) > 1 and after[0] + after[-1] in ("''", '""', "“”", "‘’")
+            return before, sign, (after[1:-1] if is_quoted else after,)
+        if (number := number_in(after)) is not None:
+            return before, sign, float(number)
+    return None
 
 
 def written_test(text: Any, holds: Branch, fails: Branch) -> Test | None:
@@ -56,8 +68,21 @@ def written_test(text: Any, holds: Branch, fails: Branch) -> Test | None:
     return comparison(*parts, holds, fails) if parts and parts[0] else None
 
 
-def truth_of(key: Any) -> bool | None:
-    return TRUTHS.get(label_text(label_of(key)).lower()) if not isinstance(key, tuple) else None
+def answered_test(text: Any, keys: Sequence[Any], branches: Sequence[Branch]) -> Test | None:
+    """A whole test whose two edges say yes and no."""
+    if len(keys) != 2 or not isinstance(text, str) or not SIGN.search(text):
+        return None
+    by_truth = dict(zip(map(_truth_of, keys), branches, strict=True))
+    is_answered = by_truth.keys() == {True, False}
+    return written_test(text, by_truth[True], by_truth[False]) if is_answered else None
+
+
+def _truth_of(key: Any) -> bool | None:
+    return (
+        TRUTHS.get(label_text(label_of(key)).strip().lower())
+        if not isinstance(key, tuple)
+        else None
+    )
 
 
 def keyed_test(feature: FeatureName, keys: Sequence[Any], branches: Sequence[Branch]) -> Test:
@@ -65,6 +90,8 @@ def keyed_test(feature: FeatureName, keys: Sequence[Any], branches: Sequence[Bra
 
     Signs count only if together they make a test: "<=30", "31…40" and ">40" are categories.
     """
+    if test := answered_test(feature, keys, branches):
+        return test
     if isinstance(keys[0], str) and SIGN.search(keys[0]):
         parts = [parts_of(key) for key in keys]
         signed = [part[1:] for part in parts if part and part[0] in ("", str(feature))]
@@ -93,6 +120,6 @@ def _grouped(feature: FeatureName, keys: Sequence[Any]) -> Groups:
             elif label is not None:
                 label = math.nan  # one object, so that it equals itself as a key
             if branch_of.setdefault(label, branch) != branch:
-                raise Fault(f"sends {shown(label)} down two branches. Keep one of them.")
+                raise NodeFault(f"sends {shown(label)} down two branches. Keep one of them.")
     default = branch_of.get(None)
     return Groups(feature, groups, default, branch_of.get(math.nan, default))

@@ -7,8 +7,16 @@ from typing import Any
 import numpy as np
 
 from treeviz.model.labels import Label, is_missing
-from treeviz.sources.handwritten.drafts import Facts, Fault, is_scalar, label_of, number_of, shown
-from treeviz.sources.handwritten.fields import Fields
+from treeviz.sources.handwritten.drafts import (
+    NodeFault,
+    WrittenFacts,
+    is_scalar,
+    label_of,
+    number_in,
+    number_of,
+    shown,
+)
+from treeviz.sources.handwritten.fields import Fields, plain_name
 
 REGRESSION_FIELDS = {"spind", "mse", "variance"}
 # Where the prediction may be, the most telling first.
@@ -30,9 +38,9 @@ def prediction_of(value: Any) -> Label | list[Label]:
     return None if any(map(is_missing, labels)) else labels if len(labels) > 1 else labels[0]
 
 
-def facts_of(fields: Fields, *, is_leaf: bool) -> Facts:
+def facts_of(fields: Fields, *, is_leaf: bool) -> WrittenFacts:
     if not fields:
-        return Facts()
+        return WrittenFacts()
     roles = LEAF_ROLES if is_leaf else INNER_ROLES
     stated = [fields[role].value for role in roles if role in fields]
     if "leaf" in fields and not isinstance(fields["leaf"].value, bool):
@@ -53,8 +61,8 @@ def facts_of(fields: Fields, *, is_leaf: bool) -> Facts:
             prediction = max(counts, key=counts.__getitem__)
         elif isinstance(prediction, list) or prediction not in counts:
             counts = None  # they are by position, and the classes' order is unknown
-    share, measure = _amount(fields, "share"), fields.get("impurity", ("",))[0].lower()
-    return Facts(
+    share, measure = _amount(fields, "share"), plain_name(fields.get("impurity", ("",))[0])
+    return WrittenFacts(
         prediction,
         counts,
         share if share is not None and share <= 1 else None,
@@ -74,7 +82,7 @@ def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | 
         if number is None or not 0 <= number < 1e100 or is_missing(label_of(label)):
             if not is_leaf:
                 return None
-            raise Fault(
+            raise NodeFault(
                 f"has {shown(tally)} where counts by class should be. Give it a label, or name "
                 "its fields with treeviz.from_nodes."
             )
@@ -84,5 +92,6 @@ def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | 
 
 def _amount(fields: Fields, role: str) -> float | None:
     """Programs fill unused statistics with -1 or infinity."""
-    number = number_of(fields[role].value) if role in fields else None
+    value = fields[role].value if role in fields else None
+    number = number_in(value) if isinstance(value, str) else number_of(value)
     return number if number is not None and 0 <= number < 1e100 else None

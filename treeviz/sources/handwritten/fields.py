@@ -33,6 +33,8 @@ NAMES = {
     "root": "root tree_",
     **{name: name for name in ("value", "label", "leaf", "name")},
 }
+TRANSLATIONS = {"熵": "entropy", "信息熵": "entropy", "信息增益": "gain", "样本数": "samples"}
+TRANSLATIONS |= dict.fromkeys(("基尼", "基尼值", "基尼指数", "基尼系数"), "gini")
 SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge"}
 
 
@@ -44,21 +46,23 @@ class Field(NamedTuple):
 Fields = dict[str, Field]  # by role; a field that holds None is left out
 
 
-def _loosely(name: str) -> str:
-    """trueBranch is true_branch. A final underscore counts, as tree_ is not tree."""
-    return name[:-1].replace("_", "").lower() + name[-1:].lower()
+def plain_name(name: str) -> str:
+    """trueBranch is true_branch, and "Gini =" is gini. But tree_ is not tree."""
+    name = name.strip().rstrip(" =＝:：").lower()
+    name = name[:-1].replace("_", "").replace(" ", "") + name[-1:]
+    return TRANSLATIONS.get(name, name)
 
 
 _RANKED = [(name, role) for role, names in NAMES.items() for name in names.split()]
-_ROLE_OF = {_loosely(name): (rank, role) for rank, (name, role) in enumerate(_RANKED)}
+_ROLE_OF = {plain_name(name): (rank, role) for rank, (name, role) in enumerate(_RANKED)}
 
 
 @lru_cache(1024)
 def _roles(names: tuple[Any, ...]) -> list[tuple[str, str]]:
     """The known ones among these names, each with its role, the most telling last."""
-    known = [name for name in names if isinstance(name, str) and _loosely(name) in _ROLE_OF]
-    known.sort(key=lambda name: _ROLE_OF[_loosely(name)], reverse=True)
-    return [(name, _ROLE_OF[_loosely(name)][1]) for name in known]
+    known = [name for name in names if isinstance(name, str) and plain_name(name) in _ROLE_OF]
+    known.sort(key=lambda name: _ROLE_OF[plain_name(name)], reverse=True)
+    return [(name, _ROLE_OF[plain_name(name)][1]) for name in known]
 
 
 @lru_cache(1024)
@@ -77,6 +81,16 @@ def names_of(node: Any) -> tuple[Any, ...]:
 def roles_of(node: Any) -> set[str]:
     """The roles for which a node has a field, even one that holds None."""
     return {role for _, role in _roles(names_of(node))}
+
+
+def is_statistic(key: Any, value: Any) -> bool:
+    """Whether this entry among a feature's branches is one such as ``"Entropy=": 0.88``."""
+    has_sign = isinstance(key, str) and key.rstrip().endswith(("=", "＝", ":", "："))
+    return (
+        has_sign
+        and is_scalar(value)
+        and bool(roles_of({key: value}) & {"impurity", "gain", "rows"})
+    )
 
 
 def fields_of(node: Any) -> Fields:

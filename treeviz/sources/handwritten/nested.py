@@ -6,17 +6,17 @@ from typing import Any
 from treeviz.sources.handwritten.drafts import (
     Branch,
     Draft,
-    Facts,
-    Fault,
+    NodeFault,
+    WrittenFacts,
     feature_of,
     is_scalar,
     shown,
 )
-from treeviz.sources.handwritten.edges import SIGN, Test, keyed_test, truth_of, written_test
+from treeviz.sources.handwritten.edges import Test, keyed_test, written_test
 from treeviz.sources.handwritten.facts import facts_of
-from treeviz.sources.handwritten.fields import fields_of, roles_of
+from treeviz.sources.handwritten.fields import fields_of, is_statistic, roles_of
 
-NO_FACTS = Facts()
+NO_FACTS = WrittenFacts()
 
 
 def is_pair(node: Any) -> bool:
@@ -32,27 +32,37 @@ def is_pair(node: Any) -> bool:
 def read_nested(node: Any) -> Draft | None:
     """The node if it is a split in one of these shapes."""
     if is_pair(node):
-        keys = [None if key == "null" else key for key in node[1]]  # as JSON spells None
-        return Draft(NO_FACTS, *_read_edges(node[0], keys, node[1]))
+        # JSON spells None as "null".
+        edges = {None if key == "null" else key: child for key, child in node[1].items()}
+        return Draft(
+            NO_FACTS, *_read_edges(node[0], edges if len(edges) == len(node[1]) else node[1])
+        )
     if not isinstance(node, Mapping):
         return None
     real = [key for key, own in node.items() if _holds_branches(key, own, len(node) == 1)]
     if len(real) > 1:
-        raise Fault(
+        raise NodeFault(
             f"has the keys {shown(real[0])} and {shown(real[1])}, but a node asks one question. "
             "Write it as {feature: {answer: subtree}}."
         )
     if not real:
         return None
     key, edges = real[0], node[real[0]]
+    if isinstance(edges, Mapping) and (
+        stray := {n: edges[n] for n in edges if is_statistic(n, edges[n])}
+    ):
+        edges = {name: child for name, child in edges.items() if name not in stray}
+        node = {**stray, **node, key: edges}
     facts = _facts_beside(key, node) if len(node) > 1 else NO_FACTS
     if isinstance(edges, Mapping):
-        return Draft(facts, *_read_edges(key, list(edges), edges))
+        return Draft(facts, *_read_edges(key, edges))
     if len(edges) != 2:
-        raise Fault(f"has a list of {len(edges)} under {shown(key)}. List two: yes, then no.")
+        raise NodeFault(f"has a list of {len(edges)} under {shown(key)}. List two: yes, then no.")
     test = written_test(key, Branch((key, 0), edges[0]), Branch((key, 1), edges[1]))
     if not test:
-        raise Fault(f"has a list under {shown(key)}, which is not a test. Write it like 'x <= 3'.")
+        raise NodeFault(
+            f"has a list under {shown(key)}, which is not a test. Write it like 'x <= 3'."
+        )
     return Draft(facts, *test)
 
 
@@ -65,25 +75,19 @@ def _holds_branches(key: Any, value: Any, is_alone: bool) -> bool:
     return is_alone or "counts" not in roles_of({key: value})
 
 
-def _facts_beside(key: Any, node: Mapping[Any, Any]) -> Facts:
+def _facts_beside(key: Any, node: Mapping[Any, Any]) -> WrittenFacts:
     notes = {name: note for name, note in node.items() if name is not key}
     repeat_below = isinstance(node[key], Mapping) and any(name in node[key] for name in notes)
     if repeat_below or roles_of(notes) & {"feature", "left", "right"}:
-        raise Fault(
+        raise NodeFault(
             f"has the fields {shown(list(node))}, which treeviz does not know together. "
             "Name them with treeviz.from_nodes."
         )
     return facts_of(fields_of(notes), is_leaf=False)
 
 
-def _read_edges(question: Any, keys: list[Any], edges: Mapping[Any, Any]) -> Test:
+def _read_edges(question: Any, edges: Mapping[Any, Any]) -> Test:
     if not edges:
-        raise Fault(f"asks {shown(question)} but is cut off there. Give it its branches.")
+        raise NodeFault(f"asks {shown(question)} but is cut off there. Give it its branches.")
     branches = [Branch((question, key), child) for key, child in edges.items()]
-    if len(keys) == 2 and isinstance(question, str) and SIGN.search(question):
-        by_truth = dict(zip(map(truth_of, keys), branches, strict=True))
-        if by_truth.keys() == {True, False} and (
-            test := written_test(question, by_truth[True], by_truth[False])
-        ):
-            return test
-    return keyed_test(feature_of(question), keys, branches)
+    return keyed_test(feature_of(question), list(edges), branches)

@@ -10,12 +10,12 @@ from treeviz.model.notes import Note
 from treeviz.sources.handwritten.drafts import (
     Branch,
     Draft,
-    Facts,
-    Fault,
     FeatureName,
     Groups,
+    NodeFault,
     Threshold,
     Unstated,
+    WrittenFacts,
     feature_of,
     is_scalar,
     label_of,
@@ -23,6 +23,7 @@ from treeviz.sources.handwritten.drafts import (
     shown,
 )
 from treeviz.sources.handwritten.edges import (
+    answered_test,
     comparison,
     keyed_test,
     members_of,
@@ -46,7 +47,7 @@ def read_node(
 ) -> Draft:
     """Roles are taken out of ``fields`` as they are used, so the rest describe the rows."""
     if not fields and (is_scalar(node) or not roles_of(node)):
-        return Draft(Facts(_bare_label(node)))
+        return Draft(WrittenFacts(_bare_label(node)), is_bare=True)
     is_pruned = any(fields[role].value is True for role in ("is leaf", "leaf") if role in fields)
     children = _children(fields.get("children"))
     if "edge threshold" in fields:
@@ -68,14 +69,14 @@ def _bare_label(node: Any) -> Any:
     if prediction is not None:
         return prediction
     if node is None or is_scalar(node) or (isinstance(node, Mapping | list | tuple) and not node):
-        raise Fault(f"is empty: it is {shown(node)}. Give it a label or a split.")
-    raise Fault(
+        raise NodeFault(f"is empty: it is {shown(node)}. Give it a label or a split.")
+    raise NodeFault(
         f"is {shown(node)}, which is not a label or a node that treeviz knows. "
         f"Write it as {{feature: {{answer: subtree}}}}, or {NAME_THE_FIELDS}"
     )
 
 
-def _leaf_facts(node: Any, fields: Fields) -> Facts:
+def _leaf_facts(node: Any, fields: Fields) -> WrittenFacts:
     facts = facts_of(fields, is_leaf=True)
     if "name" in fields and fields.keys() <= {"name", "value", "children", "rows"}:
         words = (fields[role].value for role in ("name", "value") if role in fields)
@@ -84,8 +85,8 @@ def _leaf_facts(node: Any, fields: Fields) -> Facts:
     if facts.prediction is not None:
         return facts
     if isinstance(node, Mapping) and len(node) == 1 and "leaf" in fields:
-        return Facts(_bare_label(fields["leaf"].value))
-    raise Fault(
+        return WrittenFacts(_bare_label(fields["leaf"].value))
+    raise NodeFault(
         f"is cut off: this {type(node).__name__} has no children and no prediction. "
         f"Give it one or the other, or {NAME_THE_FIELDS}"
     )
@@ -102,7 +103,7 @@ def _children(field: Field | None) -> list[Branch]:
 def _pair(fields: Fields) -> tuple[Branch, Branch]:
     pair = [Branch((fields[r].name,), fields[r].value) for r in ("left", "right") if r in fields]
     if len(pair) < 2:
-        raise Fault(f"is cut off: it has {pair[0].keys[0]!r} but no other child. Give it both.")
+        raise NodeFault(f"is cut off: it has {pair[0].keys[0]!r} but no other child. Give it both.")
     return pair[0], pair[1]
 
 
@@ -141,7 +142,7 @@ def _two_way(fields: Fields, first: Branch, second: Branch, left_when: str | Non
     if sign:
         return comparison(feature, sign, number, first, second)
     cause = f"does not say which values go to the child {names[0]!r}. {SET_LEFT_WHEN}"
-    words = f", threshold {label_text(number)}"
+    words = f", {operand.name} {label_text(number)}"
     note = Note("side_unknown", names[:1])
     return Unstated(feature, words, names, f"it {cause}", note), (first, second)
 
@@ -166,7 +167,8 @@ def _many_way(fields: Fields, children: list[Branch], find: Callable[[Any], Fiel
         return keyed_test(feature, keys, children)
     answers = tuple("" if key is None else label_text(label_of(key)) for key in keys)
     words = _words(fields, "name", "question") if feature is None else ""
-    return Unstated(feature, words, answers, NO_TEST), children
+    test = answered_test(words, keys, children)
+    return test or (Unstated(feature, words, answers, NO_TEST), children)
 
 
 def _edge_of(child: Fields, is_tutorial: bool) -> Any:
@@ -177,7 +179,7 @@ def _edge_of(child: Fields, is_tutorial: bool) -> Any:
         return child["value"].value
     number, side = number_of(child["edge threshold"].value), child["value"].value
     if number is None or not is_scalar(side) or side not in (0, 1):
-        raise Fault("has a child whose splitevalue is no number, or whose value is not 0 or 1.")
+        raise NodeFault("has a child whose splitevalue is no number, or whose value is not 0 or 1.")
     return f"{'>=' if side else '<'}{number!r}"
 
 
@@ -185,4 +187,4 @@ def _words(fields: Fields, *roles: str) -> str:
     for role in roles:
         if role in fields and is_scalar(fields[role].value):
             return label_text(label_of(fields[role].value))
-    raise Fault(f"has children but no feature. Give it one, or {NAME_THE_FIELDS}")
+    raise NodeFault(f"has children but no feature. Give it one, or {NAME_THE_FIELDS}")

@@ -10,13 +10,13 @@ from treeviz.errors import ModelError
 from treeviz.model import Shape, Target
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.labels import Label
-from treeviz.sources.handwritten.drafts import Draft, Facts, number_of
+from treeviz.sources.handwritten.drafts import Draft, WrittenFacts, number_of
 
 MOST_WHOLE_CLASSES = 20  # 0.0 and 1.0 are classes, but this many whole floats are amounts
 MAX_CELLS = 100_000_000
 
 
-class Outcomes(NamedTuple):
+class WrittenOutcomes(NamedTuple):
     targets: tuple[Target, ...]
     value: Floats
     chosen: Ints | None
@@ -30,7 +30,7 @@ def statistic(of_drafts: Sequence[float | None], order: Ints) -> Floats | None:
     return np.array(of_drafts, np.float64)[order]
 
 
-def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
+def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> WrittenOutcomes:
     facts = [draft.facts for draft in drafts]
     outputs = _outputs(drafts, len(order))
     is_leaf = [draft.test is None for draft in drafts]
@@ -40,7 +40,7 @@ def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
     if _are_amounts([label for labels in at_leaves for label in labels], facts):
         numbers = np.array([list(map(number_of, labels)) for labels in outputs], np.float64).T
         stated = np.asarray(~np.isnan(numbers).any(axis=1)).tolist()
-        return Outcomes((Target(),) * len(outputs), numbers[order], None, rows, stated)
+        return WrittenOutcomes((Target(),) * len(outputs), numbers[order], None, rows, stated)
     # An inner node's label may be a placeholder. It is a class if rows or leaves bear it out.
     borne_out = [label for own in facts for label in own.counts or ()]
     borne_out += [label for label, own in zip(outputs[0], facts, strict=True) if own.is_certain]
@@ -55,7 +55,9 @@ def outcomes_of(drafts: Sequence[Draft], order: Ints, shape: Shape) -> Outcomes:
         value = _shares(facts, codes[0], order, shape, rows)
         is_known = ~np.isnan(value).any(axis=1, keepdims=True)
         chosen = np.where((chosen < 0) & is_known, value.argmax(axis=1, keepdims=True), chosen)
-    return Outcomes(tuple(Target(classes=tuple(own)) for own in codes), value, chosen, rows, stated)
+    return WrittenOutcomes(
+        tuple(Target(classes=tuple(own)) for own in codes), value, chosen, rows, stated
+    )
 
 
 def _outputs(drafts: Sequence[Draft], n_nodes: int) -> list[list[Any]]:
@@ -75,7 +77,7 @@ def _outputs(drafts: Sequence[Draft], n_nodes: int) -> list[list[Any]]:
     return [[own and own[at] for own in lists] for at in range(wanted[0])]
 
 
-def _are_amounts(labels: Sequence[Label], facts: Sequence[Facts]) -> bool:
+def _are_amounts(labels: Sequence[Label], facts: Sequence[WrittenFacts]) -> bool:
     if any(isinstance(own, bool) or not isinstance(own, int | float) for own in labels):
         return False
     floats = {label for label in labels if isinstance(label, float)}
@@ -94,7 +96,11 @@ def _numbered(labels: Iterable[Any]) -> dict[Label, int]:
 
 
 def _shares(
-    facts: Sequence[Facts], codes: dict[Label, int], order: Ints, shape: Shape, rows: Floats | None
+    facts: Sequence[WrittenFacts],
+    codes: dict[Label, int],
+    order: Ints,
+    shape: Shape,
+    rows: Floats | None,
 ) -> Floats:
     _check_cells(len(order), len(codes))
     shares = np.full((len(facts), len(codes)), np.nan)

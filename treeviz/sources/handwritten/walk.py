@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from treeviz.errors import ModelError
 from treeviz.model.shape import check_size
-from treeviz.sources.handwritten.drafts import Draft, Fault, shown
+from treeviz.sources.handwritten.drafts import Draft, NodeFault, shown
 
 
 class Walked(NamedTuple):
@@ -40,7 +40,9 @@ def _read_all(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], lis
     def enter(node: Any) -> int:
         at = known.setdefault(id(node), len(drafts))
         if at < len(drafts) and not sizes[at]:
-            raise Fault("leads back to a node above it, so the tree is a cycle. Remove that link.")
+            raise NodeFault(
+                "leads back to a node above it, so the tree is a cycle. Remove that link."
+            )
         if at == len(drafts):
             drafts.append(read(node))
             children.append([])
@@ -60,7 +62,7 @@ def _read_all(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], lis
                 check_size(n_nodes, len(path))
             else:
                 sizes[path.pop()] = 1 + sum(sizes[child] for child in own)
-    except Fault as fault:
+    except NodeFault as fault:
         # The last node on the path has yet to list the child that failed.
         taken = [drafts[at].branches[len(children[at]) - (at != path[-1])] for at in path]
         raise ModelError(f"{_place([key for b in taken for key in b.keys])} {fault}") from None

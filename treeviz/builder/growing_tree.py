@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.batch import Batch
+from treeviz.builder.batch import NodeBatch
 from treeviz.builder.descent import count_branches
 from treeviz.builder.examples import Examples
 from treeviz.builder.recipe import Recipe
@@ -24,7 +24,7 @@ class _Fork(NamedTuple):
     siblings: Runs  # divides the children among the nodes
 
 
-class Sapling:
+class GrowingTree:
     """Nodes are numbered as they are made, and put in preorder at the end."""
 
     def __init__(self, examples: Examples, recipe: Recipe) -> None:
@@ -33,7 +33,7 @@ class Sapling:
         self._figures: list[tuple[Ints, Floats]] = []
         self._forks: list[_Fork] = []
 
-    def add_nodes(self, batch: Batch) -> None:
+    def add_nodes(self, batch: NodeBatch) -> None:
         figures = batch.rows, batch.weight, batch.impurity(self._recipe.measure.cost), batch.value
         self._figures.append((batch.nodes, np.column_stack(figures)))
 
