@@ -29,12 +29,13 @@ def strictly_parsed(text):
 
 def assert_same_tree(tree, twin):
     for own, other in (tree, twin), (tree.splits, twin.splits):
-        for name in {field.name for field in dataclasses.fields(own)} - {"shape", "splits"}:
+        for name in {field.name for field in dataclasses.fields(own)} - {"shape", "splits", "verdict"}:
             first, second = getattr(own, name), getattr(other, name)
             if isinstance(first, np.ndarray):
                 np.testing.assert_equal(first.tolist(), second.tolist(), name)  # -0.0 too
             else:
                 assert first == second
+    assert tree.verdict.fault == twin.verdict.fault
     assert tree.shape.parent.tolist() == twin.shape.parent.tolist()
 
 

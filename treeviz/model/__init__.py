@@ -14,6 +14,7 @@ from treeviz.model.splits import (
     Splits,
 )
 from treeviz.model.tree import About, Tree
+from treeviz.model.verdict import InexactError
 
 __all__ = [
     "REFUSE",
@@ -23,6 +24,7 @@ __all__ = [
     "Combining",
     "Ensemble",
     "Feature",
+    "InexactError",
     "Model",
     "NumericSplit",
     "OpaqueSplit",

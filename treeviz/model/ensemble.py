@@ -18,6 +18,7 @@ from treeviz.model.notes import Note
 from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.tree import Tree
+from treeviz.model.verdict import TRUSTED, Verdict
 
 
 class NoSuchTree(OptionError, IndexError):
@@ -33,6 +34,7 @@ class Ensemble(Sequence[Tree]):
     combining: Combining
     convert: Callable[[int], Tree]
     source: str  # such as "RandomForestClassifier"
+    verdict: Verdict = TRUSTED
     _members: dict[int, Tree] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -40,8 +42,8 @@ class Ensemble(Sequence[Tree]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An importer's ``convert`` cannot be pickled, so the trees go in its place."""
-        trees = list(self)
-        return Ensemble, (self.schema, self.targets, self.combining, trees.__getitem__, self.source)
+        parts = self.schema, self.targets, self.combining, list(self).__getitem__
+        return Ensemble, (*parts, self.source, self.verdict)
 
     def __len__(self) -> int:
         return len(self.combining.weights)
@@ -100,7 +102,9 @@ class Ensemble(Sequence[Tree]):
             targets = self.targets if tree.is_classifier else None
             if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
                 targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
-            self._members[at] = tree.relabelled(schema=self.schema, targets=targets, about=about)
+            self._members[at] = tree.relabelled(
+                schema=self.schema, targets=targets, about=about, verdict=self.verdict
+            )
         return self._members[at]
 
     def own_notes(self, at: int) -> tuple[Note, ...]:
@@ -146,7 +150,12 @@ class Ensemble(Sequence[Tree]):
         return sorted({feature for tree in self for feature in tree.used_features})
 
     def encode(self, X: Any, first: int = 0) -> Rows:
-        return encode_as_held(self.schema, self, X, self.used_features, first=first)
+        rows = encode_as_held(self.schema, self, X, self.used_features, first=first)
+        return self.verdict.passed(X, rows, self.schema)
+
+    def require_exact(self) -> None:
+        """Raise an InexactError if the model that this was read from answers otherwise."""
+        self.verdict.require()
 
     def for_data(self, X: Any) -> Self:
         """The model as it applies to rows held as X is: with their cuts and their dates."""
@@ -253,6 +262,10 @@ class Ensemble(Sequence[Tree]):
 
 Model = Tree | Ensemble
 Member = int | tuple[int, Any] | None
+
+
+def trees_of(model: Model) -> list[Tree]:
+    return [model] if isinstance(model, Tree) else list(model)
 
 
 def member(model: Model, tree: Member) -> Tree:

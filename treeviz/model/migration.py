@@ -26,11 +26,20 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
     """Anything out of shape is left as it is, for the reader to name."""
     if document["version"] > 1:
         return document
+    # Only LightGBM rounds integers, and it also writes spaces as underscores.
+    if isinstance(schema := document.get("schema"), dict) and schema.get("rounds_integers"):
+        document = document | {"schema": schema | {"spaces_lost": _lacks_spaces(schema)}}
     if isinstance(document.get("trees"), list):
         return document | {"trees": list(map(_tree_of_version_1, document["trees"]))}
     return document | {
         name: _tree_of_version_1(document[name]) for name in document.keys() & {"tree"}
     }
+
+
+def _lacks_spaces(schema: dict[str, Any]) -> bool:
+    features = schema["features"] if isinstance(schema.get("features"), list) else []
+    names = "".join(str(each.get("name")) for each in features if isinstance(each, dict))
+    return "_" in names and " " not in names
 
 
 def _tree_of_version_1(tree: Any) -> Any:

@@ -6,32 +6,31 @@ from typing import Any
 import numpy as np
 
 from treeviz.model.conditions import Interval
-from treeviz.model.schema import Feature
-from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit
-from treeviz.model.tree import Tree
+from treeviz.model.schema import Feature, Schema
+from treeviz.model.shape import Shape
+from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Splits
 
 SIGNS = frozenset("<>=≤≥≠")
 
 
-def to_nested(tree: Tree) -> Any:
+def to_nested(schema: Schema, shape: Shape, splits: Splits, predictions: list[Any]) -> Any:
     """Statistics and most routes for missing values have no place in this form."""
-    leaves = np.flatnonzero(tree.shape.is_leaf)
-    built = dict(zip(leaves.tolist(), tree.prediction(leaves).tolist(), strict=True))
-    for node in reversed(range(tree.n_nodes)):
-        split = tree.splits[node]
+    built = dict(zip(np.flatnonzero(shape.is_leaf).tolist(), predictions, strict=True))
+    for node in reversed(range(len(shape))):
+        split = splits[node]
         if split is None:
             continue
         question: str | int | None
         if isinstance(split, OpaqueSplit):
             question, keys = split.question, _answers(split)
         else:
-            feature = tree.schema[split.feature]
+            feature = schema[split.feature]
             question = feature.column if feature.is_unnamed else feature.name
             if isinstance(split, NumericSplit):
-                keys = _sides(split.condition(0, tree.schema))
+                keys = _sides(split.condition(0, schema))
             else:
                 keys = _groups(split, feature)
-        edges = zip(keys, map(built.pop, tree.shape.children(node)), strict=True)
+        edges = zip(keys, map(built.pop, shape.children(node)), strict=True)
         built[node] = {question: {key: child for key, child in edges if key != ()}}
     return built[0]
 

@@ -78,6 +78,7 @@ class Schema:
     variants: tuple[Variant, ...] = ()  # all that fit the rows apply, in this order
     # For each variant, whether the model is known to have been fitted on such rows.
     fitted: Sequence[bool] = field(default=(), compare=False)
+    spaces_lost: bool = False  # whether an underscore in a key may stand for a space in the data
 
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:
@@ -111,6 +112,11 @@ class Schema:
 
     def renamed(self, names: Names) -> Self:
         """Apply ``feature_names``: every column's name in order, or a mapping from old to new."""
+        new = self._renamed(names)
+        are_spelt = all(each.name.replace(" ", "_") == each.key for each in new.features)
+        return replace(new, spaces_lost=False) if are_spelt else new
+
+    def _renamed(self, names: Names) -> Self:
         if isinstance(names, Mapping):
             new_names = {self._place(self.index(old)): str(new) for old, new in names.items()}
             places = enumerate(map(self._place, range(len(self))))

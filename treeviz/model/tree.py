@@ -14,12 +14,14 @@ from treeviz.model.checks import check_tree
 from treeviz.model.conditions import Condition
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
+from treeviz.model.nested import to_nested
 from treeviz.model.notes import Note
 from treeviz.model.routing import Router
 from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for, splits_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.shape import Shape
 from treeviz.model.splits import REFUSE, Splits
+from treeviz.model.verdict import TRUSTED, Verdict
 
 STATISTICS = ("rows", "weight", "cover", "impurity", "gain")
 
@@ -56,6 +58,7 @@ class Tree:
     impurity: Floats | None = None
     gain: Floats | None = None
     about: About = About()
+    verdict: Verdict = TRUSTED
 
     def __post_init__(self) -> None:
         check_tree(self)
@@ -102,6 +105,16 @@ class Tree:
                 "probabilities. Use predict, or give each leaf its class counts."
             )
 
+    def require_exact(self) -> None:
+        """Raise an InexactError if the model that this was read from answers otherwise."""
+        self.verdict.require()
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What belongs on a picture. Only a model with code of its own is probed for this."""
+        self.verdict.probe(if_in_doubt=True)
+        return (*filter(None, [self.verdict.fault]), *self.about.notes)
+
     @cached_property
     def used_features(self) -> list[int]:
         return sorted(set(self.splits.feature.tolist()) - {-1})
@@ -139,7 +152,8 @@ class Tree:
 
     def encode(self, X: Any, first: int = 0) -> Rows:
         optional = self.optional_features
-        return encode_as_held(self.schema, [self], X, self.used_features, optional, first)
+        rows = encode_as_held(self.schema, [self], X, self.used_features, optional, first)
+        return self.verdict.passed(X, rows, self.schema)
 
     def for_data(self, X: Any) -> Self:
         """The tree as it applies to rows held as X is: with their cuts and their dates."""
@@ -206,13 +220,15 @@ class Tree:
         schema: Schema | None = None,
         targets: tuple[Target, ...] | None = None,
         about: About | None = None,
+        verdict: Verdict | None = None,
     ) -> Self:
         """The same nodes under other names. The columns are shared and not checked again."""
         twin = copy.copy(self)
-        splits = None if schema is None else self.splits.reworded(self.schema, schema)
-        changes = {"schema": schema, "splits": splits, "targets": targets, "about": about}
+        changes: dict[str, Any] = {"targets": targets, "about": about, "verdict": verdict}
+        if schema is not None and schema is not self.schema:
+            changes |= {"schema": schema, "splits": self.splits.reworded(self.schema, schema)}
+            vars(twin).pop("_routers", None)
         vars(twin).update({name: new for name, new in changes.items() if new is not None})
-        vars(twin).pop("_routers", None)
         return twin
 
     def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:
@@ -223,9 +239,9 @@ class Tree:
 
     def to_dict(self) -> Any:
         """The nested textbook form, ``{feature: {answer: subtree or prediction}}``."""
-        from treeviz.model.nested import to_nested
-
-        return to_nested(self)
+        self.require_exact()
+        predictions = self.prediction(np.flatnonzero(self.shape.is_leaf))
+        return to_nested(self.schema, self.shape, self.splits, predictions.tolist())
 
     def save(self, path: PathLike) -> None:
         """Write treeviz's own JSON format."""

@@ -1,12 +1,15 @@
 """Choosing the reader for a source."""
 
 import os
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from treeviz.errors import ModelError, checking_options
+from treeviz.errors import ModelError, TreevizError, checking_options
 from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
@@ -21,6 +24,7 @@ READERS = {
     "pyspark": "treeviz.sources.spark",
     "sklearn": "treeviz.sources.scikit",
 }
+ROOTS = "root", "tree_", "tree"  # where someone's own class keeps its nodes
 
 
 @checking_options()
@@ -43,13 +47,31 @@ def load(
         if isinstance(source, str | os.PathLike):
             from treeviz.sources.files import opening, read_file
 
+            read = read_checked if trust else read_object  # checking a model runs it
             with opening.named_in_errors(source):
-                model = read_object(read_file(source, trust, encoding), left_when=left_when)
+                model = read(read_file(source, trust, encoding), left_when=left_when)
         else:
-            model = read_object(source, left_when=left_when)
+            model = read_checked(source, left_when=left_when)
     if feature_names is None and class_names is None:
         return model
     return model.renamed(feature_names, class_names)
+
+
+def read_checked(source: Any, *, left_when: str | None = None) -> Model:
+    """A live model is kept at hand, to be asked the same as its trees before they speak for it."""
+    model = read_object(source, left_when=left_when)
+    if not _is_live(source):
+        return model
+    from treeviz.sources.live.answers import estimator_answers
+    from treeviz.sources.live.verdict import LiveVerdict
+
+    reader = _reader_of(source)
+    ask = getattr(reader, "answers", estimator_answers)
+    read = partial(read_object, left_when=left_when)
+    verdict = LiveVerdict(source, model, read, ask, must_answer=not _is_homemade(source))
+    if isinstance(model, Tree):
+        return model.relabelled(verdict=verdict)
+    return replace(model, convert=model.__getitem__, verdict=verdict)
 
 
 def read_object(source: Any, *, left_when: str | None = None) -> Model:
@@ -62,24 +84,53 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
             f"This {type(source).__name__} is a table, not a tree. Fit one first, "
             "as with tv.TreeClassifier().fit(X, y), and pass that."
         )
-    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    if _is_homemade(source):
-        libraries.discard("sklearn")
-    for library, reader in READERS.items():
-        if library in libraries:
-            model: Model = import_module(reader).read(source)
-            return model
+    if (reader := _reader_of(source)) and not _is_homemade(source):
+        try:
+            model: Model = reader.read(source)
+        except TreevizError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise unreadable(source) from error
+        return model
     if (dumped := read_booster_document(source)) is not None:
         return dumped
     from treeviz.sources.handwritten import read
+    from treeviz.sources.handwritten.fields import roles_of
 
+    is_estimator = hasattr(source, "fit") and not _is_homemade(source)
+    if is_estimator and not roles_of(source) & {"left", "right", "children"}:
+        raise unreadable(source)
     return read(source, left_when=left_when)
 
 
-def _is_homemade(source: Any) -> bool:
-    """Whether this is someone's own tree, which takes only its manners from scikit-learn."""
-    modules = [kind.__module__.split(".")[:2] for kind in type(source).__mro__]
-    is_borrowed = all(
-        module[1:] in (["base"], ["utils"]) for module in modules if module[0] == "sklearn"
+def unreadable(source: Any) -> ModelError:
+    kind = type(source)
+    return ModelError(
+        f"treeviz cannot read this {kind.__name__} from {kind.__module__.partition('.')[0]}. Pass "
+        "a fitted tree model of scikit-learn, XGBoost, LightGBM, CatBoost or Spark, or describe "
+        "its nodes to tv.from_nodes."
     )
-    return is_borrowed and any(hasattr(source, name) for name in ("root", "tree", "tree_"))
+
+
+def _reader_of(source: Any) -> ModuleType | None:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    return next((import_module(READERS[name]) for name in READERS if name in libraries), None)
+
+
+def _is_live(source: Any) -> bool:
+    """Whether this has answers of its own. treeviz's estimators only repeat their tree's."""
+    is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
+    return not is_ours and _reader_of(source) is not None
+
+
+def _is_homemade(source: Any) -> bool:
+    """Whether this is someone's own linked nodes, with only the manners of an estimator."""
+    for kind in type(source).__mro__:
+        library, _, module = kind.__module__.partition(".")
+        if library in READERS and not (
+            library == "sklearn" and module.startswith(("base", "utils"))
+        ):
+            return False
+    roots = [getattr(source, name) for name in ROOTS if hasattr(source, name)]
+    marks = ("children_left", "__array__", "get_params", "encode")  # of arrays, a model or text
+    return bool(roots) and not any(hasattr(own, mark) for own in roots for mark in marks)

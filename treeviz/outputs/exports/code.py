@@ -3,16 +3,24 @@
 import math
 from collections.abc import Collection
 
-from treeviz.errors import ModelError
+from treeviz.errors import ModelError, listed
 from treeviz.model import Ensemble, Feature, Model
 from treeviz.model.conditions import Interval, Members
 
 
 def check_followable(model: Model) -> None:
+    model.require_exact()
     if model.schema.refusal:
         raise ModelError(model.schema.refusal)
     if isinstance(model, Ensemble) and model.combining.refusal:
         raise ModelError(model.combining.refusal)
+    keys = (model.schema[at].key or "" for at in model.used_features)
+    if model.schema.spaces_lost and (unsure := [key for key in keys if "_" in key]):
+        raise ModelError(
+            f"LightGBM writes a space in a column's name as an underscore, so {listed(unsure, 3)} "
+            "may not be what the data calls it. Give the columns' names: feature_names=X.columns "
+            "(--feature-names)."
+        )
 
 
 def gives_anomaly_scores(model: Model) -> bool:

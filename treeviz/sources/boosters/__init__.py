@@ -7,7 +7,7 @@ import re
 from importlib import import_module
 from typing import Any
 
-from treeviz.model import Model
+from treeviz.model import Ensemble, Model
 
 _TEXT = rb"(?:\xef\xbb\xbf)?\s*"
 # How a file begins: the module and the function that read it.
@@ -23,8 +23,29 @@ _LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_text", "catboost": "catboos
 
 def read(source: Any) -> Model:
     """A library's own booster, or its scikit-learn wrapper."""
+    model: Model = import_module(f"{__name__}.{_LIVE[_library(source)]}").read_live(source)
+    return model
+
+
+def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
+    """A bare booster predicts numbers where its wrapper predicts classes."""
+    from treeviz.sources.live.answers import estimator_answers
+
+    kinds = {kind.__name__ for kind in type(source).__mro__}
+    if "CatBoost" in kinds and not kinds & {"CatBoostClassifier", "CatBoostRegressor"}:
+        return {"margin": source.predict(table)}
+    if "Booster" not in kinds:
+        return estimator_answers(source, table, model)
+    if _library(source) == "xgboost":
+        table = import_module("xgboost").DMatrix(table, enable_categorical=True)
+    answer = source.predict(table)
+    is_class = answer.ndim == 1 and isinstance(model, Ensemble) and len(model.combining.base) > 1
+    return {"predict" if is_class else "output": answer}
+
+
+def _library(source: Any) -> str:
     libraries = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
-    return _run(next(_LIVE[name] for name in libraries if name in _LIVE), "read_live", source)
+    return next(name for name in libraries if name in _LIVE)
 
 
 def read_bytes(data: bytes) -> Model | None:

@@ -14,7 +14,7 @@ from treeviz.model import Ensemble
 from treeviz.model.arrays import Array
 from treeviz.sources.boosters import catboost_json, common
 from treeviz.sources.boosters.catboost_json import Document
-from treeviz.sources.boosters.common import require
+from treeviz.sources.boosters.common import Wrapper, require
 
 HEADER = 8  # "CBM1", then the FlatBuffer's size
 NAN_TREATMENTS = "AsIs", "AsFalse", "AsTrue"
@@ -67,10 +67,10 @@ def read_live(source: Any) -> Ensemble:
     if not hasattr(source, "is_fitted") or not source.is_fitted():
         raise common.not_a_fitted_booster(source)
     # What pickling uses: the public ways out all go through a file.
-    return read_bytes(bytes(source._serialize_model()), type(source).__name__)
+    return read_bytes(bytes(source._serialize_model()), Wrapper.of(source))
 
 
-def read_bytes(data: bytes, source: str = "CatBoost model") -> Ensemble:
+def read_bytes(data: bytes, wrapper: Wrapper | None = None) -> Ensemble:
     size, root = struct.unpack_from("<II", data, 4)
     require(HEADER + size <= len(data), "its end is cut off")
     core = Table(data, HEADER + root)
@@ -84,7 +84,7 @@ def read_bytes(data: bytes, source: str = "CatBoost model") -> Ensemble:
         ),
     }
     width, n_trees = model.number(0), len(model.array(2, "<i4"))
-    return catboost_json.read(document, width, n_trees, _tree_reader(model, width), source)
+    return catboost_json.read(document, width, n_trees, _tree_reader(model, width), wrapper)
 
 
 def _features(model: Table) -> Document:

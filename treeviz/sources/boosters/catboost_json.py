@@ -25,7 +25,7 @@ from treeviz.model.arrays import Ints
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
-from treeviz.sources.boosters.common import Nodes, require
+from treeviz.sources.boosters.common import Nodes, Wrapper, require
 
 Document = dict[str, Any]
 
@@ -63,13 +63,16 @@ def read(
     width: int,
     n_trees: int,
     tree_at: Callable[[int], Document],
-    source: str = "CatBoost model",
+    wrapper: Wrapper | None = None,
 ) -> Ensemble:
     require(common.bounded(width, "outputs"), "it has no outputs")
     info = document.get("model_info", {})
     stated = _parsed(info.get("loss_function") or _parsed(info.get("params")).get("loss_function"))
     loss = stated.get("type", "")
     link = LINKS.get(loss, "identity")
+    # Under the user's own loss, only a live classifier shows that the scores are of classes.
+    if loss.startswith("PythonUserDefined") and wrapper and wrapper.is_classifier:
+        link = "sigmoid" if width == 1 else "softmax"
     scale, bias = document.get("scale_and_bias", (1, 0))
     probability = float(info.get("binclass_probability_threshold", 0.5))
     rule = Combining(
@@ -93,6 +96,7 @@ def read(
         unnamed = any(isinstance(s, OpaqueSplit) and NAMING in s.refusal for s in others)
         return nodes._replace(notes=(Note("category_hashes"),) * unnamed)
 
+    source = wrapper.name if wrapper else "CatBoost model"
     return common.ensemble(source, questions.schema, targets, rule, nodes_of)
 
 

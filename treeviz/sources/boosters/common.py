@@ -36,12 +36,13 @@ class Wrapper(NamedTuple):
 
     name: str
     classes: tuple[Label, ...] | None
+    is_classifier: bool
 
     @classmethod
     def of(cls, estimator: Any) -> "Wrapper":
         classes = getattr(estimator, "classes_", None)
         labels = None if classes is None else tuple(map(as_label, classes))
-        return cls(type(estimator).__name__, labels)
+        return cls(type(estimator).__name__, labels, hasattr(estimator, "predict_proba"))
 
 
 @contextmanager

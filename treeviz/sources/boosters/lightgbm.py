@@ -131,7 +131,7 @@ def _schema(saved: Saved) -> tuple[Schema, dict[tuple[int, int], int]]:
         else:
             features[column], previous = feature, column
     schema = Schema(tuple(features), len(names), refusal=refusal, rounds_integers=True)
-    return schema, second_readings
+    return replace(schema, spaces_lost=are_named and "_" in "".join(names)), second_readings
 
 
 def _splits(tree: Grown, schema: Schema, second_readings: dict[tuple[int, int], int]) -> Splits:

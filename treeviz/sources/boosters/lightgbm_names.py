@@ -9,7 +9,7 @@ from treeviz.model.labels import Label, as_label
 AMBIGUOUS = (
     "LightGBM saved category names without their columns, and here they fit more than one way, "
     "so codes are shown and rows cannot be read. Fit with categorical_feature listing exactly "
-    "the columns of category dtype."
+    "the columns of category dtype, and with text for their names."
 )
 
 
@@ -46,6 +46,26 @@ def names_by_column(
                 longer[placed + 1].update(way + pair for way in own)
         ways = {placed: list(own)[:2] for placed, own in longer.items()}
     found = ways.get(len(lists), [])
-    if len(found) != 1:
+    if len(found) != 1 or _has_rival(columns, lists, found[0]):
         return {}, AMBIGUOUS
     return {at: tuple(map(as_label, lists[placed])) for at, placed in found[0]}, None
+
+
+def _has_rival(
+    columns: Sequence[Column], lists: Sequence[Sequence[Any]], way: tuple[tuple[int, int], ...]
+) -> bool:
+    """Whether a list may instead belong to a category column that was not declared as one.
+
+    Its codes would fill the list better than those of the declared column. If the names are
+    numbers, filling it as well is enough, as no row would ever show the mistake.
+    """
+    places = [-1, *(at for at, _ in way), len(columns)]
+    for before, (at, placed), after in zip(places, way, places[2:], strict=False):
+        names, codes = list(lists[placed]), columns[at].codes
+        if not codes or names == list(range(len(names))):
+            continue
+        least = max(codes) + any(isinstance(name, str) for name in names)
+        others = columns[before + 1 : after]
+        if any(c.limits and c.limits[1] >= least and c.could_hold(len(names)) for c in others):
+            return True
+    return False

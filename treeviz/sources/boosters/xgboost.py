@@ -33,6 +33,7 @@ _OBJECTIVES = {
 LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
 HISTOGRAMS = [2]  # the version from which missing values go right by default
+UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}  # by XGBoost's number for a type of names
 UNNAMED = (
     "XGBoost before 3.1 read a frame's categories by their codes and kept no names, so rows "
     "cannot be matched to them. Fit the model with a newer XGBoost."
@@ -184,7 +185,8 @@ def _schema(learner: Document, model: Document, version: list[int], sentinel: fl
 
 def _names(encoded: Document, version: list[int]) -> tuple[Label, ...]:
     if "offsets" not in encoded:
-        return tuple(map(int, encoded["values"]))
+        bits = UNSIGNED_BITS.get(encoded.get("type", 0))  # these are saved as signed
+        return tuple(int(name) % 2**bits if bits else int(name) for name in encoded["values"])
     text = np.asarray(encoded["values"], np.int64).astype(np.uint8).tobytes()
     # Before 3.4 it took pandas' counts of characters for counts of bytes, and so lost text.
     if version < [3, 4] and not text.isascii():

@@ -17,9 +17,10 @@ from treeviz.model import (
     Split,
     Splits,
 )
+from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import Nodes, require
-from treeviz.sources.boosters.xgboost import CODES_NOTE, category_split, single
+from treeviz.sources.boosters.xgboost import category_split, single
 
 Node = dict[str, Any]
 
@@ -100,7 +101,7 @@ def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) 
     ids = np.array([int(node["nodeid"]) for node in nodes], np.intp)
     statistics = {key: common.gathered(nodes, key) for key in ("cover", "gain")}
     has_codes = any("split_condition" in nodes[at] for at in splits.others)
-    return Nodes(shape, splits, value, ids, statistics, (CODES_NOTE,) * has_codes)
+    return Nodes(shape, splits, value, ids, statistics, (Note("unnamed_categories"),) * has_codes)
 
 
 def _split(node: Node, schema: Schema, index: dict[str, int]) -> Split | None:

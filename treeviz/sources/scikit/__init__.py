@@ -5,7 +5,7 @@ from typing import Any
 
 from treeviz.errors import ModelError
 from treeviz.model import Model
-from treeviz.sources.loading import read_object
+from treeviz.sources.loading import read_object, unreadable
 from treeviz.sources.scikit import boosting, forests, pipelines, trees
 from treeviz.sources.scikit.transformers import check_fitted
 
@@ -16,16 +16,23 @@ def read(estimator: Any) -> Model:
         raise ModelError(
             "This is an estimator's tree_, which lacks its classes. Pass the estimator."
         )
-    check_fitted(estimator)
-    for kind in type(estimator).__mro__:
-        if kind.__name__ in READERS:
-            return READERS[kind.__name__](estimator)
+    kinds = [k.__name__ for k in type(estimator).__mro__ if k.__module__.startswith("sklearn.")]
+    reader = next((READERS[kind] for kind in kinds if kind in READERS), None)
+    is_ours = any(k.__module__.startswith("treeviz.") for k in type(estimator).__mro__)
+    if not (reader or is_ours or name in kinds):  # another library's, of which nothing is known
+        raise unreadable(estimator)
+    if reader or hasattr(type(estimator), "predict"):
+        check_fitted(estimator)
+    if reader:
+        return reader(estimator)
     for holder, place in HOLDERS.items():
         if hasattr(estimator, holder):
             raise ModelError(
                 f"treeviz cannot reproduce what this {name} does with the models inside it. "
                 f"If they are trees, pass one of them: model.{place}."
             )
+    if hasattr(estimator, "estimator"):
+        raise unreadable(estimator)
     raise ModelError(
         f"This {name} is not a tree model. Pass a decision tree, a forest, a booster, "
         "or a pipeline or search that ends in one."

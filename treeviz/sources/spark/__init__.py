@@ -26,7 +26,7 @@ from treeviz.model import (
 )
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
-from treeviz.sources.spark.columns import NAN, Slot, numbered, traced
+from treeviz.sources.spark.columns import NAN, Slot, input_vector, numbered, traced
 
 KIND = re.compile(r"(DecisionTree|RandomForest|GBT)(Classification|Regression)Model")
 CATEGORICAL = re.compile(r'"featureIndex":(\d+),[^{}]*"numCategories":(\d+)')
@@ -69,6 +69,37 @@ def read(source: Any) -> Model:
     return replace(tree, chosen=scaled.argmax(axis=1, keepdims=True))
 
 
+def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
+    """What Spark makes of the probe rows, in one job."""
+    from pyspark.ml.linalg import Vectors
+    from pyspark.sql import SparkSession
+
+    *stages, last = _stages(source)
+    if hasattr(table, "columns") and model.schema[0].key:
+        names = list(table.columns)
+        kinds = ["string" if _holds_text(table[name]) else "double" for name in names]
+        cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+        casts = [str if kind == "string" else float for kind in kinds]
+        rows = [
+            [c if c is None else cast(c) for c, cast in zip(r, casts, strict=True)] for r in cells
+        ]
+        layout: Any = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
+    else:
+        layout = names = [input_vector(stages, last.getFeaturesCol())]
+        rows = [[Vectors.dense(row)] for row in np.asarray(table, np.float64)]
+    session: Any = SparkSession.getActiveSession()
+    result = source.transform(session.createDataFrame(rows, layout).toDF(*names)).collect()
+    predicted = [row[last.getPredictionCol()] for row in result]
+    if (classes := model.targets[0].classes) is None:
+        return {"predict": predicted}
+    shares = [row[last.getProbabilityCol()].toArray() for row in result]
+    return {"predict": [classes[int(code)] for code in predicted], "predict_proba": shares}
+
+
+def _holds_text(column: Any) -> bool:
+    return any(isinstance(value, str) for value in column)
+
+
 def _stages(source: Any) -> list[Any]:
     """The fitted stages up to the last tree model, with searches and nested pipelines opened."""
     stages, waiting = [], [source]
@@ -106,10 +137,8 @@ def _fetch(model: Any, is_tree: bool) -> list[str]:
     writer.setVisibility(annotation.PropertyAccessor.ALL, visibility.NONE)
     writer.setVisibility(annotation.PropertyAccessor.FIELD, visibility.ANY)
     records = getattr(jvm.org.apache.spark.ml.tree, "DecisionTreeModelReadWrite$NodeData$")
-    build, as_list = (
-        getattr(records, "MODULE$").build,
-        jvm.scala.jdk.javaapi.CollectionConverters.asJava,
-    )
+    build = getattr(records, "MODULE$").build
+    as_list = jvm.scala.collection.JavaConverters.seqAsJavaList  # in Scala 2.12 and 2.13 alike
     trees = [model._java_obj] if is_tree else model._java_obj.trees()
     return [writer.writeValueAsString(as_list(build(tree.rootNode(), 0)._1())) for tree in trees]
 

@@ -1,11 +1,13 @@
 """Tracing each slot of a Spark feature vector back to the column that it came from."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from treeviz.model.labels import Label
 
 NAN = float("nan")
+JAVA_FLOAT = re.compile(r"-?(\d+\.\d+(E-?\d+)?|Infinity)|NaN")
 
 
 class Slot(NamedTuple):
@@ -55,6 +57,14 @@ def traced(stages: Sequence[Any], vector: str, width: int) -> dict[str, list[Slo
     return made
 
 
+def input_vector(stages: Sequence[Any], vector: str) -> str:
+    """The column of ready-made vectors from which the stages make ``vector``."""
+    for stage in reversed(stages):
+        if vector in _columns(stage, "output"):
+            vector = _columns(stage, "input")[0]
+    return vector
+
+
 def _columns(stage: Any, side: str) -> list[str]:
     if stage.hasParam(f"{side}Cols") and stage.isSet(f"{side}Cols"):
         return list(stage.getOrDefault(f"{side}Cols"))
@@ -75,11 +85,21 @@ def _assembled(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
 
 def _indexed(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
     return [
-        [numbered(slot.column, labels, len(labels) if _keeps(stage) else None)]
-        if slot == Slot(slot.column)
-        else None
+        [_of_labels(slot.column, labels, _keeps(stage))] if slot == Slot(slot.column) else None
         for (slot, *_), labels in zip(inputs, stage.labelsArray, strict=True)
     ]
+
+
+def _of_labels(column: str | int, labels: Sequence[str], keeps_invalid: bool) -> Slot:
+    """A StringIndexer knows numbers only as Java spells them, which Python may not."""
+    slot = numbered(column, labels, len(labels) if keeps_invalid else None)
+    if not all(map(JAVA_FLOAT.fullmatch, labels)):
+        return slot
+    if "NaN" in labels:  # to Spark a category, unlike null; to treeviz both are gaps
+        slot = slot._replace(missing=None if keeps_invalid else labels.index("NaN"))
+    if any(str(float(label)) != label for label in labels if label != "NaN"):
+        return slot._replace(categories=tuple(s if s == "NaN" else float(s) for s in labels))
+    return slot
 
 
 def _one_hot(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:

@@ -1,0 +1,67 @@
+"""Leaving out of a saved model the names from its training rows that it does not need."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treeviz.model.arrays import Bools
+from treeviz.model.labels import is_missing, spelling
+from treeviz.model.schema import Schema
+from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
+
+if TYPE_CHECKING:
+    from treeviz.model.tree import Tree
+
+
+def without_spare_names(schema: Schema, trees: list["Tree"]) -> tuple[Schema, list[Splits]]:
+    """The schema, and each tree's splits, with which every row still ends where it did."""
+    needed: dict[int, set[int]] = {
+        at: set() for at, each in enumerate(schema.features) if each.categories
+    }
+    asked = {feature for tree in trees for feature in tree.used_features}
+    for tree in trees:
+        _add_needed(tree, needed)
+        asked |= {s.subject for s in tree.splits.others.values() if isinstance(s, OpaqueSplit)}
+    # A step's output is named after what it counts: a category, or a word.
+    changes: dict[int, dict[str, object]] = {
+        at: {"name": f"unused {at}"}
+        for at, each in enumerate(schema.features)
+        if at not in asked and each.key is None and each.column is None and schema.refusal
+    }
+    codes = {}
+    for at, own in needed.items():
+        labels = schema[at].categories or ()
+        # Left out, a gap would take the route for gaps, and "1" would pass for 1.
+        alike = {spelling(labels[code]) for code in own}
+        kept = [c for c, each in enumerate(labels) if is_missing(each) or spelling(each) in alike]
+        codes[at] = {old: new for new, old in enumerate(kept)}
+        changes.setdefault(at, {})["categories"] = tuple(labels[code] for code in kept)
+    return schema.updated(changes), [_recoded(tree.splits, codes) for tree in trees]
+
+
+def _add_needed(tree: "Tree", needed: dict[int, set[int]]) -> None:
+    """A category is needed if it ever leaves the way of unseen values, or alone names a branch."""
+    reached: dict[int, Bools] = {}  # by feature: the nodes at which an unseen value may arrive
+    for node, split in sorted(tree.splits.others.items()):
+        if not isinstance(split, CategorySplit) or split.feature not in needed:
+            continue
+        if split.feature not in reached:
+            reached[split.feature] = np.ones(tree.n_nodes, bool)
+        is_open = reached[split.feature]
+        for branch, child in enumerate(tree.shape.children(node)):
+            leaves_them = is_open[node] and branch != split.unseen
+            if leaves_them or len(split.groups[branch]) == 1:
+                needed[split.feature].update(split.groups[branch])
+            if leaves_them:
+                is_open[child : tree.shape.end[child]] = False
+
+
+def _recoded(splits: Splits, codes: dict[int, dict[int, int]]) -> Splits:
+    others = dict(splits.others)
+    for node, split in others.items():
+        if isinstance(split, CategorySplit) and split.feature in codes:
+            new = codes[split.feature]
+            groups = (tuple(new[code] for code in own if code in new) for own in split.groups)
+            others[node] = split._replace(groups=tuple(groups))
+    return replace(splits, others=others)

@@ -1,0 +1,103 @@
+"""Rows that test a model where it is easiest to misread: at cuts, gaps and categories."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from treeviz.model import REFUSE, CategorySplit, Feature, Model, NumericSplit, Tree
+from treeviz.model.arrays import Array
+from treeviz.model.labels import UNSEEN
+
+MOST_PATHS, MOST_TREES, MOST_LEVELS, MOST_CELLS = 64, 16, 32, 2_000_000
+FILLERS = 0.5, 1.0, 2.0, 100.0  # for a column that no split asks about; Box-Cox needs them positive
+LARGEST = 1e30  # beyond this, libraries refuse a number or their sums overflow
+
+Row = dict[int, float]  # by feature: a number, a category's code, UNSEEN or NaN
+
+
+def probe_table(model: Model) -> Any:
+    """A frame or an array: rows that reach leaves by the narrowest margins, then the same rows
+    with an unseen category or a gap. A library may refuse those last."""
+    schema, dice = model.schema, random.Random(0)
+    width = schema.n_columns or max([f.column or 0 for f in schema.features], default=0) + 1
+    width = max(width, len({f.key for f in schema.features if f.column is None}))
+    trees = [model] if isinstance(model, Tree) else model[:: -(-len(model) // MOST_TREES)]
+    n_paths = max(min(MOST_PATHS, MOST_CELLS // width) // len(trees), 1)
+    rows, odd_rows = [], []
+    for tree in trees:
+        leaves = np.flatnonzero(tree.shape.is_leaf).tolist()
+        for leaf in (dice.sample(leaves, min(n_paths, len(leaves))) * n_paths)[:n_paths]:
+            row, oddities = _reaching(tree, leaf, dice)
+            rows.append(row)
+            odd_rows += [row | dice.choice(oddities)] if oddities else []
+    pools: dict[int, list[float]] = {}
+    for row in rows:
+        for feature, value in row.items():
+            pools.setdefault(feature, []).append(value)
+    rows += odd_rows
+    generator = np.random.default_rng(0)
+    numbers = generator.choice(FILLERS, (len(rows), width))
+    labelled = {}
+    # Of two features that read one column, the one with categories knows what it may hold.
+    for index, feature in enumerate(schema.features):
+        at = index if feature.column is None else feature.column
+        if at < width and (index in pools or feature.categories is not None):
+            pool: Any = pools.get(index) or len(feature.categories or ()) or 1
+            spare = generator.choice(pool, len(rows)).tolist()
+            numbers[:, at] = values = [r.get(index, s) for r, s in zip(rows, spare, strict=True)]
+            if feature.categories is not None:
+                labelled[at] = _labels(feature, values)
+                if feature.rounding:
+                    numbers[:, at] = labelled.pop(at)
+    keys = [feature.key for feature in schema.features[:width]]
+    return _table(numbers, labelled, keys if len(keys) == width and None not in keys else None)
+
+
+def _reaching(tree: Tree, leaf: int, dice: random.Random) -> tuple[Row, list[Row]]:
+    """A row for a leaf, and the gaps and unseen categories that the splits on its way take."""
+    row: Row = {}
+    oddities: list[Row] = []
+    path = tree.shape.path(leaf)[-MOST_LEVELS:]
+    for parent, branch in zip(path, tree.shape.branch[path[1:]].tolist(), strict=False):
+        split = tree.splits[parent]
+        if isinstance(split, NumericSplit | CategorySplit) and split.missing != REFUSE:
+            oddities.append({split.feature: math.nan})
+        if isinstance(split, NumericSplit) and abs(split.cut) < LARGEST:
+            # A deeper cut lies inside the earlier ones on its feature, so the last is enough.
+            row[split.feature] = _beside(split, branch)
+        elif isinstance(split, CategorySplit):
+            codes = sorted(split.condition(branch, tree.schema).codes)
+            if codes and row.get(split.feature) not in codes:
+                row[split.feature] = dice.choice(codes)
+            oddities += [{split.feature: UNSEEN}] * (split.unseen != REFUSE)
+    return row, oddities
+
+
+def _beside(split: NumericSplit, branch: int) -> float:
+    """The nearest number on one side of a cut."""
+    if split.cut == split.threshold or split.float32:
+        return math.nextafter(split.cut, math.inf) if branch else split.cut
+    # A scaler lies between, whose last digit may depend on how many rows it is given.
+    near = np.float32(split.cut + (branch - 0.5) * 2e-7 * max(abs(split.cut), 1e-30))
+    return float(near)
+
+
+def _labels(feature: Feature, codes: list[float]) -> list[Any]:
+    known: Any = feature.categories
+    is_numbered = known and all(type(label) in (int, float) for label in known)
+    stranger = max(known) + 1 if is_numbered or (feature.rounding and known) else "never seen"
+    choices = [*known, 0 if feature.rounding and not known else stranger]
+    return [code if math.isnan(code) else choices[int(code)] for code in codes]
+
+
+def _table(numbers: Array, labelled: dict[int, list[Any]], keys: list[Any] | None) -> Any:
+    if keys is None and not labelled:
+        return numbers
+    import pandas as pd
+
+    frame = pd.DataFrame(numbers)
+    for at, labels in labelled.items():
+        frame[at] = pd.Series(labels, dtype=object).astype("category")
+    return frame if keys is None else frame.set_axis(keys, axis=1)

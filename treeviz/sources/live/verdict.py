@@ -1,0 +1,174 @@
+"""Asking a live model the same questions as the trees that were read from it."""
+
+import io
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from treeviz.errors import DataError, TreevizError
+from treeviz.model import Model, Schema, Tree
+from treeviz.model.arrays import Ints
+from treeviz.model.encoding import Rows, locate
+from treeviz.model.ensemble import trees_of
+from treeviz.model.notes import Note
+from treeviz.model.verdict import Verdict
+from treeviz.sources.live.answers import Answers, differing
+from treeviz.sources.live.probes import probe_table
+
+MOST_ROWS = 256  # of a user's table
+PARTS = 8  # of a table that the library refuses, which are then offered one by one
+LIBRARIES = {"builtins", "catboost", "lightgbm", "pyspark", "sklearn", "treeviz", "xgboost"}
+SINGLE, DOUBLE = 2.0**-23, 2.0**-44  # how far off a float32 or a float64 sum's step may be
+
+
+class LiveVerdict(Verdict):
+    def __init__(
+        self,
+        source: Any,
+        model: Model,
+        read: Callable[[Any], Model],
+        ask: Callable[[Any, Any, Model], Answers],
+        must_answer: bool,
+    ) -> None:
+        """If the source has code of its own and ``must_answer``, failing every probe is a fault."""
+        super().__init__()
+        self._parts: dict[int, Any] = {}
+        self._source = _snapshot(source, self._parts)
+        self._model, self._read, self._ask, self._must_answer = model, read, ask, must_answer
+        self._is_probed, self._last_sample = False, 0
+
+    def probe(self, if_in_doubt: bool = False) -> None:
+        if self._is_probed or (if_in_doubt and not self._has_own_code()):
+            return
+        is_answered = self._judge(lambda: probe_table(self._model))
+        if not is_answered and self._must_answer and self._has_own_code():
+            self.fault = Note("unchecked", (type(self._source).__name__, "predict"))
+        self._is_probed = True
+
+    def compare(self, X: Any, rows: Rows, schema: Schema) -> None:
+        if "pyspark" in map(_library, self._kinds()):
+            return  # these rows are not in Spark's container, and each question costs a job
+        sample = None
+        with suppress(Exception):  # then the library would not take this table either
+            sample = _sample(X, rows, schema, self._model.schema)
+            if (mark := hash(pickle.dumps(sample))) == self._last_sample:
+                return  # each member of an ensemble is given the same rows
+            self._last_sample = mark
+        if sample is not None:
+            self._judge(lambda: sample)
+
+    def _judge(self, table: Callable[[], Any]) -> bool:
+        """Record any fault, and say whether the model answered at all."""
+        model = self._model
+        if model.schema.refusal or (not isinstance(model, Tree) and model.combining.refusal):
+            return True
+        with _quietly():
+            outcomes = self._outcomes(table())
+            if any(outcomes) or not (outcomes or self._is_probed):
+                # What a snapshot shares may have changed in place, so it is read as it is now.
+                with suppress(TreevizError):
+                    self._model = self._read(self._source)
+                    outcomes = self._outcomes(table())
+        if method := next(filter(None, outcomes), None):
+            self.fault = Note("disagrees", (type(self._source).__name__, method))
+        return bool(outcomes)
+
+    def _outcomes(self, table: Any, may_divide: bool = True) -> list[str | None]:
+        """For each part of the table that both sides answer, the method that differs, if any."""
+        model = self._model
+        try:
+            rows = model.encode(table)
+            refused = {row for tree in trees_of(model) for row in tree.refused(rows).tolist()}
+            if refused:
+                table = _taken(table, np.delete(np.arange(len(rows)), list(refused)))
+                rows = model.encode(table)
+        except DataError:
+            return []
+        except TreevizError:  # treeviz refuses by itself, so there is nothing to compare
+            return [None]
+        try:
+            # A step may work in place, so it is given a copy.
+            answers = self._ask(self._source, _taken(table, np.arange(len(rows))), model)
+        except Exception:
+            parts = np.array_split(np.arange(len(rows)), PARTS) if may_divide else []
+            tables = (_taken(table, part) for part in parts if 0 < len(part) < len(rows))
+            return [outcome for part in tables for outcome in self._outcomes(part, False)]
+        is_single = "xgboost" in map(_library, self._kinds())
+        return [differing(model, rows, answers, SINGLE if is_single else DOUBLE)] if rows else []
+
+    def _kinds(self) -> set[type]:
+        parts = [self._source, *self._parts.values()]
+        return {kind for part in parts for kind in type(part).__mro__}
+
+    def _has_own_code(self) -> bool:
+        """Whether any part may predict otherwise than its library does."""
+        return "predict" in getattr(self._source, "__dict__", ()) or any(
+            isinstance(member, FunctionType) and not name.startswith("__") and name != "fit"
+            for kind in self._kinds()
+            if _library(kind) not in LIBRARIES
+            for name, member in vars(kind).items()
+        )
+
+
+def _library(kind: type) -> str:
+    return kind.__module__.partition(".")[0]
+
+
+def _snapshot(part: Any, made: dict[int, Any]) -> Any:
+    """A copy that a later fit or set_params leaves alone. Arrays and trees are shared."""
+    if type(part) in (list, tuple):
+        return type(part)([_snapshot(each, made) for each in part])
+    if not hasattr(type(part), "get_params") or not hasattr(part, "__dict__"):
+        return part
+    if id(part) not in made:
+        made[id(part)] = twin = object.__new__(type(part))
+        for name, own in vars(part).items():
+            is_members = name in ("estimators_", "_predictors") and type(own) is list
+            vars(twin)[name] = list(own) if is_members else _snapshot(own, made)
+    return made[id(part)]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Libraries warn and print when they predict, but the user did not ask them to."""
+    sink, ignoring = io.StringIO(), warnings.catch_warnings(action="ignore")
+    with ignoring, np.errstate(all="ignore"), redirect_stdout(sink), redirect_stderr(sink):
+        yield
+
+
+def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
+    """Rows from all over the table, in its container, with the columns that the library expects.
+
+    None if the library would take the table to mean something else.
+    """
+    columns = rows.source
+    if columns is None or columns.are_records or np.ma.isMaskedArray(X) or not len(rows):
+        return None
+    picked = np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(np.intp)
+    sample = _taken(X, picked)
+    if columns.names is None or not all(isinstance(key, str) for key in getattr(X, "columns", "?")):
+        return sample
+    # treeviz finds columns by name, where a library may go by position or want no others.
+    firsts = range(own.n_columns or len(own))
+    order = list(locate(schema, columns, firsts).values())
+    names = [own[at].key or own[at].name for at in firsts]
+    is_keyless = all(own[at].key is None for at in firsts)
+    if order == list(range(columns.width)) and (is_keyless or names == list(columns.names)):
+        return sample
+    import narwhals
+
+    frame = narwhals.from_native(sample, eager_only=True)[:, order]
+    return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
+
+
+def _taken(table: Any, rows: Ints) -> Any:
+    if isinstance(table, list | tuple):
+        return [table[at] for at in rows.tolist()]
+    if hasattr(table, "tocsr"):
+        return table.tocsr()[rows].asformat(table.format)
+    return table.take(rows) if hasattr(table, "columns") and hasattr(table, "take") else table[rows]
