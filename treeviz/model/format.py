@@ -11,7 +11,7 @@ from treeviz.model.arrays import Array
 from treeviz.model.boundary import exact_cut
 from treeviz.model.codec import codec_of, damaged, expect, expect_fields, write_float
 from treeviz.model.combining import LINKS, Combining
-from treeviz.model.ensemble import Ensemble, Model, trees_of
+from treeviz.model.ensemble import Ensemble, Model
 from treeviz.model.migration import migrated
 from treeviz.model.notes import Note
 from treeviz.model.privacy import without_spare_names
@@ -33,32 +33,33 @@ TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants"}
 
 def to_json(model: Model) -> str:
     model.verdict.probe()
-    schema, splits = without_spare_names(model.schema, trees_of(model))
+    model = without_spare_names(model)
     document = {
         "format": "treeviz",
         "version": VERSION,
-        "schema": codec_of(Schema).write(schema),
+        "schema": codec_of(Schema).write(model.schema),
         "targets": codec_of(Targets).write(model.targets),
     }
     if model.verdict.fault:
         document["fault"] = codec_of(Note).write(model.verdict.fault)
     if isinstance(model, Tree):
-        document["tree"] = _write_tree(model, splits[0], model.about)
+        document["tree"] = _write_tree(model, model.about)
     else:
         document["source"] = model.source
         document["combining"] = codec_of(Combining).write(model.combining)
-        document["trees"] = [_write_member(model, at, own) for at, own in enumerate(splits)]
+        document["trees"] = [_write_member(model, at) for at in range(len(model))]
     return json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
 
 
-def _write_member(ensemble: Ensemble, at: int, splits: Splits) -> dict[str, Any]:
+def _write_member(ensemble: Ensemble, at: int) -> dict[str, Any]:
     """The ensemble gives its members their captions, some notes, and their classes."""
     tree, notes = ensemble[at], ensemble.own_notes(at)
     own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
-    return own | _write_tree(tree, splits, replace(tree.about, caption=(), notes=notes))
+    return own | _write_tree(tree, replace(tree.about, caption=(), notes=notes))
 
 
-def _write_tree(tree: Tree, splits: Splits, about: About) -> dict[str, Any]:
+def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
+    splits = tree.splits
     numeric = ~np.isnan(splits.cut)
     columns = {"parent": tree.shape.parent, "feature": splits.feature}
     columns |= {name: getattr(splits, name)[numeric] for name in SPLIT_COLUMNS}

@@ -1,21 +1,19 @@
-"""Leaving out of a saved model the names from its training rows that it does not need."""
+"""Leaving out of a file or an export the names from its training rows that it does not need."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from treeviz.model.arrays import Bools
+from treeviz.model.ensemble import Model, trees_of
 from treeviz.model.labels import is_missing, spelling
-from treeviz.model.schema import Schema
 from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
-
-if TYPE_CHECKING:
-    from treeviz.model.tree import Tree
+from treeviz.model.tree import Tree
 
 
-def without_spare_names(schema: Schema, trees: list["Tree"]) -> tuple[Schema, list[Splits]]:
-    """The schema, and each tree's splits, with which every row still ends where it did."""
+def without_spare_names(model: Model) -> Model:
+    """The model with fewer names. Every row still ends where it did."""
+    schema, trees = model.schema, trees_of(model)
     needed: dict[int, set[int]] = {
         at: set() for at, each in enumerate(schema.features) if each.categories
     }
@@ -35,12 +33,20 @@ def without_spare_names(schema: Schema, trees: list["Tree"]) -> tuple[Schema, li
         # Left out, a gap would take the route for gaps, and "1" would pass for 1.
         alike = {spelling(labels[code]) for code in own}
         kept = [c for c, each in enumerate(labels) if is_missing(each) or spelling(each) in alike]
-        codes[at] = {old: new for new, old in enumerate(kept)}
-        changes.setdefault(at, {})["categories"] = tuple(labels[code] for code in kept)
-    return schema.updated(changes), [_recoded(tree.splits, codes) for tree in trees]
+        if len(kept) < len(labels):
+            codes[at] = {old: new for new, old in enumerate(kept)}
+            fewer = {"categories": tuple(labels[code] for code in kept), "has_unlisted": True}
+            changes[at] = changes.get(at, {}) | fewer
+    if not changes:
+        return model
+    schema = schema.updated(changes)
+    trees = [replace(each, schema=schema, splits=_recoded(each.splits, codes)) for each in trees]
+    if isinstance(model, Tree):
+        return trees[0]
+    return replace(model, schema=schema, convert=trees.__getitem__)
 
 
-def _add_needed(tree: "Tree", needed: dict[int, set[int]]) -> None:
+def _add_needed(tree: Tree, needed: dict[int, set[int]]) -> None:
     """A category is needed if it ever leaves the way of unseen values, or alone names a branch."""
     reached: dict[int, Bools] = {}  # by feature: the nodes at which an unseen value may arrive
     for node, split in sorted(tree.splits.others.items()):

@@ -28,6 +28,7 @@ class Feature:
     # A gap is read as this number, which leaves the route for missing values to ``also_missing``.
     fill: float | None = None
     none_is_unseen: bool = False  # whether only NaN is missing, as to scikit-learn's encoders
+    has_unlisted: bool = False  # known to have had categories that are left out of the list
     clock: Clock | None = None  # known to hold dates or durations
 
     @property
