@@ -30,7 +30,11 @@ def strictly_parsed(text):
 
 def assert_same_tree(tree, twin):
     for own, other in (tree, twin), (tree.splits, twin.splits):
-        for name in {field.name for field in dataclasses.fields(own)} - {"shape", "splits", "verdict"}:
+        for name in {field.name for field in dataclasses.fields(own)} - {
+            "shape",
+            "splits",
+            "verdict",
+        }:
             first, second = getattr(own, name), getattr(other, name)
             if isinstance(first, np.ndarray):
                 np.testing.assert_equal(first.tolist(), second.tolist(), name)  # -0.0 too

@@ -6,6 +6,7 @@ import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
+from treeviz.model.privacy import without_spare_names
 from treeviz.outputs.exports.code import check_followable, gives_anomaly_scores
 from treeviz.outputs.exports.python import helpers
 from treeviz.outputs.exports.python.trees import Functions, literal
@@ -20,6 +21,7 @@ changes, once its own rounding is allowed for.
 
 def to_python(model: Model) -> str:
     check_followable(model)
+    model = without_spare_names(model)
     functions = Functions(model)
     if isinstance(model, Tree):
         fields = "id prediction shares" if model.has_shares else "id prediction"
