@@ -35,8 +35,10 @@ def without_spare_names(model: Model) -> Model:
         kept = [c for c, each in enumerate(labels) if is_missing(each) or spelling(each) in alike]
         if len(kept) < len(labels):
             codes[at] = {old: new for new, old in enumerate(kept)}
-            fewer = {"categories": tuple(labels[code] for code in kept), "has_unlisted": True}
-            changes[at] = changes.get(at, {}) | fewer
+            names = tuple(labels[code] for code in kept)
+            if not names and at in asked and not all(type(each) in (int, float) for each in labels):
+                names = ("",)  # a query that only looks for gaps must still know that this is text
+            changes[at] = changes.get(at, {}) | {"categories": names, "has_unlisted": True}
     if not changes:
         return model
     schema = schema.updated(changes)

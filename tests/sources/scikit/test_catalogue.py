@@ -12,7 +12,7 @@ from treeviz.model.conditions import Interval
 def test_agrees_with_the_library_before_and_after_saving(name, tmp_path):
     loaded, again = assert_exact(fitted(name), tmp_path)
     for before, after in zip(loaded.schema.features, again.schema.features, strict=True):
-        assert set(after.categories or ()) <= set(before.categories or ())
+        assert set(after.categories or ()) <= {"", *(before.categories or ())}
         assert replace(after, categories=before.categories, has_unlisted=False) == before
     assert replace(again.schema, features=loaded.schema.features) == loaded.schema
     for before, after in zip(trees_of(loaded), trees_of(again), strict=True):

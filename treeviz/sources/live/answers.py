@@ -67,7 +67,7 @@ def _is_among(labels: Array, choices: list[Array], rounding: float) -> Bools:
         return np.asarray(same)
     spelt = np.vectorize(lambda label: spelling(as_label(label)), [object])
     theirs = spelt(labels)
-    return np.any([theirs == spelt(each) for each in choices], axis=0)
+    return np.asarray(np.any([theirs == spelt(each) for each in choices], axis=0))
 
 
 def _is_between(numbers: Array, choices: list[Floats], rounding: float) -> Bools:

@@ -34,8 +34,8 @@ def probe_table(model: Model) -> Any:
             odd_rows += [row | dice.choice(oddities)] if oddities else []
     pools: dict[int, list[float]] = {}
     for row in rows:
-        for feature, value in row.items():
-            pools.setdefault(feature, []).append(value)
+        for index, value in row.items():
+            pools.setdefault(index, []).append(value)
     rows += odd_rows
     generator = np.random.default_rng(0)
     numbers = generator.choice(FILLERS, (len(rows), width))

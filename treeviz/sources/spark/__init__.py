@@ -80,7 +80,7 @@ def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
         kinds = ["string" if _holds_text(table[name]) else "double" for name in names]
         cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
         casts = [str if kind == "string" else float for kind in kinds]
-        rows = [
+        rows: list[Any] = [
             [c if c is None else cast(c) for c, cast in zip(r, casts, strict=True)] for r in cells
         ]
         layout: Any = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
