@@ -1,15 +1,15 @@
 import os
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
-import sklearn
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from packaging.version import Version
+from packaging.requirements import Requirement
 
 from treeviz.cli import cli
 
@@ -30,11 +30,15 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "spark" in item.fixturenames:  # one worker runs them all, so that Java starts once
             item.add_marker(pytest.mark.xdist_group("spark"))
-    # scikit-learn 1.10 needs Python 3.12, so its features cannot be tested on 3.11.
-    if Version(sklearn.__version__) < Version("1.10"):
-        newer = [item for item in items if item.get_closest_marker("sklearn_1_10")]
-        config.hook.pytest_deselected(items=newer)
-        items[:] = [item for item in items if not item.get_closest_marker("sklearn_1_10")]
+        if item.get_closest_marker("sklearn_1_10"):
+            item.add_marker(pytest.mark.needs("scikit-learn>=1.10"))
+    config.hook.pytest_deselected(items=list(filter(needs_newer_library, items)))
+    items[:] = [item for item in items if not needs_newer_library(item)]
+
+
+def needs_newer_library(item):
+    needs = (Requirement(mark.args[0]) for mark in item.iter_markers("needs"))
+    return not all(need.specifier.contains(version(need.name), prereleases=True) for need in needs)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from tests.analysis.drawn import example, svg
 from tests.models.scikit import NUMBERS
+from tests.models.spark import spark_frame
 from treeviz.api.subjects import data_of
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
@@ -20,7 +21,9 @@ from treeviz.outputs.plots.panel import blank_axes
 def on_spark(spark, frame):
     """Three partitions in the rows' order, with null for what is missing."""
     table = pa.Table.from_pandas(frame)
-    first, second, third = map(spark.createDataFrame, (table[:150], table[150:400], table[400:]))
+    first, second, third = (
+        spark_frame(spark, part) for part in (table[:150], table[150:400], table[400:])
+    )
     return first.union(second).union(third)
 
 

@@ -1,4 +1,4 @@
-"""Node summaries against scikit-learn's own decision_path, and against exact arithmetic."""
+"""Node summaries against scikit-learn's own routes, and against exact arithmetic."""
 
 import pickle
 from fractions import Fraction
@@ -53,6 +53,15 @@ def summary_of(tree, X, y, size=None):
     return summarise(tree, data, tree.targets[0], range(tree.n_nodes))
 
 
+def reached_in(model, X):
+    """The rows at each node. In scikit-learn 1.6, decision_path differs from apply on NaN."""
+    tree = model.tree_
+    reached = np.arange(tree.node_count)[:, np.newaxis] == model.apply(X)
+    for node in np.flatnonzero(tree.children_left > 0)[::-1]:
+        reached[node] = reached[tree.children_left[node]] | reached[tree.children_right[node]]
+    return reached
+
+
 def stump(threshold):
     splits = Splits.of([NumericSplit(0, threshold, missing=1), None, None])
     values = np.array([[0.5], [0], [1]])
@@ -60,20 +69,20 @@ def stump(threshold):
 
 
 def exact_mean(values):
-    return float(sum(map(Fraction, values)) / len(values))
+    return float(sum(map(Fraction, values)) / len(values)) if len(values) else np.nan
 
 
 @given(problems())
 def test_counts_and_means_are_those_of_the_librarys_paths(problem):
     model, X, y = problem
     tree = tv.load(model)
-    summary, reached = summary_of(tree, X, y), model.decision_path(X).toarray().T[tree.ids] == 1
+    summary, reached = summary_of(tree, X, y), reached_in(model, X)[tree.ids]
     assert summary.counts.sum(axis=1).tolist() == reached.sum(axis=1).tolist()
     for node, rows in enumerate(reached):
         if tree.is_classifier:
             assert summary.counts[node].tolist() == np.bincount(y[rows], minlength=4).tolist()
         else:
-            assert summary.means[node] == exact_mean(y[rows])
+            np.testing.assert_equal(summary.means[node], exact_mean(y[rows]))
         if children := tree.shape.children(node):
             assert (summary.counts[children].sum(axis=0) == summary.counts[node]).all()
 
@@ -82,7 +91,7 @@ def test_counts_and_means_are_those_of_the_librarys_paths(problem):
 def test_the_bins_on_each_side_of_a_cut_hold_that_childs_rows(problem):
     model, X, y = problem
     tree = tv.load(model)
-    summary, reached = summary_of(tree, X, y), model.decision_path(X).toarray().T[tree.ids] == 1
+    summary, reached = summary_of(tree, X, y), reached_in(model, X)[tree.ids]
     assert set(summary.bins) == set(np.flatnonzero(~tree.shape.is_leaf))
     for node, bins in summary.bins.items():
         chart, missing = summary.charts[node], np.isnan(X[:, tree.splits.feature[node]])

@@ -68,6 +68,7 @@ def test_cart_grows_scikit_learns_tree(criterion, limits, seed):
         assert path.impurities == approx(expected.impurities)
 
 
+@pytest.mark.needs("scikit-learn>=1.9")  # 1.6 misses the best split in one of these
 @pytest.mark.parametrize("seed", range(4))
 def test_cart_places_missing_values_as_scikit_learn_does(seed):
     X, y, _ = numeric(seed)

@@ -8,6 +8,7 @@ from sklearn.ensemble import GradientBoostingRegressor, IsolationForest, RandomF
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
+from tests.models.spark import spark_frame
 from treeviz.analysis.data.batches import Batches
 from treeviz.analysis.data.fit import fit_of
 from treeviz.api.subjects import data_of
@@ -138,7 +139,7 @@ def test_a_file_gives_the_report_that_arrays_give(run, iris, tmp_path):
 @pytest.mark.xdist_group("spark")
 def test_a_spark_frame_gives_the_fit_that_arrays_give(spark, iris):
     model, X, y = iris
-    frame = spark.createDataFrame(pa.table(X.assign(species=y))).repartition(2)
+    frame = spark_frame(spark, pa.table(X.assign(species=y))).repartition(2)
     assert tv.report(model, frame, "species").fits == tv.report(model, X, y).fits
 
 

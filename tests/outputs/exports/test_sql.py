@@ -354,6 +354,7 @@ def test_spark_keeps_hostile_names_as_data(in_spark):
     check_hostile_names(in_spark, HOSTILE)
 
 
+@pytest.mark.needs("pyspark>=4")
 def test_spark_ignores_collations_variables_and_the_sign_of_zero(in_spark, spark):
     split = CategorySplit(0, (tuple(range(12)), ()), 1, 1)
     words = stump(Feature("word", categories=(*"abcdefghijk", "${spark.master}")), split)
