@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from packaging.version import Version
 from sklearn import ensemble, preprocessing, tree
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import RFE, SelectKBest, VarianceThreshold
@@ -197,6 +199,8 @@ ENSEMBLES = {
         _few(ensemble.IsolationForest, max_samples=32, max_features=2, contamination=0.2), "gaps"
     ),
 }
+TAKES_A_SPLITTER = Version(sklearn.__version__) >= Version("1.9")
+UNSHUFFLED = {"cv": KFold(2)} if TAKES_A_SPLITTER else {"cv": 2, "shuffle": False}
 PIPELINES = {
     "standard scaler": _scaled(Standard(), data="gaps"),
     "min-max scaler": _scaled(preprocessing.MinMaxScaler((-2, 3), clip=True), data="array"),
@@ -246,7 +250,7 @@ PIPELINES = {
         ),
         MIXED,
     ),
-    "target encoder": Recipe(prepared(preprocessing.TargetEncoder(cv=KFold(2))), MIXED),
+    "target encoder": Recipe(prepared(preprocessing.TargetEncoder(**UNSHUFFLED)), MIXED),
     "pipeline forest": Recipe(
         prepared(
             _filled(OneHot(handle_unknown="ignore"), "constant"),

@@ -18,6 +18,7 @@ HARMLESS = re.compile(
     | sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w+_(score|error|loss)
     | sklearn\.model_selection\._split\.[A-Z]\w*(Fold|Split)
     | sklearn\.utils\.validation\.check_array
+    | sklearn\.utils\._metadata_requests\.(Method)?MetadataRequest
     | numpy\.dtype""",
     re.VERBOSE,
 )

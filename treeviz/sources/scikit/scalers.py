@@ -59,10 +59,13 @@ def _power(scaler: Any) -> Function:
     from scipy.special import boxcox
     from scipy.stats import yeojohnson
 
+    # Older scikit-learn has its own formula, which rounds differently.
+    yeo_johnson = getattr(scaler, "_yeo_johnson_transform", yeojohnson)
+
     def raised(values: Floats, at: int) -> Array:
         if scaler.method == "box-cox":
             return np.asarray(boxcox(np.maximum(values, 0), scaler.lambdas_[at]))
-        return np.asarray(yeojohnson(values, scaler.lambdas_[at]))
+        return np.asarray(yeo_johnson(values, scaler.lambdas_[at]))
 
     power = _column_by_column(raised)
     if not scaler.standardize:
