@@ -2,20 +2,54 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model.arrays import Array, Bools
 from treeviz.model.labels import Label
 
 # Takes values, and for all or for each of them the position of its column in a transformer.
-Function = Callable[[Floats, Any], Array]
+Function = Callable[[Array, Any], Array]
+ALWAYS: frozenset[int] = frozenset()
+FEW_PROOFS, MANY_PROOFS = 1, 12
 
 
-class Step(NamedTuple):
+class Storage(NamedTuple):
+    """How the table that holds a column is stored, which decides a transformer's arithmetic."""
+
+    # The raw columns that must be float32 for it to be so. None if it never is.
+    float32_if: frozenset[int] | None = None
+    sparse: bool = False
+    as_given: bool = False  # whether it is sparse if the raw rows are
+    keeps_zeros: bool = True  # whether a zero that the raw rows store is still stored
+    # The thresholds that must point to it before the table is taken to have been float32 when
+    # fitted: 0 if a step has recorded that it was, and None if one has that it was not.
+    proofs_needed: int | None = MANY_PROOFS
+
+    @property
+    def dtype(self) -> type:
+        return np.float32 if self.float32_if == ALWAYS else np.float64
+
+    @lru_cache(maxsize=256)  # noqa: B019 - a storage is a value, so nothing leaks
+    def given(self, sparse: bool, float32: frozenset[int]) -> "Storage":
+        """The storage if the raw rows are sparse or not, and these of their columns float32."""
+        is_float32 = self.float32_if is not None and self.float32_if <= float32
+        as_given = self.as_given and sparse
+        own = ALWAYS if is_float32 else None
+        return Storage(own, self.sparse or as_given, as_given, self.keeps_zeros)
+
+
+class Operation(NamedTuple):
     function: Function
-    at: int
+    at: int = 0
+    storage: Storage = Storage()  # of its input
+    on_sparse: Function | None = None  # what it does to a sparse matrix, if that differs
+
+    def __call__(self, values: Array, at: Any = None) -> Array:
+        function = self.on_sparse if self.on_sparse and self.storage.sparse else self.function
+        return function(values.astype(self.storage.dtype), self.at if at is None else at)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +58,7 @@ class Lost:
 
     name: str
     cause: str  # the transformer to blame
-    sparse: bool = False
+    storage: Storage = field(default_factory=Storage)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,43 +71,82 @@ class Traced:
 
     name: str
     source: int  # the raw column
-    steps: tuple[Step, ...] = ()
+    storage: Storage
+    steps: tuple[Operation, ...] = ()
     categories: tuple[Label, ...] | None = None
     inputs: Array = field(default_factory=lambda: np.array([np.nan]))
     refused: Bools = field(default_factory=lambda: np.array([False]))
-    sentinel: Any = None  # a raw value that an imputer takes for missing
+    sentinel: tuple[Any, ...] = ()  # the raw value that an imputer takes for missing, if any
     has_missing: bool = False
-    sparse: bool = False  # whether it is held in a sparse matrix, which leaves zeros out
+    none_is_unseen: bool = True
+    imputed_in: Storage | None = None  # the table in which an imputer met the raw column
 
     @property
     def is_raw(self) -> bool:
         """Whether a value that is present is still as it was given."""
         return self.categories is None and not self.steps
 
-    def then(self, function: Function, at: int = 0) -> "Traced":
-        return replace(self, steps=(*self.steps, Step(function, at)))
+    @property
+    def storages(self) -> list[Storage]:
+        """Those of the tables in which its numbers are rounded."""
+        if self.categories is not None:
+            return []
+        imputed = [self.imputed_in] if self.imputed_in and (self.steps or self.sentinel) else []
+        return [*imputed, *(step.storage for step in self.steps)]
 
-    def forward(self, values: Array) -> Array:
-        for function, at in self.steps:
-            values = function(values.astype(np.float64), at)
-        return values
+    def then(self, function: Function, at: int = 0, on_sparse: Function | None = None) -> "Traced":
+        return replace(self, steps=(*self.steps, Operation(function, at, self.storage, on_sparse)))
+
+    def given(self, sparse: bool = False, float32: frozenset[int] = ALWAYS) -> "Traced":
+        """The column if the raw rows are sparse or not, and these of their columns float32."""
+        if self.categories is not None:
+            return self
+        steps = tuple(s._replace(storage=s.storage.given(sparse, float32)) for s in self.steps)
+        own = replace(self, steps=steps, storage=self.storage.given(sparse, float32))
+        is_float32 = self.imputed_in and self.imputed_in.given(sparse, float32).dtype == np.float32
+        if not is_float32 or self.inputs.dtype.kind != "f":
+            return own
+        sentinel = tuple(map(np.float32, self.sentinel))
+        return replace(own, inputs=self.inputs.astype(np.float32), sentinel=sentinel)
+
+    def forward(self, values: Array, absent_zeros: bool = False) -> Array:
+        """With ``absent_zeros``, a zero is left out of each sparse matrix, and so stays zero."""
+        for step in self.steps:
+            is_skipped = absent_zeros and step.storage.sparse
+            values = np.where(values == 0, 0.0, step(values)) if is_skipped else step(values)
+        return values.astype(np.float64) if self.steps else values
 
     @property
     def outputs(self) -> Array:
-        return self.forward(self.inputs)
+        is_stored = any(s.storage.as_given and s.storage.keeps_zeros for s in self.steps)
+        return self.forward(self.inputs, absent_zeros=not is_stored)
 
 
 Column = Traced | Lost
 
 
-def forward_together(columns: Sequence[Traced]) -> Callable[[Floats], Floats]:
-    """Transforms one value for each column. They must all pass through the same functions."""
-    functions = [step.function for step in columns[0].steps]
+def joined(columns: Sequence[Column], **changes: Any) -> list[Column]:
+    """The columns once they are made one table, with these changes to its storage."""
+    storages = list({id(column.storage): column.storage for column in columns}.values())
+    needs = [storage.float32_if for storage in storages]
+    common: dict[str, Any] = {
+        "float32_if": None if None in needs else ALWAYS.union(*filter(None, needs)),
+        "sparse": any(storage.sparse for storage in storages),
+        "as_given": any(storage.as_given for storage in storages),
+        "keeps_zeros": all(storage.keeps_zeros for storage in storages),
+        "proofs_needed": storages[0].proofs_needed if len(storages) == 1 else MANY_PROOFS,
+    }
+    storage = Storage(**common | changes)
+    return [replace(column, storage=storage) for column in columns]
+
+
+def forward_together(columns: Sequence[Traced]) -> Callable[[Array], Array]:
+    """Transforms one value for each column. They must all pass through the same operations."""
     positions = np.array([[step.at for step in column.steps] for column in columns]).T
 
-    def forward(values: Floats) -> Floats:
-        for function, at in zip(functions, positions, strict=True):
-            values = function(values, at)
-        return values
+    def forward(values: Array) -> Array:
+        for step, at in zip(columns[0].steps, positions, strict=True):
+            values = step(values, at)
+        return values.astype(np.float64, copy=False)
 
     return forward

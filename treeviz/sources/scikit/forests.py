@@ -32,7 +32,8 @@ def read_forest(forest: Any) -> Ensemble:
 
 
 def read_bagging(bagging: Any) -> Ensemble:
-    members, targets, schema = _trees_of(bagging), targets_of(bagging), _joint_schema(bagging)
+    members, schema = _trees_of(bagging), _joint_schema(bagging)
+    targets = targets_of(bagging if hasattr(bagging, "classes_") else members[0])
     columns, counts_draws = list(bagging.estimators_features_), bagging.bootstrap
 
     def convert(at: int) -> Tree:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from treeviz.errors import ModelError
 from treeviz.model import Model, Schema, Tree
 from treeviz.model.notes import Note
 from treeviz.sources.loading import read_object
-from treeviz.sources.scikit.columns import Lost, Traced
-from treeviz.sources.scikit.readings import Reading, raw_schema
-from treeviz.sources.scikit.restating import restated
+from treeviz.sources.scikit.columns import Lost, Storage, Traced
+from treeviz.sources.scikit.fitting import was_fitted_on
+from treeviz.sources.scikit.readings import Readings, raw_schema
+from treeviz.sources.scikit.restating import Deferred, restated
 from treeviz.sources.scikit.transformers import acting, trace
 
 
@@ -34,15 +36,19 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
         getattr(steps[0], "n_features_in_", 0), getattr(steps[0], "feature_names_in_", None)
     )
     width = model.schema.n_columns or len(model.schema)
-    columns = trace(steps, [Traced(each.name, at) for at, each in enumerate(raw.features)], width)
+    given = (Storage(frozenset([at]), as_given=True) for at in range(len(raw)))
+    columns = trace(steps, [Traced(raw[at].name, at, own) for at, own in enumerate(given)], width)
     if len(columns) != width:
         raise ModelError(
             f"The pipeline's steps give {len(columns)} columns, but its last step reads {width}. "
             "Fit the pipeline as a whole."
         )
     schema, readings = raw_schema(raw, model.schema, columns)
+    trees = [model] if isinstance(model, Tree) else model
+    checks = (partial(was_fitted_on, own, trees, columns, readings) for own in schema.variants)
+    schema = replace(schema, fitted=Deferred(checks) if schema.variants else ())
     # Asking an ensemble which features it uses would convert all of its trees.
-    used = model.used_features if isinstance(model, Tree) else range(len(readings))
+    used = model.used_features if isinstance(model, Tree) else range(len(model.schema))
     if causes := _causes(readings, used):
         refusal = (
             f"The model splits on outputs of {' and '.join(causes)}, which treeviz cannot "
@@ -57,22 +63,23 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
     )
 
 
-def _in_raw_terms(tree: Tree, schema: Schema, readings: list[Reading]) -> Tree:
+def _in_raw_terms(tree: Tree, schema: Schema, readings: Readings) -> Tree:
     about, used = tree.about, tree.used_features
-    if any(getattr(readings[at].column, "categories", None) for at in used):
+    if any(getattr(readings.usual[at].column, "categories", None) for at in used):
         # An encoder turns a gap into numbers before the booster sees it.
         narrower = {
             Note(kind): Note(f"unencoded_{kind}") for kind in ("missing_lower", "missing_higher")
         }
         about = replace(about, notes=tuple(narrower.get(note, note) for note in about.notes))
     if causes := _causes(readings, used):
-        which = "some" if any(isinstance(readings[at].column, Traced) for at in used) else "all"
+        is_mixed = any(isinstance(readings.usual[at].column, Traced) for at in used)
+        which = "some" if is_mixed else "all"
         note = Note(f"{which}_splits_derived", (causes,))
         about = replace(about, notes=(*about.notes, note))
     return replace(tree, schema=schema, splits=restated(tree, schema, readings), about=about)
 
 
-def _causes(readings: list[Reading], features: Iterable[int]) -> tuple[str, ...]:
+def _causes(readings: Readings, features: Iterable[int]) -> tuple[str, ...]:
     """The steps that keep any of these features from being traced."""
-    columns = (readings[feature].column for feature in features)
+    columns = (readings.usual[feature].column for feature in features)
     return tuple(dict.fromkeys(each.cause for each in columns if isinstance(each, Lost)))

@@ -1,72 +1,195 @@
 """The raw feature behind each feature of a pipeline's final model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from treeviz.model import Feature, Schema
-from treeviz.model.encoding import encode_column
+from treeviz.model.encoding import STORED_ZERO, encode_column
 from treeviz.model.labels import is_missing
+from treeviz.model.schema import Variant
 from treeviz.sources.scikit.bisection import last_true
-from treeviz.sources.scikit.columns import Column, Lost, Traced
+from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced
+
+Range = tuple[float, float]
+DENSE_ONLY = (
+    "treeviz cannot follow the zeros of {name!r} through this pipeline for such rows. "
+    "Give the pipeline and treeviz a dense float64 table."
+)
 
 
 class Reading(NamedTuple):
-    place: int  # the feature that stands for it in the raw schema
+    """How one feature of the final model follows from a raw column."""
+
     column: Column
     own: Feature  # as the final model reads it
+    also_missing: Range | None = None  # these two are the raw feature's
+    fill: float | None = None
+    # What the final model reads for ``also_missing``, where that differs from a gap.
+    set_apart: float | None = None
 
 
-def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schema, list[Reading]]:
+class Readings(NamedTuple):
+    places: list[int]  # for each of the final model's features, the raw one that stands for it
+    usual: list[Reading]
+    variants: list[dict[int, Reading]]  # for each of the schema's, the readings that differ
+
+
+def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schema, Readings]:
     """Each raw column keeps its place. A second way to read one, and what is lost, come after."""
+    # If the final model gets the raw rows' gaps unchanged, absent entries can be read as gaps.
+    passes_gaps = inner.sparse_is_missing and all(map(_passes_gaps, columns))
+    skips = inner.sparse_is_missing and not passes_gaps
+    traced = [columns[at if f.column is None else f.column] for at, f in enumerate(inner.features)]
+    usual = [
+        _reading(column.given() if isinstance(column, Traced) else column, own, skips)
+        for column, own in zip(traced, inner.features, strict=True)
+    ]
+    varied = {
+        kind: {at: _reading(own.given(*kind), inner[at], skips) for at, own in affected.items()}
+        for kind, affected in _kinds(traced, usual, skips).items()
+    }
+    features, places = _placed(raw, usual, list(varied.values()))
+    has_gaps = {at for own in varied.values() for at in own if own[at][2:4] != usual[at][2:4]}
+    variants = []
+    for (sparse, float32), readings in varied.items():
+        gaps = {places[at]: readings[at][2:4] for at in sorted(has_gaps & readings.keys())}
+        lost = [each.column.name for each in readings.values() if isinstance(each.column, Lost)]
+        refusal = DENSE_ONLY.format(name=lost[0]) if lost else None
+        listed = tuple((place, *own) for place, own in gaps.items())
+        variants.append(Variant(sparse, tuple(sorted(float32)), listed, refusal))
+    schema = Schema(tuple(features), raw.n_columns, passes_gaps, inner.refusal)
+    schema = replace(schema, counts_time=True, variants=tuple(variants))
+    return schema, Readings(places, usual, list(varied.values()))
+
+
+def _passes_gaps(column: Column) -> bool:
+    if isinstance(column, Lost) or column.categories is not None or column.storage.sparse:
+        return False
+    return column.storage.as_given and not (column.has_missing or column.refused[-1])
+
+
+def _kinds(
+    columns: Sequence[Column], usual: Sequence[Reading], skips: bool
+) -> dict[tuple[bool, frozenset[int]], dict[int, Traced]]:
+    """Each kind of rows that changes some columns, with those. A later kind overrides."""
+    narrow: dict[frozenset[int], dict[int, Traced]] = {}
+    sparse = {}
+    for at, column in enumerate(columns):
+        if isinstance(column, Traced) and isinstance(usual[at].column, Traced):
+            for group in filter(None, (storage.float32_if for storage in column.storages)):
+                narrow.setdefault(group, {})[at] = column
+            scales = any(step.on_sparse and step.storage.as_given for step in column.steps)
+            if column.categories is None and (scales or (skips and column.storage.as_given)):
+                sparse[at] = column
+    kinds = {(False, group): narrow[group] for group in sorted(narrow, key=len)}
+    if sparse:
+        kinds[True, ALWAYS] = sparse
+    if sparse and narrow:
+        kinds[True, ALWAYS.union(*narrow)] = sparse
+    return kinds
+
+
+def _placed(
+    raw: Schema, usual: Sequence[Reading], variants: Sequence[dict[int, Reading]]
+) -> tuple[list[Feature], list[int]]:
     features = list(raw.features)
     unclaimed: set[int | None] = set(range(len(raw)))
     names = {feature.name for feature in features}
-    places: dict[Hashable, int] = {}
-    readings = []
-    for index, own in enumerate(inner.features):
-        column = columns[index if own.column is None else own.column]
-        if column.sparse and inner.sparse_is_missing and not own.also_missing:
-            own = replace(own, also_missing=(0.0, 0.0))
-        if isinstance(column, Traced) and not _can_restate(column, own):
-            column = Lost(column.name, "the earlier steps")
+    ways: dict[Hashable, int] = {}
+    places = []
+    for index, reading in enumerate(usual):
+        column = reading.column
         if isinstance(column, Lost):
             name = column.name + " (transformed)" * (column.name in names)
-            feature = replace(own, name=name, key=None, column=None)
+            feature = replace(reading.own, name=name, key=None, column=None)
             way: Hashable = index
         else:
-            feature = _raw_feature(raw[column.source], column, own)
+            feature = _raw_feature(raw[column.source], column, reading)
+            gaps = (own.get(index, reading)[2:4] for own in variants)
             # One-hot columns share their categories, which may be too many to hash for each.
-            way = column.source, id(feature.categories), feature.also_missing, feature.fill
-        if way not in places:
+            way = column.source, id(feature.categories), reading[2:4], *gaps
+        if way not in ways:
             at = feature.column if feature.column in unclaimed else None
-            places[way] = len(features) if at is None else at
-            features[places[way] : places[way] + 1] = [feature]
+            ways[way] = len(features) if at is None else at
+            features[ways[way] : ways[way] + 1] = [feature]
             unclaimed.discard(at)
         elif feature.has_missing:
-            features[places[way]] = replace(features[places[way]], has_missing=True)
-        readings.append(Reading(places[way], column, own))
-    sparse_is_missing = inner.sparse_is_missing and all(map(_keeps_sparse_gaps, columns))
-    schema = Schema(tuple(features), raw.n_columns, sparse_is_missing, inner.refusal)
-    return replace(schema, counts_time=True), readings
+            features[ways[way]] = replace(features[ways[way]], has_missing=True)
+        places.append(ways[way])
+    return features, places
 
 
-def _keeps_sparse_gaps(column: Column) -> bool:
-    return isinstance(column, Traced) and column.categories is None and not column.has_missing
-
-
-def _can_restate(column: Traced, own: Feature) -> bool:
-    """Whether each split on the final model's ``own`` feature is one split on the raw column."""
+def _raw_feature(raw: Feature, column: Traced, reading: Reading) -> Feature:
+    own = reading.own
+    has_missing = column.has_missing or (own.has_missing and is_missing(column.outputs[-1]))
     if column.categories is not None:
-        return True
-    if isinstance(column.sentinel, str) or (own.categories is not None and column.steps):
-        return False
-    if not own.also_missing or is_blank(column, own):
-        return True
+        raw = replace(raw, categories=column.categories, none_is_unseen=column.none_is_unseen)
+        return replace(
+            raw, has_missing=column.has_missing or (has_missing and None not in raw.codes)
+        )
+    return replace(
+        own,
+        name=raw.name,
+        key=raw.key,
+        column=raw.column,
+        whole=own.whole and column.is_raw,
+        has_missing=has_missing,
+        also_missing=reading.also_missing,
+        fill=reading.fill,
+    )
+
+
+def _reading(column: Column, own: Feature, skips: bool) -> Reading:
+    """``skips`` says that the final model takes a sparse matrix's absent entries for missing.
+
+    The column is lost unless each split on ``own`` is one split on the raw column.
+    """
+    skips = skips and column.storage.sparse
+    zeros = None
+    if isinstance(column, Traced) and column.categories is None:
+        zeros = _absent_zeros(column, own, skips)
+    if skips and not (zeros or own.also_missing):
+        own = replace(own, also_missing=(0.0, 0.0))
+    if isinstance(column, Lost) or column.categories is not None:
+        return Reading(column, own)
+    lost = Reading(Lost(column.name, "the earlier steps"), own)
+    is_text = any(isinstance(each, str | None) for each in column.sentinel)
+    if is_text or (own.categories is not None and column.steps):
+        return lost
+    if not (zeros or (own.also_missing and not is_blank(column, own))):
+        marker = [(float(each), float(each)) for each in column.sentinel]
+        return Reading(column, own, *marker)
     # A split has one route for all that is missing. Other gaps must pass for some raw number.
-    return column.sentinel is None and not np.isinf(_fill(column, own) or 0)
+    fill = _fill(column, own)
+    if column.sentinel or np.isinf(fill or 0) or (zeros and own.also_missing):
+        return lost
+    if zeros is None:
+        gaps = _raw_range(column, *own.also_missing or ())
+        return Reading(column, own, gaps, fill, np.nan) if gaps else Reading(column, own)
+    gaps, absent = zeros
+    if fill is None and own.has_missing and not np.isnan(absent):
+        return lost
+    is_stored = fill == 0 and any(s.as_given for s in (column.storage, *column.storages))
+    return Reading(column, own, gaps, STORED_ZERO if is_stored else fill, absent)
+
+
+def _absent_zeros(column: Traced, own: Feature, skips: bool) -> tuple[Range, float] | None:
+    """The raw numbers that a sparse matrix leaves out, and what the final model reads for them.
+
+    None if that follows from the column's outputs, as it does for any other number.
+    """
+    first = next((at for at, step in enumerate(column.steps) if step.storage.sparse), None)
+    rest = replace(column, steps=column.steps[first:] if first is not None else ())
+    absent, stored = (rest.forward(np.zeros(1), each).item() for each in (True, False))
+    is_told_apart = skips and column.storage.as_given and column.storage.keeps_zeros
+    if absent == stored or first is None:
+        low, high = own.also_missing or (1, 1)
+        return ((0.0, 0.0), np.nan) if is_told_apart and not low <= 0 <= high else None
+    gaps = _raw_range(replace(column, steps=column.steps[:first]), 0.0, 0.0)
+    return (gaps, np.nan if skips and not absent else absent) if gaps else None
 
 
 def is_blank(column: Traced, own: Feature) -> bool:
@@ -74,7 +197,7 @@ def is_blank(column: Traced, own: Feature) -> bool:
     if not (own.also_missing and column.steps):
         return False
     with np.errstate(all="ignore"):
-        return bool(np.isnan(encode_column(own, column.forward(np.array([-1e300, 1e300])))).all())
+        return bool(np.isnan(encode_column(own, column.forward(np.array([-1e37, 1e37])))).all())
 
 
 def _fill(column: Traced, own: Feature) -> float | None:
@@ -88,29 +211,7 @@ def _fill(column: Traced, own: Feature) -> float | None:
     return found.item() if column.forward(found) == filled else np.inf
 
 
-def _raw_feature(raw: Feature, column: Traced, own: Feature) -> Feature:
-    has_missing = column.has_missing or (own.has_missing and is_missing(column.outputs[-1]))
-    if column.categories is not None:
-        return replace(raw, categories=column.categories, has_missing=has_missing)
-    gaps, fill = None, None
-    if column.sentinel is not None:
-        gaps = float(column.sentinel), float(column.sentinel)
-    elif own.also_missing and not is_blank(column, own):
-        gaps = _raw_range(column, *own.also_missing)
-        fill = _fill(column, own) if gaps else None
-    return replace(
-        own,
-        name=raw.name,
-        key=raw.key,
-        column=raw.column,
-        whole=own.whole and column.is_raw,
-        has_missing=has_missing,
-        also_missing=gaps,
-        fill=fill,
-    )
-
-
-def _raw_range(column: Traced, low: float, high: float) -> tuple[float, float] | None:
+def _raw_range(column: Traced, low: float, high: float) -> Range | None:
     """The raw numbers that become ``low`` to ``high``."""
     if column.is_raw:
         return low, high

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,44 +19,102 @@ from treeviz.model import (
     Splits,
     Tree,
 )
-from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import encode_column
+from treeviz.model.splits import VariantCuts
 from treeviz.sources.scikit.bisection import last_true
 from treeviz.sources.scikit.categories import category_split
 from treeviz.sources.scikit.columns import Traced, forward_together
-from treeviz.sources.scikit.readings import Reading, is_blank
+from treeviz.sources.scikit.readings import Reading, Readings, is_blank
 
 # How far, as a share of its size, a midpoint of two rounded values may lie from the true one.
 SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
+Item = TypeVar("Item")
 
 
-def restated(tree: Tree, schema: Schema, readings: Sequence[Reading]) -> Splits:
+class Deferred(Sequence[Item]):
+    """Items that are each worked out when first asked for, since most never are."""
+
+    def __init__(self, makers: Iterable[Callable[[], Item]]) -> None:
+        self._makers = list(makers)
+        self._items: dict[int, Item] = {}
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __getitem__(self, at: Any) -> Any:
+        if at not in self._items:
+            self._items[at] = self._makers[at]()
+        return self._items[at]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (list(self),)
+
+
+def restated(tree: Tree, schema: Schema, readings: Readings) -> Splits:
     old = tree.splits
-    feature, missing, others = old.feature.copy(), old.missing.copy(), dict(old.others)
-    cut = old.cut.copy()
-    scaled: dict[Any, list[tuple[int, Traced]]] = defaultdict(list)  # by the functions passed
-    for index in tree.used_features:
-        place, column, own = readings[index]
-        nodes = np.flatnonzero(old.feature == index).tolist()
-        feature[nodes] = place
-        if isinstance(column, Traced):
-            values = encode_column(own, column.outputs)
-            for node in nodes:
+    feature = np.append(readings.places, -1)[old.feature]
+    usual = {index: readings.usual[index] for index in tree.used_features}
+    columns, others = _in_raw_units(old, usual), dict(old.others)
+    for index, (column, own, *_) in usual.items():
+        if isinstance(column, Traced) and column.categories is not None:
+            values, place = encode_column(own, column.outputs), readings.places[index]
+            for node in np.flatnonzero(old.feature == index).tolist():
                 routes = np.where(column.refused, REFUSE, _routes(old[node], values))
-                missing[node] = routes[-1]
-                if column.categories is not None:
-                    others[node] = _on_categories(place, routes, tree, node, schema)
-                elif column.steps:
-                    scaled[tuple(step.function for step in column.steps)].append((node, column))
-            if column.categories is None and is_blank(column, own):
-                cut[nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
-            elif own.also_missing and schema[place].also_missing:
-                missing[nodes] = old.missing[nodes]
+                columns["missing"][node] = routes[-1]
+                others[node] = _on_categories(place, routes, tree, node, schema)
     for node, split in others.items():
         if isinstance(split, CategorySplit):
-            others[node] = split._replace(feature=feature.item(node), missing=missing.item(node))
-    numeric = _unscaled(replace(old, cut=cut), list(scaled.values()))
-    return Splits.of_columns(feature, missing=missing, others=others, **numeric)
+            missing = columns["missing"].item(node)
+            others[node] = split._replace(feature=feature.item(node), missing=missing)
+    variants = Deferred(partial(_variant_cuts, tree, own) for own in readings.variants)
+    return replace(Splits.of_columns(feature, others=others, **columns), variants=variants)
+
+
+def _variant_cuts(tree: Tree, readings: Mapping[int, Reading]) -> VariantCuts:
+    used = {index: readings[index] for index in tree.used_features if index in readings}
+    columns = _in_raw_units(tree.splits, used)
+    nodes = np.flatnonzero(np.isin(tree.splits.feature, list(used)) & ~np.isnan(tree.splits.cut))
+    parts = nodes, *(columns[name][nodes] for name in VariantCuts._fields[1:])
+    return VariantCuts(*(tuple(part.tolist()) for part in parts))
+
+
+def _in_raw_units(old: Splits, readings: Mapping[int, Reading]) -> dict[str, Any]:
+    """The splits' columns, changed wherever these features are made from raw numbers.
+
+    Inverting a scaler by algebra misplaces rows on the boundary, so the cut is searched for.
+    """
+    names = "threshold", "cut", "strict", "float32", "missing"
+    new = {name: getattr(old, name).copy() for name in names}
+    for index, (column, own, _, _, set_apart) in readings.items():
+        if isinstance(column, Traced) and column.categories is None:
+            nodes = np.flatnonzero(old.feature == index)
+            gap = encode_column(own, column.outputs) if set_apart is None else np.array([set_apart])
+            is_refused = column.refused[-1] and set_apart is None
+            routes = [REFUSE if is_refused else _routes(old[node], gap).item() for node in nodes]
+            new["missing"][nodes] = routes
+            if is_blank(column, own):
+                new["cut"][nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
+    for nodes, columns in scaled_groups(old, readings):
+        is_rounded = any(step.storage.dtype == np.float32 for step in columns[0].steps)
+        new["cut"][nodes], new["threshold"][nodes] = boundaries(
+            forward_together(columns), new["cut"][nodes], old.float32[nodes], is_rounded
+        )
+        new["strict"][nodes] = new["float32"][nodes] = False
+    return new
+
+
+def scaled_groups(
+    splits: Splits, readings: Mapping[int, Reading]
+) -> Iterator[tuple[list[int], list[Traced]]]:
+    """Nodes whose numbers pass through the same operations, and each one's column."""
+    groups: dict[Any, tuple[list[int], list[Traced]]] = defaultdict(lambda: ([], []))
+    for index, (column, *_) in readings.items():
+        if isinstance(column, Traced) and column.categories is None and column.steps:
+            nodes, columns = groups[tuple(step._replace(at=0) for step in column.steps)]
+            nodes += np.flatnonzero(splits.feature == index).tolist()
+            columns += [column] * (len(nodes) - len(columns))
+    return (group for group in groups.values() if group[0])
 
 
 def _routes(split: Split | None, values: Floats) -> Ints:
@@ -82,24 +141,8 @@ def _on_categories(
     return category_split(place, known, missing, min(stranded, default=unseen), n_branches)
 
 
-def _unscaled(old: Splits, groups: list[list[tuple[int, Traced]]]) -> dict[str, Any]:
-    """The numeric columns of the splits, in raw units.
-
-    Inverting a scaler by algebra misplaces rows on the boundary, so the cut is searched for.
-    """
-    new = {name: getattr(old, name).copy() for name in ("threshold", "cut", "strict", "float32")}
-    for group in groups:
-        nodes = [node for node, _ in group]
-        forward = forward_together([column for _, column in group])
-        new["cut"][nodes], new["threshold"][nodes] = _boundaries(
-            forward, old.cut[nodes], old.float32[nodes]
-        )
-        new["strict"][nodes] = new["float32"][nodes] = False
-    return new
-
-
-def _boundaries(
-    forward: Callable[[Floats], Floats], scaled: Floats, float32: Array
+def boundaries(
+    forward: Callable[[Array], Array], scaled: Floats, float32: Bools, is_rounded: bool
 ) -> tuple[Floats, list[float]]:
     """Each exact cut, and the shortest number that only rounding has moved away from it."""
     cuts = last_true(lambda values: forward(values) <= scaled, len(scaled))
@@ -110,6 +153,7 @@ def _boundaries(
         slack = SLACK_FLOAT64 * (size + np.abs(cuts))
         # Near the centre, the two values either side of a threshold are larger than it is.
         slack += SLACK_FLOAT32 * float32 * np.maximum(size, np.minimum(np.abs(cuts), unit))
+        slack += SLACK_FLOAT32 * is_rounded * np.abs(cuts)
     return cuts, list(map(_shortest, cuts.tolist(), slack.tolist()))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from treeviz.errors import ModelError
 from treeviz.sources.scikit.categories import is_nan
-from treeviz.sources.scikit.columns import Column, Lost, Traced
+from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Storage, Traced, joined
 from treeviz.sources.scikit.encoders import ENCODERS, encoded
 from treeviz.sources.scikit.imputers import imputed
-from treeviz.sources.scikit.scalers import SCALERS
+from treeviz.sources.scikit.scalers import SCALERS, Scaling
 
 
 def check_fitted(estimator: Any) -> None:
@@ -64,7 +64,7 @@ def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Colu
     cause = " → ".join([*earlier, type(step).__name__])
     sparse = getattr(step, "sparse_output", ".feature_extraction." in type(step).__module__)
     return [
-        replace(column, name=name) if column else Lost(name, cause, sparse)
+        replace(column, name=name) if column else Lost(name, cause, Storage(sparse=sparse))
         for name, column in zip(names, outputs or [None] * len(names), strict=True)
     ]
 
@@ -94,16 +94,34 @@ def _outputs(step: Any, columns: list[Column], width: int | None) -> Iterable[Co
     if kind in ENCODERS:
         return encoded(step, columns)
     if kind and hasattr(step, "get_support"):
-        columns = _checked(step, columns)
+        columns = _checked(step, columns if _gives_frames(step) else joined(columns))
         return [columns[at] for at in step.get_support(indices=True)]
-    if kind in SCALERS and (function := SCALERS[kind](copy(step))):  # safe from a later fit
-        return [
-            column.then(function, at)
-            if isinstance(column, Traced)
-            else replace(column, cause=f"{column.cause} → {kind}")
-            for at, column in enumerate(_checked(step, columns))
-        ]
+    if kind in SCALERS and (scaling := SCALERS[kind](copy(step))):  # safe from a later fit
+        return _scaled(step, scaling, columns)
     return []
+
+
+def _scaled(step: Any, scaling: Scaling, columns: list[Column]) -> list[Column]:
+    columns = joined(columns)
+    changes: dict[str, Any] = {} if scaling.on_sparse else {"as_given": False}
+    if columns[0].storage.proofs_needed:  # no earlier step has recorded it
+        changes["proofs_needed"] = scaling.proofs_needed
+    if getattr(step, "dtype", None):
+        changes["float32_if"] = ALWAYS if step.dtype == np.float32 else None
+    scaled = [
+        column.then(scaling.function, at, scaling.on_sparse)
+        if isinstance(column, Traced)
+        else replace(column, cause=f"{column.cause} → {_kind(step)}")
+        for at, column in enumerate(_checked(step, joined(columns, **changes)))
+    ]
+    return joined(scaled, keeps_zeros=False) if _kind(step) == "Binarizer" else scaled
+
+
+def _gives_frames(step: Any) -> bool:
+    """In a frame, each column keeps its own dtype."""
+    from sklearn.utils._set_output import _get_output_config
+
+    return bool(_get_output_config("transform", step)["dense"] == "pandas")
 
 
 def _checked(step: Any, columns: list[Column]) -> list[Column]:
@@ -125,7 +143,9 @@ def _of_column_transformer(joiner: Any, columns: list[Column]) -> list[Column]:
         if place.stop > place.start:
             own = [columns[at] for at in joiner._transformer_to_input_indices[name]]
             outputs += _weighted(joiner, name, trace(acting([step]), own, place.stop - place.start))
-    return [replace(column, sparse=bool(joiner.sparse_output_)) for column in outputs]
+    if joiner.sparse_output_:
+        return _stacked(outputs, sparse=True)
+    return outputs if _gives_frames(joiner) else joined(outputs, sparse=False, as_given=False)
 
 
 def _of_union(union: Any, columns: list[Column], width: int | None) -> list[Column]:
@@ -137,8 +157,15 @@ def _of_union(union: Any, columns: list[Column], width: int | None) -> list[Colu
     outputs = [column for part in parts for column in part]
     if not all(parts) or width not in (None, len(outputs)):
         return []
-    sparse = any(column.sparse for column in outputs)
-    return [replace(column, sparse=sparse) for column in outputs]
+    return outputs if _gives_frames(union) else _stacked(outputs)
+
+
+def _stacked(columns: list[Column], **changes: Any) -> list[Column]:
+    """Parts side by side. If the whole is sparse, a dense part loses its zeros."""
+    whole = joined(columns, **changes)
+    stores = [own.storage.as_given and own.storage.keeps_zeros for own in columns]
+    storages = {own: whole[0].storage._replace(keeps_zeros=own) for own in set(stores)}
+    return [replace(each, storage=storages[own]) for each, own in zip(whole, stores, strict=True)]
 
 
 def _weighted(joiner: Any, name: str, columns: list[Column]) -> list[Column]:
@@ -147,7 +174,7 @@ def _weighted(joiner: Any, name: str, columns: list[Column]) -> list[Column]:
         return columns
 
     def times(values: Any, at: Any) -> Any:
-        return values * weight
+        return (values * weight).astype(values.dtype)
 
     return [
         column.then(times)

@@ -78,7 +78,7 @@ def read_nodes(
     """
     nodes = estimator.tree_
     shape, order = Shape.of_binary(nodes.children_left, nodes.children_right)
-    feature = nodes.feature
+    feature = np.where(nodes.children_left < 0, -1, nodes.feature)  # pruning by hand leaves it set
     if columns is not None:
         feature = np.where(feature >= 0, columns[np.maximum(feature, 0)], -1)
     missing = 1 - nodes.missing_go_to_left.astype(np.intp)
@@ -124,7 +124,7 @@ def _category_splits(
         return {}
     nodes, splits = estimator.tree_, {}
     kinds, words, own_feature = nodes.split_kind, nodes._left_cat_bitset, nodes.feature
-    for node in np.flatnonzero(kinds > 0).tolist():
+    for node in np.flatnonzero((kinds > 0) & (feature >= 0)).tolist():
         own, shared, stranger = own_feature.item(node), feature.item(node), unseen.item(node)
         routes = CATEGORY_ROUTES[kinds.item(node)](words[node], nodes._n_categories[own])
         if categories.has_encoder(estimator):
