@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.model.arrays import Array, Floats
+from treeviz.model.times import as_time
 
 Label = Hashable
 UNSEEN = -1
@@ -17,6 +18,8 @@ def as_label(value: Any) -> Label:
     """Reduce a value to a type that the file format keeps. Any other type becomes its text."""
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[us]")
+    if isinstance(value, np.timedelta64 | datetime.timedelta):
+        value = as_time(value).astype("timedelta64[us]")[()]
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, enum.Enum):
@@ -50,6 +53,8 @@ def label_array(labels: Iterable[Label]) -> Array:
 
 def spelling(label: Label) -> str:
     """JSON and CSV turn numbers and booleans into text, so those compare by their spelling."""
+    if isinstance(label, datetime.datetime) and label.tzinfo:  # and frames give dates in UTC
+        label = label.astimezone(datetime.UTC).replace(tzinfo=None)
     text = label_text(label).removesuffix(" 00:00:00")  # frames turn dates into midnights
     if text.lower() in ("true", "false"):
         return str(int(text.lower() == "true"))

@@ -13,7 +13,7 @@ from treeviz.model.encoding import RowKind, Rows, columns_for, encode, encode_co
 from treeviz.model.labels import is_missing
 from treeviz.model.schema import Schema
 from treeviz.model.splits import Splits
-from treeviz.model.times import NAT, TIME_TYPES, Clock, as_time, likely_clock
+from treeviz.model.times import BESIDE_NAT, NAT, TIME_TYPES, Clock, as_time, likely_clock
 
 if TYPE_CHECKING:
     from treeviz.model.tree import Tree
@@ -52,9 +52,31 @@ def kind_of(schema: Schema, trees: Iterable["Tree"], table: Any) -> RowKind:
     return RowKind(variants, tuple(grained))
 
 
-def fitted_kind(schema: Schema) -> RowKind:
+def fitted_kind(schema: Schema, trees: Iterable["Tree"], features: Iterable[int]) -> RowKind:
     """The kind of rows that the model is known to have been fitted on."""
-    return RowKind(tuple(at for at, is_fitted in enumerate(schema.fitted) if is_fitted))
+    clocks = ((at, evident_clock(schema, trees, at)) for at in features)
+    return RowKind(
+        tuple(at for at, is_fitted in enumerate(schema.fitted) if is_fitted),
+        tuple((at, clock) for at, clock in clocks if clock),
+    )
+
+
+def possible_clock(schema: Schema, trees: Iterable["Tree"], feature: int) -> Clock | None:
+    """How to count a date in a column that may as well hold numbers."""
+    own = schema[feature]
+    if own.clock or own.categories is not None or not schema.counts_time:
+        return own.clock
+    return likely_clock(_cuts_of(trees, feature))
+
+
+def evident_clock(schema: Schema, trees: Iterable["Tree"], feature: int) -> Clock | None:
+    """The clock of a column whose cuts only dates explain, so that a gap in it is NaT."""
+    clock, own = possible_clock(schema, trees, feature), schema[feature]
+    if clock is None or own.clock:
+        return None
+    cuts = _cuts_of(trees, feature)
+    met_nat = ((cuts > NAT) & (cuts < BESIDE_NAT)).any()
+    return clock if met_nat or clock.ratio[0] == 1 else None
 
 
 def schema_for(schema: Schema, kind: RowKind) -> Schema:
@@ -90,7 +112,7 @@ def splits_for(splits: Splits, schema: Schema, kind: RowKind) -> Splits:
     return replace(splits, threshold=threshold, cut=cut, missing=missing, variants=())
 
 
-def cuts_of(trees: Iterable["Tree"], feature: int) -> Floats:
+def _cuts_of(trees: Iterable["Tree"], feature: int) -> Floats:
     return np.concatenate([tree.splits.cut[tree.splits.feature == feature] for tree in trees])
 
 
@@ -143,7 +165,7 @@ def _clock(
         return None
     values = columns.read(places[at])
     if values.dtype.kind not in "Mm":
-        return _clock_of_objects(values, trees, at) if values.dtype == object else None
+        return _clock_of_objects(values, schema, trees, at) if values.dtype == object else None
     # Columns that are made one array all get the finest unit among them. Beside numbers, which
     # only Polars allows, each keeps its unit, and a gap is NaN.
     groups = (own.float32 for own in schema.variants if at in own.float32)
@@ -155,14 +177,17 @@ def _clock(
     return clock if clock.is_valid else None
 
 
-def _clock_of_objects(values: Array, trees: Iterable["Tree"], feature: int) -> Clock | None:
+def _clock_of_objects(
+    values: Array, schema: Schema, trees: Iterable["Tree"], feature: int
+) -> Clock | None:
     """A single date says little about the unit of the column that it came from."""
     times = (v for v in values if not is_missing(v) or type(v).__name__ == "NaTType")
-    first = next(times, None)
+    if (first := next(times, None)) is None:
+        return evident_clock(schema, trees, feature)
     if not isinstance(first, TIME_TYPES):
         return None
     dtype = as_time(first).dtype
-    if dtype.kind == "M" and (likely := likely_clock(cuts_of(trees, feature))):
+    if dtype.kind == "M" and (likely := possible_clock(schema, trees, feature)):
         return likely
     has_unit = hasattr(first, "unit") or isinstance(first, np.generic)
     return Clock(str(dtype)) if has_unit and Clock(str(dtype)).is_valid else None

@@ -13,6 +13,7 @@ from treeviz.model.arrays import Array, Floats
 Time = datetime | date | timedelta
 TIME_TYPES = date, timedelta, np.datetime64, np.timedelta64
 NAT = -(2.0**63)  # the count that NumPy stores for a missing date
+BESIDE_NAT = -3.5e18  # a cut halfway between NaT and a date lies below this
 MICROSECONDS = {"D": 86_400_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1000, "us": 1}
 EPOCH = datetime(1970, 1, 1)
 PATTERN = r"(datetime|timedelta)64\[\d{0,9}(Y|M|W|D|h|m|[munpfa]?s)\]"
@@ -112,9 +113,15 @@ def as_time(value: Any) -> Array:
 
 
 def likely_clock(cuts: Floats) -> Clock | None:
-    """The unit in which these cuts are all dates from 1975 to 2200. No two units can share any."""
-    real = cuts[np.isfinite(cuts) & (cuts > 0)]
-    for unit, size in ("D", 1 / 86400), ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
-        if len(real) and (real > 1.5e8 * size).all() and (real < 7.3e9 * size).all():
+    """The unit in which the largest of these cuts is a date from 1975 to 2200, if there is one.
+
+    Days are as small as everyday numbers, so they must all lie between 1990 and 2050.
+    """
+    real = cuts[np.isfinite(cuts) & (cuts > BESIDE_NAT)]
+    if not len(real):
+        return None
+    largest = real.max() if real.max() > 0 else -real.min()
+    for unit, size in ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
+        if 1.5e8 * size < largest < 7.3e9 * size:
             return Clock(f"datetime64[{unit}]")
-    return None
+    return Clock("datetime64[D]") if real.min() > 7300 and largest < 29300 else None

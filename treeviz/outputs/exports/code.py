@@ -1,14 +1,17 @@
 """What the SQL and the Python export both need to know about a model."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from treeviz.errors import ModelError, listed
-from treeviz.model import Ensemble, Feature, Model
+from treeviz.model import Ensemble, Feature, Model, Tree
 from treeviz.model.conditions import Interval, Members
+from treeviz.model.rowkinds import fitted_kind, possible_clock
+from treeviz.model.times import Clock
 
 
-def check_followable(model: Model) -> None:
+def exportable(model: Model) -> Model:
+    """The model for the kind of rows that it was fitted on, unless ``for_data`` has chosen one."""
     model.require_exact()
     if model.schema.refusal:
         raise ModelError(model.schema.refusal)
@@ -21,6 +24,15 @@ def check_followable(model: Model) -> None:
             "may not be what the data calls it. Give the columns' names: feature_names=X.columns "
             "(--feature-names)."
         )
+    return model.for_kind(fitted_kind(model.schema, _trees(model), model.used_features))
+
+
+def clock_of(model: Model, feature: int) -> Clock | None:
+    return possible_clock(model.schema, _trees(model), feature)
+
+
+def _trees(model: Model) -> Sequence[Tree]:
+    return [model] if isinstance(model, Tree) else model
 
 
 def gives_anomaly_scores(model: Model) -> bool:

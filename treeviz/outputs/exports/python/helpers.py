@@ -2,12 +2,12 @@
 
 CELL = '''\
 def cell(row, name, required=True):
-    """The row's value in a column, or None if it is missing. Case and spaces may differ."""
+    """The row's value in a column. Case and spaces may differ."""
     keys = [name] if name in row else [key for key in row.keys() if plain(key) == plain(name)]
     if len(keys) != 1 and required:
         raise KeyError(f"The row has no column {name!r}, which the model reads.")
-    value = row[keys[0]] if len(keys) == 1 else None
-    return None if type(value).__name__ == "NAType" or value != value else value
+    value = row[keys[0]] if len(keys) == 1 else math.nan
+    return math.nan if type(value).__name__ == "NAType" else value
 
 
 def plain(name):
@@ -16,25 +16,58 @@ def plain(name):
 NUMBER = '''\
 def number(value, also_missing=None, rounding=None, fill=math.nan):
     """A float. It is NaN, which fails every comparison, if the value is missing."""
-    value = math.nan if value is None or not str(value).strip() else float(value)
+    is_gap = value is None or value != value or not str(value).strip()
+    value = math.nan if is_gap else float(value)
     value = fill if math.isnan(value) else value
     if also_missing and also_missing[0] <= value <= also_missing[1]:
         return math.nan
     return rounding(value) if rounding and math.isfinite(value) else value'''
 
+COUNT = '''\
+def count(value, microseconds=None, parts=1, months=0, nat=-(2.0**63)):
+    """A date or duration as the model counts it. Any other value stays as it is.
+
+    One count is so many microseconds, divided into parts, or so many months. Without either, it
+    is the unit that a value from NumPy or pandas has itself.
+    """
+    value = getattr(value, "asm8", value)
+    if type(value).__name__ in ("datetime64", "timedelta64"):
+        if value != value or not (microseconds or months):
+            return nat if value != value else int(value.astype("int64"))
+        value = value.astype(value.dtype.char + "8[us]").item()
+    if not (microseconds or months):
+        return value
+    if isinstance(value, datetime.date) or re.match(r"\\s*\\d{4}-\\d\\d-", str(value)):
+        value = datetime.datetime.fromisoformat(str(value).strip())
+        value = value.replace(tzinfo=None) - (value.utcoffset() or datetime.timedelta())
+        if months:
+            return (12 * (value.year - 1970) + value.month - 1) // months
+        value -= datetime.datetime(1970, 1, 1)
+    if isinstance(value, datetime.timedelta):
+        return value // datetime.timedelta(microseconds=1) * parts // microseconds
+    return value'''
+
 CATEGORY = '''\
-def category(value, known):
-    """The known category that the value is or spells, None if it is missing, or else itself."""
+def category(value, known, none=MISSING):
+    """The known category that the value is or spells, MISSING, or else the value itself."""
     if value is None or value != value:
-        return None
+        return none if value is None else MISSING
+    value = getattr(value, "asm8", value)  # pandas's dates and durations, as NumPy's
+    if hasattr(value, "dtype"):
+        is_time = value.dtype.kind in "Mm"
+        value = (value.astype(value.dtype.char + "8[us]") if is_time else value).item()
     if value in known:
         return known[known.index(value)]
-    return next((each for each in known if spelling(each) == spelling(value)), value)
+    spelt = spelling(value.name if isinstance(value, enum.Enum) else value)
+    return next((each for each in known if each is not None and spelling(each) == spelt), value)
 
 
 def spelling(value):
-    """CSV and JSON turn 1 and True into text, so those are compared as they are written."""
+    """CSV and JSON turn 1, True and dates into text, so those are compared as they are written."""
+    if getattr(value, "tzinfo", None):
+        value = value.replace(tzinfo=None) - value.utcoffset()
     text = value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+    text = text.removesuffix(" 00:00:00")
     whole = {"true": "1", "false": "0"}.get(text.lower(), text.removesuffix(".0"))
     return whole if whole.removeprefix("-").isdecimal() else text'''
 

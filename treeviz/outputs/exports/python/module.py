@@ -1,5 +1,6 @@
 """Putting an exported module together."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -7,20 +8,21 @@ import numpy as np
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.privacy import without_spare_names
-from treeviz.outputs.exports.code import check_followable, gives_anomaly_scores
+from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.python import helpers
 from treeviz.outputs.exports.python.trees import Functions, literal
 
+MODULES = "datetime", "enum", "itertools", "math", "re"
 DOCSTRING = '''\
 """Written by treeviz. Call predict(row), where row maps column names to values.
 
-None and NaN are missing values. A long threshold is the exact point at which the model's answer
-changes, once its own rounding is allowed for.
+None and NaN are missing values, except where read says otherwise. A long threshold is the
+exact point at which the model's answer changes, once its own rounding is allowed for.
 """'''
 
 
 def to_python(model: Model) -> str:
-    check_followable(model)
+    model = exportable(model)
     model = without_spare_names(model)
     functions = Functions(model)
     if isinstance(model, Tree):
@@ -30,10 +32,11 @@ def to_python(model: Model) -> str:
         fields, constants, body = "id values", _constants(model), _ensemble(model, functions)
     constants += *_classes(model), functions.categories(), f"Leaf = namedtuple('Leaf', {fields!r})"
     body += functions.reader(), helpers.CELL, helpers.NUMBER
+    body += [helpers.COUNT] * functions.counts_time
     body += [helpers.CATEGORY] * bool(functions.categories())
     body += [helpers.REFUSAL] * functions.may_refuse
     head, code = "\n".join(filter(None, constants)), "\n\n\n".join(body)
-    used = [name for name in ("datetime", "itertools", "math") if f"{name}." in head + code]
+    used = [name for name in MODULES if re.search(rf"\b{name}\.\w", head + code)]
     imports = "".join(f"import {name}\n" for name in used) + "from collections import namedtuple"
     return f"{DOCSTRING}\n\n{imports}\n\n{head}\n\n\n{code}\n"
 

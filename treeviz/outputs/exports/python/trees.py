@@ -8,7 +8,13 @@ from typing import Any
 from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.model import Model, Tree
 from treeviz.model.conditions import Interval
-from treeviz.outputs.exports.code import column_name, comparison, listing
+from treeviz.outputs.exports.code import (
+    clock_of,
+    column_name,
+    may_hold_durations,
+    comparison,
+    listing,
+)
 
 
 def literal(value: Any) -> str:
@@ -37,7 +43,7 @@ class Functions:
                 name += "′"
             taken.add(name)
             self._keys[index] = literal(name)
-        self.may_refuse = False
+        self.may_refuse = self.counts_time = False
 
     def categories(self) -> str:
         lines = [
@@ -45,7 +51,7 @@ class Functions:
             for index, key in self._keys.items()
             if (known := self._schema[index].categories) is not None
         ]
-        return "\n".join(["CATEGORIES = {", *lines, "}"]) if lines else ""
+        return "\n".join(["CATEGORIES = {", *lines, "}", "MISSING = math.nan"]) if lines else ""
 
     def reader(self) -> str:
         optional = self._model.optional_features if isinstance(self._model, Tree) else set()
@@ -54,15 +60,28 @@ class Functions:
             feature = self._schema[index]
             value = f"cell(row, {literal(column_name(feature))}"
             value += ", required=False)" if index in optional else ")"
+            value = self._counted(value, index)
             options = f", also_missing={literal(feature.also_missing)}" * bool(feature.also_missing)
             options += f", fill={literal(feature.fill)}" * (feature.fill is not None)
             options += f", rounding=math.{feature.rounding}" * bool(feature.rounding)
             if feature.categories is None or options:
                 value = f"number({value}{options})"
             if feature.categories is not None:
-                value = f"category({value}, CATEGORIES[{key}])"
+                none = ", none=None" * (None in feature.codes)
+                value = f"category({value}, CATEGORIES[{key}]{none})"
             lines.append(f"        {key}: {value},")
         return "\n".join([*lines, "    }"])
+
+    def _counted(self, value: str, index: int) -> str:
+        """A column that holds dates or durations, or whose cuts are large enough that it may."""
+        clock, feature = clock_of(self._model, index), self._schema[index]
+        if not (clock or may_hold_durations(self._model, index)):
+            return value
+        self.counts_time = True
+        if clock is None:
+            return f"count({value})"
+        unit = f"months={clock.months}" if clock.months else "{}, {}".format(*clock.ratio)
+        return f"count({value}, {unit}{', nat=math.nan' * bool(feature.clock)})"
 
     def of(self, tree: Tree, name: str, fields: Callable[[int], str]) -> str:
         """A function that returns a Leaf with the id and ``fields`` of the node where x ends."""
@@ -89,8 +108,8 @@ class Functions:
             return f"{value} {passes[0]} {passes[1]!r}" + f" or {missing}" * test.missing
         feature = self._schema[test.feature]
         named = [literal((feature.categories or ())[code]) for code in listing(test, feature)]
-        named += ["None"] * (test.missing != test.unseen)
+        named += ["MISSING"] * (test.missing != test.unseen)
         if len(named) < 2:
-            sign = ("is", "is not") if named == ["None"] else ("==", "!=")
+            sign = ("is", "is not") if named in (["None"], ["MISSING"]) else ("==", "!=")
             return f"{value} {sign[test.unseen]} {named[0]}" if named else str(test.unseen)
         return f"{value} {'not ' * test.unseen}in {{{', '.join(named)}}}"

@@ -14,6 +14,8 @@ class Dialect:
     number: str  # as a float64, and NULL if it is NaN
     text: str  # as text that compares byte by byte
     infinity: str | None
+    moment: str  # a date's microseconds since 1970, in UTC. It must compile for numbers too.
+    duration: str | None = None  # an interval's microseconds, if the engine has such a type
     deepest = 20  # CASE expressions inside one another
     longest = 600  # terms in one sum
 
@@ -78,6 +80,11 @@ class SQLite(Dialect):
     number = "CASE {0} WHEN CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END"
     text = "CAST({} AS TEXT) COLLATE BINARY"
     infinity = "9e999"
+    # Its own functions round to milliseconds, so the fraction of a second is read apart.
+    moment = (
+        "(strftime('%s', substr({0}, 1, 19) || ltrim(substr({0}, 20), '.0123456789')) * 1e6"
+        " + CASE substr({0}, 20, 1) WHEN '.' THEN round(1e6 * substr({0}, 20)) ELSE 0 END)"
+    )
     deepest = 4  # before version 3.46, the parser's whole stack has 100 entries
 
     def identifier(self, name: str) -> str:
@@ -106,6 +113,11 @@ class DuckDB(Dialect):
     name = "duckdb"
     number = "NULLIF(CAST({} AS DOUBLE), 'NaN')"
     text = 'CAST({} AS VARCHAR) COLLATE "binary"'
+    moment = (
+        "CASE typeof({0}) WHEN 'TIMESTAMP WITH TIME ZONE' THEN epoch_us(CAST({0} AS TIMESTAMPTZ))"
+        " ELSE epoch_us(CAST({0} AS TIMESTAMP)) END"
+    )
+    duration = "epoch_us({})"
     infinity = "CAST('Infinity' AS DOUBLE)"
 
     def variable(self, at: int) -> str:
@@ -125,6 +137,11 @@ class PostgreSQL(Dialect):
     name = "postgresql"
     number = "NULLIF({}::float8, 'NaN')"
     text = '{}::text COLLATE "C"'
+    moment = (
+        "(1e6 * CASE WHEN {0}::text ~ ':.*[-+Z]' THEN EXTRACT(EPOCH FROM {0}::text::timestamptz)"
+        " ELSE EXTRACT(EPOCH FROM {0}::text::timestamp) END)"
+    )
+    duration = "(1e6 * EXTRACT(EPOCH FROM {}))"
     infinity = "'Infinity'::float8"
 
     def identity(self, name: str) -> bytes:
@@ -146,6 +163,7 @@ class MySQL(Dialect):
     name = "mysql"
     number = "CAST({} AS DOUBLE)"
     text = "CONVERT({} USING utf8mb4) COLLATE utf8mb4_0900_bin"
+    moment = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {})"
     infinity = None
     longest = 128
 
@@ -167,6 +185,11 @@ class Spark(Dialect):
     name = "spark"
     number = "NANVL(CAST({} AS DOUBLE), NULL)"
     text = "CAST({} AS STRING)"
+    moment = (
+        "unix_micros(CASE typeof({0}) WHEN 'timestamp' THEN CAST({0} AS TIMESTAMP) ELSE CAST("
+        "CAST(CAST(CAST({0} AS STRING) AS TIMESTAMP_NTZ) AS STRING) || 'Z' AS TIMESTAMP) END)"
+    )
+    duration = "(CAST(CAST({} AS INTERVAL SECOND) AS DECIMAL(24, 6)) * 1000000)"
     infinity = "CAST('Infinity' AS DOUBLE)"
     longest = 128
 
@@ -202,6 +225,7 @@ class BigQuery(Dialect):
     name = "bigquery"
     number = "IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))"
     text = "COLLATE(CAST({} AS STRING), '')"
+    moment = "UNIX_MICROS(CAST(CAST({} AS STRING) AS TIMESTAMP))"
     infinity = "CAST('inf' AS FLOAT64)"
     deepest = 8
     longest = 128

@@ -6,7 +6,7 @@ from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.labels import label_text
 from treeviz.model.privacy import without_spare_names
-from treeviz.outputs.exports.code import check_followable, gives_anomaly_scores
+from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.ensembles import Scores
 from treeviz.outputs.exports.sql.trees import Cases, literal
@@ -23,7 +23,7 @@ def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> 
         raise OptionError(f"There is no dialect {dialect!r}. Choose from {listed(DIALECTS)}.")
     own = model.targets[target]
     _check_selection(model, select, label)
-    check_followable(model)
+    model = exportable(model)
     model = without_spare_names(model)
     position = _class_position(own, label) if select == "probability" else 0
     labels = _class_literals(own, engine, as_names=select == "name")

@@ -1,15 +1,20 @@
 """One tree as a CASE expression."""
 
+import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cache
 
 from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.errors import OutputError
 from treeviz.model import Feature, Model, Tree
 from treeviz.model.conditions import Interval, Members
-from treeviz.model.labels import Label, label_text, spelling
-from treeviz.outputs.exports.code import column_name, comparison, listing
+from treeviz.model.labels import UNSEEN, Label, label_text, spelling
+from treeviz.model.times import Clock
+from treeviz.outputs.exports.code import clock_of, column_name, comparison, listing
 from treeviz.outputs.exports.sql.dialects import Dialect
+
+DATE = r"\d{4}-\d\d-\d\d"
 
 
 class Cases:
@@ -19,7 +24,9 @@ class Cases:
         self._dialect, self._schema = dialect, model.schema
         used = {index: model.schema[index] for index in model.used_features}
         _check_names([column_name(feature) for feature in used.values()], dialect)
-        self._values = {index: self._value(feature) for index, feature in used.items()}
+        self._values = {
+            index: self._value(own, clock_of(model, index)) for index, own in used.items()
+        }
         self._literals = {index: self._categories(feature) for index, feature in used.items()}
         self._parts = cache(self._parts_of)
 
@@ -44,6 +51,7 @@ class Cases:
 
     def _test(self, test: Test) -> str:
         value = self._values[test.feature]
+        test = test if isinstance(test, Interval) else _with_nulls(test, self._schema[test.feature])
         passes = self._range(test) if isinstance(test, Interval) else self._membership(test)
         if passes is True:
             return "TRUE" if test.missing else f"{value} IS NOT NULL"
@@ -57,15 +65,16 @@ class Cases:
 
     def _membership(self, members: Members) -> str | bool:
         literals = self._literals[members.feature]
-        named = [literals[code] for code in listing(members, self._schema[members.feature])]
+        codes = listing(members, self._schema[members.feature])
+        named = [literals[code] for code in codes if literals[code]]
         return f"{'NOT ' * members.unseen}IN ({', '.join(named)})" if named else members.unseen
 
-    def _value(self, feature: Feature) -> str:
+    def _value(self, feature: Feature, clock: Clock | None) -> str:
         dialect = self._dialect
         column = dialect.identifier(column_name(feature))
         if not _is_numeric(feature):
             return dialect.text.format(column)
-        value = dialect.number.format(column)
+        value = _counted(column, clock, dialect) if clock else dialect.number.format(column)
         if feature.fill is not None:
             value = f"COALESCE({value}, {dialect.double(float(feature.fill))})"
         if feature.also_missing:
@@ -80,11 +89,46 @@ class Cases:
         return f"CASE {large}{upward} ELSE FLOOR({value}) END"
 
     def _categories(self, feature: Feature) -> list[str]:
-        """Each category as it stands in an IN list."""
-        labels = feature.categories or ()
-        if _is_numeric(feature):
-            return [literal(label, self._dialect) for label in labels]
-        return [", ".join(map(self._dialect.string, _texts(label, feature))) for label in labels]
+        """Each category as it stands in an IN list. None, which is NULL, stands in none."""
+        dialect, is_numeric = self._dialect, _is_numeric(feature)
+
+        def forms(label: Label) -> str:
+            if is_numeric:
+                return literal(label, dialect)
+            return ", ".join(map(dialect.string, _texts(label, feature)))
+
+        return ["" if label is None else forms(label) for label in feature.categories or ()]
+
+
+def _with_nulls(members: Members, feature: Feature) -> Members:
+    """To an encoder that met None, NULL is that category."""
+    code = feature.codes.get(None, UNSEEN)
+    if code == UNSEEN:
+        return members
+    if feature.has_missing and members.missing != (code in members.codes):
+        raise OutputError(
+            f"Column {column_name(feature)!r}: the model tells None from NaN, and SQL has only "
+            "NULL. Fit it with one of them for every gap, or export Python."
+        )
+    return members._replace(missing=code in members.codes)
+
+
+def _counted(column: str, clock: Clock, dialect: Dialect) -> str:
+    """A date or duration as a count of the clock's unit. A number is a count already."""
+    number, text = dialect.number.format, f"({dialect.text.format(column)})"
+    microseconds = dialect.moment if clock.is_date else dialect.duration
+    if microseconds is None:
+        return number(column)
+    length, parts = clock.ratio
+    count = number(microseconds.format(column)) + f" * {parts}" * (parts > 1)
+    if clock.months:
+        year, month = (number(f"SUBSTR({text}, {part})") for part in ("1, 4", "6, 2"))
+        count, length = f"(12 * ({year} - 1970) + {month} - 1)", clock.months
+    count = count if length == 1 else f"FLOOR({count} / {length})"
+    if not clock.is_date:
+        return f"({count})"
+    is_date = f"SUBSTR({text}, 5, 1) = '-' AND SUBSTR({text}, 8, 1) = '-'"
+    return f"CASE WHEN {is_date} THEN {count} ELSE {number(text)} END"
 
 
 def literal(label: Label, dialect: Dialect) -> str:
@@ -97,8 +141,8 @@ def literal(label: Label, dialect: Dialect) -> str:
 
 def _is_numeric(feature: Feature) -> bool:
     """Booleans and very large integers do not survive a cast to float64, so they go as text."""
-    return all(
-        isinstance(label, float) or (type(label) is int and abs(label) < 2**53)
+    return feature.categories != (None,) and all(
+        isinstance(label, float | None) or (type(label) is int and abs(label) < 2**53)
         for label in feature.categories or ()
     )
 
@@ -106,7 +150,12 @@ def _is_numeric(feature: Feature) -> bool:
 def _texts(label: Label, feature: Feature) -> list[str]:
     """What a category may look like once a boolean or numeric column is cast to text."""
     text, plain = label_text(label), spelling(label)
-    forms = [text, plain, f"{plain}.0"]
+    if isinstance(label, datetime) and (label.tzinfo or label.microsecond):
+        raise OutputError(
+            f"Column {column_name(feature)!r} has the category {text}, which each engine writes "
+            "in its own way. Make the column text before fitting, or export Python."
+        )
+    forms = [text, plain, f"{plain}.0", *[f"{plain} 00:00:00"] * bool(re.fullmatch(DATE, plain))]
     if text.lower() in ("true", "false"):
         forms += text.lower(), text.title(), text.upper()
     own = [form for form in dict.fromkeys(forms) if feature.codes[form] == feature.codes[label]]
