@@ -18,6 +18,8 @@ from treeviz.model.times import BESIDE_NAT, NAT, TIME_TYPES, Clock, as_time, lik
 if TYPE_CHECKING:
     from treeviz.model.tree import Tree
 
+ONLY_NAT = Clock("datetime64[as]")  # routes NaT in a column that shows no unit
+
 
 def encode_as_held(
     schema: Schema,
@@ -48,6 +50,7 @@ def kind_of(schema: Schema, trees: Iterable["Tree"], table: Any) -> RowKind:
     grained = (
         (at, own.grained(encode_column(replace(schema[at], clock=own), columns.read(places[at]))))
         for at, own in clocks
+        if own != ONLY_NAT
     )
     return RowKind(variants, tuple(grained))
 
@@ -181,9 +184,10 @@ def _clock_of_objects(
     values: Array, schema: Schema, trees: Iterable["Tree"], feature: int
 ) -> Clock | None:
     """A single date says little about the unit of the column that it came from."""
-    times = (v for v in values if not is_missing(v) or type(v).__name__ == "NaTType")
-    if (first := next(times, None)) is None:
-        return evident_clock(schema, trees, feature)
+    first = next((value for value in values if not is_missing(value)), None)
+    if first is None:
+        has_nat = any(isinstance(value, TIME_TYPES) for value in values)
+        return evident_clock(schema, trees, feature) or (ONLY_NAT if has_nat else None)
     if not isinstance(first, TIME_TYPES):
         return None
     dtype = as_time(first).dtype

@@ -1,11 +1,13 @@
 """What the SQL and the Python export both need to know about a model."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from treeviz.errors import ModelError, listed
-from treeviz.model import Ensemble, Feature, Model, Tree
+from treeviz.model import Ensemble, Feature, Model
 from treeviz.model.conditions import Interval, Members
+from treeviz.model.ensemble import trees_of
+from treeviz.model.privacy import without_spare_names
 from treeviz.model.rowkinds import fitted_kind, possible_clock
 from treeviz.model.times import Clock
 
@@ -24,15 +26,12 @@ def exportable(model: Model) -> Model:
             "may not be what the data calls it. Give the columns' names: feature_names=X.columns "
             "(--feature-names)."
         )
-    return model.for_kind(fitted_kind(model.schema, _trees(model), model.used_features))
+    kind = fitted_kind(model.schema, trees_of(model), model.used_features)
+    return without_spare_names(model.for_kind(kind))
 
 
 def clock_of(model: Model, feature: int) -> Clock | None:
-    return possible_clock(model.schema, _trees(model), feature)
-
-
-def _trees(model: Model) -> Sequence[Tree]:
-    return [model] if isinstance(model, Tree) else model
+    return possible_clock(model.schema, trees_of(model), feature)
 
 
 def gives_anomaly_scores(model: Model) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,13 +43,14 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
     # If the final model gets the raw rows' gaps unchanged, absent entries can be read as gaps.
     passes_gaps = inner.sparse_is_missing and all(map(_passes_gaps, columns))
     skips = inner.sparse_is_missing and not passes_gaps
+    read = partial(_reading, skips=skips, has_zeros=not passes_gaps)
     traced = [columns[at if f.column is None else f.column] for at, f in enumerate(inner.features)]
     usual = [
-        _reading(column.given() if isinstance(column, Traced) else column, own, skips)
+        read(column.given() if isinstance(column, Traced) else column, own)
         for column, own in zip(traced, inner.features, strict=True)
     ]
     varied = {
-        kind: {at: _reading(own.given(*kind), inner[at], skips) for at, own in affected.items()}
+        kind: {at: read(own.given(*kind), inner[at]) for at, own in affected.items()}
         for kind, affected in _kinds(traced, usual, skips).items()
     }
     features, places = _placed(raw, usual, list(varied.values()))
@@ -142,14 +144,14 @@ def _raw_feature(raw: Feature, column: Traced, reading: Reading) -> Feature:
     )
 
 
-def _reading(column: Column, own: Feature, skips: bool) -> Reading:
+def _reading(column: Column, own: Feature, skips: bool, has_zeros: bool) -> Reading:
     """``skips`` says that the final model takes a sparse matrix's absent entries for missing.
 
     The column is lost unless each split on ``own`` is one split on the raw column.
     """
     skips = skips and column.storage.sparse
     zeros = None
-    if isinstance(column, Traced) and column.categories is None:
+    if has_zeros and isinstance(column, Traced) and column.categories is None:
         zeros = _absent_zeros(column, own, skips)
     if skips and not (zeros or own.also_missing):
         own = replace(own, also_missing=(0.0, 0.0))

@@ -15,7 +15,7 @@ def plain(name):
 
 NUMBER = '''\
 def number(value, also_missing=None, rounding=None, fill=math.nan):
-    """A float. It is NaN, which fails every comparison, if the value is missing."""
+    """A float. It is NaN, which fails every comparison, if the value is missing."""{}
     is_gap = value is None or value != value or not str(value).strip()
     value = math.nan if is_gap else float(value)
     value = fill if math.isnan(value) else value
@@ -23,20 +23,20 @@ def number(value, also_missing=None, rounding=None, fill=math.nan):
         return math.nan
     return rounding(value) if rounding and math.isfinite(value) else value'''
 
+OWN_UNIT = """
+    value = getattr(value, "asm8", value)
+    if type(value).__name__ in ("datetime64", "timedelta64"):  # scikit-learn counts their units
+        value = value.astype("int64")"""
+
 COUNT = '''\
-def count(value, microseconds=None, parts=1, months=0, nat=-(2.0**63)):
+def count(value, microseconds=1, parts=1, months=0, nat=-(2.0**63)):
     """A date or duration as the model counts it. Any other value stays as it is.
 
-    One count is so many microseconds, divided into parts, or so many months. Without either, it
-    is the unit that a value from NumPy or pandas has itself.
+    One count is so many microseconds, divided into parts, or else so many months.
     """
     value = getattr(value, "asm8", value)
     if type(value).__name__ in ("datetime64", "timedelta64"):
-        if value != value or not (microseconds or months):
-            return nat if value != value else int(value.astype("int64"))
-        value = value.astype(value.dtype.char + "8[us]").item()
-    if not (microseconds or months):
-        return value
+        value = nat if value != value else value.astype(value.dtype.char + "8[us]").item()
     if isinstance(value, datetime.date) or re.match(r"\\s*\\d{4}-\\d\\d-", str(value)):
         value = datetime.datetime.fromisoformat(str(value).strip())
         value = value.replace(tzinfo=None) - (value.utcoffset() or datetime.timedelta())

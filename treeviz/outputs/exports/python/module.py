@@ -7,7 +7,6 @@ import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
-from treeviz.model.privacy import without_spare_names
 from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.python import helpers
 from treeviz.outputs.exports.python.trees import Functions, literal
@@ -23,7 +22,6 @@ exact point at which the model's answer changes, once its own rounding is allowe
 
 def to_python(model: Model) -> str:
     model = exportable(model)
-    model = without_spare_names(model)
     functions = Functions(model)
     if isinstance(model, Tree):
         fields = "id prediction shares" if model.has_shares else "id prediction"
@@ -31,7 +29,8 @@ def to_python(model: Model) -> str:
     else:
         fields, constants, body = "id values", _constants(model), _ensemble(model, functions)
     constants += *_classes(model), functions.categories(), f"Leaf = namedtuple('Leaf', {fields!r})"
-    body += functions.reader(), helpers.CELL, helpers.NUMBER
+    body += functions.reader(), helpers.CELL
+    body += [helpers.NUMBER.format(helpers.OWN_UNIT * model.schema.counts_time)]
     body += [helpers.COUNT] * functions.counts_time
     body += [helpers.CATEGORY] * bool(functions.categories())
     body += [helpers.REFUSAL] * functions.may_refuse

@@ -11,7 +11,6 @@ from treeviz.model.conditions import Interval
 from treeviz.outputs.exports.code import (
     clock_of,
     column_name,
-    may_hold_durations,
     comparison,
     listing,
 )
@@ -73,13 +72,9 @@ class Functions:
         return "\n".join([*lines, "    }"])
 
     def _counted(self, value: str, index: int) -> str:
-        """A column that holds dates or durations, or whose cuts are large enough that it may."""
-        clock, feature = clock_of(self._model, index), self._schema[index]
-        if not (clock or may_hold_durations(self._model, index)):
+        if (clock := clock_of(self._model, index)) is None:
             return value
-        self.counts_time = True
-        if clock is None:
-            return f"count({value})"
+        self.counts_time, feature = True, self._schema[index]
         unit = f"months={clock.months}" if clock.months else "{}, {}".format(*clock.ratio)
         return f"count({value}, {unit}{', nat=math.nan' * bool(feature.clock)})"
 

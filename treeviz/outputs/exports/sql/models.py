@@ -5,7 +5,6 @@ from typing import Any
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.labels import label_text
-from treeviz.model.privacy import without_spare_names
 from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.ensembles import Scores
@@ -24,7 +23,6 @@ def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> 
     own = model.targets[target]
     _check_selection(model, select, label)
     model = exportable(model)
-    model = without_spare_names(model)
     position = _class_position(own, label) if select == "probability" else 0
     labels = _class_literals(own, engine, as_names=select == "name")
     if isinstance(model, Tree):

@@ -10,7 +10,7 @@ from treeviz.errors import OutputError
 from treeviz.model import Feature, Model, Tree
 from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import UNSEEN, Label, label_text, spelling
-from treeviz.model.times import Clock
+from treeviz.model.times import NAT, Clock
 from treeviz.outputs.exports.code import clock_of, column_name, comparison, listing
 from treeviz.outputs.exports.sql.dialects import Dialect
 
@@ -117,8 +117,8 @@ def _counted(column: str, clock: Clock, dialect: Dialect) -> str:
     """A date or duration as a count of the clock's unit. A number is a count already."""
     number, text = dialect.number.format, f"({dialect.text.format(column)})"
     microseconds = dialect.moment if clock.is_date else dialect.duration
-    if microseconds is None:
-        return number(column)
+    if microseconds is None:  # pandas then writes the counts, NaT's too
+        return f"NULLIF({number(column)}, {dialect.double(NAT)})"
     length, parts = clock.ratio
     count = number(microseconds.format(column)) + f" * {parts}" * (parts > 1)
     if clock.months:
