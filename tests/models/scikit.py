@@ -166,6 +166,9 @@ ENSEMBLES = {
     "bagging regressor": Recipe(
         _few(ensemble.BaggingRegressor, max_features=2, max_samples=30), "array", "number"
     ),
+    "bagging with two outputs": Recipe(
+        _few(ensemble.BaggingRegressor, max_features=2, max_samples=30), "gaps", "numbers"
+    ),
     "bagging with categories": Recipe(
         _few(ensemble.BaggingClassifier, estimator=_native(_tree(), [1])),
         "codes",

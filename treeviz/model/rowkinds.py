@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from treeviz.model.times import BESIDE_NAT, NAT, TIME_TYPES, Clock, as_time, lik
 if TYPE_CHECKING:
     from treeviz.model.tree import Tree
 
+WITNESSES = 32  # the trees whose cuts show a column's unit
 ONLY_NAT = Clock("datetime64[as]")  # routes NaT in a column that shows no unit
 
 
@@ -116,7 +118,8 @@ def splits_for(splits: Splits, schema: Schema, kind: RowKind) -> Splits:
 
 
 def _cuts_of(trees: Iterable["Tree"], feature: int) -> Floats:
-    return np.concatenate([tree.splits.cut[tree.splits.feature == feature] for tree in trees])
+    own = (tree.splits for tree in trees if feature in tree.used_features)
+    return np.concatenate([[], *(s.cut[s.feature == feature] for s in islice(own, WITNESSES))])
 
 
 def _kind(

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,9 +19,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 
 import treeviz as tv
 from tests.models.probes import probe_rows
-from tests.models.scikit import fitted
+from tests.models.scikit import cases, fitted
 from tests.said import notes_of
-from tests.sources.scikit.agreement import answers, assert_agrees
+from tests.sources.scikit.agreement import answers, assert_agrees, assert_exact
 
 IRIS = load_iris(return_X_y=True)
 
@@ -150,3 +152,37 @@ def test_an_unfitted_model(model):
 def test_other_models_are_refused_by_name(model, message):
     with pytest.raises(tv.ModelError, match=message):
         tv.load(model.fit(*IRIS))
+
+
+def pruned_by_hand(estimator, both_children):
+    """As recipes do it: some nodes lose their children, and nothing else is told."""
+    nodes = estimator.tree_
+    for node in np.flatnonzero(nodes.children_left >= 0)[2::3]:
+        nodes.children_left[node] = -1
+        if both_children:
+            nodes.children_right[node] = -1
+
+
+@pytest.mark.parametrize("both_children", [False, True])
+@pytest.mark.parametrize(
+    "name",
+    cases(["classifier with gaps", "best-first regressor", "categories", "forest", "bagging"])
+    + cases(["boosting", "adaboost regressor", "isolation", "one-hot"]),
+)
+def test_trees_pruned_by_hand(name, both_children, tmp_path):
+    case = copy.deepcopy(fitted(name))
+    final = case.model[-1] if hasattr(case.model, "steps") else case.model
+    members = list(np.ravel(final.estimators_)) if hasattr(final, "estimators_") else [final]
+    for member in members:
+        pruned_by_hand(member, both_children)
+    loaded, _ = assert_exact(case, tmp_path)
+    first = loaded if isinstance(loaded, tv.Tree) else loaded[0]
+    assert first.n_nodes < members[0].tree_.node_count
+
+
+def test_a_leaf_that_is_given_another_value_by_hand():
+    case = copy.deepcopy(fitted("classifier"))
+    pruned_by_hand(case.model, both_children=True)
+    leaves = case.model.tree_.children_left < 0
+    case.model.tree_.value[leaves] = case.model.tree_.value[leaves, :, ::-1]
+    assert_agrees(tv.load(case.model), case.model, case.X)

@@ -125,12 +125,22 @@ class Traced:
 Column = Traced | Lost
 
 
+def union(*groups: frozenset[int]) -> frozenset[int]:
+    """Equal groups are one object, so that comparing them is quick however wide they are."""
+    return _shared(ALWAYS.union(*groups))
+
+
+@lru_cache(maxsize=1024)
+def _shared(group: frozenset[int]) -> frozenset[int]:
+    return group
+
+
 def joined(columns: Sequence[Column], **changes: Any) -> list[Column]:
     """The columns once they are made one table, with these changes to its storage."""
     storages = list({id(column.storage): column.storage for column in columns}.values())
     needs = [storage.float32_if for storage in storages]
     common: dict[str, Any] = {
-        "float32_if": None if None in needs else ALWAYS.union(*filter(None, needs)),
+        "float32_if": None if None in needs else union(*filter(None, needs)),
         "sparse": any(storage.sparse for storage in storages),
         "as_given": any(storage.as_given for storage in storages),
         "keeps_zeros": all(storage.keeps_zeros for storage in storages),

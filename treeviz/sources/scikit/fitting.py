@@ -6,48 +6,32 @@ two, so the arithmetic that was used gives them back to the last bit, and the ot
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from treeviz.model import NumericSplit, Splits, Tree
 from treeviz.model.arrays import Array, Bools
-from treeviz.model.schema import Variant
-from treeviz.sources.scikit.columns import Column, Traced, forward_together
-from treeviz.sources.scikit.readings import Reading, Readings
+from treeviz.sources.scikit.columns import forward_together
+from treeviz.sources.scikit.readings import Readings
 from treeviz.sources.scikit.restating import boundaries, scaled_groups
 
 WITNESSES, MOST_SPLITS = 32, 2000  # the trees and the splits that are asked
 REACH = 6  # the training values beside a midpoint are sought this many last digits away
 
 
-def was_fitted_on(
-    variant: Variant, trees: Sequence[Tree], columns: Sequence[Column], readings: Readings
-) -> bool:
-    group = frozenset(variant.float32)
-    traced = (column for column in columns if isinstance(column, Traced))
-    needs = {s.proofs_needed for c in traced for s in c.storages if s.float32_if == group}
-    if variant.sparse or None in needs or 0 in needs:
-        return not variant.sparse and 0 in needs
-    narrow = {
-        at: Reading(column.given(False, group), reading.own)
-        for at, reading in enumerate(readings.usual)
-        if isinstance(reading.column, Traced)
-        and isinstance(
-            column := columns[at if reading.own.column is None else reading.own.column], Traced
-        )
-        and any(storage.float32_if == group for storage in column.storages)
-    }
-    splits = _distinct_splits(trees)
-    proofs = doubts = 0
-    for nodes, own in scaled_groups(splits, narrow):
-        wide = [readings.usual[at].column for at in splits.feature[nodes]]
-        forwards = forward_together(own), forward_together(wide)  # type: ignore[arg-type]
-        by_float32, by_float64 = (
-            _gives_back(each, splits.take(np.array(nodes))) for each in forwards
-        )
-        proofs += np.count_nonzero(by_float32 & ~by_float64)
-        doubts += np.count_nonzero(by_float64 & ~by_float32)
-    return bool(proofs >= min(filter(None, needs)) + 3 * doubts)
+def was_fitted_on(variant: int, trees: Sequence[Tree], readings: Readings) -> bool:
+    needed = readings.proofs_needed[variant]
+    if not needed:
+        return needed == 0
+    splits, proofs, doubts = _distinct_splits(trees), 0, 0
+    for nodes, narrow in scaled_groups(splits, readings.variants[variant]):
+        wide: Any = [readings.usual[at].column for at in splits.feature[nodes]]
+        own = splits.take(np.array(nodes))
+        by_float32, by_float64 = (_gives_back(forward_together(c), own) for c in (narrow, wide))
+        proofs += int((by_float32 & ~by_float64).sum())
+        doubts += int((by_float64 & ~by_float32).sum())
+    return proofs >= needed + 3 * doubts
 
 
 def _distinct_splits(trees: Sequence[Tree]) -> Splits:

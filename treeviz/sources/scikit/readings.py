@@ -12,7 +12,7 @@ from treeviz.model.encoding import STORED_ZERO, encode_column
 from treeviz.model.labels import is_missing
 from treeviz.model.schema import Variant
 from treeviz.sources.scikit.bisection import last_true
-from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced
+from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced, union
 
 Range = tuple[float, float]
 DENSE_ONLY = (
@@ -36,6 +36,7 @@ class Readings(NamedTuple):
     places: list[int]  # for each of the final model's features, the raw one that stands for it
     usual: list[Reading]
     variants: list[dict[int, Reading]]  # for each of the schema's, the readings that differ
+    proofs_needed: list[int | None]  # for each of those too; see ``Storage``
 
 
 def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schema, Readings]:
@@ -49,9 +50,10 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
         read(column.given() if isinstance(column, Traced) else column, own)
         for column, own in zip(traced, inner.features, strict=True)
     ]
+    kinds = _kinds(traced, usual, skips)
     varied = {
         kind: {at: read(own.given(*kind), inner[at]) for at, own in affected.items()}
-        for kind, affected in _kinds(traced, usual, skips).items()
+        for kind, affected in kinds.items()
     }
     features, places = _placed(raw, usual, list(varied.values()))
     has_gaps = {at for own in varied.values() for at in own if own[at][2:4] != usual[at][2:4]}
@@ -64,7 +66,14 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
         variants.append(Variant(sparse, tuple(sorted(float32)), listed, refusal))
     schema = Schema(tuple(features), raw.n_columns, passes_gaps, inner.refusal)
     schema = replace(schema, counts_time=True, variants=tuple(variants))
-    return schema, Readings(places, usual, list(varied.values()))
+    needed = [None if kind[0] else _proofs_needed(kind[1], own) for kind, own in kinds.items()]
+    return schema, Readings(places, usual, list(varied.values()), needed)
+
+
+def _proofs_needed(group: frozenset[int], columns: dict[int, Traced]) -> int | None:
+    storages = (storage for column in columns.values() for storage in column.storages)
+    needs = {storage.proofs_needed for storage in set(storages) if storage.float32_if == group}
+    return 0 if 0 in needs else None if None in needs else min(filter(None, needs), default=None)
 
 
 def _passes_gaps(column: Column) -> bool:
@@ -90,7 +99,7 @@ def _kinds(
     if sparse:
         kinds[True, ALWAYS] = sparse
     if sparse and narrow:
-        kinds[True, ALWAYS.union(*narrow)] = sparse
+        kinds[True, union(*narrow)] = sparse
     return kinds
 
 
@@ -163,7 +172,7 @@ def _reading(column: Column, own: Feature, skips: bool, has_zeros: bool) -> Read
         return lost
     if not (zeros or (own.also_missing and not is_blank(column, own))):
         marker = [(float(each), float(each)) for each in column.sentinel]
-        return Reading(column, own, *marker)
+        return Reading(column, own, marker[0] if marker else None)
     # A split has one route for all that is missing. Other gaps must pass for some raw number.
     fill = _fill(column, own)
     if column.sentinel or np.isinf(fill or 0) or (zeros and own.also_missing):

@@ -88,7 +88,7 @@ def _in_raw_units(old: Splits, readings: Mapping[int, Reading]) -> dict[str, Any
     new = {name: getattr(old, name).copy() for name in names}
     for index, (column, own, _, _, set_apart) in readings.items():
         if isinstance(column, Traced) and column.categories is None:
-            nodes = np.flatnonzero(old.feature == index)
+            nodes = np.flatnonzero(old.feature == index).tolist()
             gap = encode_column(own, column.outputs) if set_apart is None else np.array([set_apart])
             is_refused = column.refused[-1] and set_apart is None
             routes = [REFUSE if is_refused else _routes(old[node], gap).item() for node in nodes]
