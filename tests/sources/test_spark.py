@@ -12,6 +12,7 @@ from pyspark.ml import Pipeline, PipelineModel, classification, feature, regress
 
 import treeviz as tv
 from tests.models.probes import probe_rows
+from tests.models.spark import spark_frame
 from tests.said import notes_of
 
 CITIES = ["Oslo", "北京", "Lima", "Cairo", "Perth"]
@@ -42,7 +43,7 @@ X = TABLE[["age", "city", "floor"]]
 def to_spark(spark, table):
     """Numbers keep NaN, and missing text becomes null."""
     columns = {name: pa.array(own, from_pandas=own.dtype != float) for name, own in table.items()}
-    return spark.createDataFrame(pa.table(columns))
+    return spark_frame(spark, pa.table(columns))
 
 
 @pytest.fixture(scope="module")

@@ -46,7 +46,7 @@ def _within_rounding(model: Ensemble, rows: Rows, rounding: float) -> dict[str, 
     slack = rounding * ((len(model) + 4) * size + len(model) ** 0.5 * swing)
     # All columns move together, or one of the largest moves against the rest.
     ranks = np.argsort(np.argsort(-raw))
-    moves = [1, *(2 * (ranks == rank) - 1 for rank in range(min(raw.shape[1], MOST_TIED)))]
+    moves = [np.ones(1), *(2 * (ranks == at) - 1 for at in range(min(raw.shape[1], MOST_TIED)))]
     raws = [raw, *(raw + sign * move * slack for move in moves for sign in (1, -1))]
     return {
         "margin": raws,
