@@ -88,6 +88,13 @@ def test_choosing_columns(build, table):
     assert list(features("--ignore", ",".join(X))[0]) == ["id", "name"]
 
 
+def test_an_index_is_no_feature(build, tmp_path):
+    X, y = mixed(0)
+    X.assign(y=y).sample(frac=1, random_state=0).to_csv(tmp_path / "rows.csv")
+    tree, said = build(tmp_path / "rows.csv")
+    assert [each.name for each in tree.schema.features] == list(X) and "'Unnamed: 0'" in said
+
+
 def test_options_reach_the_builder(build, table):
     X, y = mixed(0, n=200)
     flags = "--max-depth 4 --max-leaves 9 --min-split 20 --min-leaf 4 --max-features 0.5 --seed 3"
@@ -186,7 +193,7 @@ def test_near_identifiers_do_not_crowd_out_the_features(build, corpus):
 
 def test_it_names_an_encoding_other_than_utf_8(build, tmp_path):
     (tmp_path / "rows.csv").write_bytes(MELONS.read_text("utf-8").encode("gbk"))
-    assert build(tmp_path / "rows.csv")[1].startswith("Encoding: gb")
+    assert build(tmp_path / "rows.csv")[1].count("Encoding: gb") == 1
 
 
 @pytest.mark.parametrize(("column", "last"), [("x", "inf,3"), ("y", "3,-inf")])

@@ -83,7 +83,7 @@ def check(make, seed, path):
     rng = random.Random(seed)
     path.write_bytes(make(rng))
     try:
-        table = TableFile(path, header=rng.random() < 0.9)
+        table = TableFile(path, header=rng.choice([None] * 8 + [True, False]))
         whole = table.read()
         n_rows = sum(map(len, table.batches(table.names)))
     except tv.TreevizError as error:
@@ -105,7 +105,7 @@ def test_damaged_tables(make, count, tmp_path):
 def test_parquet_text_that_is_not_utf_8(word, tmp_path):
     data, broken = saved("to_parquet", compression=None), b"\xff" * len(word.encode())
     (tmp_path / "rows").write_bytes(data.replace(word.encode(), broken))
-    with pytest.raises(tv.DataError, match="cannot be read as Parquet"):
+    with pytest.raises(tv.DataError, match="rows: cannot be read"):
         read_table(tmp_path / "rows")
 
 
@@ -113,7 +113,7 @@ def test_a_date_past_the_calendar(tmp_path):
     pq.write_table(pa.table({"day": pa.array([2**31 - 1], pa.date32())}), tmp_path / "rows")
     table = TableFile(tmp_path / "rows")
     for read in table.read, lambda: table.row(0):
-        with pytest.raises(tv.DataError, match="rows: a value cannot be read"):
+        with pytest.raises(tv.DataError, match=r"rows: cannot be read \(.*range"):
             read()
 
 
@@ -126,5 +126,5 @@ def test_broken_xml_in_a_workbook_gets_one_line(damage, tmp_path):
     with zipfile.ZipFile(tmp_path / "rows", "w") as new:
         for name, content in parts.items():
             new.writestr(name, content.replace(*damage))
-    with pytest.raises(tv.DataError, match=r"\A.*as an Excel workbook.*\Z"):
+    with pytest.raises(tv.DataError, match=r"\A.*workbook.*\Z"):
         read_table(tmp_path / "rows")

@@ -4,7 +4,7 @@ import pytest
 
 from treeviz import DataError
 from treeviz.model import CategorySplit, Feature, NumericSplit, Schema, Shape, Splits, Target, Tree
-from treeviz.sources.tables import ModelData
+from treeviz.sources.tables import ModelData, ReadingOptions
 
 
 def stump(schema, split, target=None):
@@ -68,3 +68,39 @@ def test_mismatches_are_named(rows):
     with pytest.raises(DataError, match="with 'y' as the target: The data has 3 columns"):
         ModelData(on_second_column(), rows("id,p,q,y\n1,2,3,no\n"))
     assert ModelData(on_second_column("ab"), rows("a,b\n1,2\n")).target is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",p,q\n0,1,9\n",
+        ",0,1\n7,1,9\n",
+        "Unnamed: 0,p,q\n0,1,9\n",
+        ",Unnamed: 0,p,q,y\n0,0,1,9,yes\n",
+        ",,p,q\n0,0,1,9\n",
+        "index,p,q\n0,1,9\n",
+        '"","p","q"\n"Fiat",1,9\n',
+        '"p" "q"\n"1" 1 9\n"2" 1 9\n',
+        "p,q,y\nFiat,1,9,yes\nVolvo,1,9,yes\n",
+    ],
+)
+def test_an_index_column_does_not_shift_the_features(rows, text):
+    model = on_second_column()
+    data = ModelData(model, rows(text))
+    assert data.row(0).to_numpy().tolist() == [[9]]
+    assert data.target == ("y" if "y" in text else None)
+
+
+@pytest.mark.parametrize("header", ["", "n,p,q\n"])
+def test_a_counter_that_may_be_a_feature_is_asked_about(rows, header):
+    path = rows(header + "".join(f"{n},1.5,9\n" for n in range(6)))
+    with pytest.raises(DataError, match="--row-names"):
+        ModelData(on_second_column(), path)
+    for row_names, value in (True, 9), (False, 1.5):
+        data = ModelData(on_second_column(), path, None, ReadingOptions(row_names=row_names))
+        assert data.row(0).to_numpy().item() == value
+
+
+def test_a_model_that_was_fitted_on_the_index_gets_it(rows):
+    data = ModelData(on_second_column(["a", "Unnamed: 0"]), rows(",a\n9,1\n"))
+    assert data.row(0).to_dict("list") == {"Unnamed: 0": [9]}

@@ -1,6 +1,9 @@
+import bz2
 import datetime
 import decimal
+import gzip
 import io
+import lzma
 
 import numpy as np
 import openpyxl
@@ -9,13 +12,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.builder.tables import DATA
 from treeviz import DataError, OptionError
 from treeviz.sources.tables import (
     TableFile,
     delimited,
     find_column,
     identifier_columns,
-    layout,
     parquet,
     read_table,
     reader,
@@ -46,7 +49,6 @@ def saved(tmp_path):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_LETTERS", 200)
-    monkeypatch.setattr(layout, "BATCH_CELLS", 50)
     monkeypatch.setattr(parquet, "BATCH_ROWS", 30)
     monkeypatch.setattr(reader, "TYPING_ROWS", 40)
 
@@ -77,6 +79,20 @@ FORMS = {
     "minus sign": PLAIN.replace("-", "−"),
     "full-width digits": PLAIN.replace("1.5", "１．５"),
     "units": PLAIN.replace("good\n", "good\n(cm),,\n"),
+    "title of two cells": "Report:,Melons,\n,,\n" + PLAIN,
+    "details of an export": "Exported,2024-01-02\nRows,3\n\n" + PLAIN,
+    "names of groups": "Looks,,Taste\n" + PLAIN,
+    "repeated names of groups": "Looks,Looks,Taste\n" + PLAIN,
+    "padded notes": PLAIN + ",,\nSource: the market,,\n注：单位为厘米,,\n",
+    "note with a comma": PLAIN + "Source: the market, 2016\n",
+    "code fence": f"```csv\n{PLAIN}```\n",
+    "Markdown": "".join(
+        f"|{x}|\n" for x in PLAIN.replace("d\n", "d\n---,:-:,---\n").replace(",", "|").split()
+    ),
+    "separator after the rows": PLAIN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "bzip2": bz2.compress(PLAIN.encode()),
+    "xz": lzma.compress(PLAIN.encode("utf-16")),
     "UTF-16": PLAIN.encode("utf-16"),
 }
 
@@ -97,6 +113,19 @@ def test_every_form_gives_the_same_table(saved, form):
         (["1.234", "0.678"], [1.234, 0.678]),
         (["5%", "0", "", "-"], [0.05, 0, None, None]),
         (["¥5", "7", "￥3"], [5, 7, 3]),
+        (
+            ["(1,234.50)", "$(5.25)", "($7)", "$ -", "3.5-", "-$2", "$-4"],
+            [-1234.5, -5.25, -7, 0, -3.5, -2, -4],
+        ),
+        (["1.234,50 €", "- €", "(5,25 €)", "−3 €"], [1234.5, 0, -5.25, -3]),
+        (["₹1,23,456.5", "₹ 7"], [123456.5, 7]),
+        (["R$ 5,50", "R$7"], [5.5, 7]),
+        (["CHF 1'234.50", "7 CHF"], [1234.5, 7]),
+        (["５元", "12.5元"], [5, 12.5]),
+        (["(5%)", "12％", "-1.5 %"], [-0.05, 0.12, -0.015]),
+        (["-1e-3", "−2E2", "1,234.5"], [-0.001, -200, 1234.5]),
+        (["unknown", "3", "未知"], [None, 3, None]),
+        (["Zoe\u0308", "Zoë", "a\u00a0b"], ["Zoë", "Zoë", "a b"]),
         (["12.5%", "7%"], [0.125, 0.07]),
         (["$5", "-$6.50"], [5, -6.5]),
         (["1e3", "+2", "inf"], [1000, 2, np.inf]),
@@ -114,12 +143,32 @@ def test_cells(saved, cells, expected):
     assert values(read_table(saved(text)))["a"] == expected
 
 
-def test_other_columns_settle_what_a_comma_means(saved):
-    assert values(read_table(saved("a;b\n1,234;0,5\n")))["a"] == [1.234]
-    assert values(read_table(saved("a;b\n1,234;0.5\n")))["a"] == [1234]
-    assert values(read_table(saved("a;b\n1.234;0,5\n")))["a"] == [1234]
-    with pytest.raises(DataError, match=r"column 'a'.*'1,234' may mark decimals or thousands"):
-        read_table(saved("a;b\n1,234;x\n"))
+@pytest.mark.parametrize("neighbour", ["0.5", "0,5", "1,2", "x"])
+@pytest.mark.parametrize(
+    ("separator", "cell", "expected"),
+    [
+        (",", "1,234", 1234),
+        (",", "1.234", 1.234),
+        (";", "1,234", 1.234),
+        (";", "1.234", None),
+        ("\t", "1,234", None),
+        ("\t", "1.234", 1.234),
+        ("\t", "$1,234", 1234),
+        (";", "$1,234", None),
+        (",", "1.234 €", None),
+    ],
+)
+def test_only_the_separator_settles_a_mark(saved, separator, cell, expected, neighbour):
+    path = saved(f'a{separator}b\n"{cell}"{separator}"{neighbour}"\n')
+    if expected is None:
+        with pytest.raises(DataError, match=r"'a', row 0: .* decimals or thousands.*--decimal"):
+            TableFile(path).read(["a"])
+    else:
+        assert TableFile(path).read(["a"])["a"].item() == expected
+    for mark in ".,":
+        assert TableFile(path, decimal=mark).read(["a"])["a"].item() == (
+            1.234 if mark in cell else 1234
+        )
 
 
 @pytest.mark.parametrize(
@@ -130,6 +179,22 @@ def test_other_columns_settle_what_a_comma_means(saved):
         ("young,no,soft\nold,no,hard\nyoung,yes,soft\n", False),
         ("Ann,23,yes\nBo,31,yes\n", False),
         ("0,1,2\n5,6,7\n", True),
+        ("Ann,23,170\nBo,31,180\n", False),
+        ("0,1,yes\n1,1,yes\n", False),
+        ("2019,5.5\n2020,6\n", False),
+        ("5.1,,rare\n4.9,3,usual\n5,3,usual\n", False),
+        ("5.1,,\n4.9,3,usual\n5,3,usual\n", False),
+        ("name,1,2,3\nAnn,2,2,3\nBo,1,1,5\n", True),
+        ("text,spam\nhi,ham\nbuy,spam\nlo,ham\n", True),
+        ("fever,cough,flu\nfever,cough,yes\nnone,none,yes\n", True),
+        ("a,,c\n1,2,3\n4,5,6\n", True),
+        ("a,b,\n1,2,3\n4,5,6\n", True),
+        ("a,a,b\nx,y,z\nu,v,w\n", True),
+        ("Name:,Age:\nAnn,23\nBo,31\n", True),
+        ("Q1: age,Q2: sex\n23,m\n31,f\n", True),
+        ("Q1: town,Q2: sex\nOslo,m\nRome,f\n", True),
+        ("Unnamed: 0,town\na,Oslo\nb,Rome\n", True),
+        ("# a,b\n1,2\n3,4\n", True),
         ("country,2019,2020\nPeru,5,6\n", True),
         ("no,colour\n1,no\n2,yes\n", True),
         ("a,b\nc,d\n", True),
@@ -143,12 +208,12 @@ def test_a_first_row_of_data_is_kept(saved, text, has_header):
 
 def test_no_header_and_names(saved):
     assert values(read_table(saved("a,b\nc,d\n"), header=False))["x1"] == ["b", "d"]
-    assert TableFile(saved(",a,a\n0,5,6\n")).names == ["x0", "a", "a.1"]
+    assert TableFile(saved(",a,a\n0,5,6\n")).names == ["Unnamed: 0", "a", "a.1"]
     assert values(read_table(saved("city\nNew York\nOslo\nRome\n")))["city"][0] == "New York"
 
 
 def test_encodings(saved):
-    text = "色泽,根蒂,好瓜\n" + "青绿,蜷缩,是\n乌黑,稍蜷,否\n" * 3
+    text = (DATA / "watermelon.csv").read_text("utf-8")
     assert read_table(saved(text.encode("gbk"))).equals(read_table(saved(text, "other.csv")))
     assert list(read_table(saved("é,b\nx,y\n".encode("cp850")), encoding="cp850")) == ["é", "b"]
     with pytest.raises(DataError, match="--encoding"):
@@ -174,7 +239,7 @@ def test_standard_input(monkeypatch):
         ("a,b\n" + "".join(f"{i}.5,x\n" for i in range(20)) + "1.O,x\n", "'a', row 20: '1.O'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
         (b"PK\x03\x04 cut short", "Excel workbook"),
-        (b"PAR1\x15 cut short", "as Parquet"),
+        (b"PAR1\x15 cut short", "cannot be read .Parquet"),
         (b"\xd0\xcf\x11\xe0\xa1", "old or locked Excel"),
     ],
 )
@@ -234,7 +299,7 @@ def test_batches_add_up_to_the_table(tmp_path, small_batches, frame, form):
     else:
         frame.to_parquet(path, partition_cols=["part"] if form == "folder" else None)
     table, shares = TableFile(path), []
-    batches = table.batches(["code", "x", "count", "part"], text=["code"])
+    batches = table.batches(["code", "x", "count", "part"], {"code": ["7"]})
     table.progress = shares.append
     assert len(list(batches)) > 5
     assert shares == sorted(shares) and shares[-1] == 1
@@ -242,7 +307,7 @@ def test_batches_add_up_to_the_table(tmp_path, small_batches, frame, form):
     assert values(pd.concat(batches)) == values(frame)
     assert list(pd.concat(batches).index) == list(range(300))
     assert sum(map(len, table.batches([]))) == 300
-    assert table.row(250, text=["code"])["code"].item() == "007"
+    assert table.row(250, known={"code": ["7"]})["code"].item() == "007"
     with pytest.raises(OptionError, match="from 0 to 299"):
         table.row(300, ["x"])
 
@@ -270,7 +335,7 @@ def test_what_pandas_writes_is_read_back_exactly(tmp_path_factory, rows, separat
     written = pd.DataFrame([(x, f"<{text}>", n) for x, text, n in rows], columns=["x", "t", "n"])
     path = tmp_path_factory.mktemp("tables") / "rows.csv"
     written.to_csv(path, sep=separator, index=False)
-    assert values(read_table(path, encoding="utf-8")) == values(written)
+    assert values(read_table(path, quotes=True)) == values(written)
 
 
 def test_find_column():
@@ -319,11 +384,11 @@ def test_the_corpus_reads_as_in_pandas_told_how(corpus, name, options):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["950", "1.200", "2.400", "800"], "row 1: the point in '1.200' may mark decimals or"),
-        (["", "950", "1,200"], "row 2: the comma in '1,200' may mark decimals or"),
-        (["5%", "7", "12%"], "row 1: the column mixes units, as '7' is not in %"),
-        (["$5", "€7", "£3"], r"row 1: the column mixes units, as '€7' is not in \$"),
-        (["$5", "", "7%"], "row 2: the column mixes units"),
+        (["950", "1.200", "2.400", "800"], "row 1: '1.200' may have decimals or"),
+        (["", "9.5", "1,25", "3.5"], "row 2: '1,25' lacks the decimal mark"),
+        (["5%", "7", "12%"], "row 1: '7' is not in %: the column mixes units"),
+        (["$5", "€7", "£3"], r"row 1: '€7' is not in \$"),
+        (["$5", "", "7%"], "row 2: '7%' is not in"),
     ],
 )
 def test_a_column_that_could_mean_two_things_is_refused(saved, cells, message):
@@ -333,8 +398,8 @@ def test_a_column_that_could_mean_two_things_is_refused(saved, cells, message):
             read()
 
 
-@pytest.mark.parametrize("text", ["a,b\n1.200,x\n950,y\n", "a;b\n1.200;0.5\n950;1\n"])
-def test_a_point_marks_decimals_where_the_file_shows_it(saved, text):
+@pytest.mark.parametrize("text", ["a,b\n1.200,x\n950,y\n", "a\tb\n1.200\t0,5\n950\t1,0\n"])
+def test_a_point_marks_decimals_without_semicolons(saved, text):
     assert values(read_table(saved(text)))["a"] == [1.2, 950]
 
 
@@ -343,5 +408,5 @@ def test_a_unit_holds_across_batches(saved, monkeypatch, early, late):
     monkeypatch.setattr(delimited, "BLOCK_LETTERS", 20)
     monkeypatch.setattr(reader, "TYPING_ROWS", 5)
     table = TableFile(saved("a,b\n" + f"{early},x\n" * 60 + f"{late},x\n" * 60))
-    with pytest.raises(DataError, match="row 60: the column mixes units"):
+    with pytest.raises(DataError, match=r"row 60: .* the column mixes units"):
         list(table.batches(["a"]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from treeviz.cli.common import Command, comma_list, emit, encoding_option
 from treeviz.cli.drawing import dpi_option, drawing_options, engine_option
-from treeviz.cli.tables import progress, table_options
+from treeviz.cli.tables import progress, say, table_options
 from treeviz.drawing.options import Options
 from treeviz.errors import DataError, OptionError, OutputError, listed
 from treeviz.model import Tree
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from treeviz.builder.examples import Examples
     from treeviz.builder.recipe import Recipe
+    from treeviz.sources.tables import ReadingOptions
 
 MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
 MOST_WORKINGS = 20
@@ -108,7 +109,7 @@ def command(
     weight: str | None,
     unpruned: bool,
     validation: str | None,
-    read_as: Any,
+    read_as: "ReadingOptions",
     drawing: dict[str, Any],
     dpi: float,
     engine: str | None,
@@ -121,20 +122,18 @@ def command(
     from treeviz.builder.examples import read_examples
     from treeviz.builder.growth import build
     from treeviz.builder.pruning import prune_on
-    from treeviz.sources.tables import TableFile, find_column, read_table
+    from treeviz.sources.tables import TableFile, find_column
 
     _check_output(output, table)
     Options(**drawing)  # a mistake in these should not wait for the tree to grow
-    file = TableFile(table, **read_as)
-    if file.encoding not in (None, "utf-8-sig"):
-        _say(f"Encoding: {file.encoding} (--encoding names another)")
+    file = TableFile(table, read_as)
     frame = file.read()
     target = find_column(frame.columns, target or "-1")
     weight = weight and find_column(frame.columns, weight)
     frame = _with_answers(frame, target, table)
     settings = {name: value for name, value in settings.items() if value is not None}
     recipe = _recipe(frame[target], task, settings | ({"confidence": None} if unpruned else {}))
-    features = _features(frame, [target, weight], ignore or [], keep or [])
+    features = _features(frame, [target, weight], ignore or [], keep or [], file.row_names)
     if categorical and categorical != ["all"]:
         coded = [find_column(frame.columns, name) for name in categorical]
     else:
@@ -152,24 +151,22 @@ def command(
     with progress("Growing the tree") as report:
         tree = build(examples, recipe, report)
     if tree.n_leaves == 1 and frame[target].nunique() > 1:
-        _say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
+        say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation:
-        text = {each.name: each.categories for each in tree.schema.features if each.categories}
-        rows = read_table(validation, **read_as, text=text)
+        known = {each.name: each.categories for each in tree.schema.features if each.categories}
+        rows = TableFile(validation, replace(read_as, skip_lines=(), keep_lines=())).read(
+            known=known
+        )
         rows = _with_answers(rows, find_column(rows.columns, target), validation)
         answers = rows[find_column(rows.columns, target)]
-        _say(f"Before pruning: {_score(tree, rows, answers, 'validation')}")
+        say(f"Before pruning: {_score(tree, rows, answers, 'validation')}")
         tree = prune_on(tree, rows, answers)
-        _say(f"After pruning: {_score(tree, rows, answers, 'validation')}")
-    _say(f"{recipe.method.name}: {_score(tree, frame, frame[target], 'training')}")
+        say(f"After pruning: {_score(tree, rows, answers, 'validation')}")
+    say(f"{recipe.method.name}: {_score(tree, frame, frame[target], 'training')}")
 
     if working or node is not None:
         _print_working(tree, examples, recipe, node)
     _write(tree, output, drawing, dpi=dpi, engine=engine)
-
-
-def _say(message: str) -> None:
-    click.echo(message, err=True)
 
 
 def _check_output(output: str | None, table: str) -> None:
@@ -187,7 +184,7 @@ def _with_answers(frame: "pd.DataFrame", target: str, path: str) -> "pd.DataFram
     if answered.empty:
         raise DataError(f"{path}: column {target!r} is empty. Name the target with --target.")
     if len(answered) < len(frame):
-        _say(f"Left out of {path}, with no {target}: {len(frame) - len(answered):,} of the rows")
+        say(f"Left out of {path}, with no {target}: {len(frame) - len(answered):,} of the rows")
     return answered
 
 
@@ -238,7 +235,11 @@ def _recipe(answers: "pd.Series", task: str | None, settings: dict[str, Any]) ->
 
 
 def _features(
-    frame: "pd.DataFrame", taken: Sequence[str | None], ignore: list[str], keep: list[str]
+    frame: "pd.DataFrame",
+    taken: Sequence[str | None],
+    ignore: list[str],
+    keep: list[str],
+    row_names: list[str],
 ) -> list[str]:
     from treeviz.sources.tables import find_column, identifier_columns
 
@@ -249,11 +250,12 @@ def _features(
     if not features:
         raise DataError(
             f"No column is left to predict {taken[0]!r} from. "
-            "Check the table's separators, and any --ignore."
+            "Give --separator if the columns are not told apart, or --ignore fewer."
         )
-    identifiers = [name for name in identifier_columns(frame[features]) if name not in keep]
+    found = {*row_names, *identifier_columns(frame[features])} - {*keep}
+    identifiers = [name for name in features if name in found]
     if 0 < len(identifiers) < len(features):
-        _say(f"Left out as identifiers: {listed(identifiers)} (--keep uses them)")
+        say(f"Left out as identifiers: {listed(identifiers)} (--keep uses them)")
         return [name for name in features if name not in identifiers]
     return features
 
@@ -261,13 +263,13 @@ def _features(
 def _say_what_was_read(examples: "Examples") -> None:
     name, classes = examples.target.name, examples.target.classes
     if classes is None:
-        _say(f"Target: {name!r}, regression")
+        say(f"Target: {name!r}, regression")
     else:
-        _say(f"Target: {name!r}, classification into {listed(classes)}")
+        say(f"Target: {name!r}, classification into {listed(classes)}")
     names = np.array([feature.name for feature in examples.schema.features], dtype=object)
     for kind, wanted in ("Numbers", examples.is_number), ("Categories", ~examples.is_number):
         if wanted.any():
-            _say(f"{kind}: {listed(names[wanted], 20)}")
+            say(f"{kind}: {listed(names[wanted], 20)}")
 
 
 def _why_unsplit(examples: "Examples", recipe: "Recipe", settings: dict[str, Any]) -> str:
@@ -311,7 +313,7 @@ def _print_working(tree: Tree, examples: "Examples", recipe: "Recipe", node: int
         path = Phrases(tree.schema, complete=False).sentence([*conditions_to(tree, each).values()])
         emit(f"Where {path}\n" * bool(path) + f"{table}\n\n", None)
     if node is None and len(inner) > MOST_WORKINGS:
-        _say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
+        say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
 
 
 def _write(tree: Tree, output: str | None, drawing: dict[str, Any], **saving: Any) -> None:

@@ -1,190 +1,228 @@
-"""What a column of cells means: numbers, truth values or text."""
+"""What a column of cells means: numbers, truth values or text. Each column is judged alone."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeviz.errors import DataError
+from treeviz.sources.tables.options import ReadingOptions
 
 Cells: TypeAlias = pa.ChunkedArray
-Kind = str  # "truth", "text", or for numbers their decimal mark and any unit, such as ",%"
+_fits = pc.match_substring_regex
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"}
 # These are real categories in a column of text.
 NO_NUMBER = MISSING | {"None", "none", "na", "NAN", "-", "--", "–", "—", ".", "？"}
+NO_NUMBER |= {"unknown", "Unknown", "missing", "Missing", "未知", "缺失"}
 NO_NUMBER |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 TRUTH = {"true", "True", "TRUE", "false", "False", "FALSE"}
+FEW_NUMBERS, MANY_NUMBERS = 5, 10
+OTHERWISE = "Name the value in --missing, or the column in --text."
+WHICH_MARK = "Give --decimal . or --decimal , or name the column in --text."
 
+STORED_POINT = "\u066b"  # in a number that a workbook stores: a decimal mark by any convention
 GAPS = " \u00a0\u202f'’"  # between thousands
-CURRENCY = "[$€£¥￥]"
-UNIT = f"(?P<unit>%|{CURRENCY})"
-STRAY_SHARE = 0.02
-MANY_NUMBERS = 10
+CURRENCY = (
+    "(?:[A-Z]{0,2}[$¢-¥฿₠-⃀＄￠￡￥￦]|[元円圓원]|kr|zł|Kč|Ft|Rs|Rp|руб"
+    "|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|HKD|SGD|KRW|BRL|MXN|SEK|NOK|DKK|PLN|RUB|ZAR)"
+)
 
 
 def _pattern(mark: str) -> str:
-    group = f"[{',' if mark == '.' else '.'}{GAPS}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
-    number = rf"({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
-    return rf"^[-+−]?(({CURRENCY}\s?-?)?{number}([{GAPS}]?(%|{CURRENCY}))?|(?i:inf|infinity))$"
+    group, point = f"[{',' if mark == '.' else '.'}{GAPS}]", f"[{mark}{STORED_POINT}]"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    bare, gap = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)", f"[{GAPS}]*"
+    before, after = f"(?:{CURRENCY}{gap})?", f"(?:{gap}(?:[%％]|{CURRENCY}))?"
+    forms = [
+        rf"[-+−]?(?:{bare}[eE][-+]?\d+|(?i:inf|infinity))",
+        rf"(?:[-+−]?{before}|{before}[-−]){bare}{after}",
+        rf"{before}\({before}{bare}{after}\){after}|{before}{bare}{after}-",  # negative
+        rf"{CURRENCY}{gap}-|-{gap}{CURRENCY}",  # zero
+    ]
+    return f"^(?:{'|'.join(forms)})$"
 
 
 NUMBER = {mark: _pattern(mark) for mark in ".,"}
+ANY_NUMBER = "|".join(NUMBER.values())
+
+
+@dataclass
+class ColumnReader:
+    """Decides from a sample what a column holds, and then reads every batch of it alike."""
+
+    name: str
+    options: ReadingOptions
+    separator: str | None  # the file's, if it is text
+    kind: str | None = None  # "numbers", "truth" or "text"
+    known: Collection[str] = ()  # a model's categories
+    mark: str | None = None  # of decimals; None until a cell shows it
+    unit: str = ""
+    _last: tuple[Cells, Cells | None] = None, None  # a sample is often all that is then read
+
+    def judge(self, sample: Cells) -> Self:
+        self.mark, present = self.options.decimal, sample
+        if self.kind != "text" and (self.options.missing or self._plain_numbers(sample) is None):
+            present = _narrow(self._without(sample, NO_NUMBER).drop_null())
+        is_plain = present is sample or self._plain_numbers(present) is not None
+        self.kind = self.kind or self._kind_of(sample, present, is_plain)
+        if self.kind == "numbers" and not is_plain:
+            self.unit = "".join(_units(present).drop_null()[:1].to_pylist())
+        if self.kind == "text":
+            words = [*self.known, *pc.unique(self.read(sample[:20_000])).drop_null()[:200].tolist()]
+            alike: dict[str, str] = {}
+            for word in words:
+                twin = alike.setdefault(normalize("NFKC", word).casefold().rstrip(".。"), word)
+                if twin != word and word not in self.known and len(words) < 200:
+                    self.options.tell(
+                        f"column {self.name!r}: {word!r} and {twin!r} stay two values"
+                    )
+        return self
+
+    def _kind_of(self, sample: Cells, present: Cells, is_plain: bool) -> str:
+        if _all(among(present[:1], TRUTH)) and _all(among(present, TRUTH)):
+            if self._without(sample, MISSING).null_count + len(present) < len(sample):
+                return "text"
+            return "truth" if len(present) else "numbers"
+        digits = present.filter(pc.ascii_is_decimal(present))
+        is_code = pc.and_(pc.starts_with(digits, "0"), pc.not_equal(digits, "0"))  # 007
+        doubts, flag = digits.filter(is_code), "--numbers"
+        if not is_plain:
+            spread = present.take([*range(0, len(present), len(present) // 999 + 1)])
+            if not _those(spread, r"\d|-"):
+                return "text"
+            values, counts = pc.value_counts(present).flatten()
+            fit = _fits(values, ANY_NUMBER)
+            share = pc.sum(counts.filter(fit), min_count=0).as_py() / len(present)
+            if share <= 0.5 and fit.true_count < max(MANY_NUMBERS, 2 * fit.false_count):
+                return "text"
+            # A few strays among many numbers are mistakes; "5more" after 2, 3 and 4 is not.
+            if share <= 0.9 and (fit.true_count < FEW_NUMBERS or fit.false_count > MANY_NUMBERS):
+                doubts, flag = values.filter(pc.invert(fit)), "--missing"
+            elif not self.mark and self.separator != ";" and self._are_lists(values):
+                doubts, flag = _those(values, ","), "--decimal"
+        if doubts:
+            self.options.tell(
+                f"column {self.name!r}: read as text, as it has '{doubts[0]}' (see {flag})"
+            )
+        return "text" if doubts else "numbers"
+
+    def _are_lists(self, values: Cells) -> bool:
+        """A survey's several answers, as in "1,3", look like decimals."""
+        lists = _those(values, r"^[1-9]\d?(,[1-9]\d?)+$").tolist()
+        if not lists or len(lists) < len(_those(values, ",")):
+            return False
+        answers = [list(map(int, each.split(","))) for each in lists]
+        if len(values) >= MANY_NUMBERS and any(each != sorted({*each}) for each in answers):
+            return False
+        if self.separator in (",", None) and len(_those(values, r"^\d+,\d+$")) < len(values):
+            return True
+        raise DataError(
+            f"column {self.name!r}: {lists[0]!r} may be a number or a list. {WHICH_MARK}"
+        )
+
+    def read(self, cells: Cells, first: int = 0) -> Cells:
+        """``first`` is the first cell's row, for messages."""
+
+        def require(fits: Cells, cause: str, remedy: str = OTHERWISE) -> None:
+            if (row := pc.index(pc.or_kleene(cells.is_null(), fits), False).as_py()) >= 0:
+                cell = cells[row].as_py()[:60].replace(STORED_POINT, ".")
+                raise DataError(
+                    f"column {self.name!r}, row {first + row}: {cell!r} {cause}. {remedy}"
+                )
+
+        if self.kind == "text":
+            return self._without(self._spelled(cells), MISSING)
+        if self.kind == "truth":
+            require(among(cells := self._without(cells, NO_NUMBER), TRUTH), "is not true or false")
+            return cells.cast(pa.bool_())
+        if self.options.missing or (numbers := self._plain_numbers(cells)) is None:
+            numbers = self._plain_numbers(cells := self._without(cells, NO_NUMBER))
+        if numbers is None:
+            require(_fits(cells := _narrow(cells), ANY_NUMBER), "is not a number")
+        elif not self.mark and not self.unit and self.separator != ";":
+            self.mark = None if _all(pc.equal(pc.floor(numbers), numbers)) else "."
+            return numbers
+        if not self.mark and (marked := _those(cells, "[.,]")):
+            self.mark = self._decimal_mark(marked)
+            require(
+                _fits(cells, "" if self.mark else "^[^.,]*$"),
+                "may have decimals or thousands",
+                WHICH_MARK,
+            )
+        if numbers is not None and self.mark != "," and self.unit != "%":
+            return numbers
+        mark = self.mark or "."
+        require(
+            _fits(cells, NUMBER[mark]),
+            f"lacks the decimal mark {mark!r}",
+            WHICH_MARK,
+        )
+        # A bare 7 among dollars is $7, but among percentages it may be 7% or 700%.
+        alike = pc.fill_null(pc.equal(_units(cells), self.unit), self.unit != "%")
+        is_zero = _fits(cells, "^[^1-9]*$")
+        require(
+            pc.or_(alike, is_zero),
+            f"is not {f'in {self.unit}' if self.unit else 'bare'}: the column mixes units",
+        )
+        return _converted(cells, mark)
+
+    def _decimal_mark(self, marked: Cells) -> str | None:
+        for part in marked[:200], marked:
+            points, commas = (len(_those(part, NUMBER[mark])) for mark in ".,")
+            if points != commas or points < len(part):
+                return "." if points >= commas else ","
+        # All are like 1,234 or 1.234. Semicolons go with decimal commas, and prices have cents.
+        has_comma, is_money = bool(_those(marked, ",")), self.unit not in ("", "%")
+        if self.separator == ";":
+            return "," if has_comma and not is_money else None
+        return "." if (has_comma and self.separator == ",") or has_comma == is_money else None
+
+    def _plain_numbers(self, cells: Cells) -> Cells | None:
+        """The usual case, at a tenth of the cost of matching patterns."""
+        if self._last[0] is not cells:
+            self._last = cells, None
+            with suppress(pa.ArrowInvalid):
+                cells[:100].cast(pa.float64())  # a cast that fails on every cell is slow
+                self._last = cells, cells.cast(pa.float64())
+        return self._last[1]
+
+    def _without(self, cells: Cells, usual: set[str]) -> Cells:
+        spared = {*self.options.not_missing, *map(_tidy, self.known)}
+        return without(cells, (usual - spared) | {*self.options.missing})
+
+    def _spelled(self, cells: Cells) -> Cells:
+        """Text as the model spells it, or else with composed accents and ordinary spaces."""
+        cells = cells if self.separator else pc.replace_substring(cells, STORED_POINT, ".")
+        own = {_tidy(each): each for each in self.known} | {each: each for each in self.known}
+        if len(own) == len(self.known) and _all(pc.string_is_ascii(cells)):
+            return cells
+        words = pc.unique(cells)
+        spelled = [own.get(word) or own.get(_tidy(word), _tidy(word)) for word in words.tolist()]
+        return pc.take(pa.array(spelled), pc.index_in(cells, words))
+
+
+def is_number(cell: str) -> bool:
+    is_plain = re.fullmatch(r"-?\d+\.?\d*", cell)  # the whole pattern is slow to compile
+    return bool(is_plain or (re.search(r"\d|-", cell) and re.match(ANY_NUMBER, cell)))
 
 
 def without(cells: Cells, words: Collection[str]) -> Cells:
     """Null in place of these words."""
-    found = _among(cells, words)
+    found = among(cells.cast(pa.string()), words)
     return pc.if_else(found, None, cells) if pc.any(found).as_py() else cells
 
 
-def _among(cells: Cells, words: Collection[str]) -> Cells:
-    return pc.is_in(cells, pa.array(words, pa.string()))
-
-
-def _matching(cells: Cells, pattern: str) -> int:
-    return int(pc.sum(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
-
-
-def _narrow(cells: Cells) -> Cells:
-    """Chinese keyboards can type digits at full width."""
-    return pc.utf8_normalize(cells, "NFKC") if _matching(cells, "[０-９]") else cells
-
-
-def _plain_numbers(cells: Cells) -> Cells | None:
-    """The usual case, at a tenth of the cost of matching patterns."""
-    try:
-        cells[:100].cast(pa.float64())  # a cast that fails on every cell is slow
-        return cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-
-
-def marks_that_fit(cells: Cells) -> str:
-    """The decimal marks under which most cells are numbers: one, both or none."""
-    present = _narrow(without(cells, NO_NUMBER).drop_null())
-    counts = {mark: _matching(present, pattern) for mark, pattern in NUMBER.items()}
-    most = max(counts.values())
-    strays = len(present) - most
-    # A few strays among many different numbers are mistakes; "5more" after 2, 3, 4 is not.
-    if strays > max(1, STRAY_SHARE * len(present)):
-        return ""
-    if strays and pc.count_distinct(present).as_py() - strays < MANY_NUMBERS:
-        return ""
-    return "".join(mark for mark, count in counts.items() if count == most)
-
-
-def kind_of(cells: Cells, place: str, usual_mark: Callable[[], str | None]) -> Kind:
-    """``usual_mark`` settles 1,234 and 1.234 by what the rest of the file does."""
-    is_plain = _plain_numbers(cells) is not None
-    present = cells if is_plain else without(cells, NO_NUMBER).drop_null()
-    if not len(present):
-        return "." if without(cells, MISSING).null_count == len(cells) else "text"
-    if present[0].as_py() in TRUTH and pc.all(_among(present, TRUTH)).as_py():
-        return (
-            "truth" if without(cells, MISSING).null_count + len(present) == len(cells) else "text"
-        )
-    if _has_codes(present):
-        return "text"
-    if (is_plain or _plain_numbers(present) is not None) and _is_pointed(present, usual_mark):
-        return "."
-    if not pc.any(pc.match_substring_regex(present[:1000], "[0-9０-９]")).as_py():
-        return "text"
-    marks = marks_that_fit(present)
-    if len(marks) == 2:
-        marks = _settle(cells, place, usual_mark)
-    if not marks:
-        return "text"
-    return marks + "".join(_units(_narrow(present)).drop_null()[:1].to_pylist())
-
-
-def _units(cells: Cells) -> Cells:
-    """Each cell's sign of percent or currency; null if it has none."""
-    return pc.replace_substring(pc.struct_field(pc.extract_regex(cells, UNIT), 0), "￥", "¥")
-
-
-def require_clear_points(cells: Cells, place: str) -> None:
-    """For a file in which 1.200 is as likely to be twelve hundred."""
-    row = pc.index(pc.match_substring_regex(cells, r"\d\.\d"), True).as_py()
-    if row >= 0 and len(marks_that_fit(cells)) == 2:
-        raise DataError(
-            f"{place}, row {row}: the point in {cells[row].as_py()!r} may mark decimals or "
-            "thousands. Save the file without thousands separators, and with commas between cells."
-        )
-
-
-def _has_codes(cells: Cells) -> bool:
-    """007 is a name, not seven."""
-    digits = cells.filter(pc.ascii_is_decimal(cells))
-    return bool(_matching(digits.filter(pc.starts_with(digits, "0")), "^0."))
-
-
-def _is_pointed(numbers: Cells, usual_mark: Callable[[], str | None]) -> bool:
-    """Whether a point in these numbers surely marks decimals."""
-    pointed = [cell for cell in numbers[:100].to_pylist() if "." in cell]
-    may_group = pointed and all(cell[-4:-3] == "." and cell[0] != "0" for cell in pointed)
-    return not may_group or usual_mark() != ","
-
-
-def _settle(cells: Cells, place: str, usual_mark: Callable[[], str | None]) -> str:
-    if not _matching(cells, "[.,]"):
-        return "."
-    mark, row = usual_mark(), pc.index(pc.match_substring_regex(cells, ","), True).as_py()
-    if mark is None and row >= 0:
-        raise DataError(
-            f"{place}, row {row}: the comma in {cells[row].as_py()!r} may mark decimals or "
-            "thousands. Save the column with decimal points and without thousands separators."
-        )
-    return mark or "."
-
-
-def typed(cells: Cells, kind: Kind, place: str, first: int = 0) -> Cells:
-    """The cells as values of this kind. ``first`` is the first one's row, for messages."""
-    if kind == "text":
-        return without(cells, MISSING)
-    if kind == "." and (numbers := _plain_numbers(cells)) is not None:
-        return numbers
-    cells = without(cells, NO_NUMBER)
-    if kind == "truth":
-        _require(cells, _among(cells, TRUTH), "true or false", place, first)
-        return cells.cast(pa.bool_())
-    if kind == "." and (numbers := _plain_numbers(cells)) is not None:
-        return numbers
-    cells = _narrow(cells)
-    mark, unit = kind[0], kind[1:]
-    _require(cells, pc.match_substring_regex(cells, NUMBER[mark]), "a number", place, first)
-    _require_unit(cells, unit, place, first)
-    noise = f"[{',' if mark == '.' else '.'}{GAPS}]|{CURRENCY}"
-    bare = pc.replace_substring_regex(cells, noise, "")
-    for old, new in (",", "."), ("−", "-"), ("%", "e-2"):
-        bare = pc.replace_substring(bare, old, new)
-    try:
-        return bare.cast(pa.float64())
-    except pa.ArrowInvalid as error:
-        raise DataError(f"{place}: {error}. Write it as a plain number.") from None
-
-
-def _require(cells: Cells, fits: Cells, what: str, place: str, first: int) -> None:
-    row = pc.index(pc.or_kleene(cells.is_null(), fits), False).as_py()
-    if row >= 0:
-        raise DataError(
-            f"{place}, row {first + row}: {cells[row].as_py()[:60]!r} is not {what}, unlike the "
-            "rest of the column. Correct the value, or leave it empty if it is missing."
-        )
-
-
-def _require_unit(cells: Cells, unit: str, place: str, first: int) -> None:
-    """A bare 7 among dollars is $7, but among percentages it may be 7% or 700%."""
-    differs = pc.fill_null(pc.not_equal(_units(cells), unit), unit == "%")
-    row = pc.index(pc.and_(differs, pc.match_substring_regex(cells, "[1-9]")), True).as_py()
-    if row >= 0:
-        raise DataError(
-            f"{place}, row {first + row}: the column mixes units, as {cells[row].as_py()[:60]!r} "
-            f"is not {f'in {unit}' if unit else 'a bare number'}. Write all its values in one unit."
-        )
+def amounts(words: Sequence[str]) -> Any:
+    """An array of whichever words are numbers, with NaN for the others."""
+    cells = pa.chunked_array([words])
+    mark = max(NUMBER, key=lambda each: len(_those(cells, NUMBER[each])))
+    return _converted(pc.if_else(_fits(cells, NUMBER[mark]), cells, None), mark).to_numpy()
 
 
 def whole_if_possible(cells: Cells, numbers: Cells) -> Cells:
@@ -196,11 +234,41 @@ def whole_if_possible(cells: Cells, numbers: Cells) -> Cells:
     return numbers
 
 
-def as_categories(cells: Cells, known: Collection[object]) -> Cells:
-    """Text, spelled as a model spells it, even if that is ``?`` or has spaces around it."""
-    spelling = {each.strip(): each for each in known if isinstance(each, str)}
-    cells = without(cells, MISSING - set(spelling))
-    for trimmed, own in spelling.items():
-        if trimmed not in known:
-            cells = pc.if_else(pc.equal(cells, trimmed), own, cells)
-    return cells
+def _converted(cells: Cells, mark: str) -> Cells:
+    """Cells that all fit the pattern of a number."""
+    noise = f"[{',' if mark == '.' else '.'}{GAPS}()]|{CURRENCY}|^[-+−]|-$"
+    bare = pc.replace_substring_regex(pc.replace_substring_regex(cells, noise, ""), "^[-−]", "")
+    bare = pc.replace_substring_regex(bare, f"[,{STORED_POINT}]", ".")
+    bare = pc.replace_substring_regex(bare, "[%％]+", "e-2")
+    is_zero = pc.equal(bare, "")
+    numbers = pc.if_else(is_zero, "0", bare).cast(pa.float64())
+    is_negative = pc.and_not(_fits(cells, r"^\D*[-−(]|-$"), is_zero)
+    return pc.if_else(is_negative, pc.negate(numbers), numbers)
+
+
+def _units(cells: Cells) -> Cells:
+    """Each cell's sign of percent or currency; null if it has none."""
+    units = pc.struct_field(pc.extract_regex(cells, f"(?P<unit>[%％]|{CURRENCY})"), 0)
+    return pc.utf8_normalize(units, "NFKC")
+
+
+def _narrow(cells: Cells) -> Cells:
+    """Chinese keyboards can type digits at full width."""
+    is_wide = not _all(pc.string_is_ascii(cells)) and _those(cells, "[０-９]")
+    return pc.utf8_normalize(cells, "NFKC") if is_wide else cells
+
+
+def _tidy(word: str) -> str:
+    return normalize("NFC", word).replace("\u00a0", " ").replace("\r\n", "\n").strip()
+
+
+def among(cells: Cells, words: Collection[str]) -> Cells:
+    return pc.is_in(cells, pa.array(words, pa.string()))
+
+
+def _all(flags: Cells) -> bool:
+    return bool(pc.all(flags, min_count=0).as_py())
+
+
+def _those(cells: Cells, pattern: str) -> Cells:
+    return cells.filter(_fits(cells, pattern))

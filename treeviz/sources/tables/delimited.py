@@ -1,174 +1,142 @@
-"""Text with a separator between its cells."""
+"""Text with a separator between its cells. Arrow parses it, a block of lines at a time."""
 
-import codecs
-import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any, BinaryIO, TextIO
+import re
+from collections import Counter
+from collections.abc import Iterator
+from math import inf
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv
 
 from treeviz.errors import DataError
-from treeviz.sources.decoding import encoding_of
-from treeviz.sources.tables.layout import (
-    HEAD_ROWS,
-    Numbered,
-    body,
-    find_layout,
-    gathered,
-    usual_width,
-)
+from treeviz.sources.decoding import NAME_IT, encoding_of, unpacked
+from treeviz.sources.tables.layout import HEAD_ROWS, Block, Row
+from treeviz.sources.tables.options import ReadingOptions
 
 # Where several fit, the first wins: decimal commas can make a comma fit by chance.
 SEPARATORS = "\t;|,，； "
+STAND_IN = "\x1f"  # for a separator that Arrow cannot take, or for none
 HEAD_BYTES = 200_000
 BLOCK_LETTERS = 4_000_000
-END = "\uffff"  # a last line that only an unclosed quote can swallow
+LONGEST_ROW = 4_000_000
 
 
 class Delimited:
-    def __init__(
-        self, path: str, opened: Callable[[], BinaryIO], header: bool, encoding: str | None
-    ) -> None:
-        self._path, self._opened = path, opened
-        with opened() as stream:
-            self._size = stream.seek(0, io.SEEK_END)
-            stream.seek(0)
-            self.encoding = _encoding(stream.read(HEAD_BYTES), encoding, path)
-        with opened() as stream:
-            lines = list(islice(filter(str.strip, self._lines(stream)), HEAD_ROWS))
-        self.separator = max(SEPARATORS, key=lambda each: _fit(lines, each))
-        with opened() as stream:
-            self.layout = find_layout(list(islice(self._rows(stream), HEAD_ROWS)), header, path)
-        self._is_plain = self.separator in "\t;|," and f'{self.separator} "' not in "".join(lines)
+    def __init__(self, file: Path | bytes, options: ReadingOptions) -> None:
+        self._file, self._quotes = file, options.quotes
+        with unpacked(file) as (stream, _):
+            head = stream.read(HEAD_BYTES)
+        if len(head) == HEAD_BYTES and b"\0" not in head:  # it may end in the middle of a letter
+            head = head.rstrip(bytes(range(0x30, 0x100)))
+        self._encoding = encoding_of(head, options.encoding)
+        if not (options.encoding or self._encoding.startswith("utf")):
+            options.tell(f"Encoding: {self._encoding} (--encoding names another)")
+        lines = next(self._texts(HEAD_BYTES), ("", 1))[0].split("\n")[:HEAD_ROWS]
+        hint = re.fullmatch(r'"?sep=([^"])\W*', lines[0])  # Excel's
+        lines = [line for at, line in enumerate(lines, 1) if at not in options.skip_lines]
+        lines = [line for line in lines[bool(hint) :] if line.strip()]
+        sample = "\n".join([line for line in lines if line[0] != "#"] or lines) + "\n"
+        stated = options.separator or (hint and hint[1])
+        tried = stated or [sign for sign in SEPARATORS if sign in sample]
+        fits = {separator: self._fit(sample, separator) for separator in tried}
+        fits[STAND_IN] = -inf if stated else 0.2, 1  # a single column
+        self.separator = max(fits, key=lambda each: fits[each][0])
+        self._width = fits[self.separator][1]
 
-    def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
-        """Trimmed cells, each batch with the share of the file that is read by its end.
+    def _fit(self, sample: str, separator: str) -> tuple[float, int]:
+        """The share of the rows that this separator cuts into as many cells, and that number."""
+        singles, cut = self._parsed(*self._plain(sample, separator), 1)
+        if 3 * len(cut) < len(singles) or not cut:
+            return 0, 1
+        count, width = max((n, w) for w, n in Counter(row.actual_columns for row in cut).items())
+        titles = cut[0].number - 1
+        share = count / (len(singles) + len(cut) - titles) - 0.01 * titles
+        # Spaces also stand between words, so they must fit better than any other sign.
+        return share * (0.35 if separator == " " else 1), width
 
-        Arrow reads as far as the file is regular. Python's slower reader, which forgives more
-        and knows its line numbers, takes over from there.
-        """
-        done = 0
-        if self._is_plain:
+    def _texts(self, size: int) -> Iterator[tuple[str, float]]:
+        """Whole lines, many at a time, with the share of the file that is read."""
+        with unpacked(self._file) as (stream, share), io.TextIOWrapper(stream, self._encoding) as f:
             try:
-                for batch, share in self._regular_batches(columns):
-                    done += len(batch)
-                    yield batch, share
-                return
-            except (pa.ArrowInvalid, UnicodeError):
-                pass
-        with self._opened() as stream:
-            rows = islice(body(self._rows(stream), self.layout, self._path), done, None)
-            for batch in gathered(rows, self.layout):
-                yield batch.select(columns), stream.tell() / self._size
+                while text := f.read(size) + (rest := f.readline(LONGEST_ROW)):
+                    if "\0" in text or len(rest) == LONGEST_ROW:
+                        raise UnicodeError("it holds a NUL, or an endless line")
+                    text = text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a file so
+                    yield text if text.endswith("\n") else text + "\n", share()
+            except UnicodeError as error:
+                cause = getattr(error, "reason", error)
+                raise DataError(f"It is not text in {self._encoding}: {cause}. {NAME_IT}") from None
 
-    def _regular_batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
-        names, header = self.layout.names, self.layout.header
-        reading = pyarrow.csv.ReadOptions(
-            column_names=names, block_size=8 * BLOCK_LETTERS, use_threads=False
-        )
-        parsing = pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True)
-        as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
-        with io.TextIOWrapper(stream := self._opened(), self.encoding, newline="") as text:
-            for _ in range(self.layout.first_line - 1):
-                text.readline()
-            for block in _blocks(text):
-                batch = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, as_text)
-                for unwanted in *header, [""] * len(names):
-                    batch = _without_row(batch, unwanted)
-                cells = {name: pc.utf8_trim_whitespace(batch[name]) for name in columns}
-                yield pa.table(cells) if cells else batch.select([]), stream.tell() / self._size
+    def _plain(self, text: str, separator: str) -> tuple[str, str]:
+        """The text with one ASCII sign between cells and no space before a quote, and that sign."""
+        sign = separator if separator.isascii() and separator != " " else STAND_IN
+        between = re.escape(separator)
+        if separator == " ":
+            text, between = "\n".join(map(str.strip, text.split("\n"))), "[ \t\u3000]+"
+        if self._quotes is False or '"' not in text:
+            return text if sign == separator else re.sub(between, sign, text), sign
+        if sign != separator or (" " in text and ' "' in text):  # one letter is found faster
+            cell = rf'(?m)(?:({between})|^) *("(?:[^"]|"")*+"?)?'
+            text = re.sub(cell, lambda found: sign * bool(found[1]) + (found[2] or ""), text)
+        return text, sign
 
-    def _lines(self, stream: BinaryIO) -> Iterator[str]:
-        text = io.TextIOWrapper(stream, self.encoding, newline="")
-        try:
-            for line in text:
-                if "\0" in line:
-                    raise UnicodeError
-                yield line.rstrip("\x1a")  # DOS ends a file so
-        except UnicodeError:
+    def _parsed(self, text: str, sign: str, width: int) -> tuple[pa.Table, list[Any]]:
+        """The rows of this width, and Arrow's records of the others."""
+        names, data, odd = list(map(str, range(width))), text.encode(), list[Any]()
+        reading = csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
+        parsing = csv.ParseOptions(delimiter=sign, newlines_in_values=True)
+        parsing.quote_char = self._quotes is not False and '"'
+        parsing.ignore_empty_lines = False  # so that lines can be counted
+        parsing.invalid_row_handler = lambda row: odd.append(row) or "skip"  # type: ignore[func-returns-value]
+        as_text = csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False)
+        return csv.read_csv(pa.BufferReader(data), reading, parsing, as_text), odd
+
+    def blocks(self) -> Iterator[Block]:
+        first, unfinished = 1, ""
+        for text, share in self._texts(BLOCK_LETTERS):
+            # The last row is the empty line added here, unless an open quote swallows it.
+            plain, sign = self._plain((text := unfinished + text) + "\n", self.separator)
+            table, odd = self._parsed(plain, sign, self._width)
+            spans = np.ones(len(table) + len(odd), int)  # the lines of each row
+            fits = np.delete(np.arange(len(spans)), at := [row.number - 1 for row in odd])
+            if '"' in plain and len(spans) != plain.count("\n"):
+                spans[fits] += sum(pc.count_substring(c, "\n").to_numpy() for c in table.columns)
+                spans[at] = [row.text.count("\n") + 1 + (row.number == len(spans)) for row in odd]
+                self._check_quotes(plain.split("\n"), sign, spans, first)
+            lines = first + np.cumsum(spans) - spans
+            others = {
+                int(lines[r.number - 1]): self._cells(r, sign) for r in odd if r.number < len(spans)
+            }
+            yield Block(
+                table.append_column("line", [lines[fits]])[: (fits < len(spans) - 1).sum()],
+                others,
+                share,
+            )
+            unfinished = "" if spans[-1] == 1 else text.split("\n", lines[-1] - first)[-1]
+            first = lines[-1]
+            if len(unfinished) > LONGEST_ROW:
+                break
+        if unfinished:
             raise DataError(
-                f"{self._path}: the file is not text in {self.encoding.removesuffix('-sig')}. "
-                "Give a CSV, TSV, .xlsx or Parquet file, or name its encoding with --encoding."
-            ) from None
-        finally:
-            if not stream.closed:
-                text.detach()
+                f"line {first}: a quote is never closed. --no-quotes makes it a letter."
+            )
 
-    def _rows(self, stream: BinaryIO) -> Iterator[Numbered]:
-        """Every row that is not empty."""
-        reader = _split(chain(self._lines(stream), ["\n", END]), self.separator)
-        line = 1
-        try:
-            for row in reader:
-                if row == [END]:
-                    return
-                if row and row[-1].endswith(END):
-                    break
-                if any(cells := [cell.strip() for cell in row]):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error:
-            pass
-        raise DataError(
-            f"{self._path}, line {line}: a quote is never closed, or a cell has more than "
-            f"{csv.field_size_limit():,} characters. Close the quote, or remove it."
-        )
+    def _cells(self, odd: Any, sign: str) -> Row:
+        if '"' not in odd.text:
+            return list(odd.text.split(sign))
+        return [c[0].as_py() for c in self._parsed(odd.text + "\n", sign, odd.actual_columns)[0]]
 
-
-def _encoding(head: bytes, given: str | None, path: str) -> str:
-    name = codecs.lookup(
-        encoding_of(
-            head[: head.rfind(b"\n") + 1]
-            if len(head) == HEAD_BYTES and b"\0" not in head
-            else head,
-            given,
-        )
-    ).name
-    return "utf-8-sig" if name == "utf-8" else name
-
-
-def _split(lines: Iterable[str], separator: str) -> Any:
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ").replace("\u3000", " ") for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _fit(lines: list[str], separator: str) -> float:
-    """The share of the rows that this separator cuts into the same number of cells."""
-    try:
-        rows = list(_split((line for line in lines if line[0] != "#"), separator))
-    except csv.Error:
-        return 0
-    width, count = usual_width(rows)
-    if width < 2:
-        return 0.1 * (separator == "\t")  # a single column
-    start = next(at for at, row in enumerate(rows) if len(row) > 1)
-    share = count / (len(rows) - start) - 0.01 * start
-    # Spaces also stand between words, so they must fit better than any other sign.
-    return share - 0.45 * (separator == " ")
-
-
-def _blocks(text: TextIO) -> Iterator[bytes]:
-    """Whole rows, many at a time."""
-    while block := text.read(BLOCK_LETTERS) + text.readline():
-        quotes = block.count('"') if '"' in block else 0
-        lines = [block]
-        while quotes % 2 and len(lines) < HEAD_ROWS:  # a cell may hold line breaks
-            lines.append(text.readline())
-            quotes += lines[-1].count('"')
-        if quotes % 2 or "\0" in block or "\x1a" in block:
-            raise pa.ArrowInvalid("not regular")
-        yield "".join(lines).encode()
-
-
-def _without_row(batch: pa.Table, unwanted: list[str]) -> pa.Table:
-    same = pa.scalar(True)
-    for column, cell in zip(batch.columns, unwanted, strict=True):
-        same = pc.and_(same, pc.equal(pc.utf8_trim_whitespace(column), cell))
-        if not pc.any(same).as_py():
-            return batch
-    return batch.filter(pc.invert(same))
+    def _check_quotes(self, lines: list[str], sign: str, spans: Any, first: int) -> None:
+        """Two stray quotes make one cell of all the rows between them."""
+        for end, span in np.column_stack([np.cumsum(spans), spans])[:-1][spans[:-1] > 1].tolist():
+            rows = sum(line.count(sign) == self._width - 1 for line in lines[end - span : end])
+            if self._quotes is None and 3 * rows > 2 * sum(map(bool, lines[end - span : end])):
+                raise DataError(
+                    f"line {first + end - span}: a quote joins {span} lines that look like rows. "
+                    "Give --no-quotes if they are rows, or --quotes if they are not."
+                )

@@ -1,142 +1,244 @@
-"""Where the table lies among a sheet's rows, and what its columns are called."""
+"""Where the table lies among the lines of a file or a sheet, and what its columns are called."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from treeviz.errors import DataError
-from treeviz.sources.tables.cells import NO_NUMBER, NUMBER
+from treeviz.sources.tables.cells import NO_NUMBER, STORED_POINT, Cells, among, amounts, is_number
+from treeviz.sources.tables.options import ReadingOptions
 
 Row = list[str]
-Numbered = tuple[int, Row]  # with its line in the file, from 1
 
 HEAD_ROWS = 200
-BATCH_CELLS = 500_000
-_NUMBER = re.compile("|".join(NUMBER.values()))
+FOOT_ROWS = 30
+SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計"]
+TOTAL = re.compile(
+    r"(?i)((grand )?total[se]?|sum|summe|gesamt|average|mean|[合总總共] *[计計]|平均值?|합계)\W*"
+)
+LABEL = re.compile(r"# |\* ?\w|```|sep=|[^\d:：]+(:(\s|$)|：)")  # such as "Source: a survey"
 
 
-@dataclass(frozen=True)
+class Block(NamedTuple):
+    table: pa.Table  # columns of text, then each row's "line"
+    odd: dict[int, Row]  # the rows that have another number of cells, by line
+    share: float  # of the file, read by the block's end
+
+
 class Layout:
-    names: list[str]
-    header: list[Row]  # as written: the names, then any units; empty if there is none
-    first_line: int  # of the header, or else of the data
+    def __init__(self, blocks: Callable[[], Iterator[Block]], options: ReadingOptions) -> None:
+        self._blocks, self._options = blocks, options
+        table, odd, _ = first = next(rest := blocks(), Block(pa.table({"line": []}), {}, 1))
+        self._begun = [chain([first], rest)]  # the first pass goes on from here
+        rows = _rows(table[:HEAD_ROWS]) | {n: [*map(str.strip, row)] for n, row in odd.items()}
+        lines = sorted(n for n in rows if any(rows[n]) and n not in options.skip_lines)
+        if not lines:
+            raise DataError("The file is empty. Give a table with a line for each row.")
+        used = [at for at, cells in enumerate(table.columns[:-1]) if not _blank(cells).all()] or [0]
+        self._span, self._width = slice(used[0], used[-1] + 1), used[-1] + 1 - used[0]
+        head = [(rows[line] + [""] * table.num_columns)[self._span] for line in lines[:HEAD_ROWS]]
+        while lines[0] not in options.keep_lines and _is_title(head[0], head[1:]):
+            self._tell_skipped([lines.pop(0)], "a title")
+            del head[0]
+        line, top, self._head = lines[0], head[0], dict(zip(lines[1:], head[1:], strict=False))
+        self.has_header = (
+            _likeness(top, head[1:]) <= 0 if options.header is None else options.header
+        )
+        if options.header is None and (not self.has_header or any(map(is_number, top))):
+            taken = "the names (see --no-header)" if self.has_header else "a row (see --header)"
+            options.tell(f"line {line}: taken as {taken}")
+        if totals := [n for n, row in [*self._head.items()][:-3] if TOTAL.fullmatch(row[0])]:
+            word = self._head[totals[0]][0]
+            options.tell(f"line {totals[0]}: {word!r} is kept as a row (see --skip-lines)")
+        self._repeats, self._first_line = [top] * self.has_header, line + self.has_header
+        self.names = _distinct(top) if self.has_header else [f"x{at}" for at in range(len(top))]
+        if len(rows[line]) == used[-1] and len({row[0] for row in head}) == len(head):
+            self.names = (
+                _distinct(["", *top[:-1]]) if self.has_header else self.names
+            )  # R's row names
+        elif len(rows[line]) <= used[-1] or any(rows[line][used[-1] + 1 :]):
+            self._refuse(line, rows[line])
+        if self.has_header and head[1:] and _is_units(head[1], head[2:]):
+            self._repeats.append(head[1])
 
-    @property
-    def width(self) -> int:
-        return len(self.names)
+    def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
+        """The rows of data as trimmed text, each batch with the share of the file that is read."""
+        for table, share in self._body():
+            own = dict(zip(self.names, table.columns[self._span], strict=True))
+            cells = {name: pc.utf8_trim_whitespace(own[name]) for name in columns}
+            yield pa.table(cells) if cells else table.select([]), share
+
+    def _body(self) -> Iterator[tuple[pa.Table, float]]:
+        """The last rows of each block wait for the next, as they may be notes at the foot."""
+        held, strays = list[pa.Table](), dict[int, Row]()
+        for table, odd, share in self._begun.pop() if self._begun else self._blocks():
+            table = pa.concat_tables([*held, self._cleared(table)])
+            odd = {
+                n: row for n, row in odd.items() if n >= self._first_line and "".join(row).strip()
+            }
+            self._tell_skipped(notes := [n for n in odd if odd[n][0].startswith("#")], "a comment")
+            strays |= {n: odd[n] for n in odd.keys() - {*notes, *self._options.skip_lines}}
+            held = [table[(cut := max(0, len(table) - FOOT_ROWS)) :]]
+            if strays and (
+                len(strays) > FOOT_ROWS
+                or min(strays) < table["line"][:cut].to_numpy().max(initial=0)
+            ):
+                self._refuse(*min(strays.items()))
+            yield table[:cut], share
+        foot = {line: row[self._span] for line, row in _rows(held[0]).items()} | strays
+        for line in sorted(foot, reverse=True):
+            if line in self._options.keep_lines or not self._is_footer(
+                line, foot[line], line in strays
+            ):
+                break
+            self._tell_skipped([line], "a note or totals")
+            del foot[line]
+        for line in sorted(strays.keys() & foot):
+            self._refuse(line, strays[line])
+        yield held[0][: len(foot)], 1
+
+    def _cleared(self, table: pa.Table) -> pa.Table:
+        """Without what is no row, wherever it stands."""
+        lines, cells = table["line"].to_numpy(), table.columns[self._span]
+        unwanted = (lines < self._first_line) | np.isin(lines, list(self._options.skip_lines))
+        for margin in *table.columns[: self._span.start], *table.columns[self._span.stop : -1]:
+            for at in np.flatnonzero(~_blank(margin) & ~unwanted)[:1]:
+                self._refuse(*_rows(table[at : at + 1]).popitem())
+        for cause, found in [
+            ("empty", _equal(cells, [""] * self._width)),
+            *(("names or units", _equal(cells, row)) for row in self._repeats),
+            ("subtotals", np.array(among(cells[0], SUBTOTALS), bool)),
+        ]:
+            found &= ~unwanted & ~np.isin(lines, list(self._options.keep_lines))
+            self._tell_skipped(lines[found], cause)
+            unwanted |= found
+        return table.filter(~unwanted) if unwanted.any() else table
+
+    def _is_footer(self, line: int, row: Row, is_odd: bool) -> bool:
+        """Whether the last row is a remark or totals, and not a row with gaps."""
+        at, cell = next(((at, cell) for at, cell in enumerate(row) if cell.strip()), (0, ""))
+        others = [each for at, each in self._head.items() if at != line]
+        column = _values(others, min(at, self._width - 1))
+        if is_number(cell) or cell in NO_NUMBER or (cell in column and not is_odd):
+            return False
+        if TOTAL.fullmatch(cell) and not is_odd:
+            numbers = np.array([amounts(each) for each in zip(row, *others, strict=True)])
+            if (numbers[:, 0] > np.fmax.reduce(numbers[:, 1:], 1, initial=0)).any():
+                return True
+            raise DataError(
+                f"line {line}: {cell!r} may be a row of totals, or a row like the others. "
+                f"Give --skip-lines {line} or --keep-lines {line}."
+            )
+        is_prose = _is_prose(cell) and 2 * sum(map(_is_prose, column)) <= len(column)
+        if sum(map(bool, row)) == 1 < self._width:
+            return is_odd or is_prose or _are_numbers(column)
+        return is_prose and (is_odd or bool(LABEL.match(cell) and not any(map(is_number, row))))
+
+    def _refuse(self, line: int, row: Row) -> NoReturn:
+        raise DataError(
+            f"line {line}: the row has {len(row)} cells, but the table has {self._width} columns. "
+            f"Give --skip-lines {line}, or --separator or --no-quotes if it is cut wrongly."
+        )
+
+    def _tell_skipped(self, lines: Any, cause: str) -> None:
+        if len(lines):
+            which = ", ".join(map(str, lines[:8])) + f" and {len(lines) - 8} more" * (
+                len(lines) > 8
+            )
+            self._options.tell(f"line{'s' * (len(lines) > 1)} {which}: skipped as {cause}")
 
 
-def extent(row: Row) -> int:
-    """The number of cells, not counting empty ones at the end."""
-    return next((at + 1 for at in reversed(range(len(row))) if row[at]), 0)
+def _rows(table: pa.Table) -> dict[int, Row]:
+    rows = zip(*table.to_pydict().values(), strict=True)
+    return {line: [cell.strip() for cell in cells] for *cells, line in rows}
 
 
-def usual_width(rows: Iterable[Row]) -> tuple[int, int]:
-    """The commonest number of cells, and how many rows have it."""
-    counts = Counter(map(len, rows))
-    return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
+def _blank(cells: Cells) -> Any:
+    return _equal([cells], [""])
 
 
-def find_layout(head: Sequence[Numbered], header: bool, path: str) -> Layout:
-    """Look at the first rows that are not empty."""
-    if not head:
-        raise DataError(f"{path}: the file is empty. Give a table with a line for each row.")
-    rows = [row for _, row in head]
-    width, filled = usual_width(rows)[0], max(map(extent, rows))
-    start = next((at for at, row in enumerate(rows) if not _is_title(row, width, filled)), 0)
-    top, below = rows[start], rows[start + 1 :]
-    width = max(extent(top), min(len(top), max(map(extent, below), default=0)))
-    top = top[:width]
-    if header and not _is_data(top, [row for row in below if row[:width] != top]):
-        units = [row[:width] for row in below[:1] if _is_units(row, below[1:])]
-        return Layout(_distinct(top), [top, *units], head[start][0])
-    return Layout(_distinct([""] * width), [], head[start][0])
+def _equal(columns: list[Cells], row: Row) -> Any:
+    """Which rows are this one."""
+    same = np.ones(len(columns[0]), bool)
+    for cells, cell in zip(columns, row, strict=True):
+        if same.any():
+            same &= np.array(pc.equal(pc.utf8_trim_whitespace(cells), cell), bool)
+    return same
 
 
-def _is_title(row: Row, width: int, filled: int) -> bool:
-    if len(row) != width and row[0].startswith("#"):
+def _values(rows: list[Row], at: int) -> Row:
+    return [row[at] for row in rows if row[at] not in NO_NUMBER]
+
+
+def _are_numbers(cells: Row) -> bool:
+    return 2 * sum(map(is_number, cells[:20])) > len(cells[:20])
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(LABEL.match(cell)) or cell.count(" ") > 2 or cell.endswith("。")
+
+
+def _likeness(row: Row, below: list[Row]) -> int:
+    """1 if the row is plainly data like those below, -1 if it is plainly names, or else 0."""
+    below = [each for each in below if each != row]
+    numbers, recurring, new, unlikely = [], 0, 0, 0
+    for at, cell in enumerate(row):
+        column = _values(below, at)
+        if is_number(cell):
+            years = [re.fullmatch(r"(19|20)\d\d", each) for each in (cell, *column[:5])]
+            numbers += [cell] * (any(years[1:]) or not years[0])  # a year may be a name
+        elif cell in NO_NUMBER or cell in column:
+            recurring += cell not in NO_NUMBER
+        elif _are_numbers(column):
+            return -1
+        else:
+            new, unlikely = new + 1, unlikely + (2 * len(set(column)) <= len(column))
+    start = int(bool(new) and numbers[:1] == ["1"])
+    if not recurring and numbers == [str(start + n) for n in range(max(2, len(numbers)))]:
+        return 0  # numbered columns, as pandas writes them
+    return int(len(numbers) >= max(1, unlikely) or (not unlikely and recurring > new))
+
+
+def _is_title(row: Row, below: list[Row]) -> bool:
+    cells = list(filter(None, row)) or [""]
+    if not below or is_number(cells[0]):
+        return False
+    if cells[0].endswith((":", "：")) and not cells[-1].endswith((":", "：")):
         return True
-    cells = [cell for cell in row if cell]
-    is_short = 2 * extent(row) <= min(width, filled) or (len(cells) == 1 and filled > 2)
-    return is_short and not _NUMBER.match(cells[0])
+    if all(row[1:]) and len(set(cells)) == len(cells) and not LABEL.match(cells[0]):
+        return False  # pandas leaves the first name empty
+    # Any other is the header only if no better one follows.
+    is_sparse = cells == row[:1] or 2 * len(cells) < max(sum(map(bool, each)) for each in below)
+    following = 1 if _is_units(below[0], below[1:]) else _likeness(below[0], below[1:])
+    has_gaps = any(
+        2 * len(_values(below, n)) > len(below) for n in range(1, len(row)) if not row[n]
+    )
+    return following < has_gaps or (is_sparse and _likeness(row, below) <= 0)
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
     """Whether a row has only units, such as (kg) or cm, and those above columns of numbers."""
-    words = [at for at, cell in enumerate(row) if cell not in NO_NUMBER]
+    words = [at for at, cell in enumerate(row) if cell.strip("-:") not in NO_NUMBER]
     if not words:
-        return set(row) <= {"", "-"}
-    bracketed = all(row[at][0] in "([（" for at in words)
-    return (
-        bool(below)
-        and (bracketed or len(words) > 1)
-        and not any(_NUMBER.match(row[at]) for at in words)
-        and all(_are_numbers([each[at] for each in below if at < len(each)]) for at in words)
+        return not "".join(row).strip("-:")
+    return (len(words) > 1 or row[words[0]][0] in "([（") and all(
+        not is_number(row[at]) and _are_numbers(_values(below, at)) for at in words
     )
 
 
-def _are_numbers(cells: Iterable[str]) -> bool:
-    present = [cell for cell in cells if cell not in NO_NUMBER]
-    return bool(present) and all(map(_NUMBER.match, present))
-
-
-def _is_data(top: Row, below: list[Row]) -> bool:
-    """Whether the first row is plainly a row like the others, and no header."""
-    if [cell for cell in top if cell] == list(map(str, range(sum(map(bool, top))))):
-        return False  # pandas numbers the columns that have no names
-    numbers = sure = 0
-    for name, *cells in zip(top, *(row for row in below if len(row) >= len(top)), strict=False):
-        if _NUMBER.match(name):
-            numbers += 1
-            sure += name in cells or not name.isdecimal()  # a year may be a name
-        elif name not in NO_NUMBER and _are_numbers(cells):
-            return False
-        else:
-            sure += name in cells and name not in NO_NUMBER
-    return numbers == len(top) or 2 * sure >= len(top) or (sure > 0 and numbers > 0)
-
-
 def _distinct(header: Row) -> list[str]:
-    """A second ``a`` becomes ``a.1``, as in pandas. A column with no name is x0, x1, …"""
-    names: dict[str, None] = {}
-    copies: Counter[str] = Counter()
+    """As in pandas, a second ``a`` becomes ``a.1``, and an empty name ``Unnamed: 0``."""
+    names, copies = dict[str, None](), Counter[str]()
     for at, cell in enumerate(header):
-        name = stem = cell or f"x{at}"
+        name = stem = cell.replace(STORED_POINT, ".") or f"Unnamed: {at}"
         while name in names:
             copies[stem] += 1
             name = f"{stem}.{copies[stem]}"
         names[name] = None
     return list(names)
-
-
-def body(rows: Iterable[Numbered], layout: Layout, path: str) -> Iterator[Row]:
-    """The rows of data, without titles, repeated headers, comments and notes at the foot."""
-    width = layout.width
-    note: Numbered | None = None
-    for line, row in rows:
-        if line < layout.first_line or row[:width] in layout.header:
-            continue
-        fits = len(row) == width or (len(row) > width and extent(row) <= width)
-        if not fits and row[0].startswith("#"):
-            continue
-        if not fits and len(row) == 1 and not _NUMBER.match(row[0]):
-            note = note or (line, row)
-        elif fits and not note:
-            yield row[:width]
-        else:
-            line, row = note or (line, row)
-            raise DataError(
-                f"{path}, line {line}: the row has {len(row)} cells, but the table has {width} "
-                "columns. Give it a cell for each, with quotes around any that holds a separator."
-            )
-
-
-def gathered(rows: Iterator[Row], layout: Layout) -> Iterator[pa.Table]:
-    """Rows in batches of columns."""
-    size = max(1, BATCH_CELLS // layout.width)
-    while batch := [row for _, row in zip(range(size), rows, strict=False)]:
-        columns = [pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)]
-        yield pa.table(columns, layout.names)

@@ -1,9 +1,6 @@
-"""A data file as one model sees it: which columns are its features, and which is the target."""
+"""The roles of a table's columns: a model's features, the target, and identifiers."""
 
-import copy
 from collections.abc import Collection, Iterator
-from dataclasses import replace
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +10,12 @@ from treeviz.files import PathLike
 from treeviz.model import Model
 from treeviz.model.data import Columns
 from treeviz.model.encoding import locate
-from treeviz.sources.tables.columns import find_column
+from treeviz.sources.tables.options import ReadingOptions, find_column
 from treeviz.sources.tables.reader import TableFile
 
-Labelled = tuple[pd.DataFrame, "pd.Series | None"]
+ID_NAMES = {"id", "no", "index", "row", "编号", "序号", "学号"}
+MANY_VALUES = 100
+FEWEST_ROWS = 5  # with fewer, values that all differ say nothing
 
 
 class ModelData:
@@ -30,75 +29,80 @@ class ModelData:
         model: Model,
         path: PathLike,
         target: str | None = None,
-        read_as: Any = None,
+        read_as: ReadingOptions | None = None,
     ) -> None:
-        self.file = TableFile(path, **read_as or {})
-        self._model = model
-        self.target = self._usual_target() if target is None else self._find(target)
-        self._match(model.used_features)
+        self.file = file = TableFile(path, read_as)
+        # A model that was fitted with the row names among its columns asks for them by name.
+        unread = {*file.row_names} - {feature.key for feature in model.schema.features}
+        names = [name for name in file.names if name not in unread]
+        self.target = (
+            find_column(file.names, target) if target else self._usual_target(model, names)
+        )
+        self.candidates = [name for name in names if name != self.target]  # for features
+        self.match(model)
 
-    def for_model(self, model: Model, also: Collection[int] = ()) -> Self:
-        """The same file and target for a renamed model, with the features in ``also`` too."""
-        twin = copy.copy(self)
-        twin._model = model
-        twin._match(sorted({*model.used_features, *also}))
-        return twin
+    def match(self, model: Model, also: Collection[int] = ()) -> None:
+        """Read for this model from now on, with the features in ``also`` too."""
+        names, schema = self.candidates, model.schema
+        columns = Columns(0, len(names), np.empty, names if self.file.has_header else None)
+        try:
+            found = locate(schema, columns, sorted({*model.used_features, *also}))
+        except DataError as error:
+            apart = "" if self.target is None else f", with {self.target!r} as the target"
+            raise DataError(f"{self.file.path}{apart}: {error}") from None
+        self._columns = {schema[f].key or schema[f].name: names[at] for f, at in found.items()}
+        self._known = {names[at]: schema[f].categories or () for f, at in found.items()}
+        self._known |= {self.target: model.targets[0].classes or ()} if self.target else {}
 
-    def _match(self, features: list[int]) -> None:
-        model = self._model
-        self._found = self._locate(features, self.target)
-        self._text = {
-            name: known
-            for name, known in [
-                *((name, model.schema[f].categories) for f, name in self._found.items()),
-                (self.target, model.targets[0].classes),
-            ]
-            if name is not None and known and any(isinstance(each, str) for each in known)
-        }
-        self._columns = [*self._found.values(), *filter(None, [self.target])]
-
-    def __iter__(self) -> Iterator[Labelled]:
-        return map(self._split, self.file.batches(self._columns, self._text))
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, "pd.Series | None"]]:
+        columns = [*self._columns.values(), *filter(None, [self.target])]
+        for frame in self.file.batches(columns, self._known):
+            yield self._features(frame), frame[self.target] if self.target else None
 
     def row(self, n: int) -> pd.DataFrame:
         """One row of X. Rows count from 0."""
-        return self._features(self.file.row(n, list(self._found.values()), self._text))
-
-    def _split(self, frame: pd.DataFrame) -> Labelled:
-        return self._features(frame), None if self.target is None else frame[self.target]
+        return self._features(self.file.row(n, list(self._columns.values()), self._known))
 
     def _features(self, frame: pd.DataFrame) -> pd.DataFrame:
-        schema = self._model.schema
-        own = {schema[f].key or schema[f].name: frame[name] for f, name in self._found.items()}
+        own = {key: frame[name] for key, name in self._columns.items()}
         return pd.DataFrame(own, frame.index, copy=False)
 
-    def _find(self, name: str) -> str:
-        return find_column(self.file.names, name)
-
-    def _locate(self, features: list[int], target: str | None) -> dict[int, str]:
-        """The file's column for each feature."""
-        names = [name for name in self.file.names if name != target]
-        columns = Columns(0, len(names), lambda at: np.empty(0), names)
-        if not self.file.has_header:
-            columns = replace(columns, names=None)
-        try:
-            found = locate(self._model.schema, columns, features)
-        except DataError as error:
-            apart = "" if target is None else f", with {target!r} as the target"
-            raise DataError(f"{self.file.path}{apart}: {error}") from None
-        return {feature: names[at] for feature, at in found.items()}
-
-    def _usual_target(self) -> str | None:
+    def _usual_target(self, model: Model, names: list[str]) -> str | None:
         """The model's own target, else the one column that it does not read, else the last."""
-        schema, names = self._model.schema, self.file.names
-        if (own := self._model.targets[0].name) in names:
+        schema, file, everything = model.schema, self.file, range(len(model.schema))
+        if (own := model.targets[0].name) in names:
             return own
-        columns = Columns(0, len(names), lambda at: np.empty(0), names, are_records=True)
-        everything = range(len(schema))
-        read = locate(schema, columns, everything, everything) if self.file.has_header else {}
-        if not read:  # the columns go by position
-            positions = [each.column for each in schema.features if each.column is not None]
-            needed = schema.n_columns or max(positions, default=-1) + 1
-            return names[-1] if len(names) > needed else None
-        spare = [name for at, name in enumerate(names) if at not in read.values()]
-        return spare[-1] if len(spare) == 1 or names[-1] in spare else None
+        columns = Columns(0, len(names), np.empty, names, are_records=True)
+        if read := file.has_header and locate(schema, columns, everything, everything):
+            spare = [name for at, name in enumerate(names) if at not in read.values()]
+            return spare[-1] if len(spare) == 1 or names[-1] in spare else None
+        positions = [each.column for each in schema.features if each.column is not None]
+        extra = len(names) - (schema.n_columns or max(positions, default=-1) + 1)
+        if extra == 1 and file.options.row_names is None and not file.row_names:
+            first = next(iter(file.batches(names[:1]))).convert_dtypes()
+            if first[names[0]].dtype.kind == "i" and identifier_columns(first):
+                raise DataError(
+                    f"{file.path}: column {names[0]!r} may only number the rows. Give --row-names "
+                    f"if so, or --no-row-names if it is a feature and {names[-1]!r} the target."
+                )
+        return names[-1] if extra > 0 else None
+
+
+def identifier_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns that only tell rows apart: a row counter, or text that hardly ever repeats."""
+    return [name for name in frame.columns if _identifies(str(name), frame[name])]
+
+
+def _identifies(name: str, column: pd.Series) -> bool:
+    named = name.casefold().rstrip(".") in ID_NAMES or name.endswith(("_id", "_ID", "Id", " ID"))
+    if column.dtype.kind in "fb" or (len(column) < FEWEST_ROWS and not named):
+        return False
+    if column.dtype.kind not in "iu":
+        present = column.dropna()
+        distinct = present.nunique()
+        if distinct > MANY_VALUES:  # ticket numbers, say, which a family shares
+            return bool(2 * distinct > len(present))
+        return bool(2 * len(present) > len(column) and present.is_unique)
+    if named:  # a sample of a numbered table has gaps
+        return bool(column.is_unique)
+    return bool(column.iloc[0] in (0, 1) and (np.diff(column) == 1).all())
