@@ -29,7 +29,7 @@ def reading(
     data = ModelData(model, path, **table)
     if data.file.has_header:
         model = named_after(model, data.candidates)
-    data.match(model, also(model))
+    data = data.for_model(model, also(model))
     with progress(f"Reading {data.file.path}") as advance:
         batches = Batches(_Watched(data, advance, passes), data.target is not None, data.target)
         yield model, batches, batches.rows(rows) if rows else None

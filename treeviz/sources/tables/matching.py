@@ -39,9 +39,9 @@ class ModelData:
             find_column(file.names, target) if target else self._usual_target(model, names)
         )
         self.candidates = [name for name in names if name != self.target]  # for features
-        self.match(model)
+        self.for_model(model)
 
-    def match(self, model: Model, also: Collection[int] = ()) -> None:
+    def for_model(self, model: Model, also: Collection[int] = ()) -> "ModelData":
         """Read for this model from now on, with the features in ``also`` too."""
         names, schema = self.candidates, model.schema
         columns = Columns(0, len(names), np.empty, names if self.file.has_header else None)
@@ -53,6 +53,7 @@ class ModelData:
         self._columns = {schema[f].key or schema[f].name: names[at] for f, at in found.items()}
         self._known = {names[at]: schema[f].categories or () for f, at in found.items()}
         self._known |= {self.target: model.targets[0].classes or ()} if self.target else {}
+        return self
 
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, "pd.Series | None"]]:
         columns = [*self._columns.values(), *filter(None, [self.target])]

@@ -123,7 +123,8 @@ class TableFile:
             for table in chain([head], batches):
                 for at, name in enumerate(columns):
                     cells = readers[name].read(table[at], first) if name in readers else table[at]
-                    if re.match("u?int|bool|.*float", str(cells.type)):
+                    is_label = str in map(type, known.get(name, ()))
+                    if re.match("u?int|bool|.*float", str(cells.type)) and not is_label:
                         cells = cells.cast(pa.float64(), safe=False)
                     table = table.set_column(at, name, cells)
                 index = pd.RangeIndex(first, first := first + len(table))
