@@ -1,7 +1,7 @@
 """``treeviz build``"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -133,11 +133,10 @@ def command(
     frame = _with_answers(frame, target, table)
     settings = {name: value for name, value in settings.items() if value is not None}
     recipe = _recipe(frame[target], task, settings | ({"confidence": None} if unpruned else {}))
-    features = _features(frame, [target, weight], ignore or [], keep or [], file.row_names)
-    if categorical and categorical != ["all"]:
-        coded = [find_column(frame.columns, name) for name in categorical]
-    else:
-        coded = features if categorical else []
+    ignore, keep = ([find_column(file.names, n) for n in names or ()] for names in (ignore, keep))
+    features = _features(frame, [target, weight, *ignore], keep, file.row_names)
+    named = features if categorical == ["all"] else categorical or []
+    coded = [find_column(frame.columns, name) for name in named]
     _check_finite(frame, [name for name in (*features, target) if name not in coded], table)
     examples = read_examples(
         frame[features],
@@ -154,11 +153,10 @@ def command(
         say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation:
         known = {each.name: each.categories for each in tree.schema.features if each.categories}
-        rows = TableFile(validation, replace(read_as, skip_lines=(), keep_lines=())).read(
-            known=known
-        )
-        rows = _with_answers(rows, find_column(rows.columns, target), validation)
-        answers = rows[find_column(rows.columns, target)]
+        held_out = TableFile(validation, read_as, skip_lines=(), keep_lines=())
+        column = find_column(held_out.names, target)
+        rows = _with_answers(held_out.read(known=known), column, validation)
+        answers = rows[column]
         say(f"Before pruning: {_score(tree, rows, answers, 'validation')}")
         tree = prune_on(tree, rows, answers)
         say(f"After pruning: {_score(tree, rows, answers, 'validation')}")
@@ -235,18 +233,12 @@ def _recipe(answers: "pd.Series", task: str | None, settings: dict[str, Any]) ->
 
 
 def _features(
-    frame: "pd.DataFrame",
-    taken: Sequence[str | None],
-    ignore: list[str],
-    keep: list[str],
-    row_names: list[str],
+    frame: "pd.DataFrame", taken: list[str | None], keep: list[str], row_names: list[str]
 ) -> list[str]:
-    from treeviz.sources.tables import find_column, identifier_columns
+    """``taken`` are the columns with another role, the target first."""
+    from treeviz.sources.tables import identifier_columns
 
-    ignore, keep = (
-        [find_column(frame.columns, name) for name in names] for names in (ignore, keep)
-    )
-    features = [name for name in frame.columns if name not in (*taken, *ignore)]
+    features = [name for name in frame.columns if name not in taken]
     if not features:
         raise DataError(
             f"No column is left to predict {taken[0]!r} from. "

@@ -56,7 +56,7 @@ ANY_NUMBER = "|".join(NUMBER.values())
 class ColumnReader:
     """Decides from a sample what a column holds, and then reads every batch of it alike."""
 
-    name: str
+    place: str  # the column, for messages
     options: ReadingOptions
     separator: str | None  # the file's, if it is text
     kind: str | None = None  # "numbers", "truth" or "text"
@@ -76,12 +76,10 @@ class ColumnReader:
         if self.kind == "text":
             words = [*self.known, *pc.unique(self.read(sample[:20_000])).drop_null()[:200].tolist()]
             alike: dict[str, str] = {}
-            for word in words:
+            for word in words if len(words) < 200 else ():
                 twin = alike.setdefault(normalize("NFKC", word).casefold().rstrip(".。"), word)
-                if twin != word and word not in self.known and len(words) < 200:
-                    self.options.tell(
-                        f"column {self.name!r}: {word!r} and {twin!r} stay two values"
-                    )
+                if twin != word and word not in self.known:
+                    self.options.tell(f"{self.place}: {word!r} and {twin!r} stay two values")
         return self
 
     def _kind_of(self, sample: Cells, present: Cells, is_plain: bool) -> str:
@@ -107,9 +105,7 @@ class ColumnReader:
             elif not self.mark and self.separator != ";" and self._are_lists(values):
                 doubts, flag = _those(values, ","), "--decimal"
         if doubts:
-            self.options.tell(
-                f"column {self.name!r}: read as text, as it has '{doubts[0]}' (see {flag})"
-            )
+            self.options.tell(f"{self.place}: read as text, as it has '{doubts[0]}' (see {flag})")
         return "text" if doubts else "numbers"
 
     def _are_lists(self, values: Cells) -> bool:
@@ -122,9 +118,7 @@ class ColumnReader:
             return False
         if self.separator in (",", None) and len(_those(values, r"^\d+,\d+$")) < len(values):
             return True
-        raise DataError(
-            f"column {self.name!r}: {lists[0]!r} may be a number or a list. {WHICH_MARK}"
-        )
+        raise DataError(f"{self.place}: {lists[0]!r} may be a number or a list. {WHICH_MARK}")
 
     def read(self, cells: Cells, first: int = 0) -> Cells:
         """``first`` is the first cell's row, for messages."""
@@ -132,9 +126,7 @@ class ColumnReader:
         def require(fits: Cells, cause: str, remedy: str = OTHERWISE) -> None:
             if (row := pc.index(pc.or_kleene(cells.is_null(), fits), False).as_py()) >= 0:
                 cell = cells[row].as_py()[:60].replace(STORED_POINT, ".")
-                raise DataError(
-                    f"column {self.name!r}, row {first + row}: {cell!r} {cause}. {remedy}"
-                )
+                raise DataError(f"{self.place}, row {first + row}: {cell!r} {cause}. {remedy}")
 
         if self.kind == "text":
             return self._without(self._spelled(cells), MISSING)
@@ -150,26 +142,15 @@ class ColumnReader:
             return numbers
         if not self.mark and (marked := _those(cells, "[.,]")):
             self.mark = self._decimal_mark(marked)
-            require(
-                _fits(cells, "" if self.mark else "^[^.,]*$"),
-                "may have decimals or thousands",
-                WHICH_MARK,
-            )
+            if not self.mark:
+                require(_fits(cells, "^[^.,]*$"), "may have decimals or thousands", WHICH_MARK)
         if numbers is not None and self.mark != "," and self.unit != "%":
             return numbers
-        mark = self.mark or "."
-        require(
-            _fits(cells, NUMBER[mark]),
-            f"lacks the decimal mark {mark!r}",
-            WHICH_MARK,
-        )
+        mark, unit = self.mark or ".", f"in {self.unit}" if self.unit else "bare"
+        require(_fits(cells, NUMBER[mark]), f"lacks the decimal mark {mark!r}", WHICH_MARK)
         # A bare 7 among dollars is $7, but among percentages it may be 7% or 700%.
         alike = pc.fill_null(pc.equal(_units(cells), self.unit), self.unit != "%")
-        is_zero = _fits(cells, "^[^1-9]*$")
-        require(
-            pc.or_(alike, is_zero),
-            f"is not {f'in {self.unit}' if self.unit else 'bare'}: the column mixes units",
-        )
+        require(pc.or_(alike, _fits(cells, "^[^1-9]*$")), f"is not {unit}: the column mixes units")
         return _converted(cells, mark)
 
     def _decimal_mark(self, marked: Cells) -> str | None:

@@ -64,8 +64,8 @@ class Delimited:
         with unpacked(self._file) as (stream, share), io.TextIOWrapper(stream, self._encoding) as f:
             try:
                 while text := f.read(size) + (rest := f.readline(LONGEST_ROW)):
-                    if "\0" in text or len(rest) == LONGEST_ROW:
-                        raise UnicodeError("it holds a NUL, or an endless line")
+                    if (has_nul := "\0" in text) or len(rest) == LONGEST_ROW:
+                        raise UnicodeError("it holds a NUL" if has_nul else "no line ends")
                     text = text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a file so
                     yield text if text.endswith("\n") else text + "\n", share()
             except UnicodeError as error:
@@ -109,22 +109,15 @@ class Delimited:
                 spans[at] = [row.text.count("\n") + 1 + (row.number == len(spans)) for row in odd]
                 self._check_quotes(plain.split("\n"), sign, spans, first)
             lines = first + np.cumsum(spans) - spans
-            others = {
-                int(lines[r.number - 1]): self._cells(r, sign) for r in odd if r.number < len(spans)
-            }
-            yield Block(
-                table.append_column("line", [lines[fits]])[: (fits < len(spans) - 1).sum()],
-                others,
-                share,
-            )
+            table = table.append_column("line", [lines[fits]])[: (fits < len(spans) - 1).sum()]
+            odd = [row for row in odd if row.number < len(spans)]
+            yield Block(table, {int(lines[r.number - 1]): self._cells(r, sign) for r in odd}, share)
             unfinished = "" if spans[-1] == 1 else text.split("\n", lines[-1] - first)[-1]
             first = lines[-1]
             if len(unfinished) > LONGEST_ROW:
                 break
         if unfinished:
-            raise DataError(
-                f"line {first}: a quote is never closed. --no-quotes makes it a letter."
-            )
+            raise DataError(f"line {first}: a quote is never closed. Try --no-quotes.")
 
     def _cells(self, odd: Any, sign: str) -> Row:
         if '"' not in odd.text:

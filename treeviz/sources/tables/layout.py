@@ -40,32 +40,31 @@ class Layout:
         lines = sorted(n for n in rows if any(rows[n]) and n not in options.skip_lines)
         if not lines:
             raise DataError("The file is empty. Give a table with a line for each row.")
-        used = [at for at, cells in enumerate(table.columns[:-1]) if not _blank(cells).all()] or [0]
+        used = [n for n, c in enumerate(table.columns[:-1]) if not _equal([c], [""]).all()] or [0]
         self._span, self._width = slice(used[0], used[-1] + 1), used[-1] + 1 - used[0]
         head = [(rows[line] + [""] * table.num_columns)[self._span] for line in lines[:HEAD_ROWS]]
         while lines[0] not in options.keep_lines and _is_title(head[0], head[1:]):
             self._tell_skipped([lines.pop(0)], "a title")
             del head[0]
-        line, top, self._head = lines[0], head[0], dict(zip(lines[1:], head[1:], strict=False))
-        self.has_header = (
-            _likeness(top, head[1:]) <= 0 if options.header is None else options.header
-        )
-        if options.header is None and (not self.has_header or any(map(is_number, top))):
+        self._head = dict(zip(lines[1:], head[1:], strict=False))
+        self._take_header(lines[0], head[0], head[1:])
+        count = len(written := rows[lines[0]])
+        if self.has_header and count == used[-1] and len({row[0] for row in head}) == len(head):
+            self.names = _distinct(["", *head[0][:-1]])  # R gives its row names no heading
+        elif count <= used[-1] or any(written[used[-1] + 1 :]):
+            self._refuse(lines[0], written)
+        for line in [n for n in [*self._head][:-3] if TOTAL.fullmatch(self._head[n][0])][:1]:
+            options.tell(f"line {line}: {self._head[line][0]!r} is a row (see --skip-lines)")
+
+    def _take_header(self, line: int, top: Row, below: list[Row]) -> None:
+        given = self._options.header
+        self.has_header = _likeness(top, below) <= 0 if given is None else given
+        if given is None and (not self.has_header or any(map(is_number, top))):
             taken = "the names (see --no-header)" if self.has_header else "a row (see --header)"
-            options.tell(f"line {line}: taken as {taken}")
-        if totals := [n for n, row in [*self._head.items()][:-3] if TOTAL.fullmatch(row[0])]:
-            word = self._head[totals[0]][0]
-            options.tell(f"line {totals[0]}: {word!r} is kept as a row (see --skip-lines)")
-        self._repeats, self._first_line = [top] * self.has_header, line + self.has_header
+            self._options.tell(f"line {line}: taken as {taken}")
         self.names = _distinct(top) if self.has_header else [f"x{at}" for at in range(len(top))]
-        if len(rows[line]) == used[-1] and len({row[0] for row in head}) == len(head):
-            self.names = (
-                _distinct(["", *top[:-1]]) if self.has_header else self.names
-            )  # R's row names
-        elif len(rows[line]) <= used[-1] or any(rows[line][used[-1] + 1 :]):
-            self._refuse(line, rows[line])
-        if self.has_header and head[1:] and _is_units(head[1], head[2:]):
-            self._repeats.append(head[1])
+        units = [row for row in below[:1] if _is_units(row, below[1:])]
+        self._repeats, self._first_line = [top, *units] * self.has_header, line + self.has_header
 
     def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
         """The rows of data as trimmed text, each batch with the share of the file that is read."""
@@ -79,26 +78,17 @@ class Layout:
         held, strays = list[pa.Table](), dict[int, Row]()
         for table, odd, share in self._begun.pop() if self._begun else self._blocks():
             table = pa.concat_tables([*held, self._cleared(table)])
-            odd = {
-                n: row for n, row in odd.items() if n >= self._first_line and "".join(row).strip()
-            }
-            self._tell_skipped(notes := [n for n in odd if odd[n][0].startswith("#")], "a comment")
-            strays |= {n: odd[n] for n in odd.keys() - {*notes, *self._options.skip_lines}}
+            lines = [n for n, row in odd.items() if n >= self._first_line and "".join(row).strip()]
+            self._tell_skipped(notes := [n for n in lines if odd[n][0][:1] == "#"], "a comment")
+            strays |= {n: odd[n] for n in {*lines} - {*notes, *self._options.skip_lines}}
             held = [table[(cut := max(0, len(table) - FOOT_ROWS)) :]]
-            if strays and (
-                len(strays) > FOOT_ROWS
-                or min(strays) < table["line"][:cut].to_numpy().max(initial=0)
-            ):
+            if len(strays) > FOOT_ROWS or (strays and cut and min(strays) < table[-1][cut].as_py()):
                 self._refuse(*min(strays.items()))
             yield table[:cut], share
         foot = {line: row[self._span] for line, row in _rows(held[0]).items()} | strays
-        for line in sorted(foot, reverse=True):
-            if line in self._options.keep_lines or not self._is_footer(
-                line, foot[line], line in strays
-            ):
-                break
-            self._tell_skipped([line], "a note or totals")
-            del foot[line]
+        while foot and self._is_footer(last := max(foot), foot[last], last in strays):
+            self._tell_skipped([last], "a note or totals")
+            del foot[last]
         for line in sorted(strays.keys() & foot):
             self._refuse(line, strays[line])
         yield held[0][: len(foot)], 1
@@ -108,7 +98,7 @@ class Layout:
         lines, cells = table["line"].to_numpy(), table.columns[self._span]
         unwanted = (lines < self._first_line) | np.isin(lines, list(self._options.skip_lines))
         for margin in *table.columns[: self._span.start], *table.columns[self._span.stop : -1]:
-            for at in np.flatnonzero(~_blank(margin) & ~unwanted)[:1]:
+            for at in np.flatnonzero(~_equal([margin], [""]) & ~unwanted)[:1]:
                 self._refuse(*_rows(table[at : at + 1]).popitem())
         for cause, found in [
             ("empty", _equal(cells, [""] * self._width)),
@@ -125,7 +115,8 @@ class Layout:
         at, cell = next(((at, cell) for at, cell in enumerate(row) if cell.strip()), (0, ""))
         others = [each for at, each in self._head.items() if at != line]
         column = _values(others, min(at, self._width - 1))
-        if is_number(cell) or cell in NO_NUMBER or (cell in column and not is_odd):
+        is_value = is_number(cell) or cell in NO_NUMBER or (cell in column and not is_odd)
+        if is_value or line in self._options.keep_lines:
             return False
         if TOTAL.fullmatch(cell) and not is_odd:
             numbers = np.array([amounts(each) for each in zip(row, *others, strict=True)])
@@ -147,20 +138,14 @@ class Layout:
         )
 
     def _tell_skipped(self, lines: Any, cause: str) -> None:
-        if len(lines):
-            which = ", ".join(map(str, lines[:8])) + f" and {len(lines) - 8} more" * (
-                len(lines) > 8
-            )
-            self._options.tell(f"line{'s' * (len(lines) > 1)} {which}: skipped as {cause}")
+        if count := len(lines):
+            which = ", ".join(map(str, lines[:8])) + f" and {count - 8:,} more" * (count > 8)
+            self._options.tell(f"line{'s' * (count > 1)} {which}: skipped as {cause}")
 
 
 def _rows(table: pa.Table) -> dict[int, Row]:
     rows = zip(*table.to_pydict().values(), strict=True)
     return {line: [cell.strip() for cell in cells] for *cells, line in rows}
-
-
-def _blank(cells: Cells) -> Any:
-    return _equal([cells], [""])
 
 
 def _equal(columns: list[Cells], row: Row) -> Any:
