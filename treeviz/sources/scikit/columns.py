@@ -1,7 +1,6 @@
 """What a pipeline has made of one column of the raw rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -46,23 +45,22 @@ class Operation(NamedTuple):
     at: int = 0
     storage: Storage = Storage()  # of its input
     on_sparse: Function | None = None  # what it does to a sparse matrix, if that differs
+    moves_zero: bool = False  # so that it matters whether a sparse matrix stores one
 
     def __call__(self, values: Array, at: Any = None) -> Array:
         function = self.on_sparse if self.on_sparse and self.storage.sparse else self.function
         return function(values.astype(self.storage.dtype), self.at if at is None else at)
 
 
-@dataclass(frozen=True, eq=False)
-class Lost:
+class Lost(NamedTuple):
     """A column that cannot be traced back to the raw rows."""
 
     name: str
     cause: str  # the transformer to blame
-    storage: Storage = field(default_factory=Storage)
+    storage: Storage = Storage()
 
 
-@dataclass(frozen=True, eq=False)
-class Traced:
+class Traced(NamedTuple):
     """A function of one raw column: of its categories, or else one that never decreases.
 
     ``inputs`` and ``refused`` have an entry for each category, then for an unseen value, and
@@ -74,8 +72,8 @@ class Traced:
     storage: Storage
     steps: tuple[Operation, ...] = ()
     categories: tuple[Label, ...] | None = None
-    inputs: Array = field(default_factory=lambda: np.array([np.nan]))
-    refused: Bools = field(default_factory=lambda: np.array([False]))
+    inputs: Array = np.array([np.nan])
+    refused: Bools = np.array([False])
     sentinel: tuple[Any, ...] = ()  # the raw value that an imputer takes for missing, if any
     has_missing: bool = False
     none_is_unseen: bool = True
@@ -94,25 +92,25 @@ class Traced:
         imputed = [self.imputed_in] if self.imputed_in and (self.steps or self.sentinel) else []
         return [*imputed, *(step.storage for step in self.steps)]
 
-    def then(self, function: Function, at: int = 0, on_sparse: Function | None = None) -> "Traced":
-        return replace(self, steps=(*self.steps, Operation(function, at, self.storage, on_sparse)))
+    def then(self, function: Function, at: int = 0, *sparse: Any) -> "Traced":
+        return self._replace(steps=(*self.steps, Operation(function, at, self.storage, *sparse)))
 
     def given(self, sparse: bool = False, float32: frozenset[int] = ALWAYS) -> "Traced":
         """The column if the raw rows are sparse or not, and these of their columns float32."""
         if self.categories is not None:
             return self
         steps = tuple(s._replace(storage=s.storage.given(sparse, float32)) for s in self.steps)
-        own = replace(self, steps=steps, storage=self.storage.given(sparse, float32))
+        own = self._replace(steps=steps, storage=self.storage.given(sparse, float32))
         is_float32 = self.imputed_in and self.imputed_in.given(sparse, float32).dtype == np.float32
         if not is_float32 or self.inputs.dtype.kind != "f":
             return own
         sentinel = tuple(map(np.float32, self.sentinel))
-        return replace(own, inputs=self.inputs.astype(np.float32), sentinel=sentinel)
+        return own._replace(inputs=self.inputs.astype(np.float32), sentinel=sentinel)
 
     def forward(self, values: Array, absent_zeros: bool = False) -> Array:
         """With ``absent_zeros``, a zero is left out of each sparse matrix, and so stays zero."""
         for step in self.steps:
-            is_skipped = absent_zeros and step.storage.sparse
+            is_skipped = absent_zeros and step.moves_zero and step.storage.sparse
             values = np.where(values == 0, 0.0, step(values)) if is_skipped else step(values)
         return values.astype(np.float64) if self.steps else values
 
@@ -147,7 +145,7 @@ def joined(columns: Sequence[Column], **changes: Any) -> list[Column]:
         "proofs_needed": storages[0].proofs_needed if len(storages) == 1 else MANY_PROOFS,
     }
     storage = Storage(**common | changes)
-    return [replace(column, storage=storage) for column in columns]
+    return [column._replace(storage=storage) for column in columns]
 
 
 def forward_together(columns: Sequence[Traced]) -> Callable[[Array], Array]:

@@ -1,7 +1,6 @@
 """Encoders, as tables from a raw column's categories to numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ def encoded(encoder: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
     for at, column in enumerate(columns):
         table = _coded(column, encoder.categories_[at], refuses)
         for step in ENCODERS[type(encoder).__name__](encoder, at):
-            yield table and replace(table, steps=(step,), storage=storage)
+            yield table and table._replace(steps=(step,), storage=storage)
 
 
 def _coded(column: Column, known: Array, refuses_unknown: bool) -> Traced | None:
@@ -32,8 +31,7 @@ def _coded(column: Column, known: Array, refuses_unknown: bool) -> Traced | None
         return None
     code = {_key(category): at for at, category in enumerate(known)}
     codes = np.array([code.get(_key(value), len(known)) for value in column.outputs])
-    return replace(
-        column,
+    return column._replace(
         inputs=codes,
         refused=column.refused | ((codes == len(known)) & refuses_unknown),
         has_missing=column.has_missing or is_nan(known[-1]),
@@ -50,8 +48,7 @@ def _tabulated(column: Traced, known: Array) -> Traced:
     values = [category for category in known if not is_nan(category)]
     if column.sentinel:  # it becomes one more category, and NaN stays as it is
         labels, values, fill = (*labels, as_label(column.sentinel[0])), [*values, fill], np.nan
-    return replace(
-        column,
+    return column._replace(
         categories=labels,
         inputs=np.fromiter([*values, object(), fill], object),
         refused=np.append(np.zeros(len(values) + 1, bool), column.refused),

@@ -25,7 +25,8 @@ def was_fitted_on(variant: int, trees: Sequence[Tree], readings: Readings) -> bo
     if not needed:
         return needed == 0
     splits, proofs, doubts = _distinct_splits(trees), 0, 0
-    for nodes, narrow in scaled_groups(splits, readings.variants[variant]):
+    varied = readings.variants[variant](set(splits.feature.tolist()))
+    for nodes, narrow in scaled_groups(splits, varied):
         wide: Any = [readings.usual[at].column for at in splits.feature[nodes]]
         own = splits.take(np.array(nodes))
         by_float32, by_float64 = (_gives_back(forward_together(c), own) for c in (narrow, wide))

@@ -1,7 +1,6 @@
 """SimpleImputer: a missing value takes the way of the value that fills it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ def imputed(imputer: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
     columns = joined(columns, proofs_needed=proofs_needed(fitted), **changes)
     if type(marker).__name__ == "NAType":  # which stands for None as well
         columns = [
-            replace(c, none_is_unseen=False) if isinstance(c, Traced) else c for c in columns
+            c._replace(none_is_unseen=False) if isinstance(c, Traced) else c for c in columns
         ]
 
     def fill(values: Array, at: Any) -> Array:
@@ -39,10 +38,10 @@ def imputed(imputer: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
         if isinstance(column, Lost):
             yield column
         elif _is_untouched(column):
-            own = replace(column, inputs=fills[at : at + 1], imputed_in=column.storage)
-            yield replace(own, sentinel=sentinel, has_missing=True)
+            own = column._replace(inputs=fills[at : at + 1], imputed_in=column.storage)
+            yield own._replace(sentinel=sentinel, has_missing=True)
         elif not (sentinel or column.sentinel):
-            yield column if column.is_raw else replace(column.then(fill, at), has_missing=True)
+            yield column if column.is_raw else column.then(fill, at)._replace(has_missing=True)
         else:
             yield None
     for at in imputer.indicator_.features_ if imputer.add_indicator else ():
@@ -57,15 +56,15 @@ def _indicator(column: Column, sentinel: tuple[Any, ...], fill: Any) -> Traced |
     if isinstance(column, Lost):
         return None
     storage = column.storage._replace(keeps_zeros=False)
-    column = replace(column, has_missing=True, storage=storage)
+    column = column._replace(has_missing=True, storage=storage)
     if not _is_untouched(column):
         return None if sentinel or column.sentinel else column.then(_is_gap)
     if not isinstance(fill, str):
-        return replace(column.then(_is_gap), sentinel=sentinel, imputed_in=storage)
+        return column.then(_is_gap)._replace(sentinel=sentinel, imputed_in=storage)
     # Text cannot be read as a number, so it is read as one category and all the others.
     flags = np.array([1.0, 0.0, 0.0] if sentinel else [0.0, 0.0, 1.0])
-    column = replace(column, has_missing=not sentinel, storage=storage._replace(as_given=False))
-    return replace(column, categories=sentinel or (fill,), inputs=flags, refused=np.zeros(3, bool))
+    column = column._replace(has_missing=not sentinel, storage=storage._replace(as_given=False))
+    return column._replace(categories=sentinel or (fill,), inputs=flags, refused=np.zeros(3, bool))
 
 
 def _is_gap(values: Array, at: Any) -> Array:

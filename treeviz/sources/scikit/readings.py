@@ -1,6 +1,6 @@
 """The raw feature behind each feature of a pipeline's final model."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from treeviz.sources.scikit.bisection import last_true
 from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced, union
 
 Range = tuple[float, float]
+Kind = tuple[bool, frozenset[int]]  # whether the rows are sparse, and their float32 columns
 DENSE_ONLY = (
     "treeviz cannot follow the zeros of {name!r} through this pipeline for such rows. "
     "Give the pipeline and treeviz a dense float64 table."
@@ -31,11 +32,16 @@ class Reading(NamedTuple):
     # What the final model reads for ``also_missing``, where that differs from a gap.
     set_apart: float | None = None
 
+    @property
+    def gaps(self) -> tuple[Range | None, float | None]:
+        return self.also_missing, self.fill
+
 
 class Readings(NamedTuple):
     places: list[int]  # for each of the final model's features, the raw one that stands for it
     usual: list[Reading]
-    variants: list[dict[int, Reading]]  # for each of the schema's, the readings that differ
+    # For each of the schema's variants: given some features, the readings of those that differ.
+    variants: list[Callable[[Iterable[int]], dict[int, Reading]]]
     proofs_needed: list[int | None]  # for each of those too; see ``Storage``
 
 
@@ -51,15 +57,18 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
         for column, own in zip(traced, inner.features, strict=True)
     ]
     kinds = _kinds(traced, usual, skips)
-    varied = {
-        kind: {at: read(own.given(*kind), inner[at]) for at, own in affected.items()}
-        for kind, affected in kinds.items()
-    }
-    features, places = _placed(raw, usual, list(varied.values()))
-    has_gaps = {at for own in varied.values() for at in own if own[at][2:4] != usual[at][2:4]}
+
+    def varied(kind: Kind, features: Iterable[int]) -> dict[int, Reading]:
+        own = kinds[kind]
+        return {at: read(own[at].given(*kind), inner[at]) for at in features if at in own}
+
+    unusual = [at for at, own in enumerate(traced) if skips or _sets_apart(own, inner[at])]
+    gapped = [varied(kind, unusual) for kind in kinds]
+    features, places = _placed(raw, usual, gapped)
+    has_gaps = {at for own in gapped for at in own if own[at].gaps != usual[at].gaps}
     variants = []
-    for (sparse, float32), readings in varied.items():
-        gaps = {places[at]: readings[at][2:4] for at in sorted(has_gaps & readings.keys())}
+    for (sparse, float32), readings in zip(kinds, gapped, strict=True):
+        gaps = {places[at]: readings[at].gaps for at in sorted(has_gaps & readings.keys())}
         lost = [each.column.name for each in readings.values() if isinstance(each.column, Lost)]
         refusal = DENSE_ONLY.format(name=lost[0]) if lost else None
         listed = tuple((place, *own) for place, own in gaps.items())
@@ -67,13 +76,20 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
     schema = Schema(tuple(features), raw.n_columns, passes_gaps, inner.refusal)
     schema = replace(schema, counts_time=True, variants=tuple(variants))
     needed = [None if kind[0] else _proofs_needed(kind[1], own) for kind, own in kinds.items()]
-    return schema, Readings(places, usual, list(varied.values()), needed)
+    return schema, Readings(places, usual, [partial(varied, kind) for kind in kinds], needed)
 
 
 def _proofs_needed(group: frozenset[int], columns: dict[int, Traced]) -> int | None:
     storages = (storage for column in columns.values() for storage in column.storages)
     needs = {storage.proofs_needed for storage in set(storages) if storage.float32_if == group}
     return 0 if 0 in needs else None if None in needs else min(filter(None, needs), default=None)
+
+
+def _sets_apart(column: Column, own: Feature) -> bool:
+    """Whether some number may take the route for missing values."""
+    return isinstance(column, Traced) and bool(
+        own.also_missing or column.sentinel or any(step.moves_zero for step in column.steps)
+    )
 
 
 def _passes_gaps(column: Column) -> bool:
@@ -84,7 +100,7 @@ def _passes_gaps(column: Column) -> bool:
 
 def _kinds(
     columns: Sequence[Column], usual: Sequence[Reading], skips: bool
-) -> dict[tuple[bool, frozenset[int]], dict[int, Traced]]:
+) -> dict[Kind, dict[int, Traced]]:
     """Each kind of rows that changes some columns, with those. A later kind overrides."""
     narrow: dict[frozenset[int], dict[int, Traced]] = {}
     sparse = {}
@@ -119,9 +135,9 @@ def _placed(
             way: Hashable = index
         else:
             feature = _raw_feature(raw[column.source], column, reading)
-            gaps = (own.get(index, reading)[2:4] for own in variants)
+            gaps = (own.get(index, reading).gaps for own in variants)
             # One-hot columns share their categories, which may be too many to hash for each.
-            way = column.source, id(feature.categories), reading[2:4], *gaps
+            way = column.source, id(feature.categories), reading.gaps, *gaps
         if way not in ways:
             at = feature.column if feature.column in unclaimed else None
             ways[way] = len(features) if at is None else at
@@ -192,14 +208,17 @@ def _absent_zeros(column: Traced, own: Feature, skips: bool) -> tuple[Range, flo
 
     None if that follows from the column's outputs, as it does for any other number.
     """
-    first = next((at for at, step in enumerate(column.steps) if step.storage.sparse), None)
-    rest = replace(column, steps=column.steps[first:] if first is not None else ())
-    absent, stored = (rest.forward(np.zeros(1), each).item() for each in (True, False))
-    is_told_apart = skips and column.storage.as_given and column.storage.keeps_zeros
-    if absent == stored or first is None:
+    sparse = [at for at, step in enumerate(column.steps) if step.storage.sparse]
+    if not any(column.steps[at].moves_zero for at in sparse):
+        is_told_apart = skips and column.storage.as_given and column.storage.keeps_zeros
         low, high = own.also_missing or (1, 1)
         return ((0.0, 0.0), np.nan) if is_told_apart and not low <= 0 <= high else None
-    gaps = _raw_range(replace(column, steps=column.steps[:first]), 0.0, 0.0)
+    first = sparse[0]
+    rest = column._replace(steps=column.steps[first:])
+    absent, stored = (rest.forward(np.zeros(1), each).item() for each in (True, False))
+    if absent == stored and not skips:
+        return None
+    gaps = _raw_range(column._replace(steps=column.steps[:first]), 0.0, 0.0)
     return (gaps, np.nan if skips and not absent else absent) if gaps else None
 
 

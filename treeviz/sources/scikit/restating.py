@@ -71,8 +71,8 @@ def restated(tree: Tree, schema: Schema, readings: Readings) -> Splits:
     return replace(Splits.of_columns(feature, others=others, **columns), variants=variants)
 
 
-def _variant_cuts(tree: Tree, readings: Mapping[int, Reading]) -> VariantCuts:
-    used = {index: readings[index] for index in tree.used_features if index in readings}
+def _variant_cuts(tree: Tree, readings: Callable[[list[int]], dict[int, Reading]]) -> VariantCuts:
+    used = readings(tree.used_features)
     columns = _in_raw_units(tree.splits, used)
     nodes = np.flatnonzero(np.isin(tree.splits.feature, list(used)) & ~np.isnan(tree.splits.cut))
     parts = nodes, *(columns[name][nodes] for name in VariantCuts._fields[1:])

@@ -15,6 +15,7 @@ class Scaling(NamedTuple):
     function: Function
     on_sparse: Function | None = None  # None if it rejects a sparse matrix
     proofs_needed: int | None = MANY_PROOFS  # see ``Storage``
+    moves_zero: bool = False
 
 
 def is_before_1_8() -> bool:
@@ -94,7 +95,7 @@ def _quantiles(scaler: Any) -> Scaling:
     function = _column_by_column(
         lambda values, at: scaler._transform_col(values, scaler.quantiles_[:, at], False)
     )
-    return Scaling(function, function)
+    return Scaling(function, function, moves_zero=True)
 
 
 def _power(scaler: Any) -> Scaling:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -64,7 +63,7 @@ def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Colu
     cause = " → ".join([*earlier, type(step).__name__])
     sparse = getattr(step, "sparse_output", ".feature_extraction." in type(step).__module__)
     return [
-        replace(column, name=name) if column else Lost(name, cause, Storage(sparse=sparse))
+        column._replace(name=name) if column else Lost(name, cause, Storage(sparse=sparse))
         for name, column in zip(names, outputs or [None] * len(names), strict=True)
     ]
 
@@ -109,9 +108,9 @@ def _scaled(step: Any, scaling: Scaling, columns: list[Column]) -> list[Column]:
     if getattr(step, "dtype", None):
         changes["float32_if"] = ALWAYS if step.dtype == np.float32 else None
     scaled = [
-        column.then(scaling.function, at, scaling.on_sparse)
+        column.then(scaling.function, at, scaling.on_sparse, scaling.moves_zero)
         if isinstance(column, Traced)
-        else replace(column, cause=f"{column.cause} → {_kind(step)}")
+        else column._replace(cause=f"{column.cause} → {_kind(step)}")
         for at, column in enumerate(_checked(step, joined(columns, **changes)))
     ]
     return joined(scaled, keeps_zeros=False) if _kind(step) == "Binarizer" else scaled
@@ -129,7 +128,7 @@ def _checked(step: Any, columns: list[Column]) -> list[Column]:
     if step.__sklearn_tags__().input_tags.allow_nan:
         return columns
     return [
-        replace(column, refused=np.array([True]))
+        column._replace(refused=np.array([True]))
         if isinstance(column, Traced) and column.categories is None and is_nan(column.outputs[-1])
         else column
         for column in columns
@@ -165,7 +164,7 @@ def _stacked(columns: list[Column], **changes: Any) -> list[Column]:
     whole = joined(columns, **changes)
     stores = [own.storage.as_given and own.storage.keeps_zeros for own in columns]
     storages = {own: whole[0].storage._replace(keeps_zeros=own) for own in set(stores)}
-    return [replace(each, storage=storages[own]) for each, own in zip(whole, stores, strict=True)]
+    return [each._replace(storage=storages[own]) for each, own in zip(whole, stores, strict=True)]
 
 
 def _weighted(joiner: Any, name: str, columns: list[Column]) -> list[Column]:
