@@ -14,7 +14,15 @@ from treeviz.model.encoding import RowKind, Rows, columns_for, encode, encode_co
 from treeviz.model.labels import is_missing
 from treeviz.model.schema import Schema
 from treeviz.model.splits import Splits
-from treeviz.model.times import BESIDE_NAT, NAT, TIME_TYPES, Clock, as_time, likely_clock
+from treeviz.model.times import (
+    BESIDE_NAT,
+    NAT,
+    TIME_TYPES,
+    Clock,
+    as_time,
+    likely_clock,
+    spells_a_date,
+)
 
 if TYPE_CHECKING:
     from treeviz.model.tree import Tree
@@ -192,7 +200,7 @@ def _clock_of_objects(
         has_nat = any(isinstance(value, TIME_TYPES) for value in values)
         return evident_clock(schema, trees, feature) or (ONLY_NAT if has_nat else None)
     if not isinstance(first, TIME_TYPES):
-        return None
+        return possible_clock(schema, trees, feature) if spells_a_date(first) else None
     dtype = as_time(first).dtype
     if dtype.kind == "M" and (likely := possible_clock(schema, trees, feature)):
         return likely

@@ -57,7 +57,7 @@ class Clock(NamedTuple):
 
     def count_of(self, value: Any) -> float:
         """The count of one date, duration or ISO date. A number is a count already."""
-        if isinstance(value, str) and self.is_date and re.match(r"\s*\d{4}-\d\d-", value):
+        if self.is_date and spells_a_date(value):
             value = datetime.fromisoformat(value.strip())
         return self.counts(as_time(value)).item() if isinstance(value, TIME_TYPES) else float(value)
 
@@ -100,6 +100,10 @@ class Clock(NamedTuple):
             return ZoneInfo(self.zone)
         except (KeyError, OSError, ValueError):
             return UTC
+
+
+def spells_a_date(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.match(r"\s*\d{4}-\d\d-", value))
 
 
 def as_time(value: Any) -> Array:

@@ -131,6 +131,26 @@ def test_dates_need_no_rows_to_be_exported(table, databases):
         assert select(database, model, new) == expected, database.dialect
 
 
+@pytest.mark.parametrize("table", ["pandas", "zoned", "polars dates", "pandas durations"])
+def test_dates_and_durations_in_spark(table, spark):
+    X, new = TABLES[table](0), TABLES[table](1)
+    model = MODELS["histogram"]().fit(X, y)
+    values = list(map(plain, cells(new)["at"]))
+    if table == "pandas durations":
+        cast, values = "CAST(at AS INTERVAL SECOND)", [v and int(v.total_seconds()) for v in values]
+    else:
+        kind = {"pandas": "TIMESTAMP_NTZ", "zoned": "TIMESTAMP"}.get(table, "DATE")
+        cast, values = f"CAST(at AS {kind})", [value and str(value) for value in values]
+    rows = ", ".join(f"({'NULL' if value is None else repr(value)})" for value in values)
+    sql = tv.to_sql(tv.load(model).for_data(X), "spark")
+    spark.conf.set("spark.sql.session.timeZone", "America/Lima")
+    try:
+        found = spark.sql(f"SELECT {sql} FROM (SELECT {cast} AS at FROM VALUES {rows} AS t (at))")
+        assert [value for (value,) in found.collect()] == pytest.approx(list(model.predict(new)))
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
+
+
 def test_pandas_durations_need_no_rows_to_be_exported_as_python():
     X = TABLES["pandas durations"](0)
     model = MODELS["tree"]().fit(X, y)

@@ -130,6 +130,17 @@ def test_float32_rows_through_an_imputer(marker, tmp_path):
         assert_same(model, [X, X.astype("float32")], tmp_path)
 
 
+@pytest.mark.parametrize("name", ["standard", "min-max", "robust"])
+def test_a_threshold_for_float32_rows_is_stated_as_the_short_training_value(name):
+    X, y = measurements(0)
+    model = tv.load(fitted(DENSE[name], "xgboost", X.astype("float32"), y))
+    for tree in model.for_data(X.astype("float32")):
+        for node in np.flatnonzero(~tree.shape.is_leaf):
+            low_side = tree.condition(node + 1)
+            number, is_below = tree.schema[low_side.feature].stated(low_side.high)
+            assert float(number) in X[:, low_side.feature] and not is_below
+
+
 def test_float16_rows_are_refused_by_name():
     X, y = measurements(0)
     with pytest.raises(tv.DataError, match="float16"):

@@ -116,8 +116,8 @@ def test_one_row_may_hold_a_date_in_any_form():
     X = DAYS.dt.as_unit("ns").to_frame("at")
     tree = tv.load(DecisionTreeRegressor().fit(X, range(6)))
     forms = [date(2024, 1, 3), datetime(2024, 1, 3), pd.Timestamp("2024-01-03")]
-    forms += np.datetime64("2024-01-03"), pd.Timestamp("2024-01-03 08:00+08:00")
-    assert [tree.predict([{"at": each}]).item() for each in forms] == [2] * 5
+    forms += np.datetime64("2024-01-03"), pd.Timestamp("2024-01-03 08:00+08:00"), "2024-01-03"
+    assert [tree.predict([{"at": each}]).item() for each in forms] == [2] * 6
     assert tree.for_data(X).predict([{"at": "2024-01-03"}, {"at": None}]).tolist() == [2, 0]
     with pytest.raises(tv.DataError, match="'soon' is not a date"):
         tree.for_data(X).predict([{"at": "soon"}])
