@@ -1,6 +1,5 @@
 """Real databases to run exported SQL in, and a way to run exported Python."""
 
-import math
 import os
 import shutil
 import sqlite3
@@ -144,14 +143,17 @@ def _postgresql_programs():
 
 
 def with_nulls(columns):
-    """Every other NaN as NULL, since a table may hold either."""
-    return {
-        name: [
-            None if at % 2 and isinstance(value, float) and math.isnan(value) else value
-            for at, value in enumerate(values)
-        ]
-        for name, values in columns.items()
-    }
+    """Every other NaN among numbers as NULL, since a table may hold either.
+
+    Among text it stays, as an encoder tells it from None. A database stores it as NULL anyway.
+    """
+
+    def nulled(values):
+        if any(isinstance(value, str) for value in values):
+            return values
+        return [None if at % 2 and is_missing(value) else value for at, value in enumerate(values)]
+
+    return {name: nulled(values) for name, values in columns.items()}
 
 
 def records(columns):

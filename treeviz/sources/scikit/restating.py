@@ -148,6 +148,9 @@ def boundaries(
     cuts = last_true(lambda values: forward(values) <= scaled, len(scaled))
     with np.errstate(all="ignore"):
         reach = 1e-3 * np.maximum(np.abs(cuts), 1e-6)
+        for _ in range(3 * is_rounded):  # near zero, so short a reach is lost in float32's rounding
+            is_lost = forward(cuts + reach) - forward(cuts - reach) < 1e-5 * np.abs(scaled)
+            reach = np.where(is_lost, 1e3 * reach, reach)
         unit = 2 * reach / (forward(cuts + reach) - forward(cuts - reach))  # raw, for a scaled 1
         size = np.abs(scaled) * unit
         slack = SLACK_FLOAT64 * (size + np.abs(cuts))
