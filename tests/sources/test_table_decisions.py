@@ -69,6 +69,10 @@ def test_no_other_row_disappears(read, last):
     assert (len(frame), said) == (31, "")
 
 
+def test_a_full_row_of_prose_is_a_row(read):
+    assert len(read("subject,kind\nhello,ham\nlunch,ham\nRe: you have won a prize,spam\n")[0]) == 3
+
+
 def test_a_total_that_may_be_a_row(read):
     with pytest.raises(tv.DataError, match=r"line 32: 'Total'.*--skip-lines 32 or --keep-lines 32"):
         read(SHOPS + "Total,15,1")

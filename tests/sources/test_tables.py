@@ -90,6 +90,7 @@ FORMS = {
         f"|{x}|\n" for x in PLAIN.replace("d\n", "d\n---,:-:,---\n").replace(",", "|").split()
     ),
     "separator after the rows": PLAIN.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "separator after one row": PLAIN.replace("yes", "yes,"),
     "gzip": gzip.compress(PLAIN.encode()),
     "bzip2": bz2.compress(PLAIN.encode()),
     "xz": lzma.compress(PLAIN.encode("utf-16")),

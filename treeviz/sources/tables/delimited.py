@@ -111,7 +111,11 @@ class Delimited:
             lines = first + np.cumsum(spans) - spans
             table = table.append_column("line", [lines[fits]])[: (fits < len(spans) - 1).sum()]
             odd = [row for row in odd if row.number < len(spans)]
-            yield Block(table, {int(lines[r.number - 1]): self._cells(r, sign) for r in odd}, share)
+            rows = {int(lines[row.number - 1]): self._cells(row, sign) for row in odd}
+            if padded := [n for n, row in rows.items() if {*row[self._width :]} == {""}]:
+                cells = zip(*(rows.pop(n)[: self._width] for n in padded), strict=True)
+                table = pa.concat_tables([table, pa.table([*cells, padded], table.schema.names)])
+            yield Block(table.sort_by("line") if padded else table, rows, share)
             unfinished = "" if spans[-1] == 1 else text.split("\n", lines[-1] - first)[-1]
             first = lines[-1]
             if len(unfinished) > LONGEST_ROW:

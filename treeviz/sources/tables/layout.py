@@ -129,7 +129,8 @@ class Layout:
         is_prose = _is_prose(cell) and 2 * sum(map(_is_prose, column)) <= len(column)
         if sum(map(bool, row)) == 1 < self._width:
             return is_odd or is_prose or _are_numbers(column)
-        return is_prose and (is_odd or bool(LABEL.match(cell) and not any(map(is_number, row))))
+        is_labelled = bool(LABEL.match(cell)) and not all(row) and not any(map(is_number, row))
+        return is_prose and (is_odd or is_labelled)
 
     def _refuse(self, line: int, row: Row) -> NoReturn:
         raise DataError(
