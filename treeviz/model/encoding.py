@@ -96,7 +96,13 @@ def columns_for(schema: Schema, table: Any) -> Columns:
     """A table as the model's library sees it."""
     if schema.rounds_integers and isinstance(table, np.ndarray) and table.dtype.kind in "iu":
         table = table.astype(np.float32)
-    return columns_of(table, absent=np.nan if schema.sparse_is_missing else 0.0)
+    absent = np.nan if schema.sparse_is_missing else 0.0
+    columns = columns_of(table, absent=absent)
+    # scikit-learn makes a sparse matrix of a frame whose columns are all sparse.
+    minds = schema.counts_time and (schema.sparse_is_missing or schema.variants)
+    if minds and columns.names and hasattr(getattr(table, "sparse", None), "to_coo"):
+        return replace(columns_of(table.sparse.to_coo(), absent=absent), names=columns.names)
+    return columns
 
 
 def locate(
@@ -107,7 +113,11 @@ def locate(
         return _by_position(schema, columns.width, features)
     found = _by_name(schema, columns, features)
     absent = [feature for feature in features if feature not in found]
-    if absent and not columns.are_records and all(f.key is None for f in schema.features):
+    is_numbered = columns.width == schema.n_columns and all(map(str.isdecimal, columns.names))
+    has_no_names = (is_numbered and schema.counts_time) or all(
+        f.key is None for f in schema.features
+    )
+    if absent and not columns.are_records and has_no_names:
         return _by_position(schema, columns.width, features)
     if lacking := [schema[f].key or schema[f].name for f in absent if f not in optional]:
         raise DataError(
@@ -159,7 +169,12 @@ def _may_count_from_one(schema: Schema, columns: Columns) -> bool:
 
 
 def loosely(name: str) -> str:
-    """LightGBM writes spaces as underscores, and people change a header's case."""
+    """LightGBM writes spaces as underscores, and people change a header's case.
+
+    XGBoost joins the levels of a label with spaces.
+    """
+    if name.startswith("(") and name.endswith(")"):
+        name = name[1:-1].replace("'", "").replace(", ", " ")
     return name.strip().casefold().replace(" ", "_")
 
 

@@ -192,6 +192,13 @@ def test_sparse_rows_through_a_pipeline(name, final, tmp_path):
     assert_same(model, tables + [X] * takes_dense, tmp_path)
 
 
+@pytest.mark.parametrize("name", ["max-abs", "quantile"])
+def test_a_frame_of_sparse_columns(name, tmp_path):
+    X, y = measurements(0)
+    frame = pd.DataFrame(np.where(X.mean(axis=0) < X, X, 0)).astype(pd.SparseDtype(float, 0))
+    assert_same(fitted(SPARSE[name], "xgboost", frame, y), [frame], tmp_path)
+
+
 def test_one_hot_columns_through_quantiles_keep_their_zeros(tmp_path):
     X = pd.DataFrame({"city": list("abcdefgh") * 10, "size": np.arange(80) % 5})
     parts = (steps.OneHotEncoder(), ["city"]), (steps.MinMaxScaler(), ["size"])
@@ -199,6 +206,21 @@ def test_one_hot_columns_through_quantiles_keep_their_zeros(tmp_path):
     for final in FINALS:
         model = fitted([joiner, quantiles(output_distribution="normal")], final, X, X.index % 40)
         assert_same(model, [X], tmp_path)
+
+
+def test_numbered_columns_are_read_by_position_after_fitting_on_names(tmp_path):
+    X, y = measurements(0)
+    model = DecisionTreeRegressor().fit(pd.DataFrame(X, columns=list("abcd")), y)
+    assert_same(model, [pd.DataFrame(X, columns=[2, 0, 3, 1])], tmp_path)
+
+
+def test_xgboost_joins_the_levels_of_a_label(tmp_path):
+    X, y = measurements(0)
+    frame = pd.DataFrame(X, columns=LABELS["two levels"])
+    model, exported = clone(FINALS["xgboost"]).fit(frame, y), {}
+    assert_same(model, [frame], tmp_path)
+    exec(tv.to_python(model), exported)
+    assert exported["predict"](frame.iloc[0].to_dict()) == pytest.approx(model.predict(frame)[0])
 
 
 LABELS = {

@@ -11,6 +11,7 @@ def cell(row, name, required=True):
 
 
 def plain(name):
+    name = " ".join(map(str, name)) if isinstance(name, tuple) else name
     return str(name).strip().casefold().replace(" ", "_")'''
 
 NUMBER = '''\
