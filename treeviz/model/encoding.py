@@ -113,10 +113,10 @@ def locate(
         return _by_position(schema, columns.width, features)
     found = _by_name(schema, columns, features)
     absent = [feature for feature in features if feature not in found]
-    is_numbered = columns.width == schema.n_columns and all(map(str.isdecimal, columns.names))
-    has_no_names = (is_numbered and schema.counts_time) or all(
-        f.key is None for f in schema.features
-    )
+    # scikit-learn reads a frame with numbers for labels by position, whatever it was fitted on.
+    is_numbered = schema.counts_time and all(map(str.isdecimal, columns.names))
+    is_numbered = is_numbered and columns.width == schema.n_columns
+    has_no_names = is_numbered or all(f.key is None for f in schema.features)
     if absent and not columns.are_records and has_no_names:
         return _by_position(schema, columns.width, features)
     if lacking := [schema[f].key or schema[f].name for f in absent if f not in optional]:
