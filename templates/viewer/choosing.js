@@ -1,6 +1,6 @@
 // Choosing an ensemble's tree, a row or a node, from a list or by a link: #tree=3&leaf=12.
 
-import { IS_FRAMED, part, say } from "./dom.js";
+import { IS_FRAMED, part, say, word } from "./dom.js";
 import { Folding } from "./folding.js";
 import { Tree } from "./tree.js";
 
@@ -63,12 +63,12 @@ export class Chooser {
     const asked = new URLSearchParams(hash.slice(1));
     const position = Number(asked.get("tree") ?? viewer.tree.member.position);
     const member = contents.members.find((each) => each.position === position);
-    if (!member) return say(`This page does not hold tree ${asked.get("tree")}.`);
+    if (!member) return say(word("viewer.no_tree", { position: asked.get("tree") }));
     if (member !== viewer.tree.member) await this.open(member);
     const id = asked.get("leaf") ?? asked.get("node");
     if (!id) return;
     const card = viewer.tree.withId(Number(id), asked.has("leaf"));
-    return card < 0 ? say(`This page does not hold node ${id}.`) : viewer.visit(card);
+    return card < 0 ? say(word("viewer.no_node", { id })) : viewer.visit(card);
   }
 
   /** @param {Member} member */

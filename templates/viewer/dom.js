@@ -29,6 +29,15 @@ export function svgGroup(markup) {
   return group;
 }
 
+/** @type {Record<string, string>} */
+const WORDS = JSON.parse(part("words", HTMLScriptElement).text);
+
+/** An entry of the page's language, filled in.
+ * @param {string} key @param {Record<string, unknown>} values */
+export function word(key, values = {}) {
+  return WORDS[key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+}
+
 /** Show a short message, which screen readers also speak. @param {string} text */
 export function say(text) {
   part("message", HTMLElement).replaceChildren(element("span", text));

@@ -1,7 +1,7 @@
 // Starts the viewer and connects its controls.
 
 import { Chooser } from "./choosing.js";
-import { IS_FRAMED, onPress, part } from "./dom.js";
+import { IS_FRAMED, onPress, part, word } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Folding } from "./folding.js";
 import { watchGestures } from "./gestures.js";
@@ -42,7 +42,8 @@ function watchDepth(viewer) {
   viewer.addEventListener("change", () => {
     slider.max = String(viewer.tree.depth);
     slider.value = String(viewer.figure.openDepth());
-    part("depth-value", HTMLElement).textContent = `${slider.value} of ${slider.max}`;
+    const values = { at: slider.value, all: slider.max };
+    part("depth-value", HTMLElement).textContent = word("viewer.of", values);
   });
   slider.addEventListener("input", () => {
     viewer.folding.openTo(slider.valueAsNumber);

@@ -1,6 +1,6 @@
 // The selected node's rule and statistics, and the heading of the tree.
 
-import { element, part, say } from "./dom.js";
+import { element, part, say, word } from "./dom.js";
 
 /** @import { Tree } from "./tree.js" */
 
@@ -18,8 +18,6 @@ export function showHeading(tree, shade) {
   part("legend", HTMLElement).innerHTML = keys.join("");
 }
 
-const UNREACHABLE = "no row can reach this node"; // as in phrases.py
-
 /** Each feature's last clause on the way down, which Python merged with those before it.
  * @param {Tree} tree @param {number} card */
 function clausesTo(tree, card) {
@@ -31,8 +29,16 @@ function clausesTo(tree, card) {
 /** @param {Tree} tree @param {number} card */
 export function ruleText(tree, card) {
   const clauses = clausesTo(tree, card);
+  const impossible = clauses.find(([, , among]) => among === -1);
+  if (impossible) return impossible[1];
   const texts = clauses.map(([, alone, among]) => (clauses.length > 1 && among) || alone);
-  return texts.includes(UNREACHABLE) ? UNREACHABLE : texts.join(" and ") || "always";
+  return withMissing(texts.join(word("join.and")) || word("clause.always"), clauses);
+}
+
+/** @param {string} rule @param {Clause[]} clauses */
+function withMissing(rule, clauses) {
+  const features = clauses.flatMap((clause) => clause[3] || []).join(word("join.list"));
+  return features ? word("rules.or_missing", { rule, features }) : rule;
 }
 
 /** @param {Tree} tree @param {number} card a loaded one, or -1 for none @param {Shade} shade */
@@ -41,13 +47,14 @@ export function showPanel(tree, card, shade) {
   panel.hidden = card < 0 || card >= tree.size;
   if (panel.hidden) return;
   const [chunk, row] = [tree.chunk(card), tree.row(card)];
-  const kind = tree.isLeaf(card) ? "Leaf" : "Node";
-  part("node", HTMLElement).textContent = `${kind} ${tree.ids[card]}`;
+  const kind = tree.isLeaf(card) ? "viewer.leaf" : "viewer.node";
+  part("node", HTMLElement).textContent = word(kind, { id: tree.ids[card] });
   part("node-title", HTMLElement).textContent = chunk.titles[row];
   part("stub", HTMLElement).hidden = !tree.stubs.has(card);
   const clauses = clausesTo(tree, card).map(([, text]) => element("li", text));
   const rule = part("rule", HTMLElement);
-  rule.replaceChildren(...(clauses.length ? clauses : [element("li", "always")]));
+  rule.replaceChildren(...(clauses.length ? clauses : [element("li", word("clause.always"))]));
+  part("or-missing", HTMLElement).textContent = withMissing("", clausesTo(tree, card)).trim();
   part("statistics", HTMLElement).replaceChildren(
     ...chunk.statistics.flatMap(([label, values]) =>
       values[row] ? [element("dt", label), element("dd", values[row])] : [],
@@ -59,7 +66,7 @@ export function showPanel(tree, card, shade) {
     swatch.style.background = tree.outline.colors[color][shade];
     return element("tr", element("th", swatch, name), ...cells.map((cell) => element("td", cell)));
   });
-  const head = ["Class", ...tree.outline.columns].map((name) => element("th", name));
+  const head = [word("column.class"), ...tree.outline.columns].map((name) => element("th", name));
   const table = part("classes", HTMLElement);
   table.replaceChildren(element("thead", element("tr", ...head)), element("tbody", ...rows));
   table.hidden = !rows.length;
@@ -74,6 +81,6 @@ export function copyText(text) {
     event.preventDefault();
   };
   document.addEventListener("copy", give);
-  say(document.execCommand("copy") ? "Copied" : "The browser did not allow copying");
+  say(word(document.execCommand("copy") ? "viewer.copied" : "viewer.not_copied"));
   document.removeEventListener("copy", give);
 }

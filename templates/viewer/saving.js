@@ -1,6 +1,6 @@
 // The tree as it is folded now, whole, as a file or on paper.
 
-import { part, say } from "./dom.js";
+import { part, say, word } from "./dom.js";
 
 /** @import { Figure } from "./figure.js" */
 
@@ -52,7 +52,7 @@ export function saveSvg(figure, shade) {
 
 /** At 192 dpi, or 96 if that is too large. @param {Figure} figure @param {Shade} shade */
 export async function savePng(figure, shade) {
-  const refuse = () => say("Too large for a PNG. Fold some branches, or save as SVG.");
+  const refuse = () => say(word("viewer.too_large"));
   if (Math.max(figure.bounds.width, figure.bounds.height) > LONGEST_SIDE) return refuse();
   const svg = pictureOf(figure, shade);
   const { width, height } = svg.viewBox.baseVal;

@@ -1,6 +1,6 @@
 // Finding cards by feature, category, class or node id.
 
-import { onPress, part } from "./dom.js";
+import { onPress, part, word } from "./dom.js";
 import { addedUp } from "./tree.js";
 
 /** @import { Folding } from "./folding.js" */
@@ -76,9 +76,9 @@ export class Search {
 
   count() {
     const { length } = this.found;
-    const [place, all] = [this.current + 1, length].map((number) => number.toLocaleString("en"));
-    const none = this.input.value.trim() && "No match";
-    part("count", HTMLElement).textContent = length ? `${place} of ${all}` : none;
+    const [at, all] = [this.current + 1, length].map((number) => number.toLocaleString("en"));
+    const none = this.input.value.trim() && word("viewer.no_match");
+    part("count", HTMLElement).textContent = length ? word("viewer.of", { at, all }) : none;
     for (const name of ["previous", "next"]) part(name, HTMLElement).hidden = length < 2;
   }
 }

@@ -6,8 +6,9 @@ type Part = number[];
 /** The ribbon's width, then a colour's position and a width for each band. */
 type Flow = number[];
 
-/** The key of what is asked about, the condition so far, and that condition in brackets if needed. */
-type Clause = [key: number, alone: string, among?: string];
+/** The key of what is asked about, and the condition so far. `among` is that in brackets if needed,
+ * else 0, or -1 if no row can meet it. `missing` names the feature if its gaps count too. */
+type Clause = [key: number, alone: string, among: string | number, missing: string];
 
 /** Consecutive cards, by column. */
 interface Chunk {

@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from tests.analysis.drawn import KINDS, example, svg
-from treeviz.analysis.data import batches as data_module
-from treeviz.analysis.data.batches import Batches
-from treeviz.api.subjects import data_of
+from treeviz.data import batches as data_module
+from treeviz.data import bind
+from treeviz.data.batches import Batches
 
 
 def in_batches(frame, size):
@@ -58,18 +58,19 @@ def test_y_may_name_any_column_of_a_frame_or_of_records():
 def test_a_sample_is_even_seeded_and_the_same_from_batches():
     model, frame = example("regressor")
     frame = frame.assign(label=np.arange(600.0))
-    tree, data = data_of(tv.load(model), frame, "label")
-    X, y = data.sample(100)
+    tree = tv.load(model)
+    data = bind(tree, frame, "label").data
+    X, y = data.sample(100)[:2]
     assert (len(y), X.n_rows) == (100, 100)
     assert (np.diff(y) > 0).all()
     assert np.histogram(y, 4, (0, 600))[0].min() > 15
     assert (tree.predict(X) == model.predict(frame.iloc[y.astype(int), :3])).all()
     for size in 7, 600:
-        own_X, own_y = in_batches(frame, size).sample(100)
+        own_X, own_y = in_batches(frame, size).sample(100)[:2]
         assert (own_y == y).all()
         assert (tree.predict(own_X) == tree.predict(X)).all()
     assert (data.sample(10**6)[1] == frame.label).all()
-    assert data_of(tree, frame)[1].sample(5)[1] is None
+    assert bind(tree, frame).data.sample(5)[1] is None
 
 
 def test_a_sparse_matrix_is_sampled_and_drawn_like_a_dense_one():
@@ -77,7 +78,7 @@ def test_a_sparse_matrix_is_sampled_and_drawn_like_a_dense_one():
     y = np.arange(200) % 2
     tree = tv.load(DecisionTreeClassifier(max_depth=3).fit(X, y))
     assert svg(tree, X, y) == svg(tree, X.toarray(), y)
-    own, dense = (data_of(tree, each, y)[1].sample(50) for each in (X, X.toarray()))
+    own, dense = (bind(tree, each, y).data.sample(50)[:2] for each in (X, X.toarray()))
     assert svg(tree, *own) == svg(tree, *dense)
 
 
@@ -105,7 +106,7 @@ def test_data_that_changes_between_passes_is_refused(monkeypatch):
 
     monkeypatch.setattr(data_module, "KEPT_CELLS", 0)
     model, frame = example("classifier")
-    for use in lambda data: tv.draw(model, data), lambda data: data.sample(50):
+    for use in lambda data: tv.draw(model, data), lambda data: data.sample(50)[:2]:
         with pytest.raises(tv.DataError, match="other rows when it was read again"):
             use(Batches(Shrinking([(frame, None)] * 3), False, None))
 
@@ -131,7 +132,6 @@ def spoilt(frame, column, row, value):
     ("kind", "column", "value", "message"),
     [
         ("classifier", "age", "old", "Column 'age', row 555: 'old' is not a number"),
-        ("classifier", "label", "huge", "Column 'label' as y, row 555: the model has no class"),
         ("regressor", "label", "high", "Column 'label' as y, row 555: 'high' is not a number"),
         ("regressor", "label", np.inf, "Column 'label' as y, row 555: the value is infinite"),
         ("categories", "city", "Mars", "Column 'city', row 555: .* no branch for 'Mars'"),
@@ -155,7 +155,7 @@ def test_a_bad_value_is_placed_in_the_whole_data(kind, column, value, message):
         (lambda f: (f, 3), r"y has shape \(\)"),
         (lambda f: (f, "Label"), "no such column. Choose from 'age'"),
         (lambda f: (f.to_numpy(), "label"), "X has no column names"),
-        (lambda f: (f, np.zeros(600)), "y, row 0: the model has no class 0.0"),
+        (lambda f: (f, np.zeros(600)), "y: the model has no class 0.0"),
         (lambda f: (f[:0], "label"), "no rows"),
         (lambda f: (in_batches(f[:0], 1),), "no rows"),
         (lambda f: (f, [None] * 600), "no rows"),

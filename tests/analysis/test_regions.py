@@ -17,12 +17,18 @@ import treeviz as tv
 from treeviz.analysis.plane.points import counted_on_grid, read_rows
 from treeviz.analysis.plane.regions import regions_of
 from treeviz.analysis.plane.slices import choose_features, slice_through
+from treeviz.data import bind
 
 
 def sliced(estimator, X, features, at=None):
     model = tv.load(estimator)
     chosen = choose_features(model, features, (1, 2))
-    plane = slice_through(model, chosen, None if X is None else read_rows(model, X, chosen), at)
+    plane = slice_through(
+        model,
+        chosen,
+        None if X is None else read_rows(model, bind(model, X).data.whole, chosen),
+        at,
+    )
     return plane, regions_of(plane)
 
 

@@ -13,7 +13,7 @@ import treeviz as tv
 from tests.analysis.drawn import example, svg
 from tests.models.scikit import NUMBERS
 from tests.models.spark import spark_frame
-from treeviz.api.subjects import data_of
+from treeviz.data import bind
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
 
@@ -56,7 +56,7 @@ def test_the_sample_is_that_of_the_same_rows_in_memory(spark):
     model, frame = example("regressor")
     tree = tv.load(model)
     own, expected = (
-        data_of(tree, X, "label")[1].sample(50) for X in (on_spark(spark, frame), frame)
+        bind(tree, X, "label").data.sample(50)[:2] for X in (on_spark(spark, frame), frame)
     )
     assert svg(tree, *own) == svg(tree, *expected)
 

@@ -11,11 +11,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models.scikit import cases, fitted
-from treeviz.analysis.data.batches import Batches, Table
-from treeviz.analysis.data.summaries import summarise
-from treeviz.api.subjects import subject_of
+from treeviz.analysis.facts import Facts
+from treeviz.analysis.summaries import summarise
+from treeviz.data import bind
+from treeviz.data.batches import Batches
 from treeviz.model import NumericSplit, Schema, Shape, Splits, Target, Tree
-from treeviz.model.data import columns_of
 
 FEATURES = [
     lambda random, n: random.normal(size=n),
@@ -45,12 +45,16 @@ def problems(draw):
     return model, X, y
 
 
+def means(tree, summary):
+    return Facts.of_data(tree, summary).mean
+
+
 def summary_of(tree, X, y, size=None):
-    data = Table(columns_of(X), y)
+    data = bind(tree, X, y).data
     if size:
         pairs = [(X[at : at + size], y[at : at + size]) for at in range(0, len(X), size)]
         data = Batches(pairs[::-1], True, None)
-    return summarise(tree, data, tree.targets[0], range(tree.n_nodes))
+    return summarise(tree, data, bind(tree, data).answers(), range(tree.n_nodes))
 
 
 def reached_in(model, X):
@@ -77,14 +81,14 @@ def test_counts_and_means_are_those_of_the_librarys_paths(problem):
     model, X, y = problem
     tree = tv.load(model)
     summary, reached = summary_of(tree, X, y), reached_in(model, X)[tree.ids]
-    assert summary.counts.sum(axis=1).tolist() == reached.sum(axis=1).tolist()
+    assert summary.amounts.sum(axis=1).tolist() == reached.sum(axis=1).tolist()
     for node, rows in enumerate(reached):
         if tree.is_classifier:
-            assert summary.counts[node].tolist() == np.bincount(y[rows], minlength=4).tolist()
+            assert summary.amounts[node].tolist() == np.bincount(y[rows], minlength=4).tolist()
         else:
-            np.testing.assert_equal(summary.means[node], exact_mean(y[rows]))
+            np.testing.assert_equal(means(tree, summary)[node], exact_mean(y[rows]))
         if children := tree.shape.children(node):
-            assert (summary.counts[children].sum(axis=0) == summary.counts[node]).all()
+            assert (summary.amounts[children].sum(axis=0) == summary.amounts[node]).all()
 
 
 @given(problems())
@@ -94,8 +98,8 @@ def test_the_bins_on_each_side_of_a_cut_hold_that_childs_rows(problem):
     summary, reached = summary_of(tree, X, y), reached_in(model, X)[tree.ids]
     assert set(summary.bins) == set(np.flatnonzero(~tree.shape.is_leaf))
     for node, bins in summary.bins.items():
-        chart, missing = summary.charts[node], np.isnan(X[:, tree.splits.feature[node]])
-        assert (chart.sum(axis=0) == summary.counts[node]).all()
+        chart, missing = summary.tally.charts[node], np.isnan(X[:, tree.splits.feature[node]])
+        assert (chart.sum(axis=0) == summary.amounts[node]).all()
         assert chart[-1].sum() == (reached[node] & missing).sum()
         left, right = (reached[tree.shape.children(node)] & ~missing).sum(axis=1)
         at = -bins.first if np.isfinite(model.tree_.threshold[tree.ids[node]]) else bins.size
@@ -107,8 +111,8 @@ def test_the_size_and_order_of_batches_change_nothing(problem, size):
     model, X, y = problem
     whole, parts = summary_of(tv.load(model), X, y), summary_of(tv.load(model), X, y, size)
     assert (whole.bins, whole.target_bins) == (parts.bins, parts.target_bins)
-    for name in "counts", "means", "charts":
-        np.testing.assert_equal(getattr(whole, name), getattr(parts, name))
+    tree = tv.load(model)
+    np.testing.assert_equal(*([s.amounts, means(tree, s), s.tally.charts] for s in (whole, parts)))
 
 
 @given(
@@ -118,10 +122,10 @@ def test_the_size_and_order_of_batches_change_nothing(problem, size):
 def test_numbers_of_any_size_are_counted_and_drawn(rows, threshold):
     (x, y), tree = np.array(rows).T, stump(threshold)
     summary = summary_of(tree, x[:, None], y, 2)
-    chart, at = summary.charts[0].sum(axis=1), -summary.bins[0].first
+    chart, at = summary.tally.charts[0].sum(axis=1), -summary.bins[0].first
     assert [chart[:at].sum(), chart[at:-1].sum()] == [sum(x <= threshold), sum(x > threshold)]
     assert summary.bins[0].size <= 27
-    assert summary.means[0] == exact_mean(y)
+    assert means(tree, summary)[0] == exact_mean(y)
     picture = tv.draw(tree, x[:, None], y).to_svg()
     assert "nan" not in picture.replace("dominant", "")
 
@@ -131,7 +135,7 @@ def test_bins_follow_the_scale_of_the_values(scale):
     x = np.linspace(-1, 1, 101) * scale
     summary = summary_of(stump(0.0), x[:, None], x, 7)
     assert summary.bins[0].step / scale == pytest.approx(0.1)
-    assert summary.charts[0].sum(axis=1).max() <= 6
+    assert summary.tally.charts[0].sum(axis=1).max() <= 6
 
 
 def test_an_axis_says_when_infinite_or_far_values_share_its_end_bin():
@@ -143,24 +147,24 @@ def test_an_axis_says_when_infinite_or_far_values_share_its_end_bin():
 
 def test_a_huge_answer_in_one_leaf_does_not_blur_the_mean_of_another():
     X, y = np.array([[0.0], [0], [1], [1]]), np.array([1e300, 1e300, 0.25, 0.5])
-    assert summary_of(stump(0.5), X, y).means[1:].tolist() == [1e300, 0.375]
+    assert means(stump(0.5), summary_of(stump(0.5), X, y))[1:].tolist() == [1e300, 0.375]
 
 
 def test_rows_without_an_answer_are_left_out_and_counted():
     X, y = np.array([[0.0], [0], [1]]), np.array([1, np.nan, np.nan])
     summary = summary_of(stump(0.5), X, y, 1)
     assert (summary.survey.n_rows, summary.survey.n_unanswered) == (1, 2)
-    np.testing.assert_equal(summary.means, [1, 1, np.nan])
+    np.testing.assert_equal(means(stump(0.5), summary), [1, 1, np.nan])
 
 
 @pytest.mark.parametrize("name", cases())
 def test_every_kind_of_model_is_summarised_and_its_tree_pickles(name):
     model, X, y, *_ = fitted(name)
-    subject = subject_of(model, X, y)
-    tree, counts = subject.tree, subject.summary.counts
+    subject = tv.draw(model, X, y).subject
+    tree, counts = subject.tree, subject.summary.amounts
     ends = tree.route(X)
     assert (tree.shape.totals(np.bincount(ends, minlength=len(counts))) == counts.sum(1)).all()
-    for node, chart in subject.summary.charts.items():
+    for node, chart in subject.summary.tally.charts.items():
         assert (chart.sum(axis=0) == counts[node]).all()
     assert (pickle.loads(pickle.dumps(tree)).route(X) == ends).all()
 
@@ -169,4 +173,4 @@ def test_every_kind_of_model_is_summarised_and_its_tree_pickles(name):
 def test_evenly_spread_decimals_give_an_even_histogram(kind):
     X = np.tile(np.arange(10, 26) / 10, 10).astype(kind).reshape(-1, 1)
     model = DecisionTreeClassifier(max_depth=1).fit(X, X[:, 0] > 1.75)
-    assert tv.draw(model, X).subject.summary.charts[0][:-1, 0].tolist() == [10] * 16
+    assert tv.draw(model, X).subject.summary.tally.charts[0][:-1, 0].tolist() == [10] * 16

@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import treeviz as tv
-from treeviz.analysis.data.batches import Batches
-from treeviz.api import plot_inputs
+from treeviz.analysis.plane import views
+from treeviz.data.batches import Batches
 from treeviz.drawing.color.colors import class_colors, contrast
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
@@ -407,8 +407,12 @@ def test_batches_give_the_plot_of_their_rows_or_of_a_stated_sample(name, monkeyp
         for data in ((BODIES, PROGRESS), (Batches(pairs, True, "target"),))
     )
     assert whole == batched
-    monkeypatch.setattr(plot_inputs, "MOST_ROWS", 50)
-    assert "50 random rows of 442" in note(plot(model, Batches(pairs, True, "target")))
+    monkeypatch.setattr(views, "MOST_ROWS", 50)
+    sampled = plot(model, Batches(pairs, True, "target"), ax=blank_axes())
+    if name == "leaf_quality":  # counts add up, so it needs no sample
+        assert figure_bytes(sampled.figure, "svg") == whole
+    else:
+        assert "50 random rows of 442" in note(sampled)
 
 
 @pytest.mark.parametrize(
@@ -418,7 +422,7 @@ def test_batches_give_the_plot_of_their_rows_or_of_a_stated_sample(name, monkeyp
         (lambda: tv.plot_boundary(classifier(), IRIS, SPECIES, (0, 1, 2)), "one or two"),
         (lambda: tv.plot_boundary(classifier(), IRIS, SPECIES, (0, 0)), "each once"),
         (lambda: tv.plot_boundary(classifier(), IRIS, SPECIES[:9]), "150 rows"),
-        (lambda: tv.plot_boundary(classifier(), IRIS, SPECIES + 1), "no class 3"),
+        (lambda: tv.plot_boundary(classifier(), IRIS, SPECIES + 3), "no class 3"),
         (lambda: tv.plot_boundary(classifier(), IRIS[["sl"]]), "no column"),
         (lambda: tv.plot_boundary(classifier(), IRIS[:0]), "no rows"),
         (lambda: tv.plot_boundary(classifier()), "Pass X"),

@@ -24,9 +24,10 @@ def test_every_nodes_working_agrees_with_the_tree(algorithm):
 def test_the_table_lines_up_in_chinese():
     X, y = textbook("watermelon")
     lines = str(tv.TreeClassifier("id3").fit(X, y).working(X, y)).splitlines()
-    assert lines[0] == "Node 0: 17 rows, entropy 0.9975"
-    assert len(lines[3:]) == 8
-    assert len({cell_len(line[: line.rindex("0.")]) for line in lines[3:]}) == 1
+    assert lines[0] == "结点 0：17 个样本，信息熵 0.9975"
+    assert lines[1].split() == ["特征", "最优划分", "信息增益"]
+    assert len(lines[2:]) == 8
+    assert len({cell_len(line[: line.rindex("0.")]) for line in lines[2:]}) == 1
 
 
 def test_names_stay_as_typed():
@@ -37,7 +38,7 @@ def test_names_stay_as_typed():
 
 def test_c45_says_why_a_feature_lost():
     X, y = textbook("watermelon")
-    working = tv.TreeClassifier("c4.5").fit(X, y).working(X, y)
+    working = tv.TreeClassifier("c4.5").fit(X, y).working(X, y, language="en")
     assert working["色泽"].verdict == "gain below the average"
     assert working["密度"].figures["cut charge"] == approx(np.log2(14) / 17)
 

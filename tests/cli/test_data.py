@@ -12,10 +12,10 @@ import pytest
 
 import treeviz as tv
 from tests.analysis.drawn import KINDS, example, svg
-from treeviz.analysis.data import batches as data_module
-from treeviz.api.subjects import data_of
-from treeviz.cli import data as command_data
-from treeviz.sources.tables import delimited, parquet
+from treeviz.cli import common
+from treeviz.data import batches as data_module
+from treeviz.data import bind
+from treeviz.sources.tables import ModelData, delimited, parquet
 
 
 @pytest.fixture
@@ -79,28 +79,25 @@ def test_a_model_that_skips_its_first_column_reads_a_file_without_names(saved, r
 
 def test_a_small_file_is_gone_through_once(saved, run, monkeypatch):
     saved("classifier")
-    starts, iterate = [], command_data.ModelData.__iter__
-    monkeypatch.setattr(
-        command_data.ModelData, "__iter__", lambda data: starts.append(1) or iterate(data)
-    )
+    starts, iterate = [], ModelData.__iter__
+    monkeypatch.setattr(ModelData, "__iter__", lambda data: starts.append(1) or iterate(data))
     rendered(run, "rows.csv", "--row", 599)
     assert len(starts) == 1
 
 
 def test_a_file_gives_the_sample_of_the_same_rows_in_memory(saved, as_if_large):
     model, frame = saved("regressor")
-    tree, data = data_of(tv.load(model), frame, "label")
-    with command_data.reading(tree, "rows.csv") as (_, batches, _):
-        assert svg(tree, *batches.sample(80)) == svg(tree, *data.sample(80))
+    tree = tv.load(model)
+    data = bind(tree, frame, "label").data
+    batches = bind(tree, "rows.csv").data
+    assert svg(tree, *batches.sample(80)[:2]) == svg(tree, *data.sample(80)[:2])
 
 
 @pytest.mark.parametrize(
     ("path", "column", "value"),
     [
         ("rows.csv", "income", "plenty"),
-        ("rows.csv", "label", "medium"),
         ("rows.parquet", "income", "plenty"),
-        ("rows.parquet", "label", "medium"),
     ],
 )
 def test_a_bad_value_deep_in_a_file_is_placed_and_nothing_is_written(
@@ -131,7 +128,7 @@ def test_progress_runs_once_from_start_to_end_over_both_passes(
 ):
     saved("classifier")
     shares = []
-    monkeypatch.setattr(command_data, "progress", contextmanager(lambda _: (yield shares.append)))
+    monkeypatch.setattr(common, "progress", contextmanager(lambda _: (yield shares.append)))
     rendered(run, "rows.parquet")
     assert (np.diff(shares) > 0).all()
     assert (shares[len(shares) // 2 - 1], shares[-1]) == (0.5, 1)

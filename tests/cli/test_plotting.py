@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
-from treeviz.api import plot_inputs
+from treeviz.analysis.plane import views
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_boundary_takes_its_names_from_the_file(run):
 
 
 def test_steps_say_when_the_file_was_sampled(run, monkeypatch):
-    monkeypatch.setattr(plot_inputs, "MOST_ROWS", 100)
+    monkeypatch.setattr(views, "MOST_ROWS", 100)
     svg = words(run("steps", "numbers.json", "--data", "rows.csv", "--target", "sl", "-o", "-"))
     assert "cut at depth 0" in svg and "100 random rows" in svg
 

@@ -8,7 +8,7 @@ import pytest
 
 import treeviz as tv
 from tests.pictures import iris, svg_words
-from treeviz.drawing.options import Options
+from treeviz.drawing.subject import Look
 
 TREE = json.dumps({"天气": {"晴": "步行", "雨": "公交"}})
 
@@ -33,7 +33,7 @@ def test_options_mean_what_they_do_in_python(run, model, tmp_path):
 
 def test_help_lists_every_option(run):
     text = run("render", "--help").stdout
-    assert all(f"--{option.name.replace('_', '-')}" in text for option in fields(Options))
+    assert all(f"--{option.name.replace('_', '-')}" in text for option in fields(Look))
     assert run("--version").stdout == f"treeviz {tv.__version__}\n"
 
 

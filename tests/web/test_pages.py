@@ -140,7 +140,7 @@ def test_fragments_share_a_page_and_nothing_else(visit, iris):
     first, second = frames_of(visit(host, wait=False))
     assert first.click(2).ids() == [0, 1, 2]
     assert len(second.ids()) == 9
-    assert first.copied("copy-rule") == "petal width (cm) > 0.8"
+    assert first.copied("copy-rule") == "petal width (cm) > 0.8  [or missing: petal width (cm)]"
     assert first.saved("svg").startswith(b"<svg")
     before = first.camera()
     first.part("stage").hover()

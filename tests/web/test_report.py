@@ -9,9 +9,14 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models.spark import spark_frame
-from treeviz.analysis.data.batches import Batches
-from treeviz.analysis.data.fit import fit_of
-from treeviz.api.subjects import data_of
+from treeviz.analysis.fit import fit_of
+from treeviz.data import bind
+from treeviz.data.batches import Batches
+
+
+def fitted(model, *data):
+    binding = bind(model, *data)
+    return fit_of(model, binding.data, binding.answers())
 
 
 def in_batches(X, y, size):
@@ -32,7 +37,7 @@ def headings(report):
 def test_the_confusion_matrix_is_scikit_learns(size):
     X, y = load_digits(return_X_y=True)
     model = RandomForestClassifier(3, max_depth=4, random_state=0).fit(X, y)
-    fit = fit_of(tv.load(model), in_batches(X, y, size))
+    fit = fitted(tv.load(model), in_batches(X, y, size))
     matrix = [[fit.counts[true, said] for said in range(10)] for true in range(10)]
     assert matrix == metrics.confusion_matrix(y, model.predict(X)).tolist()
     assert fit.accuracy == model.score(X, y)
@@ -43,7 +48,7 @@ def test_the_errors_are_scikit_learns(size, shift):
     X, y = load_diabetes(return_X_y=True)
     model = GradientBoostingRegressor(n_estimators=5, random_state=0).fit(X, y + shift)
     y, said = y + shift + 20, model.predict(X)
-    fit = fit_of(tv.load(model), in_batches(X, y, size))
+    fit = fitted(tv.load(model), in_batches(X, y, size))
     assert fit.errors.rmse == pytest.approx(metrics.root_mean_squared_error(y, said))
     assert fit.errors.mae == pytest.approx(metrics.mean_absolute_error(y, said))
     assert fit.errors.r_squared == pytest.approx(metrics.r2_score(y, said))
@@ -53,10 +58,8 @@ def test_the_errors_are_scikit_learns(size, shift):
 
 def test_rows_without_an_answer_are_left_out_and_strange_labels_are_wrong():
     rows = pd.DataFrame({"wet": list("yynny")})
-    model, data = data_of(
-        tv.load({"wet": {"y": "in", "n": "out"}}), rows, ["in", "?", "out", None, "out"]
-    )
-    assert fit_of(model, data).counts == {(0, 0): 1, (-1, 0): 1, (1, 1): 1, (1, 0): 1}
+    fit = fitted(tv.load({"wet": {"y": "in", "n": "out"}}), rows, ["in", "?", "out", None, "out"])
+    assert fit.counts == {(0, 0): 1, (-1, 0): 1, (1, 1): 1, (1, 0): 1}
 
 
 def test_a_classifiers_report(visit, audit, iris):
@@ -161,11 +164,11 @@ def test_mistakes_get_one_line(run, iris, tmp_path):
 def test_the_steps_name_the_target_and_sample_once(monkeypatch):
     rows = pd.DataFrame({"size": np.arange(30.0), "price": np.arange(30.0) ** 2})
     model = DecisionTreeRegressor(max_depth=2).fit(rows[["size"]], rows["price"])
-    data, samples, labels = data_of(tv.load(model), rows, "price")[1], [], []
+    data, samples, labels = bind(tv.load(model), rows, "price").data, [], []
     sample = data.sample
     monkeypatch.setattr(data, "sample", lambda size: samples.append(size) or sample(size))
     monkeypatch.setattr(
-        "treeviz.outputs.html.plots.figure_bytes",
+        "treeviz.outputs.html.scores.figure_bytes",
         lambda figure, _: labels.append(figure.axes[0].get_ylabel()) or b"",
     )
     tv.report(model, data)

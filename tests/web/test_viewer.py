@@ -123,12 +123,12 @@ def test_the_panels_rule_is_the_exported_one(visit, seed):
     viewer = visit(tv.draw(tree))
     rules = [rule for rule in tv.rules(tree) if tree.shape.is_leaf[rule.position]]
     for rule in rules[:: len(rules) // 5 + 1]:
-        assert viewer.fill("search", f"#{rule.node}").copied("copy-rule") == rule.text
+        assert viewer.fill("search", f"#{rule.node}").copied("copy-rule") == rule.full_text
 
 
 def test_a_branchs_rule_starts_at_the_true_root(visit, iris):
     rule = next(rule for rule in tv.rules(iris[0]) if rule.node == 4)
-    assert visit(tv.draw(iris[0], root=3), "#leaf=4").copied("copy-rule") == rule.text
+    assert visit(tv.draw(iris[0], root=3), "#leaf=4").copied("copy-rule") == rule.full_text
 
 
 def test_the_panel_has_the_models_figures_and_the_datas(visit, iris):

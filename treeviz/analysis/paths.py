@@ -29,6 +29,12 @@ def conditions_to(tree: Tree, node: int) -> Merged:
     return merged
 
 
+def unworded_split(tree: Tree) -> OpaqueSplit | None:
+    """A split that does not say which rows take which branch, so that no rule can be true."""
+    opaque = (split for split in tree.splits.others.values() if isinstance(split, OpaqueSplit))
+    return next((split for split in opaque if "" in split.answers), None)
+
+
 def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:
     """Every node at which a row can end, with the conditions for ending there.
 

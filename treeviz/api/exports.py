@@ -1,33 +1,81 @@
-"""Rules, SQL, Python and explanations. Each function also takes the options of ``load``."""
+"""Rules, SQL, Python and explanations."""
 
 from typing import TYPE_CHECKING, Any
 
-from treeviz.errors import OptionError, checking_options, listed
+from treeviz.api.arguments import bound, loaded, target_position
+from treeviz.errors import DataError, OptionError
 from treeviz.memory import collector_paused
-from treeviz.model import Model
-from treeviz.model.ensemble import Member, member
-from treeviz.sources.loading import load
+from treeviz.model.ensemble import Member
+from treeviz.model.schema import Names
+from treeviz.options import checked
+from treeviz.words.language import language_of
 
 if TYPE_CHECKING:
-    from treeviz.outputs.exports.explanation import Explanation
-    from treeviz.outputs.exports.rules import Rules
+    from treeviz.outputs.exports.explanation.records import Explanation
+    from treeviz.outputs.exports.rules.table import Rules
 
 
-@checking_options(load)
-def rules(source: Any, *, tree: Member = None, exact: bool = False, **loading: Any) -> "Rules":
+@checked
+def rules(
+    source: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    tree: Member = None,
+    exact: bool = False,
+    language: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> "Rules":
     """One rule for each leaf, as a table that sorts, filters and converts.
 
-    ``tree`` picks a member of an ensemble. ``exact`` prints every digit of each threshold and
-    every route for missing values; ``Rule.matches`` is exact either way.
+    With ``X`` and ``y``, the figures are those of these rows. ``tree`` keeps one member of an
+    ensemble. ``exact`` prints every digit of each threshold and every route for missing values;
+    ``Rule.matches`` is exact either way. The other arguments are those of ``draw``.
     """
-    from treeviz.outputs.exports.rules import rules_of
+    given = locals()
+    from treeviz.outputs.exports.rules.table import Rules
 
-    model = load(source, **loading)
+    binding = bound(loaded(given), given)
     with collector_paused():
-        return rules_of(model, exact=exact, tree=tree)
+        return Rules.of(binding, language_of(binding, language), exact, tree)
 
 
-@checking_options(load)
+@checked
+def explain(
+    source: Any,
+    row: Any,
+    *,
+    X: Any = None,
+    target: int | str | None = None,
+    tree: Member = None,
+    language: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> "Explanation":
+    """The prediction for one row, the reasons, each feature's part, and what would change it.
+
+    ``row`` is the row's values, or its position in ``X``. ``target`` picks one of several outputs,
+    and ``tree`` one member of an ensemble. The other arguments are those of ``draw``.
+    """
+    given = locals()
+    from treeviz.outputs.exports.explanation.building import explanation_of
+
+    if row is None:
+        raise DataError("row is None. Pass the row's values, such as X[0] or X.iloc[0].")
+    binding = bound(loaded(given, whole=False), given)
+    output = target_position(binding.model, target)
+    return explanation_of(binding, language_of(binding, language), output)
+
+
+@checked
 def to_sql(
     source: Any,
     dialect: str = "sqlite",
@@ -36,18 +84,22 @@ def to_sql(
     label: Any = None,
     target: int | str | None = None,
     tree: Member = None,
-    **loading: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> str:
     """One expression, to go after SELECT. It is NULL where a tree has no branch for a row.
 
     ``dialect`` is sqlite, duckdb, postgresql, mysql, spark or bigquery. ``select`` is prediction,
     name (the class as ``class_names`` shows it), probability (of the class ``label``), leaf or
     anomaly (an isolation forest's score). ``target`` picks one of several outputs, and ``tree``
-    a member of an ensemble.
+    one member of an ensemble. The other arguments are those of ``load``.
     """
+    model = loaded(locals(), whole=False)
     from treeviz.outputs.exports import sql
 
-    model = whole_or_member(load(source, **loading), tree)
     if target is None and select != "leaf" and len(model.targets) > 1:
         raise OptionError(
             f"The model has {len(model.targets)} targets, and one expression gives one. "
@@ -56,35 +108,22 @@ def to_sql(
     return sql.to_sql(model, dialect, select, label, target_position(model, target))
 
 
-@checking_options(load)
-def to_python(source: Any, *, tree: Member = None, **loading: Any) -> str:
-    """The source of a module that defines ``predict(row)`` and needs only the standard library."""
+@checked
+def to_python(
+    source: Any,
+    *,
+    tree: Member = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> str:
+    """The source of a module that defines ``predict(row)`` and needs only the standard library.
+
+    ``tree`` picks one member of an ensemble. The other arguments are those of ``load``.
+    """
+    model = loaded(locals(), whole=False)
     from treeviz.outputs.exports import python
 
-    return python.to_python(whole_or_member(load(source, **loading), tree))
-
-
-@checking_options(load)
-def explain(
-    source: Any, row: Any, *, target: int | str | None = None, tree: Member = None, **loading: Any
-) -> "Explanation":
-    """The prediction for one row, the reasons, each feature's part, and what would change it.
-
-    ``target`` picks the output that is explained, and ``tree`` a member of an ensemble.
-    """
-    from treeviz.outputs.exports.explanation import explanation_of
-
-    model = whole_or_member(load(source, **loading), tree)
-    return explanation_of(model, row, target_position(model, target))
-
-
-def whole_or_member(model: Model, tree: Member) -> Model:
-    return model if tree is None else member(model, tree)
-
-
-def target_position(model: Model, target: int | str | None) -> int:
-    names = [own.name or str(at) for at, own in enumerate(model.targets)]
-    for at, name in enumerate(names):
-        if target is None or str(target) in (name, str(at)):
-            return at
-    raise OptionError(f"The model has no target {target!r}. Choose from {listed(names)}.")
+    return python.to_python(model)

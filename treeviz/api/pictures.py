@@ -1,29 +1,80 @@
-"""``draw`` and ``plot_tree``."""
+"""Pictures and reports."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, Literal
 
-from treeviz.api.subjects import subject_of
+from treeviz.api.arguments import bound, loaded, look_of
+from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.subject import Subject
+from treeviz.model.ensemble import Member
+from treeviz.model.schema import Names
+from treeviz.options import Orientation, Style, ThemeName, checked
 from treeviz.outputs.picture import Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Picture", "draw", "plot_tree"]
+    from treeviz.outputs.html.report import Report
 
 
-def draw(source: Any, X: Any = None, y: Any = None, row: Any = None, **options: Any) -> Picture:
+@checked
+def draw(
+    source: Any,
+    X: Any = None,
+    y: Any = None,
+    row: Any = None,
+    *,
+    sample_weight: Any = None,
+    tree: Member = None,
+    language: str | None = None,
+    style: Style = "cards",
+    theme: ThemeName | None = None,
+    orientation: Orientation = "top-down",
+    align_leaves: bool = False,
+    max_leaves: int | Literal["auto"] | None = "auto",
+    max_depth: int | None = None,
+    root: int | None = None,
+    path_only: bool = False,
+    show: str | Collection[str] = (),
+    colors: Colors | None = None,
+    font: str | None = None,
+    title: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> Picture:
     """Draw a tree. The picture shows itself in a notebook, and ``save`` writes it to a file.
 
-    ``X`` and ``y`` put charts of that data on the nodes. ``row`` highlights the path of a row:
-    its values, its position in ``X``, or a small table of rows.
+    Args:
+        source: A nested dict, a node object, a fitted model or a file's path.
+        X: Rows to chart on the nodes: an array, a frame, a table's path or a Spark frame.
+        y: Their true answers, or the name of the column that holds them.
+        row: Rows whose paths are marked: positions in X, one row's values, or a small table.
+        sample_weight: The rows' weights, or the name of their column.
+        tree: Which member of an ensemble: its position from 0, or (round, class).
+        language: "en", "zh" or a catalogue's path. By default, that of the labels.
+        style: Cards and ribbons, the textbook's boxes and arrows, or an overview of a huge tree.
+        theme: Light, dark, or black and white.
+        orientation: Which way the tree grows.
+        align_leaves: Put all leaves on the last level.
+        max_leaves: Fold the tree to this many leaves: by default 32, and with None not at all.
+        max_depth: Fold everything deeper.
+        root: Draw only the branch below the node with this id.
+        path_only: Fold everything off the path of ``row``.
+        show: More figures: id, percent, prediction, counts, weight, cover, impurity, gain or all.
+        colors: A list or mapping of the classes' colours, a scale's stops, or a colormap.
+        font: An installed family, or a font file.
+        title: The heading: by default the target's name, and with "" none.
 
-    The options are those of ``load`` (feature_names, class_names, left_when, trust), and tree,
-    style, theme, orientation, align_leaves, max_leaves, max_depth, root, path_only, show,
-    colors, font and title.
+    The other arguments are those of ``load``.
     """
-    return Picture(subject_of(source, X, y, row, **options))
+    given = locals()
+    return Picture(Subject.of(bound(loaded(given), given), look_of(given)))
 
 
+@checked
 def plot_tree(
     source: Any,
     ax: "Axes | None" = None,
@@ -31,12 +82,67 @@ def plot_tree(
     X: Any = None,
     y: Any = None,
     row: Any = None,
-    **options: Any,
+    sample_weight: Any = None,
+    tree: Member = None,
+    language: str | None = None,
+    style: Style = "cards",
+    theme: ThemeName | None = None,
+    orientation: Orientation = "top-down",
+    align_leaves: bool = False,
+    max_leaves: int | Literal["auto"] | None = "auto",
+    max_depth: int | None = None,
+    root: int | None = None,
+    path_only: bool = False,
+    show: str | Collection[str] = (),
+    colors: Colors | None = None,
+    font: str | None = None,
+    title: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> "Axes":
-    """Draw a tree on a matplotlib Axes, or on a new figure. It takes the options of ``draw``.
+    """Draw a tree on the matplotlib Axes ``ax``, or on a new figure.
 
     Unless ``max_leaves`` is given, the tree is folded until its text is large enough to read.
+    The other arguments are those of ``draw``.
     """
+    given = locals()
     from treeviz.outputs.mpl.axes import plot
 
-    return plot(subject_of(source, X, y, row, **options), ax)
+    return plot(Subject.of(bound(loaded(given), given), look_of(given)), ax)
+
+
+@checked
+def report(
+    source: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    tree: Member = None,
+    language: str | None = None,
+    theme: ThemeName | None = None,
+    orientation: Orientation = "top-down",
+    align_leaves: bool = False,
+    max_leaves: int | Literal["auto"] | None = "auto",
+    max_depth: int | None = None,
+    show: str | Collection[str] = (),
+    colors: Colors | None = None,
+    font: str | None = None,
+    title: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> "Report":
+    """One page about a model: a summary, the viewer, its fit, importance, a plot and its rules.
+
+    Without ``X`` and ``y`` it holds what the model alone can tell. No row is ever in it.
+    The other arguments are those of ``draw``.
+    """
+    given = locals()
+    from treeviz.outputs.html.report import Report
+
+    return Report(bound(loaded(given), given), look_of(given))

@@ -1,47 +1,43 @@
 """Plots on a matplotlib Axes. Each function returns the Axes that it drew on."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from treeviz.analysis.overview import importance
-from treeviz.analysis.plane.points import read_rows
-from treeviz.analysis.plane.regions import grid_of
-from treeviz.analysis.plane.slices import Limits, slice_through
-from treeviz.api.plot_inputs import (
-    TargetName,
-    checked_count,
-    described,
-    given_to,
-    leaves_on,
-    predictor_of,
-    regressor_of,
-    view_of,
-)
-from treeviz.drawing.color.theme import Colors
-from treeviz.errors import ModelError, OptionError, checking_options
-from treeviz.model import Tree
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, can_follow
+from treeviz.analysis.plane.slices import Limits, choose_features
+from treeviz.analysis.plane.views import SliceView
+from treeviz.analysis.study import Study
+from treeviz.api.arguments import Arguments, bound, loaded, target_position
+from treeviz.data import Binding, bind
+from treeviz.data.batches import InMemory
+from treeviz.data.binding import is_in_memory
+from treeviz.drawing.color.colormap import Colors
+from treeviz.errors import ModelError, OptionError
+from treeviz.model import Model
+from treeviz.model.data import columns_of
 from treeviz.model.ensemble import Member, member
+from treeviz.model.schema import Names
+from treeviz.options import checked
 from treeviz.outputs.plots import diagnostics
 from treeviz.outputs.plots.boundary import draw_boundary
-from treeviz.outputs.plots.marks import View
-from treeviz.outputs.plots.palette import Palette
 from treeviz.outputs.plots.panel import Panel
 from treeviz.outputs.plots.steps import draw_steps
-from treeviz.sources.loading import load
+from treeviz.words.language import language_of
 
 MAX_POINTS = 2000
-CUT_DEPTHS = 3
 
 
-@checking_options(load)
+@checked
 def plot_boundary(
     source: Any,
     X: Any = None,
     y: Any = None,
-    features: Any = None,
-    at: Any = None,
+    features: Sequence[int | str] | int | str | None = None,
+    at: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     *,
     xlim: Limits = None,
@@ -50,30 +46,43 @@ def plot_boundary(
     max_points: int = MAX_POINTS,
     legend: bool = True,
     colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    target: TargetName = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
     """The model's regions over two features, or over one as a strip, with the rows on top.
 
-    Other features are held at the values in ``at``, or else at their medians and modes.
-    ``binned`` shows counts on a grid in place of rows. ``names`` are the options of ``load``.
+    Args:
+        features: Names or positions for the axes. By default, the two most important.
+        at: Values at which other features are held. By default, their medians and modes.
+        ax: The Axes to draw on, or None for a new figure.
+        xlim, ylim: The ranges to cover.
+        binned: Show counts on a grid, and no single row.
+        max_points: More rows than this are sampled.
+        legend: Whether to add a legend or a colour bar.
+        target: Which of several outputs, by name or position.
+
+    The other arguments are those of ``draw``.
     """
-    given = given_to(predictor_of(source, X, names), X, y, target, features, (1, 2))
-    view = view_of(given, at, (xlim, ylim), binned, max_points)
-    panel = Panel(ax, font, title)
-    draw_boundary(panel, view, colors, legend)
+    given = locals()
+    view, binding = _sliced(given, features, (1, 2))
+    draw_boundary(panel := _panel(given, binding), view, colors, legend)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_steps(
     source: Any,
     X: Any = None,
     y: Any = None,
     feature: int | str | None = None,
-    at: Any = None,
+    at: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     *,
     labels: Sequence[str] | str | None = None,
@@ -83,88 +92,108 @@ def plot_steps(
     max_points: int = MAX_POINTS,
     legend: bool = True,
     colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    target: TargetName = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """A regression model's prediction along one feature. ``source`` may be a list of models.
+    """A regression model's prediction along one ``feature``.
 
-    ``depths`` is how many depths of the first model's cuts to mark: 3 for one model, else none.
+    ``source`` may be a list of models, and ``labels`` names their lines. ``depths`` is how many
+    depths of the first model's cuts to mark: 3 for one model, else none. The other arguments are
+    those of ``plot_boundary``.
     """
+    given = locals()
     sources = source if type(source) in (list, tuple) else [source]
-    models = [regressor_of(each, X, names) for each in sources]
-    given = [labels] if isinstance(labels, str) else labels
-    if not models or (given is not None and len(given) != len(models)):
+    names = [labels] if isinstance(labels, str) else labels
+    if not sources or (names is not None and len(names) != len(sources)):
         raise OptionError(
-            f"There are {len(models)} models and {len(given or ())} labels. "
+            f"There are {len(sources)} models and {len(names or ())} labels. "
             "Pass at least one model, and one label for each."
         )
-    first = given_to(models[0], X, y, target, feature, (1,))
-    views = [view_of(first, at, [xlim], binned, max_points)]
-    span = views[0].plane.spans[0]
-    for model in models[1:]:
-        other = given_to(model, X, y, target, span.feature.key or span.feature.name, (1,))
-        if other.model.schema[other.features[0]].categories != span.feature.categories:
+    first, binding = _sliced(given | {"source": sources[0]}, feature, (1,))
+    views, (span,) = [first], first.plane.spans
+    for each in sources[1:]:
+        own = given | {
+            "source": each,
+            "xlim": (span.low, span.high),
+            "max_points": 0,
+            "binned": False,
+        }
+        views.append(_sliced(own, span.feature.key or span.feature.name, (1,))[0])
+        if views[-1].plane.spans[0].feature.categories != span.feature.categories:
             raise OptionError(
                 f"The models read {span.feature.name!r} as different categories. Plot each alone."
             )
-        views.append(view_of(other._replace(y=None), at, [(span.low, span.high)]))
-    usual = [None] if len(models) == 1 else list(map(described, models))
-    depths = checked_count(
-        "depths", CUT_DEPTHS * (len(models) == 1) if depths is None else depths, 0
-    )
-    panel = Panel(ax, font, title)
-    draw_steps(panel, views, list(map(str, given)) if given else usual, colors, depths, legend)
+    draw_steps(panel := _panel(given, binding), views, names, colors, depths, legend)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_surface(
     source: Any,
     X: Any = None,
-    features: Any = None,
-    at: Any = None,
+    features: Sequence[int | str] | None = None,
+    at: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     *,
     xlim: Limits = None,
     ylim: Limits = None,
     colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    target: TargetName = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """A regression model's prediction over two features, in 3-D. X sets the limits and medians."""
+    """A regression model's prediction over two features, in 3-D.
+
+    ``X`` sets the limits and medians. The other arguments are those of ``plot_boundary``.
+    """
+    given = locals()
     from treeviz.outputs.plots.surface import MOST_CELLS, draw_surface
 
-    given = given_to(regressor_of(source, X, names), X, None, target, features, (2,))
-    model, chosen, output, X, _, name, notes = given
-    plane = slice_through(model, chosen, read_rows(model, X, chosen), at, (xlim, ylim))
-    regions = grid_of(plane, output, MOST_CELLS)
-    panel = Panel(ax, font, title, "3d")
-    draw_surface(panel, View(plane, regions, None, output, name, notes=notes), colors)
+    view, binding = _sliced(given, features, (2,), MOST_CELLS)
+    draw_surface(panel := _panel(given, binding, "3d"), view, colors)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_importance(
     source: Any,
     ax: Axes | None = None,
     *,
     top: int = 15,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """The ``top`` features by their share of the impurity decrease, or else of gain or splits."""
-    model, top = load(source, **names), checked_count("top", top, 1)
-    panel = Panel(ax, font, title)
+    """The ``top`` features by their share of the impurity decrease, or else of gain or splits.
+
+    The other arguments are those of ``plot_tree``.
+    """
+    given = locals()
+    model = loaded(given)
+    panel = _panel(given, bind(model))
     diagnostics.draw_importance(panel, model.schema, importance(model), top)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_leaf_sizes(
     source: Any,
     X: Any = None,
@@ -172,22 +201,27 @@ def plot_leaf_sizes(
     *,
     tree: Member = 0,
     colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    target: TargetName = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """The rows in each leaf: the training rows, or those of X."""
-    given = given_to(member(load(source, **names), tree), X, None, target)
-    own, leaves, output = cast(Tree, given.model), leaves_on(given), given.output
-    panel = Panel(ax, font, title)
-    palette = Palette(panel, own, output, leaves.sizes, colors)
-    diagnostics.draw_leaf_sizes(panel, own, leaves, palette, output)
-    panel.note(given.notes)
+    """The rows in each leaf: the training rows, or the rows of ``X``.
+
+    ``tree`` picks an ensemble's member. The other arguments are those of ``plot_boundary``.
+    """
+    given = locals()
+    leaves = _leaves(given)
+    diagnostics.draw_leaf_sizes(panel := _panel(given, leaves.study.binding), leaves, colors)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_leaf_quality(
     source: Any,
     X: Any = None,
@@ -196,44 +230,106 @@ def plot_leaf_quality(
     *,
     tree: Member = 0,
     colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    target: TargetName = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """Each leaf's purity or error: on the training rows, or on X and y."""
-    given = given_to(member(load(source, **names), tree), X, y, target)
-    own, leaves, output = cast(Tree, given.model), leaves_on(given), given.output
-    if not (leaves.quality >= 0).any():
-        is_margin = own.about.leaves != "prediction"
+    """Each leaf's purity or error: on the training rows, or on ``X`` and ``y``.
+
+    ``tree`` picks an ensemble's member. The other arguments are those of ``plot_boundary``.
+    """
+    given = locals()
+    if not ((leaves := _leaves(given)).quality >= 0).any():
         raise ModelError(
-            "The leaves of this tree are parts of a score, and have no error of their own. "
+            "The leaves' purity or error is not known. Pass X and y."
+            if leaves.study.tree.about.leaves == "prediction"
+            else "The leaves of this tree are parts of a score, and have no error of their own. "
             "Use plot_leaf_sizes."
-            if is_margin
-            else "The leaves' purity or error is not known. Pass X and y."
         )
-    panel = Panel(ax, font, title)
-    palette = Palette(panel, own, output, leaves.sizes, colors)
-    diagnostics.draw_leaf_quality(panel, own, leaves, palette, output, X is None)
-    panel.note(given.notes)
+    diagnostics.draw_leaf_quality(panel := _panel(given, leaves.study.binding), leaves, colors)
     return panel.axes
 
 
-@checking_options(load)
+@checked
 def plot_pruning_path(
     source: Any,
     ax: Axes | None = None,
     *,
     tree: Member = 0,
+    language: str | None = None,
     font: str | None = None,
     title: str | None = None,
-    **names: Any,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
 ) -> Axes:
-    """The leaves and impurity that cost-complexity pruning leaves at each alpha."""
+    """The leaves and impurity that cost-complexity pruning leaves at each alpha.
+
+    The arguments are those of ``plot_tree``.
+    """
+    given = locals()
     from treeviz.builder.pruning import cost_complexity_path
 
-    own = member(load(source, **names), tree)
+    own = member(loaded(given), tree)
     path = cost_complexity_path(own)
-    panel = Panel(ax, font, title)
-    diagnostics.draw_pruning_path(panel, *path, own.about.impurity)
+    diagnostics.draw_pruning_path(panel := _panel(given, bind(own)), *path, own.about.impurity)
     return panel.axes
+
+
+def _panel(given: Arguments, binding: Binding[Predictor], projection: str | None = None) -> Panel:
+    say = language_of(binding, given["language"])
+    return Panel(given["ax"], say, given["font"], given["title"], projection)
+
+
+def _leaves(given: Arguments) -> diagnostics.LeafScores:
+    binding = bound(tree := member(loaded(given), given["tree"]), given)
+    output = target_position(tree, given["target"])
+    return diagnostics.LeafScores.of(
+        Study(binding, binding.model).carried_out(output=output), output
+    )
+
+
+def _sliced(
+    given: Arguments, wanted: Any, counts: tuple[int, ...], cells: int | None = None
+) -> tuple[SliceView, Binding[Predictor]]:
+    """``counts`` is how many features the plot may take. Only a boundary may take one or two."""
+    axes_of = partial(choose_features, wanted=wanted, counts=counts)
+    binding = _bound_predictor(given, axes_of)
+    if len(counts) == 1 and binding.model.targets[0].classes is not None:
+        raise ModelError(
+            "This model predicts classes, so it has no steps. "
+            "Plot its boundary, which also takes a single feature."
+        )
+    output, limits = (
+        target_position(binding.model, given["target"]),
+        (given["xlim"], given.get("ylim")),
+    )
+    most = None if given.get("binned") else given.get("max_points", 0)
+    features = axes_of(binding.model)
+    return SliceView.of(
+        binding, features, output, given["at"], limits, most=most, cells=cells
+    ), binding
+
+
+def _bound_predictor(given: Arguments, also: Any) -> Binding[Predictor]:
+    """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
+    source, X = given["source"], given["X"]
+    can_ask = is_in_memory(X) and hasattr(source, "predict") and not isinstance(source, Model)
+    try:
+        binding = bound(loaded(given), given, also)
+        if not can_ask or can_follow(binding.model):
+            return binding
+    except ModelError:
+        if not can_ask:
+            raise
+    data = InMemory(columns_of(X), given.get("y"))
+    asked = BlackBox.of(source, data.whole.X)
+    return bind(asked.renamed(given["feature_names"], given["class_names"]), data)

@@ -56,10 +56,20 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         recipe = replace(self._recipe(), ccp_alpha=0.0)
         return cost_complexity_path(build(self._examples(X, y, sample_weight), recipe))
 
-    def working(self, X: Any, y: Any, sample_weight: Any = None, *, node: int = 0) -> Working:
+    def working(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        node: int = 0,
+        language: str | None = None,
+    ) -> Working:
         """Every feature's best split at one node, given the rows that the tree was fitted on."""
         check_is_fitted(self)
-        return show_working(self.tree_, self._examples(X, y, sample_weight), self._recipe(), node)
+        return show_working(
+            self.tree_, self._examples(X, y, sample_weight), self._recipe(), node, language
+        )
 
     def get_depth(self) -> int:
         check_is_fitted(self)

@@ -69,7 +69,9 @@ class GrowingTree:
             weight=weight if self._examples.is_weighted else None,
             impurity=impurity,
             gain=gain,
-            about=About(self._recipe.method.name, impurity=self._recipe.measure.name),
+            about=About(
+                self._recipe.method.name, impurity=self._recipe.measure.name, lists_gaps=True
+            ),
         )
 
     def _preorder(self) -> Ints:

@@ -1,6 +1,5 @@
 """Showing the working: what each feature offered at a node, and which won."""
 
-import io
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,9 +10,13 @@ from treeviz.builder.candidates import Candidates
 from treeviz.builder.descent import descend
 from treeviz.builder.examples import Examples
 from treeviz.builder.recipe import Recipe
+from treeviz.data import bind
 from treeviz.errors import DataError, OptionError
-from treeviz.model import CategorySplit, Feature, NumericSplit, Split, Tree
-from treeviz.model.labels import label_text
+from treeviz.model import CategorySplit, NumericSplit, Split, Tree
+from treeviz.model.conditions import Members
+from treeviz.words.conditions import Phrases
+from treeviz.words.language import Language, language_of
+from treeviz.words.terminal import aligned
 
 MOST_CATEGORIES = 6  # to name in a line of the table
 OTHER_ROWS = (
@@ -21,10 +24,10 @@ OTHER_ROWS = (
 )
 
 
-class Line(NamedTuple):
+class Offer(NamedTuple):
     feature: str
     split: str  # empty if the feature cannot split these rows
-    figures: dict[str, float]  # by the table's headings
+    figures: dict[str, float]  # by the table's English headings
     verdict: str
 
 
@@ -36,54 +39,55 @@ class Working:
     rows: float
     measure: str
     impurity: float
-    lines: tuple[Line, ...]
+    lines: tuple[Offer, ...]
     winner: str | None  # None at a leaf
+    say: Language
 
-    def __getitem__(self, feature: str) -> Line:
+    def __getitem__(self, feature: str) -> Offer:
         return {line.feature: line for line in self.lines}[feature]
 
     def __repr__(self) -> str:
-        from rich import box
-        from rich.console import Console
-        from rich.table import Column, Table
-
-        headings = list(dict.fromkeys(name for line in self.lines for name in line.figures))
-        numeric = (Column(heading, justify="right") for heading in headings)
-        table = Table("feature", "best split", *numeric, "", box=box.SIMPLE_HEAD, show_edge=False)
+        say, measure = self.say, self.say.measure(self.measure)
+        names = dict.fromkeys(name for line in self.lines for name in line.figures)
+        keys = {
+            f"{self.measure} after": "after",
+            "gain": "information_gain" if self.measure == "entropy" else "gain",
+        }
+        headings = ["feature", "split", *(keys.get(name, name).replace(" ", "_") for name in names)]
+        rows = [[*(say(f"working.{key}", measure=measure) for key in headings), ""]]
         for feature, split, figures, verdict in self.lines:
-            cells = [_figure(figures[name]) if figures else "" for name in headings]
-            table.add_row(feature, split, *cells, verdict)
-        text = io.StringIO()
-        Console(
-            file=text,
-            width=10_000,
-            markup=False,
-            emoji=False,
-            color_system=None,
-            force_jupyter=False,
-        ).print(table)
-        rows = label_text(round(self.rows, 2))
-        title = f"Node {self.node}: {rows} rows, {self.measure} {_figure(self.impurity)}"
-        title += ", left as a leaf" * (self.winner is None)
-        return "\n".join([title, *map(str.rstrip, text.getvalue().splitlines())])
+            cells = [_figure(figures[name]) if figures else "" for name in names]
+            rows.append([feature, split, *cells, verdict])
+        key = "working.leaf" if self.winner is None else "working.node"
+        title = say(key, id=self.node, n=self.rows, measure=measure, value=_figure(self.impurity))
+        table = aligned(list(zip(*rows, strict=True)), range(2, len(headings)))
+        return "\n".join([title, *(f"  {line}" for line in table)])
 
 
-def show_working(tree: Tree, examples: Examples, recipe: Recipe, node: int = 0) -> Working:
+def show_working(
+    tree: Tree, examples: Examples, recipe: Recipe, node: int, language: str | None
+) -> Working:
     """Send the training rows down to a node, and weigh its candidates again."""
-    node = tree.node_with_id(node)
+    node, say = tree.node_with_id(node), language_of(bind(tree), language)
     batch = _rows_at(tree, examples, recipe, node)
     candidates = Candidates(batch, recipe)
     before = candidates.impurity.item()
     winner, measure = tree.splits.feature.item(node), tree.about.impurity
-    lines = [Line(each.name, "", {}, "cannot split these rows") for each in tree.schema.features]
+    lines = [Offer(each.name, "", {}, say("working.cannot_split")) for each in tree.schema.features]
     able = np.flatnonzero(np.isfinite(candidates.gain[:, 0]))
     splits, verdicts = candidates.splits(able, np.zeros_like(able)), _verdicts(candidates, winner)
+    phrases = Phrases(tree.schema, say, False, frozenset(), "fractions")
     for at, feature in enumerate(able.tolist()):
-        words = _describe(splits[at], tree.schema[feature])
+        words = _describe(splits[at], phrases)
         figures = _figures(candidates, feature, measure, before)
-        lines[feature] = Line(tree.schema[feature].name, words, figures, verdicts[feature])
+        lines[feature] = Offer(
+            tree.schema[feature].name,
+            words,
+            figures,
+            verdicts[feature] and say(f"working.{verdicts[feature]}"),
+        )
     name = tree.schema[winner].name if winner >= 0 else None
-    return Working(tree.ids.item(node), batch.rows.item(), measure, before, tuple(lines), name)
+    return Working(tree.ids.item(node), batch.rows.item(), measure, before, tuple(lines), name, say)
 
 
 def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> NodeBatch:
@@ -121,29 +125,25 @@ def _verdicts(candidates: Candidates, winner: int) -> list[str]:
     verdicts = np.full(possible.shape, "", dtype=object)
     # Which features were drawn is not kept, so with ``max_features`` the rivals are unknown.
     if winner >= 0 and recipe.features_to_try(len(possible)) == len(possible):
-        verdicts[candidates.is_best(possible)] = "ties, but comes later"
+        verdicts[candidates.is_best(possible)] = "tie"
         if recipe.method.by_ratio:
-            verdicts[~candidates.has_fair_gain(possible)] = "gain below the average"
-    verdicts[~possible] = "gain below the charge"
-    return ["← chosen" if at == winner else text for at, text in enumerate(verdicts[:, 0])]
+            verdicts[~candidates.has_fair_gain(possible)] = "below_average"
+    verdicts[~possible] = "below_charge"
+    return ["chosen" if at == winner else text for at, text in enumerate(verdicts[:, 0])]
 
 
-def _describe(split: Split | None, feature: Feature) -> str:
+def _describe(split: Split | None, phrases: Phrases) -> str:
     if isinstance(split, NumericSplit):
-        if np.isinf(split.threshold):
-            return "present | missing"
-        number = float(str(np.float32(split.threshold))) if split.float32 else split.threshold
-        return f"≤ {label_text(number)}" + " or missing" * (split.missing == 0)
+        sides = range(1 + bool(np.isinf(split.threshold)))
+        return " | ".join(phrases.answer(split.condition(at, phrases.schema)) for at in sides)
     assert isinstance(split, CategorySplit)
-    labels = feature.categories or ()
     if sum(map(len, split.groups)) > MOST_CATEGORIES:
-        sizes = " | ".join(str(len(group)) for group in split.groups)
-        return f"{sizes} categories" if len(split.groups) == 2 else f"{len(split.groups)} branches"
+        sizes, n = " | ".join(str(len(group)) for group in split.groups), len(split.groups)
+        return phrases.say("working.categories" if n == 2 else "working.branches", sizes=sizes, n=n)
+    groups = enumerate(map(frozenset, split.groups))
     return " | ".join(
-        ", ".join(
-            [*(label_text(labels[code]) for code in group), *["missing"] * (at == split.missing)]
-        )
-        for at, group in enumerate(split.groups)
+        phrases.answer(Members(split.feature, own, False, at == split.missing))
+        for at, own in groups
     )
 
 

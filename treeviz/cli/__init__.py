@@ -1,4 +1,4 @@
-"""The ``treeviz`` command. Each subcommand is the ``command`` of the module with its name."""
+"""The ``treeviz`` command. Each subcommand is a function in the module that COMMANDS names."""
 
 import io
 import sys
@@ -10,17 +10,11 @@ import click
 import treeviz
 from treeviz.errors import TreevizError
 
-COMMANDS = (
-    "render",
-    "convert",
-    "info",
-    "build",
-    "boundary",
-    "steps",
-    "report",
-    "explain",
-    "export",
-)
+COMMANDS = {
+    "render": "pictures", "convert": "models", "info": "models", "build": "build",
+    "boundary": "plots", "steps": "plots", "report": "pictures", "explain": "exports",
+    "export": "exports",
+}  # fmt: skip
 
 
 class Commands(click.Group):
@@ -30,7 +24,8 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"treeviz.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        home = COMMANDS.get(cmd_name)
+        return getattr(import_module(f"treeviz.cli.{home}"), cmd_name) if home else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

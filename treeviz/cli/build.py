@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from treeviz.cli.common import Command, comma_list, emit, encoding_option
-from treeviz.cli.drawing import dpi_option, drawing_options, engine_option
+from treeviz.cli.common import emit, encoding_option
+from treeviz.cli.flags import LOOK, Command, comma_list, flags
 from treeviz.cli.tables import progress, say, table_options
-from treeviz.drawing.options import Options
 from treeviz.errors import DataError, OptionError, OutputError, listed
 from treeviz.model import Tree
-from treeviz.outputs.formats import FORMATS, SUFFIXES
+from treeviz.model.format import to_json
+from treeviz.outputs.picture import FORMATS, SUFFIXES, format_of
+from treeviz.words.conditions import Phrases
+from treeviz.words.language import language_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +55,7 @@ def _count_or_share(text: str) -> int | float | str:
     return text if text in ("sqrt", "log2") else int(text) if text.isdecimal() else float(text)
 
 
-@click.command("build")
+@click.command()
 @click.argument("table")
 @click.option("-o", "--output", metavar="FILE", help="A .json model or a picture.")
 @click.option("--target", metavar="COLUMN", help="What to predict.  [default: the last column]")
@@ -93,10 +95,9 @@ def _count_or_share(text: str) -> int | float | str:
 @click.option("--validation", metavar="FILE", help="Prune on the rows of this table.")
 @encoding_option
 @table_options
-@drawing_options(without=("max_depth", "max_leaves", "tree", "path_only"))
-@dpi_option
-@engine_option
-def command(
+@flags(LOOK, "drawing", without="max_depth max_leaves tree path_only")
+@flags("dpi engine", "saving")
+def build(
     table: str,
     output: str | None,
     target: str | None,
@@ -111,21 +112,19 @@ def command(
     validation: str | None,
     read_as: "ReadingOptions",
     drawing: dict[str, Any],
-    dpi: float,
-    engine: str | None,
+    saving: dict[str, Any],
     **settings: Any,
 ) -> None:
     """Grow a tree from TABLE by ID3, C4.5 or CART. With no -o, print it as text.
 
     TABLE is a CSV, TSV, Excel or Parquet file with one example a row.
     """
+    from treeviz.builder import growth
     from treeviz.builder.examples import read_examples
-    from treeviz.builder.growth import build
     from treeviz.builder.pruning import prune_on
     from treeviz.sources.tables import TableFile, find_column
 
     _check_output(output, table)
-    Options(**drawing)  # a mistake in these should not wait for the tree to grow
     file = TableFile(table, read_as)
     frame = file.read()
     target = find_column(frame.columns, target or "-1")
@@ -148,7 +147,7 @@ def command(
     _say_what_was_read(examples)
 
     with progress("Growing the tree") as report:
-        tree = build(examples, recipe, report)
+        tree = growth.build(examples, recipe, report)
     if tree.n_leaves == 1 and frame[target].nunique() > 1:
         say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation:
@@ -163,8 +162,8 @@ def command(
     say(f"{recipe.method.name}: {_score(tree, frame, frame[target], 'training')}")
 
     if working or node is not None:
-        _print_working(tree, examples, recipe, node)
-    _write(tree, output, drawing, dpi=dpi, engine=engine)
+        _print_working(tree, examples, recipe, node, drawing.get("language"))
+    _write(tree, output, drawing, saving)
 
 
 def _check_output(output: str | None, table: str) -> None:
@@ -283,9 +282,9 @@ def _why_unsplit(examples: "Examples", recipe: "Recipe", settings: dict[str, Any
 
 def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) -> str:
     from treeviz.builder.pruning import encode_answers, losses
-    from treeviz.drawing.words.numbers import counted, number_text
+    from treeviz.words.numbers import number_text
 
-    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"
+    size = f"{language_named()('count.leaves', n=tree.n_leaves)}, depth {tree.depth}"
     n = len(answers)
     loss = losses(tree, tree.route(rows), encode_answers(tree, answers, n)).sum()
     if tree.is_classifier:
@@ -293,24 +292,26 @@ def _score(tree: Tree, rows: "pd.DataFrame", answers: "pd.Series", kind: str) ->
     return f"{size}, root mean squared error {number_text((loss / n) ** 0.5)} on {n:,} {kind} rows"
 
 
-def _print_working(tree: Tree, examples: "Examples", recipe: "Recipe", node: int | None) -> None:
+def _print_working(
+    tree: Tree, examples: "Examples", recipe: "Recipe", node: int | None, language: str | None
+) -> None:
     from treeviz.analysis.paths import conditions_to
     from treeviz.builder.working import show_working
-    from treeviz.drawing.words.phrases import Phrases
 
     inner = np.flatnonzero(~tree.shape.is_leaf)
     topmost = inner[np.argsort(tree.shape.level[inner], kind="stable")[:MOST_WORKINGS]]
     for each in sorted(topmost.tolist() or [0]) if node is None else [node]:
-        table = show_working(tree, examples, recipe, each)
-        path = Phrases(tree.schema, complete=False).sentence([*conditions_to(tree, each).values()])
-        emit(f"Where {path}\n" * bool(path) + f"{table}\n\n", None)
+        table = show_working(tree, examples, recipe, each, language)
+        phrases = Phrases(tree.schema, table.say, False, frozenset())
+        rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, each).values())])
+        emit(f"{table.say('working.where', rule=rule)}\n" * bool(each) + f"{table}\n\n", None)
     if node is None and len(inner) > MOST_WORKINGS:
         say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
 
 
-def _write(tree: Tree, output: str | None, drawing: dict[str, Any], **saving: Any) -> None:
+def _write(tree: Tree, output: str | None, drawing: dict[str, Any], saving: dict[str, Any]) -> None:
     if output and Path(output).suffix.lower() == ".json":
-        tree.save(output)
+        emit(to_json(tree), output)
         return
     from treeviz.api.pictures import draw
 
@@ -318,4 +319,4 @@ def _write(tree: Tree, output: str | None, drawing: dict[str, Any], **saving: An
     if output in (None, "-"):
         emit(picture.to_text(), None)
     else:
-        picture.save(str(output), **saving)
+        emit(picture.to_bytes(format_of(str(output)), **saving), output)

@@ -1,26 +1,24 @@
-"""The arguments that several commands share."""
+"""What every command does: it opens a model and any rows, and writes its result."""
 
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from treeviz.errors import OutputError
+from treeviz.cli.flags import Command, flags
+from treeviz.cli.tables import progress
+from treeviz.data import DataFile
+from treeviz.errors import OptionError, OutputError
 from treeviz.files import write_atomically
 from treeviz.model.format import OPENING
 from treeviz.sources.loading import load
 
-Command = Callable[..., None]
-
-
-def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [part.strip() for part in text.replace("，", ",").split(",")]
-
-
+INPUTS = "model", "data", "table", "validation", "template", "font", "language"
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the table or, if there is none, of MODEL."
 )
@@ -30,45 +28,29 @@ def takes_model(command: Command) -> Command:
     """Add the MODEL argument and the options of ``load``. The command gets the loaded ``model``."""
 
     @click.argument("model")
-    @click.option(
-        "--feature-names",
-        callback=comma_list,
-        metavar="A,B,…",
-        help="Every column's name, in order.",
-    )
-    @click.option(
-        "--class-names", callback=comma_list, metavar="A,B,…", help="Every class's name, in order."
-    )
-    @click.option(
-        "--left-when",
-        type=click.Choice(["<", "<=", ">", ">=", "=="]),
-        help="Which rows go to the first child, if a hand-written tree does not say.",
-    )
-    @click.option("--trust", is_flag=True, help="Open a pickle even though that runs its code.")
+    @flags("feature_names class_names left_when trust", "loading")
     @encoding_option
     @click.option("--model-encoding", metavar="NAME", help="That of MODEL, beside a table.")
     @functools.wraps(command)
-    def loading(
-        model: str,
-        feature_names: list[str] | None,
-        class_names: list[str] | None,
-        left_when: str | None,
-        trust: bool,
-        encoding: str | None,
-        model_encoding: str | None,
-        **options: Any,
-    ) -> None:
-        loaded = load(
-            model,
-            feature_names=feature_names,
-            class_names=class_names,
-            left_when=left_when,
-            trust=trust,
-            encoding=model_encoding or (None if options.get("data") else encoding),
-        )
-        command(model=loaded, **options)
+    def opening(model: str, loading: Any, encoding: Any, model_encoding: Any, **rest: Any) -> None:
+        own = model_encoding or (None if rest.get("data") else encoding)
+        command(model=load(model, **loading, encoding=own), **rest)
 
-    return loading
+    return opening
+
+
+@contextmanager
+def reading(
+    data: str | None, read_as: Any, passes: int, **needing: Any
+) -> Iterator[DataFile | None]:
+    """--data as X, under a progress bar that spans so many passes over the file."""
+    if data is None:
+        for name in filter(needing.get, needing):
+            raise OptionError(f"--{name.replace('_', '-')} refers to a table. Name it with --data.")
+        yield None
+        return
+    with progress(f"Reading {data}") as advance:
+        yield DataFile(data, read_as, lambda done: advance(done / passes))
 
 
 def emit(content: bytes | str, output: str | None) -> None:
@@ -85,7 +67,7 @@ def emit(content: bytes | str, output: str | None) -> None:
 def _spare_inputs(output: str, content: bytes | str) -> None:
     """Of the files that a command reads, only treeviz's own may be replaced, and by its like."""
     given, file = click.get_current_context().params, Path(output).expanduser()
-    for name in "model", "data", "validation", "template":
+    for name in INPUTS:
         read = Path(given.get(name) or "").expanduser()
         if os.path.isfile(file) and os.path.isfile(read) and file.samefile(read):  # noqa: PTH113 - never raises
             is_own = isinstance(content, str) and content.startswith(OPENING)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from treeviz.cli.common import Command, comma_list
+from treeviz.cli.flags import Command, comma_list
 
 
 def _lines(ctx: click.Context, param: click.Parameter, text: str | None) -> set[int]:

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from treeviz.analysis.view import View
-from treeviz.drawing.charts import Kit, chart_of
+from treeviz.drawing.charts import Canvas, chart_of
 from treeviz.drawing.color.colors import mix
 from treeviz.drawing.geometry.arrangement import NO_PILL, Card
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Text, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked
-from treeviz.drawing.words.facts import THIS_ROW, WORSE
-from treeviz.drawing.words.wording import Words, word
+from treeviz.words.nodes import Words
 
 TEXT_ROOM = 168
 DETAIL_ROOM = 220
@@ -29,24 +28,24 @@ def draw_cards(
     subject: Subject, view: View, worded: Iterable[Words] | None = None
 ) -> Iterator[Card]:
     """A card for each node of the view, in its order. ``worded`` spares wording them again."""
-    maker, worded = _Maker(subject), worded or word(subject, view)
+    painter, worded = _CardPainter(subject), worded or subject.words(view)
     for card, (node, words) in enumerate(zip(view.nodes, worded, strict=True)):
         nodes = view.folds.get(card, [node])
         followed = not subject.route.isdisjoint(nodes)
         pill, body = (
-            maker.pill(words.answer, words.tooltip, followed),
-            maker.body(words, nodes, followed),
+            painter.pill(words.answer, words.tooltip, followed),
+            painter.body(words, nodes, followed),
         )
         if subject.route and not followed:
-            body = body._replace(marks=[maker.faded(mark) for mark in body.marks])
+            body = body._replace(marks=[painter.faded(mark) for mark in body.marks])
         yield Card(pill, body)
 
 
-class _Maker:
+class _CardPainter:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
-        self._kit = Kit(subject, self._pen) if subject.summary else None
+        self._canvas = Canvas(subject, self._pen) if subject.summary else None
         self._lines = cache(self._pen.lines)
         self.pill = cache(self._pill)
 
@@ -64,18 +63,18 @@ class _Maker:
 
     def body(self, words: Words, nodes: list[int], followed: bool) -> Part:
         theme = self._theme
-        chart = chart_of(self._kit, nodes, words.kind == "split") if self._kit else None
-        marked = chart and self._kit and math.isfinite(self._kit.row_value(nodes[0]))
+        chart = chart_of(self._canvas, nodes, words.kind == "split") if self._canvas else None
+        marked = chart and self._canvas and math.isfinite(self._canvas.row_value(nodes[0]))
         ink = theme.muted if words.kind == "fold" else theme.text
         title = self._lines(words.title, TITLE, ink, TEXT_ROOM)
         details: list[MeasuredLine] = []
-        for detail in words.details:
-            if detail.endswith(WORSE):
-                details += self._lines(detail, ANSWER, theme.alert, DETAIL_ROOM)
-            elif not detail.startswith(THIS_ROW):
-                details += self._lines(detail, DETAIL, theme.muted, DETAIL_ROOM)
-            elif not marked:
-                details += self._lines(detail, ANSWER, theme.text, TEXT_ROOM)
+        for text, role in words.details:
+            if role == "detail":
+                details += self._lines(text, DETAIL, theme.muted, DETAIL_ROOM)
+            elif role == "warning":
+                details += self._lines(text, ANSWER, theme.alert, DETAIL_ROOM)
+            elif not marked:  # the chart points at the followed row's value
+                details += self._lines(text, ANSWER, theme.text, TEXT_ROOM)
 
         wide_chart = chart.width if chart and words.kind == "split" else 0
         beside = (

@@ -8,8 +8,7 @@ from treeviz.drawing.color.colors import along
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import HEADING, SUBHEADING, Pen, extent, stacked
-from treeviz.drawing.words.captions import caption
-from treeviz.drawing.words.numbers import digits_of_each, number_text
+from treeviz.words.numbers import digits_of_each, number_text
 
 MARGIN = 24
 NARROWEST = 480  # a caption wraps no tighter than this, however slim the tree
@@ -29,7 +28,7 @@ def framed(
 ) -> Scene:
     """Put a heading above a tree that was drawn in ``width`` × ``height``."""
     theme, pen = subject.theme, Pen(subject.options.font)
-    title, notes = caption(subject, view)
+    title, notes = subject.caption(view)
     room = min(max(width, NARROWEST), LONGEST_LINE)
     lines = pen.lines(title, HEADING, theme.text, room)
     first_width = extent(lines)[0]
@@ -46,7 +45,7 @@ def framed(
     heading = Placed(MARGIN, MARGIN - 4, Part(page, top, marks))
     left, top = MARGIN + round((page - width) / 2), MARGIN + top + 12
     body = [Placed(x + left, y + top, part) for x, y, part in parts]
-    description = ". ".join(line.rstrip(".") for line in [title, *notes] if line)
+    description = ". ".join(line.rstrip(".。") for line in [title, *notes] if line)
     size = page + 2 * MARGIN, math.ceil(top + height) + MARGIN
     return Scene(*size, theme.background, [*body, heading], description, subject.options.font)
 
@@ -54,21 +53,18 @@ def framed(
 def draw_legend(subject: Subject, room: float) -> Part | None:
     """A key to the colours, unless every coloured thing already says what it is."""
     palette, pen = subject.palette, Pen(subject.options.font)
-    if not palette.classes or not (palette.has_bands or subject.options.style == "flow"):
-        return (
-            _scale_key(subject, pen)
-            if palette.flow is not None or subject.options.style == "flow"
-            else None
-        )
+    is_flow = subject.options.style == "flow"
+    if not palette.classes or not (palette.has_bands or is_flow):
+        return _scale_key(subject, pen) if palette.flow is not None or is_flow else None
     names, order = palette.classes.class_names, palette.legend_order(subject.picture_view)
     entries: list[tuple[str | None, str]] = [
         (palette.class_colors[at], names[at]) for at in sorted(order[:MOST_IN_LEGEND])
     ]
     summary = subject.summary
     if len(order) > MOST_IN_LEGEND:
-        entries.append((None, f"and {len(order) - MOST_IN_LEGEND:,} more"))
-    elif summary and summary.target and summary.counts[subject.root, -1]:
-        entries.append((subject.theme.border, "other labels"))
+        entries.append((None, subject.say("list.more", n=len(order) - MOST_IN_LEGEND)))
+    elif summary and summary.target and summary.amounts[subject.root, -1]:
+        entries.append((palette.class_colors[-1], subject.say("list.other_labels")))
     marks: list[Mark] = []
     x = y = width = 0
     for color, name in entries:

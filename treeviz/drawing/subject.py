@@ -1,102 +1,93 @@
-"""Everything that a picture is about: the tree, the data over it, and how it should look."""
+"""Everything that a picture is about: the study of a tree, its language, and how it should look."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
-from treeviz.analysis.data.summaries import Summary
-from treeviz.analysis.trace import Trace
-from treeviz.analysis.view import View, leaf_counts, select
-from treeviz.drawing.color.palette import Palette
-from treeviz.drawing.color.theme import Theme
-from treeviz.drawing.options import AUTO, Options
-from treeviz.model import Tree
-from treeviz.model.arrays import Floats, Ints
-from treeviz.model.labels import UNSEEN
+from treeviz.analysis.study import Study
+from treeviz.analysis.view import View, select, sizes
+from treeviz.data import Binding
+from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.color.nodes import NodeColors
+from treeviz.drawing.color.theme import THEMES, Theme
+from treeviz.errors import OptionError
+from treeviz.model import Model
+from treeviz.model.ensemble import Member, member
+from treeviz.options import AUTO, Orientation, Style, ThemeName
+from treeviz.words.captions import Caption, caption
+from treeviz.words.language import Language, language_of
+from treeviz.words.nodes import CATEGORY_ROOM, Words, word
 
 LEAVES_IN_A_PICTURE = {"cards": 32, "classic": 32, "flow": 5000}
 LEVELS_WHEN_FOLDED = 8  # or a lopsided tree would spend its leaves on one long spine
-
-
-class Siblings(NamedTuple):
-    """The ensemble that a tree belongs to, so that a page can offer its other members."""
-
-    position: int  # the tree's own
-    total: int
-    most: int  # how many members are worth drawing, as each goes through the data again
-    subject: Callable[..., "Subject"]  # takes ``tree=position``
+MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
 
 
 @dataclass(frozen=True)
-class Subject:
-    tree: Tree
-    options: Options
+class Look:
+    """The options of ``draw``, once they are checked."""
+
+    tree: Member = None
+    language: str | None = None
+    style: Style = "cards"
+    theme: ThemeName | None = None
+    orientation: Orientation = "top-down"
+    align_leaves: bool = False
+    max_leaves: int | str | None = AUTO
+    max_depth: int | None = None
+    root: int | None = None
+    path_only: bool = False
+    show: Collection[str] = ()
+    colors: Colors | None = None
+    font: str | None = None
+    title: str | None = None
+
+    @property
+    def sideways(self) -> bool:
+        return self.orientation == "left-right"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject(Study):
+    options: Look
     theme: Theme
-    summary: Summary | None = None
-    traces: list[Trace] = field(default_factory=list)
-    siblings: Siblings | None = None
+    say: Language
+
+    @classmethod
+    def of(cls, binding: Binding[Model], options: Look) -> Self:
+        if options.path_only and binding.followed is None:
+            raise OptionError("path_only needs a row to follow. Give one as row.")
+        tree, theme = member(binding.model, options.tree), THEMES[options.theme or "light"]
+        say = language_of(binding, options.language)
+        subject = cls(binding, tree, options=options, theme=theme, say=say).carried_out(
+            cls._charted
+        )
+        subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported now, not on saving
+        return subject
+
+    @property
+    def position(self) -> int:
+        """The tree's, in its ensemble."""
+        return self.ensemble.position(self.options.tree or 0) if self.ensemble else 0
+
+    def sibling(self, position: int) -> Self:
+        return self.of(self.binding, replace(self.options, tree=position, root=None))
 
     @cached_property
     def root(self) -> int:
         return 0 if self.options.root is None else self.tree.node_with_id(self.options.root)
 
     @cached_property
-    def route(self) -> frozenset[int]:
-        """The nodes that the given rows pass through."""
-        return frozenset(node for trace in self.traces for node in trace.path)
-
-    @cached_property
-    def with_unseen(self) -> frozenset[int]:
-        """The features in which the given rows hold a category that the model does not list."""
-        followed = {f for own in self.traces for f, code in own.encoded.items() if code == UNSEEN}
-        return frozenset(followed).union(self.summary.survey.with_unseen if self.summary else ())
-
-    @cached_property
-    def palette(self) -> Palette:
-        return Palette(self)
-
-    @cached_property
-    def leaves_below(self) -> Ints:
-        return leaf_counts(self.tree)
-
-    @cached_property
-    def data_rows(self) -> Floats | None:
-        return None if self.summary is None else self.summary.counts.sum(axis=1, dtype=np.float64)
-
-    @cached_property
-    def knows_shares(self) -> bool:
-        """A hand-written leaf names a class without claiming that all its rows are of it."""
-        return self.tree.is_classifier and bool(np.isfinite(self.tree.value).any())
-
-    @cached_property
-    def data_is_training(self) -> bool:
-        """Whether the data's figures repeat the model's own, and so need not be said twice."""
-        tree, summary, rows = self.tree, self.summary, self.data_rows
-        if summary is None or rows is None or tree.rows is None or (rows != tree.rows).any():
-            return False
-        if summary.target is None:
-            return True
-        if tree.about.leaves != "prediction":
-            return False
-        found = (
-            summary.counts[:, :-1] / np.maximum(rows, 1)[:, None]
-            if summary.means is None
-            else summary.means[:, None]
-        )
-        return bool(
-            np.allclose(
-                found[rows > 0], tree.value[rows > 0], 1e-6, 1e-9 * np.nanmax(np.abs(tree.value))
-            )
-        )
+    def palette(self) -> NodeColors:
+        return NodeColors(self, self.theme, self.options.colors, self.root)
 
     def view(self, auto: int | None) -> View:
         """The nodes to show. ``auto`` is the limit on leaves if the user set none."""
         options = self.options
-        limit = auto if options.max_leaves == AUTO else options.max_leaves
-        assert not isinstance(limit, str)
+        limit = auto if isinstance(options.max_leaves, str) else options.max_leaves
         depth = 0 if options.path_only else options.max_depth
         is_folded = options.max_leaves == AUTO and auto and self.leaves_below[self.root] > auto
         if depth is None and is_folded and options.style != "flow":
@@ -106,3 +97,19 @@ class Subject:
     @cached_property
     def picture_view(self) -> View:
         return self.view(LEAVES_IN_A_PICTURE[self.options.style])
+
+    def words(self, view: View, room: int | None = CATEGORY_ROOM) -> Iterator[Words]:
+        return word(self, view, self.say, self.options.show, room)
+
+    def caption(self, view: View) -> Caption:
+        said = caption(self, view, self.say, self.options.title)
+        if self.options.style == "flow" and self.palette.flow is None:
+            said.lines.append(self.say("caption.flow_of_leaves"))
+        return said
+
+    def _charted(self) -> list[int]:
+        if self.options.style != "cards":
+            return []
+        inner = np.flatnonzero(~self.tree.shape.is_leaf)
+        largest = inner[np.argsort(-sizes(self.tree)[inner], kind="stable")[:MOST_CHARTS]]
+        return sorted({*largest.tolist(), *self.picture_view.nodes})

@@ -8,6 +8,7 @@ import numpy as np
 from treeviz.model.arrays import Array, Bools
 from treeviz.model.boundary import Boundary
 from treeviz.model.labels import UNSEEN
+from treeviz.model.notes import Note
 
 
 class Interval(NamedTuple):
@@ -62,6 +63,7 @@ class Stated(NamedTuple):
 
     question: str
     answer: str
+    wording: Note | None = None
 
 
 Condition = Interval | Members | Stated

@@ -10,7 +10,7 @@ from treeviz.model.schema import Feature, Schema
 from treeviz.model.shape import Shape
 from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Splits
 
-SIGNS = frozenset("<>=≤≥≠")
+SIGNS = frozenset("<>=≤≥≠＜＞＝﹤﹥≦≧⩽⩾于超至以")
 
 
 def to_nested(schema: Schema, shape: Shape, splits: Splits, predictions: list[Any]) -> Any:

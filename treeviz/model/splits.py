@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.boundary import Boundary, exact_cut
 from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.notes import Note
 from treeviz.model.schema import Schema
 
 # A route is a branch number or one of these.
@@ -60,9 +61,10 @@ class OpaqueSplit(NamedTuple):
     answers: tuple[str, ...]  # one for each branch; an empty one leaves its edge bare
     refusal: str  # why it cannot be followed, with the remedy
     subject: int = -1  # the feature whose name begins the question, so that renaming reaches it
+    wording: Note | None = None  # the question, if it is treeviz's and not the author's
 
     def condition(self, branch: int, schema: Schema) -> Stated:
-        return Stated(self.question, self.answers[branch])
+        return Stated(self.question, self.answers[branch], self.wording)
 
 
 Split = NumericSplit | CategorySplit | OpaqueSplit

@@ -36,6 +36,7 @@ class About:
     weight: Literal["weight", "draws"] = "weight"
     caption: tuple[Note, ...] = ()  # which member of which ensemble this is
     notes: tuple[Note, ...] = ()  # what belongs on every picture
+    lists_gaps: bool = False  # whether each feature that had missing values says so
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,8 +7,6 @@ from treeviz.analysis.view import View
 from treeviz.drawing.color.colors import mix
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.typesetting import printable, wrap_by_count
-from treeviz.drawing.words.captions import caption
-from treeviz.drawing.words.wording import word
 from treeviz.memory import collector_paused
 
 # Graphviz expands backslash escapes even in HTML-like labels, and takes a lone ] for an error.
@@ -30,7 +28,7 @@ def to_dot(subject: Subject, view: View) -> str:
     )
     leaves = []
     for card, (node, parent, words) in enumerate(
-        zip(view.nodes, view.parents, word(subject, view), strict=True)
+        zip(view.nodes, view.parents, subject.words(view), strict=True)
     ):
         look = ""
         if words.kind == "leaf":
@@ -42,7 +40,9 @@ def to_dot(subject: Subject, view: View) -> str:
         if words.kind != "split":
             leaves.append(card)
         followed = node in subject.route
-        label = "<br/>".join([f"<b>{markup(words.title)}</b>", *map(markup, words.details)])
+        label = "<br/>".join(
+            [f"<b>{markup(words.title)}</b>", *[markup(d.text) for d in words.details]]
+        )
         lines.append(f"{card} [label=<{label}>{look}{', penwidth=2' * followed}]")
         if card:
             look = f", labeltooltip={_quoted(words.tooltip, 2)}" if words.tooltip else ""
@@ -76,7 +76,7 @@ def _defaults(subject: Subject, view: View) -> list[str]:
 
 
 def _heading(subject: Subject, view: View) -> str:
-    title, notes = caption(subject, view)
+    title, notes = subject.caption(view)
     heading = (
         f'<font point-size="15" color="{subject.theme.text}"><b>{_markup(title, 80)}</b></font>'
     )

@@ -8,14 +8,15 @@ import tempfile
 from html import escape
 from pathlib import Path
 
-from treeviz.drawing.text.fonts import bundled
+from treeviz.drawing.text.fonts import bundled, warn_of_missing
+from treeviz.drawing.text.typesetting import typesetter
 from treeviz.errors import OutputError
 
 _INSTALL = {"darwin": "brew install graphviz", "win32": "winget install graphviz"}
 _SMALLER = "Save it as SVG or PDF, fold the tree with max_leaves, or leave engine out."
 
 
-def run_dot(source: str, kind: str, dpi: float) -> bytes:
+def run_dot(source: str, kind: str, dpi: float, font: str | None) -> bytes:
     program = shutil.which("dot")
     if program is None:
         command = _INSTALL.get(sys.platform, "sudo apt install graphviz")
@@ -23,6 +24,7 @@ def run_dot(source: str, kind: str, dpi: float) -> bytes:
             f"engine='graphviz' needs the dot program, which is not on PATH. Install it with "
             f"'{command}', or leave engine out: treeviz draws without it."
         )
+    warn_of_missing(typesetter(font, False).missing(source))
     arguments = [program, f"-T{kind}", *[f"-Gdpi={dpi}"] * (kind == "png")]
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder, "fonts.conf")

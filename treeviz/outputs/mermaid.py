@@ -5,15 +5,13 @@ import re
 from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.typesetting import printable
-from treeviz.drawing.words.captions import caption
-from treeviz.drawing.words.wording import word
 
 # Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
 _SPECIAL = re.compile(r"""["#$&*<>\\_`~\[\]{}|]|%(?=%)|:(?! )|^[-+]|(?<=\d)[.)](?= )""")
 
 
 def to_mermaid(subject: Subject, view: View) -> str:
-    theme, (title, notes) = subject.theme, caption(subject, view)
+    theme, (title, notes) = subject.theme, subject.caption(view)
     heading = "<br/>".join([f"<b>{_escaped(title)}</b>"] * bool(title) + [*map(_escaped, notes)])
     lines = [
         f"flowchart {'LR' if subject.options.sideways else 'TD'}",
@@ -23,9 +21,11 @@ def to_mermaid(subject: Subject, view: View) -> str:
         f"  classDef default fill:{theme.card},stroke:{theme.border},color:{theme.text}",
     ]
     for card, (node, parent, words) in enumerate(
-        zip(view.nodes, view.parents, word(subject, view), strict=True)
+        zip(view.nodes, view.parents, subject.words(view), strict=True)
     ):
-        label = "<br/>".join([f"<b>{_escaped(words.title)}</b>", *map(_escaped, words.details)])
+        label = "<br/>".join(
+            [f"<b>{_escaped(words.title)}</b>", *(_escaped(d.text) for d in words.details)]
+        )
         lines.append(f'  n{card}("{label}")')
         if words.kind == "leaf":
             lines.append("  style n{} fill:{},stroke:{}".format(card, *subject.palette.leaf(node)))

@@ -1,15 +1,28 @@
 """What ``draw`` returns: a subject that can be written in any format."""
 
 from functools import cached_property
-from numbers import Real
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Subject
-from treeviz.errors import OptionError
+from treeviz.errors import OutputError, check_choice
 from treeviz.files import PathLike, write_atomically
-from treeviz.outputs.formats import DEFAULT_DPI, DPI_REMEDY, FORMATS, LEAST_DPI, MOST_DPI, format_of
+from treeviz.options import DEFAULT_DPI, checked
+
+FORMATS = ("png", "svg", "pdf", "html", "dot", "txt", "mmd")
+SUFFIXES = {f".{kind}": kind for kind in FORMATS} | {".htm": "html", ".gv": "dot"}
+Engine = Literal["treeviz", "graphviz"] | None
+
+
+def format_of(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise OutputError(
+            f"{path}: the name does not end in a format that treeviz draws. "
+            f"End it in one of .{', .'.join(FORMATS)}."
+        )
+    return SUFFIXES[suffix]
 
 
 class Picture:
@@ -28,25 +41,24 @@ class Picture:
     def scene(self) -> Scene:
         return compose(self.subject, self.subject.picture_view)
 
-    def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI, engine: str | None = None) -> None:
+    def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI, engine: Engine = None) -> None:
         """Write the format that the name ends in: .png .svg .pdf .html .dot .txt or .mmd."""
         write_atomically(path, self.to_bytes(format_of(path), dpi=dpi, engine=engine))
 
-    def to_bytes(
-        self, format: str, *, dpi: float = DEFAULT_DPI, engine: str | None = None
-    ) -> bytes:
+    @checked
+    def to_bytes(self, format: str, *, dpi: float = DEFAULT_DPI, engine: Engine = None) -> bytes:
         """The file's content. ``engine="graphviz"`` has ``dot`` make a PNG, SVG or PDF."""
-        if format not in FORMATS:
-            raise OptionError(f"format is {format!r}. Choose from {', '.join(FORMATS)}.")
-        if not isinstance(dpi, Real) or not LEAST_DPI <= float(dpi) <= MOST_DPI:
-            raise OptionError(f"dpi is {dpi!r}. {DPI_REMEDY}")
-        if engine not in (None, "treeviz", "graphviz"):
-            raise OptionError(f"engine is {engine!r}. Choose 'graphviz', or leave it out.")
+        check_choice("format", format, FORMATS)
         if engine == "graphviz" and format in ("png", "svg", "pdf"):
             from treeviz.outputs.dot import to_dot
             from treeviz.outputs.graphviz import run_dot
 
-            return run_dot(to_dot(self.subject, self.subject.picture_view), format, dpi)
+            return run_dot(
+                to_dot(self.subject, self.subject.picture_view),
+                format,
+                dpi,
+                self.subject.options.font,
+            )
         if format == "png":
             from treeviz.outputs.mpl.png import to_png
 

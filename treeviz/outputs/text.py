@@ -3,23 +3,19 @@
 from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.typesetting import printable
-from treeviz.drawing.words.captions import caption
-from treeviz.drawing.words.wording import word
 from treeviz.memory import collector_paused
 
-DEEPEST_INDENT = (
-    100  # levels; past it, lines give their depth, or the text would grow as its square
-)
+DEEPEST_INDENT = 100  # past it, lines give their depth, or the text would grow as its square
 
 
 @collector_paused()
 def to_text(subject: Subject, view: View) -> str:
-    title, notes = caption(subject, view)
+    say, (title, notes) = subject.say, subject.caption(view)
     lines = [*filter(None, [title]), *notes, ""]
     last_child = {parent: card for card, parent in enumerate(view.parents)}
     indents: list[tuple[str, int]] = []  # what the lines below each card start with, and its depth
     for card, (parent, words) in enumerate(
-        zip(view.parents, word(subject, view, shorten=False), strict=True)
+        zip(view.parents, subject.words(view, None), strict=True)
     ):
         lead, indent, depth = "", "", 0
         if card:
@@ -31,8 +27,15 @@ def to_text(subject: Subject, view: View) -> str:
             indent += "" if depth > DEEPEST_INDENT else "   " if is_last else "│  "
         indents.append((indent, depth))
         answer = f"{words.answer} → " if words.answer else ""
-        details = f"  ({'; '.join(words.details)})" if words.details else ""
-        mark = "?" if words.kind == "split" and not words.title.endswith(("?", "？")) else ""
+        details = say.joined("details", [line.text for line in words.details])
+        details = details and say("node.details", details=details)
+        mark = (
+            say("node.question")
+            if words.kind == "split" and not words.title.endswith(("?", "？"))
+            else ""
+        )
         followed = "  ◀" if view.nodes[card] in subject.route else ""
         lines.append(f"{lead}{answer}{words.title}{mark}{details}{followed}")
-    return "".join([printable(line).replace("\n", ", ") + "\n" for line in lines])
+    return "".join(
+        [printable(line).replace("\n", say.entries["join.list"]) + "\n" for line in lines]
+    )

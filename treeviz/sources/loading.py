@@ -39,9 +39,14 @@ def load(
 ) -> Model:
     """Read a nested dict, a node object, a fitted model or a file as a Tree or an Ensemble.
 
-    ``left_when`` ("<", "<=", ">", ">=" or "==") says which rows go to the first child, where a
-    hand-written tree does not. ``trust`` allows a pickle that runs code when it is opened.
-    ``encoding`` is that of a file of text.
+    Args:
+        source: Any of those, or a file's path.
+        feature_names: Every column's name in order, or a mapping from old names to new.
+        class_names: Every class's name in order, or a mapping. Only what is shown changes.
+        left_when: "<", "<=", ">", ">=" or "==": which rows go to the first child, where a
+            hand-written tree does not say.
+        trust: Open a pickle even though that runs its code.
+        encoding: That of a model's file of text.
     """
     with collector_paused():
         if isinstance(source, str | os.PathLike):

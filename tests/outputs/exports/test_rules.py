@@ -59,10 +59,8 @@ def test_the_table():
     assert str(tv.rules(IRIS)).splitlines() == [
         "node  prediction  confidence  rows  support  rule",
         "   1  setosa            100%    50      33%  width ≤ 0.8",
-        "   3  杂色               91%    54      36%  0.8 < width ≤ 1.75",
+        "   3  杂色               91%    54      36%  0.8 < width ≤ 1.75  [or missing: width]",
         "   4  virginica          98%    46      31%  width > 1.75",
-        "",
-        "Rows with missing values have a rule too: exact=True (--exact) says which.",
     ]
 
 
@@ -143,7 +141,7 @@ def test_sorting_and_filtering():
     assert nodes(rules.sort("prediction")) == [1, 4, 3]
     assert nodes(rules.filter(prediction="杂色")) == nodes(rules.filter(prediction=1)) == [3]
     assert nodes(rules.filter(min_support=1 / 3, min_confidence=0.95)) == [1]
-    assert str(rules.filter(min_support=1)).startswith("node  prediction  rule\n")
+    assert str(rules.filter(min_support=1)) == "node  prediction  rule"
 
 
 def test_several_targets():

@@ -20,9 +20,8 @@ import treeviz as tv
 from tests.models import boosters
 from tests.models.boosters import ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
 from tests.models.probes import probe_rows
-from tests.said import caption_of, notes_of
+from tests.said import caption_of, notes_of, phrases_of
 from tests.sources.boosters.test_agreement import assert_agrees
-from treeviz.drawing.words.phrases import Phrases
 from treeviz.model import OpaqueSplit
 
 X, Y = TABLES["numbers"], TARGETS["number"]
@@ -31,7 +30,7 @@ LIBRARIES = "xgboost", "lightgbm", "catboost"
 
 
 def answers(tree, node=0):
-    phrases = Phrases(tree.schema, complete=False)
+    phrases = phrases_of(tree.schema, complete=False)
     return [phrases.answer(tree.condition(child)) for child in tree.shape.children(node)]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 import treeviz as tv
-from treeviz.drawing.words.phrases import Phrases
+from tests.said import phrases_of
 
 
 def library_leaves(model, X):
@@ -73,5 +73,5 @@ def assert_exact(case, folder, tolerance=1e-12):
 
 def answers(tree, complete=False):
     """Each branch's condition in words, in preorder."""
-    phrases = Phrases(tree.schema, complete=complete)
+    phrases = phrases_of(tree.schema, complete=complete)
     return [phrases.clause(tree.condition(node)) for node in range(1, tree.n_nodes)]

@@ -1,14 +1,13 @@
 """The rows as a plot of a slice shows them: some as points, or all as counts on a grid."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.data.labelled import read_answers
 from treeviz.analysis.plane.predictors import Predictor, has_route, outcomes_of_nodes, predictions
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.slices import Slice
+from treeviz.data.batches import NO_ROWS, Batch
 from treeviz.errors import DataError
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints
@@ -32,31 +31,11 @@ class Points:
     n_outside: int  # of those
 
 
-def read_rows(model: Predictor, X: Any, also: list[int]) -> Rows | None:
-    if X is None:
-        return None
-    features = sorted({*model.used_features, *also})
+def read_rows(model: Predictor, batch: Batch, also: list[int]) -> Rows:
+    if not batch.X.n_rows:
+        raise DataError(NO_ROWS)
     optional = model.optional_features - set(also) if isinstance(model, Tree) else ()
-    rows = encode(model.schema, X, features, optional=optional)
-    if not len(rows):
-        raise DataError("X has no rows. Pass some, or leave X out.")
-    return rows
-
-
-def read_truth(model: Predictor, rows: Rows | None, y: Any, output: int) -> Floats | None:
-    """None also for a booster's tree, whose leaves are not on the scale of y."""
-    if y is None or (isinstance(model, Tree) and model.about.leaves != "prediction"):
-        return None
-    if rows is None:
-        raise DataError("y was given without X. Pass both, or neither.")
-    if len(model.targets) > 1 and np.shape(y)[1:] == (len(model.targets),):
-        y = np.asarray(y)[:, output]
-    # A tree without counts lists only the classes that it predicts.
-    is_bare = isinstance(model, Tree) and model.rows is None
-    truth = read_answers(model.targets[output], y, len(rows), allow_strangers=is_bare)
-    if model.targets[output].classes is not None and not (truth >= 0).any():
-        read_answers(model.targets[output], y, len(rows))
-    return truth
+    return encode(model.schema, batch.X, sorted({*model.used_features, *also}), optional=optional)
 
 
 def points_of(

@@ -1,6 +1,6 @@
 """One way to ask any model for its predictions: a tree, an ensemble, or a stranger."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -9,9 +9,9 @@ import numpy as np
 
 from treeviz.analysis.overview import trees_of
 from treeviz.errors import DataError, ModelError
-from treeviz.model import Ensemble, Feature, Model, Schema, Target, Tree
+from treeviz.model import Ensemble, Feature, Model, OpaqueSplit, Schema, Target, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
-from treeviz.model.data import columns_of
+from treeviz.model.data import Columns
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import UNSEEN, Codes, as_label, is_missing, label_array
 from treeviz.model.schema import Names, renamed_targets
@@ -28,8 +28,7 @@ class BlackBox:
     takes_frame: bool
 
     @classmethod
-    def of(cls, estimator: Any, X: Any) -> Self:
-        columns = columns_of(X)
+    def of(cls, estimator: Any, columns: Columns) -> Self:
         given = list(columns.names or [])
         names = list(map(str, getattr(estimator, "feature_names_in_", given)))
         features = []
@@ -49,10 +48,13 @@ class BlackBox:
     def used_features(self) -> list[int]:
         return list(range(len(self.schema)))
 
-    def renamed(self, feature_names: Names | None, class_names: Names | None) -> Self:
+    def renamed(self, feature_names: Names | None, class_names: Names | None = None) -> Self:
         schema = self.schema if feature_names is None else self.schema.renamed(feature_names)
         own = self.targets if class_names is None else renamed_targets(self.targets, class_names)
         return replace(self, schema=schema, targets=own)
+
+    def for_data(self, X: Any) -> Self:
+        return self
 
     def predict(self, rows: Rows) -> Array:
         with self._asking():
@@ -92,14 +94,11 @@ class Outcomes(NamedTuple):
     confidence: Floats  # that class's share; NaN if it is not known
 
 
-def named_after(model: Model, columns: Sequence[str] | None) -> Model:
-    """A model fitted on a bare array takes its features' names from a table that has some."""
-    features = model.schema.features
-    is_bare = all(f.is_unnamed for f in features)
-    if not columns or not is_bare or len(columns) != model.schema.n_columns:
-        return model
-    is_named = any(f.name in columns for f in features) or all(map(str.isdecimal, columns))
-    return model if is_named else model.renamed(columns)
+def can_follow(model: Model) -> bool:
+    if model.schema.refusal or (isinstance(model, Ensemble) and model.combining.refusal):
+        return False
+    splits = (split for tree in trees_of(model) for split in tree.splits.others.values())
+    return not any(isinstance(split, OpaqueSplit) for split in splits)
 
 
 def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:

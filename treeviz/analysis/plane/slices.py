@@ -87,7 +87,7 @@ def twins(schema: Schema, feature: int, among: Sequence[int]) -> list[int]:
     return [other for other in among if other != feature and column(schema[other]) == column(own)]
 
 
-def _spokesman(model: Predictor, feature: int) -> int:
+def _feature_for_column(model: Predictor, feature: int) -> int:
     """Of the features that read one column, a category can stand for all."""
     group = [feature, *twins(model.schema, feature, model.used_features)]
     return min(group, key=lambda each: (model.schema[each].categories is None, each))
@@ -99,7 +99,7 @@ def by_importance(model: Predictor) -> list[int]:
         return model.used_features
     shares = importance(model).shares
     ranked = sorted(model.used_features, key=lambda feature: -shares[feature])
-    return list(dict.fromkeys(_spokesman(model, feature) for feature in ranked))
+    return list(dict.fromkeys(_feature_for_column(model, feature) for feature in ranked))
 
 
 def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> list[int]:
@@ -109,10 +109,12 @@ def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> lis
         chosen = by_importance(model)[:most]
         if len(schema) <= most or len(chosen) < min(counts):
             chosen = [*chosen, *range(len(schema))] if len(schema) > most else [*range(len(schema))]
-            chosen = list(dict.fromkeys(_spokesman(model, feature) for feature in chosen))[:most]
+            chosen = list(dict.fromkeys(_feature_for_column(model, feature) for feature in chosen))[
+                :most
+            ]
     else:
         names = [wanted] if isinstance(wanted, str) or np.ndim(wanted) == 0 else list(wanted)
-        chosen = [_spokesman(model, schema.index(name)) for name in names]
+        chosen = [_feature_for_column(model, schema.index(name)) for name in names]
     if len(chosen) not in counts or len(set(chosen)) < len(chosen):
         number = " or ".join(("one", "two")[count - 1] for count in counts)
         raise OptionError(
@@ -135,7 +137,9 @@ def slice_through(
     if at is not None and not hasattr(at, "items"):
         raise OptionError(f"at is {at!r}. Map features to values, as in at={{'age': 40}}.")
     pairs = () if at is None else at.items()
-    given = {_spokesman(model, schema.index(name)): as_label(value) for name, value in pairs}
+    given = {
+        _feature_for_column(model, schema.index(name)): as_label(value) for name, value in pairs
+    }
     others = [f for f in dict.fromkeys([*given, *by_importance(model)]) if f not in features]
     held: dict[int, Label] = {}
     for feature in others:

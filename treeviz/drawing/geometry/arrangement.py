@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from treeviz.drawing.geometry.layout import centres, levels
-from treeviz.drawing.options import Options
 from treeviz.drawing.scene import Part, Placed
+from treeviz.drawing.subject import Look
 
 SIBLING_GAP = 12
 PILL_GAP = 6  # between a pill and its card
@@ -27,7 +27,7 @@ class Arrangement:
         self,
         cards: Sequence[Card],
         parents: Sequence[int],
-        options: Options,
+        options: Look,
         *,
         bundles: Sequence[float] | None = None,
         pill_room: float = 1,

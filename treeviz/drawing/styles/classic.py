@@ -13,7 +13,6 @@ from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import MeasuredLine, Pen, Style, extent, stacked
-from treeviz.drawing.words.wording import word
 
 TEXT = Style(13.5, 17)
 PAD = 9
@@ -55,9 +54,13 @@ def compose(subject: Subject, view: View) -> Scene:
 def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     theme, pen = subject.theme, Pen(subject.options.font)
     nodes, cards = [], []
-    for at, words in zip(view.nodes, word(subject, view), strict=True):
+    for at, words in zip(view.nodes, subject.words(view), strict=True):
         lines = pen.lines(
-            "\n".join([words.title, *words.details]), TEXT, theme.text, TEXT_ROOM, most=40
+            "\n".join([words.title, *(line.text for line in words.details)]),
+            TEXT,
+            theme.text,
+            TEXT_ROOM,
+            most=40,
         )
         fill, outline = mix(theme.card, theme.line, 0.22), theme.muted
         if words.kind != "split":

@@ -8,7 +8,7 @@ from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import ANSWER, Pen, extent, stacked
-from treeviz.drawing.words.wording import word
+from treeviz.model.conditions import Interval
 
 BREADTH = 1280
 GAPS = 0.3  # the share of the breadth that lies between ribbons
@@ -41,12 +41,9 @@ def compose(subject: Subject, view: View, size: float = 1) -> Scene:
                 fill = mix(theme.background, own, 0.72)
                 marks.append(Path("MCLCZ", turned(shape) if sideways else shape, None, fill=fill))
             edge += band
-        if not subject.route.isdisjoint(
-            group
-        ):  # fading the rest would change their classes' colours
-            middle = _band(joints[card] + widths[card] / 2, left + widths[card] / 2, 0, begin, end)[
-                :8
-            ]
+        if subject.route.intersection(group):  # fading the rest would change their colours
+            half = widths[card] / 2
+            middle = _band(joints[card] + half, left + half, 0, begin, end)[:8]
             caps.append(Path("MC", turned(middle) if sideways else middle, theme.text, 2.5))
         # A pale line marks a split, where the classes are sorted anew; a solid end marks a leaf.
         fill, length = mix(theme.background, color or theme.line, 0.3), 1.0
@@ -56,14 +53,8 @@ def compose(subject: Subject, view: View, size: float = 1) -> Scene:
         cap = [left, end - 0.5, widths[card], length]
         caps.append(Bars(turned(cap) if sideways else cap, fill))
 
-    labels = _labels(
-        subject,
-        view,
-        starts,
-        spans,
-        [tops[at + 1] for at in level],
-        [tops[at + 1] - tops[at] for at in level],
-    )
+    ends, lengths = [tops[at + 1] for at in level], [tops[at + 1] - tops[at] for at in level]
+    labels = _labels(subject, view, starts, spans, ends, lengths)
     length = tops[-1] + CAP
     width, height = (length, breadth) if sideways else (breadth, length)
     return framed(
@@ -145,11 +136,15 @@ def _labels(
         [position[view.parents[card]] for card in roomy],
         folds,
     )
-    words, labels = list(word(subject, part)), []
+    words, labels = list(subject.words(part)), []
     for card, own, parent in list(zip(roomy, words, part.parents, strict=True))[1:]:
         room_x, room_y = (lengths[card], spans[card]) if sideways else (spans[card], lengths[card])
-        joint = " " if own.answer[:1] in "≤≥<>" else ": "
-        question = words[parent].title + joint + own.answer if own.answer else own.title
+        question = own.title
+        if own.answer:
+            form = "comparison" if isinstance(own.condition, Interval) else "stated"
+            question = subject.say(
+                f"clause.{form}", question=words[parent].title, answer=own.answer
+            )
         texts = [question]
         if own.kind != "split" and own.answer:
             texts = [f"{question}\n→ {own.title}", f"→ {own.title}"]
@@ -165,12 +160,7 @@ def _labels(
                     else (middle - width / 2, ends[card] - height - 3)
                 )
                 box = Box(0.5, 0.5, width - 1, height - 1, theme.card, 9, theme.border)
-                labels.append(
-                    Placed(
-                        round(x),
-                        round(y),
-                        Part(width, height, [box, *stacked(lines, width / 2, 2)]),
-                    )
-                )
+                pill = Part(width, height, [box, *stacked(lines, width / 2, 2)])
+                labels.append(Placed(round(x), round(y), pill))
                 break
     return labels

@@ -1,34 +1,35 @@
-"""What the side panel says about each card, by column."""
+"""What the side panel says about each card, by column, and what the search box can find."""
 
-import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from treeviz.analysis.paths import Merged, conditions_to, narrowed
 from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.words.facts import Facts
-from treeviz.drawing.words.numbers import count_text, number_text, share_text
-from treeviz.drawing.words.phrases import Phrases, joined
+from treeviz.model import CategorySplit, OpaqueSplit, Tree
 from treeviz.model.arrays import Array
 from treeviz.model.conditions import Condition, Stated
-from treeviz.outputs.exports.rules.records import Clauses
+from treeviz.model.labels import label_text
+from treeviz.words.conditions import Phrases
+from treeviz.words.figures import Figures, columns
+from treeviz.words.language import Language
+from treeviz.words.numbers import count_text, share_text
 
-Clause = tuple[int, str] | tuple[int, str, str]
-Column = tuple[str, list[str]]
+Clause = tuple[int, str, str | int, str]  # as templates/viewer/types.d.ts describes
 
 
 def clauses(subject: Subject, view: View) -> tuple[list[Clause], list[Clause | int]]:
     """The clauses that hold at the view's root, and the one that each card adds or narrows."""
-    tree = subject.tree
-    texts = Clauses(Phrases(tree.schema), exact=False)
+    tree, may_hide_gaps = subject.tree, subject.may_hide_gaps
+    phrase = cache(Phrases(tree.schema, subject.say, all_missing=False).phrase)
 
     def clause(key: int, condition: Condition) -> Clause:
-        alone = texts[condition]
-        among = joined([alone, ""]).removesuffix(" and ")
-        return (key, alone) if among == alone else (key, alone, among)
+        alone, among, is_impossible, _, unsaid = phrase(condition)
+        among_others = -1 if is_impossible else among if among != alone else 0
+        return key, alone, among_others, unsaid * may_hide_gaps
 
     path: list[Merged] = [conditions_to(tree, subject.root)]
     above = [clause(key, condition) for key, condition in path[0].items()]
@@ -42,53 +43,73 @@ def clauses(subject: Subject, view: View) -> tuple[list[Clause], list[Clause | i
     return above, own
 
 
-def statistics(subject: Subject, view: View) -> Iterator[Column]:
+def statistics(subject: Subject, view: View) -> Iterator[tuple[str, list[str]]]:
     """A label, and each card's figure as text: empty where the model does not know it."""
-    tree, summary, is_leaf = subject.tree, subject.summary, subject.tree.shape.is_leaf
+    tree, say = subject.tree, subject.say
     if tree.about.leaves == "prediction":
-        facts = Facts(subject, view)
-        known = tree.class_of() >= 0 if tree.is_classifier else np.isfinite(tree.value[:, 0])
-        said = (known & ~is_leaf).tolist()  # a leaf's prediction is its title
-        yield "Would predict", [facts.prediction(n) if said[n] else "" for n in view.nodes]
-    rows, figure = tree.rows, partial(number_text, digits=4)
-    has_data = summary is not None and not subject.data_is_training
-    columns: list[tuple[str, Array | None, Callable[[float], str]]] = [
-        ("Distinct rows" if tree.about.weight == "draws" else "Rows", rows, count_text),
-        ("Share of all rows", rows / rows[0] if rows is not None and rows[0] else None, share_text),
-        (tree.about.weight.capitalize(), tree.weight, count_text),
-        ("Cover", tree.cover, count_text),
-        (tree.about.impurity[:1].upper() + tree.about.impurity[1:], tree.impurity, figure),
-        ("Gain", None if tree.gain is None else np.where(is_leaf, np.nan, tree.gain), figure),
-        ("Rows in the data", subject.data_rows if has_data else None, count_text),
-        ("Mean in the data", summary.means if summary and has_data else None, figure),
-        ("Leaves below", np.where(is_leaf, np.nan, subject.leaves_below), count_text),
-        ("Depth", tree.shape.level, count_text),
-    ]
-    for label, column, write in columns:
-        if column is not None:
-            distinct, which = np.unique(column[view.nodes], return_inverse=True)
-            texts = [write(each) if math.isfinite(each) else "" for each in distinct.tolist()]
-            yield label, [texts[at] for at in which.tolist()]
+        figures = Figures(subject, say, view.nodes)
+        said = (subject.own.predicts & ~tree.shape.is_leaf).tolist()  # a leaf's is its title
+        yield (
+            say("column.would_predict"),
+            [figures.prediction(n) if said[n] else "" for n in view.nodes],
+        )
+    for name, column in columns(subject, say, subject.own, subject.apart).items():
+        if name not in ("confidence", "data_right"):  # the table of classes has those
+            yield column.label, column.texts(view.nodes)
 
 
 def class_table(subject: Subject, view: View) -> tuple[list[str], list[list[list[int | str]]]]:
     """The columns' names, and for each card a row for each class that is present there."""
-    tree, summary = subject.tree, subject.summary
-    columns: list[tuple[str, Array, Callable[[float], str]]] = []
-    if subject.knows_shares and len(tree.targets) == 1:
-        shares = np.nan_to_num(tree.value[view.nodes])
-        total = tree.mass
-        if total is not None and np.isfinite(total).all():
-            name = "Rows" if tree.weight is None else tree.about.weight.capitalize()
-            columns.append((name, shares * total[view.nodes, np.newaxis], cache(count_text)))
-        columns.append(("Share", shares, cache(share_text)))
-    is_labelled = summary and summary.target and summary.target.classes
-    if summary and is_labelled and not (columns and subject.data_is_training):
-        columns.append(("In the data", summary.counts[view.nodes, :-1], cache(count_text)))
+    own, say, nodes = subject.own, subject.say, view.nodes
+    found: list[tuple[str, Array, Callable[[float], str]]] = []
+    if own.shares is not None:
+        shares, is_clipped = own.shares[nodes], own.basis == "clipped"
+        if np.isfinite(own.mass).all() and not is_clipped:
+            name = say(f"column.{'rows' if own.basis == 'resampled' else own.basis}")
+            found.append((name, shares * own.mass[nodes, np.newaxis], cache(count_text)))
+        found.append(
+            (say("confidence.clipped" if is_clipped else "column.share"), shares, cache(share_text))
+        )
+    data = subject.apart if found else subject.seen
+    if subject.summary and data and data.shares is not None:
+        found.append((say("column.data"), subject.summary.amounts[nodes, :-1], cache(count_text)))
     table: list[list[list[int | str]]] = [[] for _ in view.nodes]
-    if columns:
-        cards, classes = np.nonzero(np.any([values > 0 for _, values, _ in columns], axis=0))
-        cells = [map(write, values[cards, classes].tolist()) for _, values, write in columns]
+    if found:
+        cards, classes = np.nonzero(np.any([values > 0 for _, values, _ in found], axis=0))
+        cells = [map(write, values[cards, classes].tolist()) for _, values, write in found]
         for card, *row in zip(cards.tolist(), classes.tolist(), *cells, strict=True):
             table[card].append(row)
-    return [name for name, *_ in columns], table
+    return [name for name, *_ in found], table
+
+
+def terms(tree: Tree, view: View, say: Language) -> dict[str, list[int]]:
+    """A feature finds its splits, a category the branches that it takes, a class its leaves."""
+    found: dict[str, list[int]] = defaultdict(list)
+    features, others = tree.splits.feature.tolist(), tree.splits.others
+    parents, is_leaf = tree.shape.parent.tolist(), tree.shape.is_leaf.tolist()
+    targets = [
+        (target.class_names, tree.class_of(at).tolist())
+        for at, target in enumerate(tree.targets)
+        if target.classes
+    ]
+    for card, node in enumerate(view.nodes):
+        names = []
+        if is_leaf[node]:
+            names += [classes[chosen[node]] for classes, chosen in targets if chosen[node] >= 0]
+        elif isinstance(split := others.get(node), OpaqueSplit):
+            names.append(say.question(split))
+        else:
+            names.append(tree.schema[features[node]].name)
+        if card and (above := others.get(parents[node])):
+            names += _answers(tree, above, tree.shape.branch.item(node))
+        for name in dict.fromkeys(filter(None, names)):
+            found[name].append(card)
+    return found
+
+
+def _answers(tree: Tree, split: CategorySplit | OpaqueSplit, branch: int) -> list[str]:
+    if isinstance(split, OpaqueSplit):
+        return [split.answers[branch]]
+    categories = tree.schema[split.feature].categories or ()
+    codes = split.condition(branch, tree.schema).codes
+    return [label_text(categories[code]) for code in sorted(codes)]

@@ -15,18 +15,21 @@ class Budget(NamedTuple):
 
 FILE = Budget(None, 500, 30_000)
 NOTEBOOK = Budget(1000, 10, 1000)
+MOST_MEMBERS_WITH_DATA = 10
+MOST_ROWS_FOR_MEMBERS = 100_000
 
 
 def members_of(subject: Subject, budget: Budget) -> dict[int, Subject]:
     """By position: the chosen tree, and then the others from the first while there is room."""
-    if subject.siblings is None:
-        return {0: subject}
-    position, total, most, subject_of = subject.siblings
-    held, room = {position: subject}, budget.other_nodes
-    others = [at for at in range(total) if at != position]
-    for at in others[: min(most, budget.members) - 1]:
+    held, room, data = {subject.position: subject}, budget.other_nodes, subject.binding.data
+    others = [at for at in range(len(subject.ensemble or ())) if at != subject.position]
+    most = budget.members
+    if data and others:  # each member goes through the data again
+        is_small = not data.is_remote and data.count() <= MOST_ROWS_FOR_MEMBERS
+        most = min(most, MOST_MEMBERS_WITH_DATA if is_small else 1)
+    for at in others[: most - 1]:
         try:
-            other = subject_of(tree=at)
+            other = subject.sibling(at)
         except DataError:  # the rows need only suit the tree that was asked for
             continue
         room -= other.tree.n_nodes
@@ -37,14 +40,15 @@ def members_of(subject: Subject, budget: Budget) -> dict[int, Subject]:
 
 
 def holding_note(subject: Subject, positions: list[int]) -> str:
-    if subject.siblings is None or len(positions) == subject.siblings.total:
+    if subject.ensemble is None or len(positions) == len(subject.ensemble):
         return ""
     runs = [
         [position for _, position in run]
         for _, run in groupby(enumerate(positions), lambda pair: pair[1] - pair[0])
     ]
-    listed = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    return (
-        f"This page holds tree{'s' * (len(positions) > 1)} {listed} of "
-        f"{subject.siblings.total:,}. Its author can add another with the tree option."
+    held = subject.say.joined(
+        "list", (f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    )
+    return subject.say(
+        "viewer.holds", n=len(positions), held=held, total=f"{len(subject.ensemble):,}"
     )

@@ -22,12 +22,11 @@ from treeviz.drawing.heading import MARGIN, draw_legend, framed
 from treeviz.drawing.scene import Part, Text, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.typesetting import printable
-from treeviz.drawing.words.captions import caption, trace_text
-from treeviz.drawing.words.wording import Words, word
-from treeviz.outputs.html.details import class_table, clauses, statistics
+from treeviz.outputs.html.details import class_table, clauses, statistics, terms
 from treeviz.outputs.html.ink import Ink
-from treeviz.outputs.html.terms import terms
 from treeviz.outputs.svg import Painter
+from treeviz.words.captions import trace_text
+from treeviz.words.nodes import Words
 
 CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
@@ -84,8 +83,8 @@ class Packer:
         inner = np.flatnonzero(self._children).tolist()
         nodes = [held.nodes[card] for card in inner]
         folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
-        words = list(word(self._subject, view))
-        cards, folds = self._cards(view, words), self._cards(folded, [*word(self._subject, folded)])
+        words = list(self._subject.words(view))
+        cards, folds = self._cards(view, words), self._cards(folded, [*self._subject.words(folded)])
         flows = zip(*(inflows(each, view, WIDEST) for each in self._themed), strict=True)
         can_fold = set(inner)
         for start in range(0, len(view.nodes), CHUNK_SIZE):
@@ -109,16 +108,22 @@ class Packer:
         subject, held, card_of = self._subject, self.held, self._card_of
         light, dark = (each.palette for each in self._themed)
         names = light.classes.class_names if light.classes else ()
-        colors = zip(light.class_colors, dark.class_colors, strict=True)
+        colors = zip(light.class_colors[:-1], dark.class_colors[:-1], strict=True)
         return {
             "children": self._children.tolist(),
             "idSteps": _steps(subject.tree.ids[held.nodes]),
             "open": self._open,
             "bundles": [(parent, shown) for parent, shown, _ in self._bundles],
             "stubs": list(held.folds),
-            "terms": [(text, _steps(cards)) for text, cards in terms(subject.tree, held).items()],
+            "terms": [
+                (text, _steps(cards))
+                for text, cards in terms(subject.tree, held, subject.say).items()
+            ],
             "rows": [
-                (printable(trace_text(subject, trace)), card_of[trace.path[-1]])
+                (
+                    printable(trace_text(subject, trace, subject.picture_view, subject.say)),
+                    card_of[trace.path[-1]],
+                )
                 for trace in subject.traces
                 if trace.path[-1] in card_of
             ],
@@ -128,12 +133,9 @@ class Packer:
     def _heading(self) -> dict[str, Any]:
         """As words and legends for the page, and as drawn for a saved picture."""
         whole = View(self.held.nodes, self.held.parents)
-        title, lines = caption(self._subject, whole)
+        title, lines = self._subject.caption(whole)
         if self.held.folds:
-            lines.append(
-                f"This view holds the largest {len(whole.nodes):,} nodes. "
-                'For all of them, use save("tree.html").'
-            )
+            lines.append(self._subject.say("viewer.largest", n=len(whole.nodes)))
         legends = [[draw_legend(each, room) for each in self._themed] for room in LEGEND_ROOMS]
         scenes = [framed(each, whole, HEADING_ROOM, 0, []) for each in self._themed]
         headings = [

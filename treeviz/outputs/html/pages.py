@@ -2,16 +2,18 @@
 
 import base64
 import os
+import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader, TemplateError, TemplateSyntaxError
+from markupsafe import Markup
 
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.errors import OptionError
 from treeviz.files import PathLike
-from treeviz.outputs.html.assets import script
 from treeviz.outputs.html.members import Budget
 from treeviz.outputs.html.viewer import viewer_of
 from treeviz.outputs.svg import to_svg
@@ -19,6 +21,23 @@ from treeviz.outputs.templating import TEMPLATES, environment
 
 FRAME_HEIGHTS = 440, 720
 CONTROLS_HEIGHT = 70
+_IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
+_NOT_NEEDED = re.compile(r"^export |^ *//.*|/\*\*(?s:.*?)\*/ ?|^ +", re.MULTILINE)
+
+
+@cache
+def script(entry: str) -> Markup:
+    """A module after all that it imports. They share one scope, so no two may use one name."""
+    sources: dict[Path, str] = {}
+
+    def add(path: Path) -> None:
+        text = path.read_text("utf-8")
+        for name in _IMPORT.findall(text):
+            add(path.parent / name)
+        sources.setdefault(path, _NOT_NEEDED.sub("", _IMPORT.sub("", text)))
+
+    add(TEMPLATES / entry)
+    return Markup("\n".join(filter(str.strip, "".join(sources.values()).splitlines())))
 
 
 def render(name: str, template: PathLike | None = None, **context: Any) -> str:
@@ -51,7 +70,7 @@ def tree_page(
     subject: Subject, scene: Scene, budget: Budget, framed: bool, template: PathLike | None = None
 ) -> str:
     viewer, (low, high) = viewer_of(subject, scene, budget), FRAME_HEIGHTS
-    page = render("tree.html.j2", template, viewer=viewer)
+    page = render("tree.html.j2", template, viewer=viewer, say=subject.say)
     height = min(max(scene.height + CONTROLS_HEIGHT, low), high)
     return in_frame(page, viewer.title, height) if framed else page
 

@@ -1,45 +1,73 @@
 """What ``report`` returns."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from treeviz.analysis.fit import fit_of
 from treeviz.analysis.overview import importance, sizes
+from treeviz.analysis.paths import unworded_split
+from treeviz.analysis.plane.slices import choose_features
+from treeviz.analysis.plane.views import SliceView
+from treeviz.data import Binding
 from treeviz.drawing.styles import compose
-from treeviz.drawing.subject import Subject
+from treeviz.drawing.subject import Look, Subject
 from treeviz.drawing.text.typesetting import printable
-from treeviz.drawing.words.numbers import count_text, share_text
-from treeviz.errors import OptionError
+from treeviz.errors import ModelError, OptionError, TreevizError
 from treeviz.files import PathLike, write_atomically
-from treeviz.model import Ensemble, Model
+from treeviz.model import Model
 from treeviz.outputs.html.leaves import leaf_table
 from treeviz.outputs.html.members import FILE, NOTEBOOK, Budget
 from treeviz.outputs.html.pages import for_notebook, in_frame, render
-from treeviz.outputs.html.plots import Plot
-from treeviz.outputs.html.scores import Fit
+from treeviz.outputs.html.scores import Fit, Plot, described, in_both_themes
 from treeviz.outputs.html.viewer import viewer_of
+from treeviz.outputs.plots.boundary import draw_boundary
+from treeviz.outputs.plots.steps import draw_steps
+from treeviz.words.figures import target_name
+from treeviz.words.numbers import count_text, share_text
 
 MOST_FEATURES = 12
+MOST_OUTPUTS = 6
 FRAME_HEIGHT = 800
 
 
-class Bar(NamedTuple):
-    name: str
-    text: str
-    length: float  # the longest is 1
-
-
-@dataclass(frozen=True, repr=False)
 class Report:
     """One page about a model. It shows itself in a notebook."""
 
-    model: Model
-    subject: Subject
-    title: str | None = None
-    fits: list[Fit] = field(default_factory=list)
-    plots: list[Plot] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what had to be left out, and why
+    def __init__(self, binding: Binding[Model], options: Look) -> None:
+        self.model = model = binding.model
+        self.subject = subject = Subject.of(binding, replace(options, title=""))
+        say, name = subject.say, model.targets[0].name or subject.tree.targets[0].name
+        usual = say(
+            "report.predicting" if name and len(model.targets) == 1 else "report.title", target=name
+        )
+        self.title, self.notes = printable(options.title or usual), []
+        self.fits: list[Fit] = []
+        self.plots: list[Plot] = []
+        # An isolation forest has no true answers, and a booster's tree gives only part of a score.
+        is_scored = (
+            subject.tree.about.leaves in ("prediction", "margin")[: 1 + bool(subject.ensemble)]
+        )
+        try:
+            self.fits = [
+                fit
+                for at in range(len(model.targets))[:MOST_OUTPUTS]
+                if is_scored and (fit := self._fit(at))
+            ]
+        except ModelError as refusal:
+            self.notes.append(say("report.no_fit", reason=refusal))
+        try:
+            self.plots = [self._plot(is_scored)] if model.used_features else []
+        except TreevizError as refusal:
+            self.notes += [say("report.no_plot", reason=refusal)] * bool(binding.data)
+        if len(model.targets) > 1 and (self.fits or self.plots):
+            key = (
+                "report.some_outputs"
+                if 0 < len(self.fits) < len(model.targets)
+                else "report.first_output"
+            )
+            self.notes.append(say(key, n=len(model.targets), fitted=len(self.fits)))
 
     def __repr__(self) -> str:
         return f"<Report on {self.model!r}>"
@@ -54,62 +82,83 @@ class Report:
         ``template`` is a Jinja2 file of your own, which may extend ``report.html.j2``.
         """
         page = self._page(FILE, template)
-        return in_frame(page, self._title, FRAME_HEIGHT) if fragment else page
+        return in_frame(page, self.title, FRAME_HEIGHT) if fragment else page
 
     def _repr_html_(self) -> str:
-        frame = in_frame(self._page(NOTEBOOK), self._title, FRAME_HEIGHT)
+        frame = in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT)
         return for_notebook(frame, compose(self.subject, self.subject.picture_view))
 
-    @property
-    def _title(self) -> str:
-        targets = self.subject.tree.targets if self.model.targets[0].name is None else ()
-        names = [target.name for target in (*self.model.targets, *targets) if target.name]
-        is_single = len(self.model.targets) == 1
-        usual = f"Predicting {names[0]}" if names and is_single else "Model report"
-        return printable(self.title or usual)
+    def _fit(self, output: int) -> Fit | None:
+        binding, targets, say = self.subject.binding, self.model.targets, self.subject.say
+        if not (binding.data and (answers := binding.answers(output))):
+            return None
+        title = say(
+            "fit.title_of" if len(targets) > 1 else "fit.title",
+            output=target_name(targets, output, say),
+        )
+        return described(
+            fit_of(self.model, binding.data, answers), targets[output], title, self.subject
+        )
+
+    def _plot(self, is_scored: bool) -> Plot:
+        subject, has_classes = self.subject, self.model.is_classifier
+        features = choose_features(self.model, None, (1, 2) if has_classes else (1,))
+        view = SliceView.of(
+            subject.binding, features, most=None, sampled=True, with_answers=is_scored
+        )
+        if has_classes:
+            draw = partial(draw_boundary, view=view, colors=subject.options.colors)
+            return in_both_themes(subject, "report.boundary", draw)
+        return in_both_themes(subject, "report.steps", partial(draw_steps, views=[view]))
 
     def _page(self, budget: Budget, template: PathLike | None = None) -> str:
-        model, subject = self.model, self.subject
-        measure, bars, n_more = _importance(model)
+        subject, say = self.subject, self.subject.say
         context = {
-            "title": self._title,
-            "source": model.source if isinstance(model, Ensemble) else model.about.source,
-            "summary": _summary(model) + (self.fits[0].scores if len(self.fits) == 1 else []),
+            "title": self.title,
+            "source": subject.ensemble.source if subject.ensemble else subject.tree.about.source,
+            "summary": self._summary() + (self.fits[0].scores if len(self.fits) == 1 else []),
             "notes": self.notes,
             "fits": self.fits,
-            "importance": {"measure": measure, "bars": bars, "more": n_more},
+            "importance": self._importance(),
             "plots": self.plots,
-            "leaves": leaf_table(subject),
+            "leaves": None if unworded_split(subject.tree) else leaf_table(subject),
         }
-        scene = compose(subject, subject.picture_view)
-        viewer = viewer_of(subject, scene, budget, text=repr(context))
-        return render("report.html.j2", template, viewer=viewer, **context)
+        words = [own for key, own in say.entries.items() if key.startswith(("report.", "fit."))]
+        viewer = viewer_of(
+            subject, compose(subject, subject.picture_view), budget, repr([context, words])
+        )
+        return render("report.html.j2", template, viewer=viewer, say=say, **context)
+
+    def _summary(self) -> list[tuple[str, str]]:
+        model, size, own, say = self.model, sizes(self.model), self.subject.own, self.subject.say
+        figures = {
+            "trees": len(size.leaves),
+            "leaves": size.leaves.sum(),
+            "greatest_depth": size.depths.max(),
+        }
+        if not self.subject.ensemble:
+            figures = {"leaves": size.leaves.sum(), "depth": size.depths.max()}
+        lines = [(say(f"summary.{name}"), f"{count:,}") for name, count in figures.items()]
+        used = say("summary.used_of", used=f"{len(model.used_features):,}", n=len(model.schema))
+        lines.append((say("summary.features_used"), used))
+        if not self.subject.ensemble and own.rows[0] >= 0:
+            key = "summary.distinct_rows" if own.basis == "draws" else "summary.rows"
+            lines.append((say(key), count_text(own.rows.item(0))))
+        return lines
+
+    def _importance(self) -> dict[str, object]:
+        """The leading features, each with its share and a bar whose longest is 1."""
+        (shares, measure), say = importance(self.model), self.subject.say
+        order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)].tolist()
+        bars = [
+            (self.model.schema[at].name, share_text(shares[at]), shares[at] / shares.max())
+            for at in order[:MOST_FEATURES]
+        ]
+        notes = [say("report.importance_by", measure=say.measure(measure))]
+        notes += [say("report.not_shown", n=len(order) - len(bars))] * (len(order) > len(bars))
+        return {"note": say.joined("details", notes), "bars": bars}
 
 
 def check_name(path: PathLike) -> None:
     if not str(path).lower().endswith((".html", ".htm")):
         raise OptionError(f"{path}: a report is a web page. End its name in .html.")
-
-
-def _summary(model: Model) -> list[tuple[str, str]]:
-    size, is_ensemble = sizes(model), isinstance(model, Ensemble)
-    figures = [("Trees", f"{len(size.leaves):,}")] * is_ensemble + [
-        ("Leaves", f"{size.leaves.sum():,}"),
-        ("Greatest depth" if is_ensemble else "Depth", f"{size.depths.max():,}"),
-        ("Features used", f"{len(model.used_features):,} of {len(model.schema):,}"),
-    ]
-    if not isinstance(model, Ensemble) and model.rows is not None and model.rows[0] >= 0:
-        name = "Distinct training rows" if model.about.weight == "draws" else "Training rows"
-        figures.append((name, count_text(model.rows.item(0))))
-    return figures
-
-
-def _importance(model: Model) -> tuple[str, list[Bar], int]:
-    """The measure, the leading features, and how many others have some share."""
-    shares, measure = importance(model)
-    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)].tolist()
-    bars = [
-        Bar(model.schema[at].name, share_text(shares[at]), float(shares[at] / shares.max()))
-        for at in order[:MOST_FEATURES]
-    ]
-    return measure, bars, len(order) - len(bars)

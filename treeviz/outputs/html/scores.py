@@ -1,24 +1,43 @@
 """A model's fit, in the words, tables and plots of the report."""
 
+import base64
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
-from treeviz.analysis.data.bins import Bins
-from treeviz.analysis.data.fit import Confusion, Residuals
+from treeviz.analysis.bins import Bins
+from treeviz.analysis.fit import Confusion, Residuals
 from treeviz.drawing.color.colors import mix
-from treeviz.drawing.words.numbers import count_text, counted, number_text, share_text
+from treeviz.drawing.subject import Subject
 from treeviz.model import Target
-from treeviz.outputs.html.plots import Plot, in_both_themes
-from treeviz.outputs.plots.panel import Panel
+from treeviz.outputs.mpl.figures import default_settings, figure_bytes
+from treeviz.outputs.plots.panel import Panel, blank_axes
+from treeviz.words.language import Language
+from treeviz.words.numbers import count_text, number_text, score_text, share_text
 
+PLOT_SIZE = 5.6, 3.9  # inches: half of the report's width
 MOST_CLASSES = 12  # in the matrix
 MOST_LISTED = 100  # in the table of classes
-BLUE = "#3f8ccb"
+
+
+class Plot(NamedTuple):
+    title: str
+    light: str  # an SVG file in base64
+    dark: str
+
+
+@default_settings()
+def in_both_themes(subject: Subject, key: str, draw: Callable[[Panel], object]) -> Plot:
+    """Two images, of which the page shows the one for its theme."""
+    images = []
+    for theme in "light", "dark":
+        draw(panel := Panel(blank_axes(theme, PLOT_SIZE), subject.say, subject.options.font))
+        images.append(base64.b64encode(figure_bytes(panel.figure, "svg")).decode())
+    return Plot(subject.say(key), *images)
 
 
 class Cell(NamedTuple):
@@ -28,7 +47,7 @@ class Cell(NamedTuple):
 
 
 class Fit(NamedTuple):
-    name: str  # of the output, if the model has several
+    title: str
     rows: str
     scores: list[tuple[str, str]]
     matrix: list[tuple[str, list[Cell]]]  # a row for each true class
@@ -38,31 +57,29 @@ class Fit(NamedTuple):
     plots: list[Plot]
 
 
-def described(fit: Confusion | Residuals, target: Target, name: str, font: str | None) -> Fit:
+def described(fit: Confusion | Residuals, target: Target, name: str, subject: Subject) -> Fit:
+    say = subject.say
     if isinstance(fit, Confusion):
-        return _of_classes(fit, target, name)
+        return _of_classes(fit, target, name, say)
     errors = fit.errors
-    scores = [("RMSE", number_text(errors.rmse)), ("MAE", number_text(errors.mae))]
-    if math.isfinite(errors.r_squared):
-        scores.append(("R²", _short_of_one(errors.r_squared, 3)))
-    plots = [
-        in_both_themes(title, partial(draw, fit, font))
-        for title, draw in [("Residuals", _histogram), ("Residuals by prediction", _grid)]
+    scores = [
+        (say("fit.rmse"), number_text(errors.rmse)),
+        (say("fit.mae"), number_text(errors.mae)),
     ]
-    note = "The outermost bins also hold the rows beyond them." * any(
-        bins.open_low or bins.open_high for bins in (fit.up, fit.across)
+    if math.isfinite(errors.r_squared):
+        scores.append((say("fit.r_squared"), score_text(errors.r_squared, 3)))
+    draws = {"fit.residuals": _histogram, "fit.residuals_by_prediction": _grid}
+    plots = [in_both_themes(subject, key, partial(draw, fit)) for key, draw in draws.items()]
+    note = say("fit.open_bins") * any(own.open_low or own.open_high for own in (fit.up, fit.across))
+    return Fit(name, say("count.rows", n=errors.n_rows), scores, [], [], [], note, plots)
+
+
+def _of_classes(fit: Confusion, target: Target, name: str, say: Language) -> Fit:
+    true, said, names = (
+        fit.totals(0),
+        fit.totals(1),
+        [*target.class_names, say("list.other_labels")],
     )
-    return Fit(name, counted(errors.n_rows, "row"), scores, [], [], [], note, plots)
-
-
-def _short_of_one(score: float, places: int, unit: int = 1) -> str:
-    """Rounded, but never up to a perfect score."""
-    shown = min(unit * score, unit - 10**-places) if score < 1 - 1e-12 else unit
-    return f"{shown:,.{places}f}".replace("-", "−")
-
-
-def _of_classes(fit: Confusion, target: Target, name: str) -> Fit:
-    true, said, names = fit.totals(0), fit.totals(1), [*target.class_names, "other labels"]
     commonest = sorted((true.keys() | said.keys()) - {-1}, key=lambda at: (-true[at], at))
     shown, strangers = sorted(commonest[:MOST_CLASSES]), [-1] * (-1 in true)
 
@@ -73,21 +90,19 @@ def _of_classes(fit: Confusion, target: Target, name: str) -> Fit:
     def share(at: int, total: int) -> str:
         return share_text(fit.counts[at, at] / total) if total else "–"
 
-    note = ""
-    if len(commonest) > MOST_CLASSES:
-        note = f"The matrix shows the {MOST_CLASSES} commonest of {len(commonest):,} classes"
-        note += f", and the table {MOST_LISTED}." if len(commonest) > MOST_LISTED else "."
+    key = "fit.matrix_and_table_cut" if len(commonest) > MOST_LISTED else "fit.matrix_cut"
+    note = say(key, shown=MOST_CLASSES, listed=MOST_LISTED, n=len(commonest))
     return Fit(
         name,
-        counted(fit.n_rows, "row"),
-        [("Accuracy", _short_of_one(fit.accuracy, 1, 100) + "%")],
+        say("count.rows", n=fit.n_rows),
+        [(say("fit.accuracy"), score_text(fit.accuracy, 1, 100) + "%")],
         [(names[row], [cell(row, column) for column in shown]) for row in shown + strangers],
         [names[at] for at in shown],
         [
             (names[at], count_text(true[at]), share(at, true[at]), share(at, said[at]))
             for at in sorted(commonest[:MOST_LISTED]) + strangers
         ],
-        note,
+        note * (len(commonest) > MOST_CLASSES),
         [],
     )
 
@@ -96,20 +111,20 @@ def _edges(bins: Bins) -> list[float]:
     return [bins.edge(at) for at in range(bins.size + 1)]
 
 
-def _histogram(fit: Residuals, font: str | None, ax: Axes) -> None:
-    panel, step = Panel(ax, font), fit.up.step
+def _histogram(fit: Residuals, panel: Panel) -> None:
+    ax, step = panel.ax, fit.up.step
     middles = np.array(_edges(fit.up)[:-1]) + step / 2
-    ax.bar(middles, fit.counts.sum(axis=0), 0.88 * step, color=BLUE)
+    ax.bar(middles, fit.counts.sum(axis=0), 0.88 * step, color=panel.theme.data)
     ax.axvline(0, color=panel.theme.text, linewidth=1, linestyle=(0, (3, 2)))
     ax.locator_params(axis="y", integer=True)
     panel.open_frame("y")
-    panel.label(ax.xaxis, "true − predicted")
-    panel.label(ax.yaxis, "rows")
+    panel.label(ax.xaxis, panel.say("fit.residual"))
+    panel.label(ax.yaxis, panel.say("plot.rows"))
 
 
-def _grid(fit: Residuals, font: str | None, ax: Axes) -> None:
-    panel = Panel(ax, font)
-    shades = [mix(panel.theme.background, BLUE, 0.15), BLUE, mix(BLUE, panel.theme.text, 0.5)]
+def _grid(fit: Residuals, panel: Panel) -> None:
+    ax, ink = panel.ax, panel.theme.data
+    shades = [mix(panel.theme.background, ink, 0.15), ink, mix(ink, panel.theme.text, 0.5)]
     cells = ax.pcolormesh(
         _edges(fit.across),
         _edges(fit.up),
@@ -119,10 +134,10 @@ def _grid(fit: Residuals, font: str | None, ax: Axes) -> None:
     )
     ax.axhline(0, color=panel.theme.text, linewidth=1, linestyle=(0, (3, 2)))
     panel.open_frame()
-    panel.label(ax.xaxis, "predicted")
-    panel.label(ax.yaxis, "true − predicted")
+    panel.label(ax.xaxis, panel.say("plot.prediction"))
+    panel.label(ax.yaxis, panel.say("fit.residual"))
     key = panel.figure.colorbar(cells, ax=ax, aspect=28).ax
     panel.dress(key)
     key.spines[:].set_visible(False)
     key.locator_params(axis="y", integer=True, nbins=5)
-    panel.label(key.yaxis, "rows")
+    panel.label(key.yaxis, panel.say("plot.rows"))

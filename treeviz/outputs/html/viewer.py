@@ -12,13 +12,12 @@ from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.text.pen import TICK
 from treeviz.drawing.text.typesetting import printable
-from treeviz.drawing.words.captions import caption
 from treeviz.memory import collector_paused
 from treeviz.outputs.html.members import Budget, holding_note, members_of
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
-from treeviz.words.notes import note_text
 
+WORDED = "viewer.", "join.", "rules.or_missing", "clause.always", "column.class", "column.rule"
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
 
 
@@ -27,6 +26,7 @@ class Viewer:
     title: str
     still: Markup  # the static picture, as SVG
     contents: dict[str, Any] | None  # for the script; None if the style is not cards
+    words: dict[str, str]  # the entries of the catalogue that the script says
     trees: list[tuple[int, str]]  # the position and label of each member held
     position: int
     note: str  # which members are held, if not all
@@ -42,7 +42,7 @@ class Viewer:
 def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") -> Viewer:
     """``text`` is whatever else the page says, so that its fonts can cover that too."""
     painter, (light, dark) = Painter(subject.options.font), themes_of(subject)
-    position = subject.siblings.position if subject.siblings else 0
+    say, position = subject.say, subject.position
     members, contents = {position: subject}, None
     if subject.options.style == "cards":
         members = members_of(subject, budget)
@@ -54,12 +54,14 @@ def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") ->
                 for at, member in members.items()
             ],
         }
-    include(painter, CONTROLS + text)
+    words = {key: own for key, own in say.entries.items() if key.startswith(WORDED)}
+    include(painter, CONTROLS + text + str(words))
     faces, families = painter.fonts()
     return Viewer(
-        printable(caption(subject, subject.picture_view).title) or "Decision tree",
+        printable(subject.caption(subject.picture_view).title) or say("kind.decision"),
         Markup(to_svg(scene)),
         contents,
+        words,
         [(at, _label(at, member)) for at, member in members.items()],
         position,
         holding_note(subject, list(members)),
@@ -87,5 +89,7 @@ def _settings(subject: Subject, light: Theme, dark: Theme) -> dict[str, Any]:
 
 def _label(position: int, member: Subject) -> str:
     """``Tree 4, round 1, class Gentoo``"""
-    role = list(map(note_text, member.tree.about.caption[1:]))
-    return printable(", ".join([f"Tree {position}", *role]))
+    say, role = member.say, member.tree.about.caption[1:]
+    return printable(
+        say.joined("parts", [say("viewer.tree", position=position), *map(say.note, role)])
+    )

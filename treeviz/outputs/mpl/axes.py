@@ -9,12 +9,12 @@ from treeviz.analysis.view import View
 from treeviz.drawing.color.theme import theme_on
 from treeviz.drawing.geometry.layout import levels
 from treeviz.drawing.heading import MARGIN
-from treeviz.drawing.options import AUTO
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles import compose, flow
 from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
 from treeviz.drawing.text.pen import DETAIL
 from treeviz.errors import OptionError
+from treeviz.options import AUTO
 from treeviz.outputs.mpl.annotations import annotate
 from treeviz.outputs.mpl.artist import SceneArtist
 from treeviz.outputs.mpl.text import add_fallback_fonts

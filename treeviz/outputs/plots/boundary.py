@@ -9,21 +9,23 @@ from matplotlib.lines import Line2D
 
 from treeviz.analysis.plane.points import Points, spread
 from treeviz.analysis.plane.regions import Regions
-from treeviz.drawing.color.theme import Colors
-from treeviz.drawing.words.numbers import counted
+from treeviz.analysis.plane.views import SliceView
+from treeviz.drawing.color.colormap import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.marks import View
-from treeviz.outputs.plots.palette import Entry, Palette
+from treeviz.outputs.plots.colors import Entry, PlotColors
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel, shortened
+from treeviz.words.language import Language
 
 EMPTY = np.empty(0)
 MOST_NAMED = 4
 
 
-def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool) -> None:
+def draw_boundary(
+    panel: Panel, view: SliceView, colors: Colors | None, legend: bool = True
+) -> None:
     regions, points = view.regions, view.points
-    palette = Palette(panel, view.plane.model, view.output, regions.value, colors)
+    palette = PlotColors(panel, view.plane.model, view.output, regions.value, colors)
     truth = None if points is None or not palette.is_classes else points.truth
     for name, span in zip("xy", view.plane.spans, strict=False):
         panel.show_span(name, span)
@@ -38,17 +40,17 @@ def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool)
     panel.ax.grid(False)
     _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
     _outline(panel, regions, palette)
-    notes = marks.slice_notes(view) + _absent_classes(view, palette, truth)
+    notes = marks.slice_notes(panel.say, view) + _absent_classes(panel.say, view, palette, truth)
     sure = regions.confidence[~np.isnan(regions.confidence)]
-    notes += ["Weaker colour means less sure."] * bool(len(sure) and np.ptp(sure) > 0.1)
-    notes += marks.point_notes(points)
+    notes += [panel.say("plot.weaker")] * bool(len(sure) and np.ptp(sure) > 0.1)
+    notes += marks.point_notes(panel.say, points)
     if points is not None and places is not None:
         if view.binned:
             plain = to_rgba(palette.ink, 0.55)
             color_of = palette.solid if truth is not None else lambda kinds: plain
             notes.append(marks.draw_counts(panel, places, slots, truth, color_of))
         else:
-            places, said = marks.spread_out(places, [view])
+            places, said = marks.spread_out(panel.say, places, [view])
             notes += said + _scatter(panel, palette, points, places)
     if legend:
         is_coloured = points is not None and (palette.is_classes or not view.binned)
@@ -58,25 +60,26 @@ def draw_boundary(panel: Panel, view: View, colors: Colors | None, legend: bool)
     panel.note(notes)
 
 
-def _absent_classes(view: View, palette: Palette, truth: Floats | None) -> list[str]:
+def _absent_classes(
+    say: Language, view: SliceView, palette: PlotColors, truth: Floats | None
+) -> list[str]:
     """A slice can miss a class altogether, which would look like a fault of the model."""
     if truth is None or not view.regions.held:
         return []
     codes = np.setdiff1d(truth, view.regions.value).astype(int)
     names = [shortened(palette.target.class_names[code]) for code in codes if code >= 0]
-    words = ", ".join(names) if len(names) <= MOST_NAMED else f"{len(names):,} of the classes"
-    return [f"This slice has no region for {words}."] * bool(names)
+    key = "plot.no_region" if len(names) <= MOST_NAMED else "plot.no_regions"
+    return [say(key, names=say.joined("list", names), n=len(names))] * bool(names)
 
 
-def _lanes(panel: Panel, palette: Palette, truth: Floats | None) -> Floats:
+def _lanes(panel: Panel, palette: PlotColors, truth: Floats | None) -> Floats:
     """A strip has a lane for each true class. Gives each point's."""
     if truth is None or not len(truth):
         panel.ax.set(ylim=(-0.5, 0.5), yticks=[])
         return np.zeros(1)
     codes, lanes = np.unique(truth.astype(int), return_inverse=True)
-    names = [*palette.target.class_names, "another class"]
-    panel.label(panel.ax.yaxis, "true class")
-    panel.name_ticks(panel.ax.yaxis, [names[code] for code in codes])
+    panel.label(panel.ax.yaxis, panel.say("plot.true_class"))
+    panel.name_ticks(panel.ax.yaxis, [palette.names[code] for code in codes])
     panel.ax.set_ylim(-0.5, len(codes) - 0.5)
     return lanes.astype(np.float64)
 
@@ -102,7 +105,7 @@ def _fill(panel: Panel, regions: Regions, colors: Floats) -> None:
     panel.ax.add_collection(tiles, autolim=False)
 
 
-def _outline(panel: Panel, regions: Regions, palette: Palette) -> None:
+def _outline(panel: Panel, regions: Regions, palette: PlotColors) -> None:
     """A tree's cuts, the first the boldest; on a grid, the borders between classes."""
     if regions.cuts:
         boxes = np.array([cut.box for cut in regions.cuts])
@@ -135,7 +138,7 @@ def _borders(regions: Regions) -> Floats:
     return np.concatenate(found)
 
 
-def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> list[str]:
+def _scatter(panel: Panel, palette: PlotColors, points: Points, places: Floats) -> list[str]:
     """Gives its note."""
     theme = panel.theme
     colors = theme.muted if points.truth is None else palette.solid(points.truth)
@@ -143,11 +146,11 @@ def _scatter(panel: Panel, palette: Palette, points: Points, places: Floats) -> 
     marks.draw_points(panel, places, colors, points, rim, palette.is_classes)
     if points.truth is None or not (n_beyond := sum(palette.beyond(points.truth))):
         return []
-    return [f"Beyond the colour scale's ends: {counted(n_beyond, 'point')}."]
+    return [panel.say("plot.beyond", n=n_beyond)]
 
 
 def _ring(panel: Panel, points: Points | None) -> list[Entry]:
     if points is None or not points.wrong.any():
         return []
     ring = Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=panel.theme.text, mew=0.9)
-    return [(ring, "misclassified")]
+    return [(ring, panel.say("plot.misclassified"))]

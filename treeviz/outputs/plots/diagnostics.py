@@ -1,24 +1,52 @@
 """Plots about the model itself: its features, its leaves and its pruning."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from treeviz.analysis.leaves import Leaves
 from treeviz.analysis.overview import Importance
 from treeviz.analysis.plane.predictors import outcomes_of_nodes
-from treeviz.drawing.color.colors import CLASS_COLORS
-from treeviz.drawing.words.numbers import count_text, counted, number_text, share_text
-from treeviz.model import Schema, Tree
+from treeviz.analysis.study import Study
+from treeviz.drawing.color.colormap import Colors
+from treeviz.errors import ModelError
+from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints
-from treeviz.outputs.plots.marks import point_area
-from treeviz.outputs.plots.palette import Palette, shape_of, value_name
+from treeviz.outputs.plots.colors import PlotColors, shape_of
+from treeviz.outputs.plots.marks import member_note, point_area
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
-from treeviz.words.notes import caption_text
+from treeviz.words.numbers import count_text, number_text, share_text
 
-ORANGE, BLUE = CLASS_COLORS[:2]
 MOST_BARS = 24
+
+
+class LeafScores(NamedTuple):
+    """The nodes at which rows end, the largest first."""
+
+    study: Study
+    output: int
+    nodes: Ints
+    sizes: Floats
+    quality: Floats  # the share of rows that is right, or the root mean squared error; or NaN
+    values: Floats  # what they predict
+
+    @classmethod
+    def of(cls, study: Study, output: int) -> "LeafScores":
+        tree, facts = study.tree, study.at_ends(of_data=True)
+        if np.isnan(facts.rows[tree.shape.is_leaf]).any():
+            raise ModelError(
+                "The tree does not record how many rows its leaves hold. Pass X and y."
+            )
+        nodes = np.flatnonzero(tree.shape.is_leaf | (facts.rows > 0))
+        nodes = nodes[np.argsort(-facts.rows[nodes], kind="stable")]
+        values, shares = outcomes_of_nodes(tree, nodes, output)
+        right = facts.confidence[nodes] if study.summary or len(tree.targets) == 1 else shares
+        quality = right if tree.is_classifier else facts.spread[nodes]
+        return cls(study, output, nodes, facts.rows[nodes], quality, values)
+
+    def colors(self, panel: Panel, colors: Colors | None) -> PlotColors:
+        return PlotColors(panel, self.study.tree, self.output, self.sizes, colors)
 
 
 def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -> None:
@@ -27,46 +55,43 @@ def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -
         shares[feature.name] = shares.get(feature.name, 0) + share
     ranked = sorted(filter(shares.get, shares), key=lambda name: -shares[name])
     names, rest = ranked[:top], ranked[top:]
-    widths, ax = [shares[name] for name in names], panel.ax
-    bars = ax.barh(range(len(names)), widths, 0.68, color=BLUE, lw=0)
+    widths, ax, say = [shares[name] for name in names], panel.ax, panel.say
+    bars = ax.barh(range(len(names)), widths, 0.68, color=panel.theme.data, lw=0)
     _label_bars(panel, bars, [share_text(width) for width in widths])
     panel.name_ticks(ax.yaxis, names)
-    panel.label(ax.xaxis, f"share of {found.measure}")
+    panel.label(ax.xaxis, say("plot.share_of", measure=say.measure(found.measure)))
     panel.open_frame("x")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.set(xlim=(0, 1.12 * max(widths, default=1)), ylim=(max(len(names), 3) - 0.4, -0.6))
-    notes = ["The model has no splits."] * (not names)
+    notes = [say("plot.no_splits")] * (not names)
     if rest:
         together = share_text(sum(shares[name] for name in rest))
-        notes.append(f"Not shown: {counted(len(rest), 'feature')}, with {together} in all.")
+        notes.append(say("plot.more_features", n=len(rest), share=together))
     if names and len(ranked) < len(shares):
-        notes.append(f"Unused: {counted(len(shares) - len(ranked), 'feature')}.")
+        notes.append(say("plot.unused", n=len(shares) - len(ranked)))
     panel.note(notes)
 
 
-def draw_leaf_sizes(
-    panel: Panel, tree: Tree, leaves: Leaves, palette: Palette, output: int
-) -> None:
+def draw_leaf_sizes(panel: Panel, leaves: LeafScores, colors: Colors | None) -> None:
     """A bar for each leaf, or a histogram if they are many."""
-    ax, values = panel.ax, outcomes_of_nodes(tree, leaves.nodes, output).value
+    ax, values, palette = panel.ax, leaves.values, leaves.colors(panel, colors)
     if len(values) <= MOST_BARS:
-        _bars(panel, tree, leaves, leaves.sizes, palette.solid(values), count_text)
-        panel.label(ax.yaxis, "rows")
+        _bars(panel, leaves, leaves.sizes, palette.solid(values), count_text)
+        panel.label(ax.yaxis, panel.say("plot.rows"))
     else:
         _histogram(panel, leaves.sizes, values, palette)
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    _finish(panel, tree, values, palette, output, len(values) <= MOST_BARS)
+    _finish(panel, leaves, palette, len(values) <= MOST_BARS)
 
 
-def draw_leaf_quality(
-    panel: Panel, tree: Tree, leaves: Leaves, palette: Palette, output: int, is_own: bool
-) -> None:
+def draw_leaf_quality(panel: Panel, leaves: LeafScores, colors: Colors | None) -> None:
     """A bar for each leaf, or quality against size if they are many."""
-    ax, values = panel.ax, outcomes_of_nodes(tree, leaves.nodes, output).value
+    tree = leaves.study.tree
+    ax, values, palette = panel.ax, leaves.values, leaves.colors(panel, colors)
     text: Callable[[float], str] = share_text if tree.is_classifier else lambda n: number_text(n, 3)
     if len(values) <= MOST_BARS:
-        _bars(panel, tree, leaves, leaves.quality, palette.solid(values), text)
+        _bars(panel, leaves, leaves.quality, palette.solid(values), text)
     else:
         dots = ax.scatter(
             np.where(leaves.sizes > 0, leaves.sizes, np.nan),
@@ -79,32 +104,30 @@ def draw_leaf_quality(
         )
         if tree.is_classifier:
             dots.set_paths([shape_of(code) for code in values.astype(int).tolist()])
-        _log_axis(panel, "x", "rows in the leaf")
+        _log_axis(panel, "x", panel.say("plot.leaf_rows"))
     if tree.is_classifier:
         ax.set(ylim=(0, 1.08), yticks=np.linspace(0, 1, 6))
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    share = "purity" if is_own else "rows predicted rightly"
-    measure = share if tree.is_classifier else "root mean squared error"
-    is_weighted = is_own and tree.weight is not None
-    panel.label(ax.yaxis, measure + f" by {tree.about.weight}" * is_weighted)
-    _finish(panel, tree, values, palette, output, True)
+    is_own, basis = leaves.study.summary is None, leaves.study.own.basis
+    label = panel.say(
+        "plot.rmse" if not tree.is_classifier else "plot.purity" if is_own else "plot.right"
+    )
+    if is_own and basis in ("weight", "draws", "clipped"):
+        label = panel.say(f"plot.by_{basis}", measure=label)
+    panel.label(ax.yaxis, label)
+    _finish(panel, leaves, palette, True)
 
 
 def _bars(
-    panel: Panel,
-    tree: Tree,
-    leaves: Leaves,
-    heights: Floats,
-    colors: Floats,
-    text: Callable[[float], str],
+    panel: Panel, leaves: LeafScores, heights: Floats, colors: Floats, text: Callable[[float], str]
 ) -> None:
     ax = panel.ax
     bars = ax.bar(range(len(heights)), np.nan_to_num(heights), 0.74, color=colors, lw=0)
     labels = ["–" if np.isnan(height) else text(height) for height in heights.tolist()]
     if sum(map(len, labels)) <= 56:
         _label_bars(panel, bars, labels)
-    panel.name_ticks(ax.xaxis, [str(leaf) for leaf in tree.ids[leaves.nodes]])
-    panel.label(ax.xaxis, "leaf id, from the most rows to the fewest")
+    panel.name_ticks(ax.xaxis, [str(leaf) for leaf in leaves.study.tree.ids[leaves.nodes]])
+    panel.label(ax.xaxis, panel.say("plot.leaf_ids"))
     ax.set_xlim(-0.7, max(len(heights), 3) - 0.3)
     ax.margins(y=0.08)
 
@@ -114,31 +137,30 @@ def _label_bars(panel: Panel, bars: object, labels: list[str]) -> None:
     panel.ax.bar_label(bars, labels, padding=3, color=panel.theme.muted, **style)
 
 
-def _histogram(panel: Panel, sizes: Floats, values: Floats, palette: Palette) -> None:
+def _histogram(panel: Panel, sizes: Floats, values: Floats, palette: PlotColors) -> None:
     """Each bin holds sizes twice those of the last."""
     bins = np.where(sizes >= 1, np.floor(np.log2(np.maximum(sizes, 1))), -1).astype(np.intp)
     first, counts = bins.min(), np.zeros(np.ptp(bins) + 1)
     groups = values if palette.is_classes else np.zeros(len(values))
     for group in np.unique(groups):
         own = np.bincount(bins[groups == group] - first, minlength=len(counts))
-        color = palette.solid(np.array([group])) if palette.is_classes else BLUE
+        color = palette.solid(np.array([group])) if palette.is_classes else panel.theme.data
         panel.ax.bar(range(len(counts)), own, 0.86, bottom=counts, color=color, lw=0)
         counts = counts + own
     powers = range(first, first + len(counts))
     names = ["<1" if n < 0 else f"{2**n:,}–{2 ** (n + 1) - 1:,}" if n else "1" for n in powers]
     panel.name_ticks(panel.ax.xaxis, names)
-    panel.label(panel.ax.xaxis, "rows in the leaf")
-    panel.label(panel.ax.yaxis, "leaves")
+    panel.label(panel.ax.xaxis, panel.say("plot.leaf_rows"))
+    panel.label(panel.ax.yaxis, panel.say("plot.leaves"))
     panel.ax.set_ylim(0, 1.05 * counts.max())
 
 
-def _finish(
-    panel: Panel, tree: Tree, values: Floats, palette: Palette, output: int, has_scale: bool
-) -> None:
+def _finish(panel: Panel, leaves: LeafScores, palette: PlotColors, has_scale: bool) -> None:
     panel.open_frame("y")
     if palette.is_classes or has_scale:
-        palette.key(value_name(tree, output) or "prediction", values)
-    panel.note([f"{caption_text(tree.about.caption)}."] * bool(tree.about.caption))
+        name = leaves.study.binding.model.targets[leaves.output].name
+        palette.key(name or panel.say("plot.prediction"), leaves.values)
+    panel.note(member_note(panel.say, leaves.study.tree))
 
 
 def _log_axis(panel: Panel, name: str, label: str) -> None:
@@ -158,11 +180,17 @@ def draw_pruning_path(
     ax, positive = panel.ax, alphas[alphas > 1e-9 * alphas.max()]
     start, end = (positive.min() / 2, positive.max() * 2) if len(positive) else (0.01, 1.0)
     edges = np.append(np.maximum(alphas, start), end)
-    twin = ax.twinx()
+    twin, say = ax.twinx(), panel.say
     panel.dress(twin)
     for own, values, color, dashes, name in (
-        (ax, n_leaves, BLUE, "-", "leaves"),
-        (twin, impurities, ORANGE, (0, (3, 1)), f"{measure} of the leaves"),
+        (ax, n_leaves, panel.theme.data, "-", say("plot.leaves")),
+        (
+            twin,
+            impurities,
+            panel.theme.accent,
+            (0, (3, 1)),
+            say("plot.of_leaves", measure=say.measure(measure)),
+        ),
     ):
         heights = np.append(values, values[-1])
         own.step(edges, heights, where="post", color=color, lw=2, ls=dashes, marker="")
@@ -170,7 +198,7 @@ def draw_pruning_path(
         panel.label(own.yaxis, name)
         own.yaxis.label.set_color(color)
     ax.set_xlim(start, end)
-    _log_axis(panel, "x", "α, the cost of a leaf (ccp_alpha)")
+    _log_axis(panel, "x", say("plot.alpha"))
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     panel.open_frame("y")
     twin.spines[["top", "left", "bottom"]].set_visible(False)

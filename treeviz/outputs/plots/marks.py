@@ -1,8 +1,7 @@
 """What the plots of a slice share: their points, their counts and their small print."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,15 @@ from matplotlib.colors import to_rgba_array
 
 from treeviz.analysis.plane.points import Points, counted_on_grid, spread
 from treeviz.analysis.plane.predictors import BlackBox
-from treeviz.analysis.plane.regions import Regions, borders_along
-from treeviz.analysis.plane.slices import MOST_LEVELS, Slice, twins
-from treeviz.drawing.words.numbers import counted, share_text
+from treeviz.analysis.plane.regions import borders_along
+from treeviz.analysis.plane.slices import MOST_LEVELS, twins
+from treeviz.analysis.plane.views import SliceView
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
-from treeviz.model.labels import is_missing, label_text
-from treeviz.outputs.plots.palette import shape_of
+from treeviz.outputs.plots.colors import shape_of
 from treeviz.outputs.plots.panel import Panel, shortened
-from treeviz.words.notes import caption_text
+from treeviz.words.language import Language
+from treeviz.words.numbers import share_text
 
 BINS = 32, 22
 MOST_STATED = 8
@@ -26,25 +25,14 @@ FAINT = 0.35
 CROWDED = 3  # rows for each whole number
 
 
-@dataclass(frozen=True)
-class View:
-    """A model across a slice, with the rows to show on it."""
-
-    plane: Slice
-    regions: Regions
-    points: Points | None
-    output: int
-    name: str  # of what is predicted
-    binned: bool = False
-    notes: tuple[str, ...] = ()  # on where the rows come from
-
-
 def point_area(count: int) -> float:
     """In square points: the more there are, the smaller."""
     return float(np.interp(math.log10(max(count, 1)), [1.5, 2.3, 3.3, 4.5], [70, 36, 12, 3]))
 
 
-def spread_out(places: Floats, views: Sequence[View]) -> tuple[Floats, list[str]]:
+def spread_out(
+    say: Language, places: Floats, views: Sequence[SliceView]
+) -> tuple[Floats, list[str]]:
     """Points scattered around their category or crowded whole number, and a note of it.
 
     Columns of ``places`` past the slice's own axes are left alone.
@@ -57,7 +45,7 @@ def spread_out(places: Floats, views: Sequence[View]) -> tuple[Floats, list[str]
         elif span.is_whole and span.high - span.low <= MOST_LEVELS and _is_crowded(along):
             borders = [borders_along(view.plane, view.regions, axis) for view in views]
             places[:, axis] = spread(along, np.unique(np.concatenate(borders)), axis)
-            notes = ["Points are spread around whole numbers."]
+            notes = [say("plot.spread")]
     return places, notes
 
 
@@ -119,61 +107,53 @@ def draw_counts(
     )
     if groups is not None:
         dots.set_paths([shape_of(code) for code in kinds[::-1].tolist()])
-    return f"A mark's area counts the rows in its cell, up\u00a0to\u00a0{int(nested.max()):,}."
+    return panel.say("plot.area", n=int(nested.max()))
 
 
-def slice_notes(*views: View) -> list[str]:
+def slice_notes(say: Language, *views: SliceView) -> list[str]:
     """What a reader must know to trust the models' part of the plot."""
-    models = (view.plane.model for view in views)
-    notes = [
-        f"{caption_text(m.about.caption)}."
-        for m in models
-        if isinstance(m, Tree) and m.about.caption
-    ]
-    if stated := list(dict.fromkeys(each for view in views for each in _held(view))):
+    notes = [note for view in views for note in member_note(say, view.plane.model)]
+    if stated := list(dict.fromkeys(each for view in views for each in _held(say, view))):
         n_shown = max(MOST_STATED, views[0].plane.n_given)
-        rest = f" and {len(stated) - n_shown:,} more at their medians or modes"
-        notes.append(f"Slice at {', '.join(stated[:n_shown])}{rest * (len(stated) > n_shown)}.")
-    return [*notes, *(note for view in views for note in _region_notes(view)), *views[0].notes]
-
-
-def _held(view: View) -> list[str]:
-    schema, held = view.plane.model.schema, view.regions.held
-    own = [f for at, f in enumerate(held) if not twins(schema, f, held[:at])]
-    return [_stated(schema[f].name, view.plane.held[f]) for f in own]
-
-
-def _region_notes(view: View) -> list[str]:
-    model, regions, notes = view.plane.model, view.regions, []
-    if not regions.is_exact:
-        grid = " × ".join(f"{len(edges) - 1:,}" for edges in regions.edges)
-        how = "Sampled on a grid of" if isinstance(model, BlackBox) else "Cuts thinned to"
-        notes.append(f"{how} {grid} cells.")
-    if np.isnan(regions.value).any():
-        notes.append("Blank: the model has no route.")
+        key, values = "plot.slice_and_more" if stated[n_shown:] else "plot.slice", stated[:n_shown]
+        notes.append(say(key, values=say.joined("parts", values), n=len(stated) - n_shown))
+    for view in views:
+        if not view.regions.is_exact:
+            grid = " × ".join(f"{len(edges) - 1:,}" for edges in view.regions.edges)
+            is_asked = isinstance(view.plane.model, BlackBox)
+            notes.append(say("plot.sampled_grid" if is_asked else "plot.thinned", grid=grid))
+        notes += [say("plot.blank")] * bool(np.isnan(view.regions.value).any())
+    if sample := views[0].sample:
+        notes.append(say("plot.all_from_sample", shown=f"{sample[0]:,}", n=sample[1]))
     return notes
 
 
-def point_notes(points: Points | None) -> list[str]:
+def member_note(say: Language, model: object) -> list[str]:
+    parts = model.about.caption if isinstance(model, Tree) else ()
+    return [say("plot.member", member=say.member(parts))] * bool(parts)
+
+
+def _held(say: Language, view: SliceView) -> Iterator[str]:
+    schema, held = view.plane.model.schema, view.regions.held
+    for at, feature in enumerate(held):
+        if not twins(schema, feature, held[:at]):
+            value = view.plane.held[feature]
+            text = say.value(schema[feature].value_of(value) if isinstance(value, float) else value)
+            yield f"{shortened(schema[feature].name)}\u00a0=\u00a0{shortened(text)}"
+
+
+def point_notes(say: Language, points: Points | None) -> list[str]:
     if points is None:
         return []
     shown, n_placed = len(points.places), points.n_rows - points.n_unplaced - points.n_unrouted
-    notes = [f"A sample of {shown:,} of {n_placed:,} rows."] * (shown < n_placed)
+    notes = [say("plot.sample", shown=f"{shown:,}", n=n_placed)] * (shown < n_placed)
     if points.n_outside:
-        some = f"{points.n_outside:,} of {counted(points.n_judged, 'row')}"
-        if points.n_judged < n_placed:
-            some = f"about {share_text(points.n_outside / points.n_judged)} of the rows"
-        notes.append(f"Outside the slice{' and faint' * (not points.in_slice.all())}: {some}.")
-    causes = {
-        "missing or out of range": points.n_unplaced,
-        "that the model has no route for": points.n_unrouted,
-    }
-    if left_out := [f"{counted(n, 'row')} {cause}" for cause, n in causes.items() if n]:
-        notes.append(f"Not shown: {'; '.join(left_out)}.")
-    return notes
-
-
-def _stated(name: str, value: Any) -> str:
-    text = "missing" if is_missing(value) else shortened(label_text(value))
-    sign = text.replace("-", "−", 1) if isinstance(value, float) and value < 0 else text
-    return f"{shortened(name)}\u00a0=\u00a0{sign}"
+        key = (
+            "plot.outside"
+            + "_faint" * (not points.in_slice.all())
+            + "_about" * (points.n_judged < n_placed)
+        )
+        share = share_text(points.n_outside / points.n_judged)
+        notes.append(say(key, some=f"{points.n_outside:,}", n=points.n_judged, share=share))
+    left_out = {"plot.unplaced": points.n_unplaced, "plot.unrouted": points.n_unrouted}
+    return notes + [say(key, n=count) for key, count in left_out.items() if count]

@@ -1,7 +1,6 @@
 """An Axes with treeviz's fonts and colours, at the sizes of the user's style."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,11 +17,13 @@ from matplotlib.ticker import MaxNLocator
 from treeviz.analysis.plane.slices import Span
 from treeviz.drawing.color.colors import as_color, contrast
 from treeviz.drawing.color.theme import THEMES, theme_on
+from treeviz.drawing.text.typesetting import typesetter
 from treeviz.errors import OptionError
 from treeviz.model.labels import label_text
 from treeviz.outputs.mpl.axes import checked_axes
-from treeviz.outputs.mpl.text import literal
+from treeviz.outputs.mpl.text import add_fallback_fonts, literal
 from treeviz.outputs.plots.margins import Margins
+from treeviz.words.language import Language
 
 ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
 MOST_LETTERS = 32
@@ -54,6 +55,7 @@ class Panel:
     def __init__(
         self,
         ax: Any,
+        say: Language,
         font: str | None = None,
         title: str | None = None,
         projection: str | None = None,
@@ -67,7 +69,7 @@ class Panel:
             raise OptionError(f"ax is a {type(ax).__name__}. Pass one made by {made}.")
         self.axes: Axes = ax
         self.ax: Any = ax  # matplotlib's stubs know neither 3-D axes nor its short keywords
-        self._font = font
+        self.say, self._font = say, font
         figure: Any = ax.get_figure(root=True)
         self.figure: Figure = figure
         page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
@@ -79,6 +81,7 @@ class Panel:
         )
         self._margins = Margins.of(ax)
         self.dress(ax)
+        add_fallback_fonts(ax, font)
         if title:
             ax.set_title(title, color=self._page.text, **self.text(title, "large", bold=True))
 
@@ -107,8 +110,7 @@ class Panel:
             axis.get_offset_text().set(fontproperties=font, color=page.muted)
             for tick in axis.majorTicks:  # ticks made later copy the first
                 for label in tick.label1, tick.label2:
-                    if label.get_fontproperties().get_file() is None:  # else chosen for its words
-                        label.set_fontproperties(font)
+                    label.set_fontproperties(font)
 
     def open_frame(self, grid: str | None = None) -> None:
         self.ax.spines[["top", "right"]].set_visible(False)
@@ -129,7 +131,10 @@ class Panel:
         step = math.ceil(len(names) * (0.9 if is_across else 1.15) / room) or 1
         shown = [shortened(name) for name in names[::step]]
         style = self.text("".join(shown), mpl.rcParams["xtick.labelsize"])
-        widest, each = max(map(_width, shown), default=0), room / (len(shown) or 1)
+        widest, each = (
+            max(map(typesetter(self._font, False).width, shown), default=0),
+            room / (len(shown) or 1),
+        )
         if is_across and widest + 0.3 > each:
             angle = 40 if each >= 1.7 else 90
             slant = {"ha": "right", "rotation_mode": "anchor"} if angle < 90 else {}
@@ -159,8 +164,11 @@ class Panel:
         axis = getattr(self.ax, f"{name}axis")
         self.label(axis, span.feature.name)
         if span.slots:
-            names = [*map(label_text, span.feature.categories or ()), "(other)"]
+            names = [*map(label_text, span.feature.categories or ()), self.say("plot.other")]
             self.name_ticks(axis, names[: span.slots])
+        elif span.feature.clock:
+            axis.set_major_locator(MaxNLocator(4))
+            axis.set_major_formatter(lambda at, _: self.say.value(span.feature.value_of(at), 6))
         elif span.is_whole or (self.ax.name != "3d" and axis.get_scale() == "linear"):
             most = int(min(max(axis.get_tick_space(), 2), MOST_TICKS))
             locator = MaxNLocator(most, integer=span.is_whole, steps=[1, 2, 5, 10])
@@ -202,12 +210,11 @@ class Panel:
         earlier = next((each for each in ax.texts if each.get_gid() == "note"), None)
         said = [] if earlier is None else earlier.get_label().splitlines()
         sentences = list(dict.fromkeys(filter(None, [*said, *sentences])))
-        if not (text := " ".join(sentences)):
+        if not (text := self.say.joined("sentences", sentences)):
             return
         style = self.text(text, "small")
         room = self._in_points(ax.bbox.width) + self._margins["right"]
-        letters = room / self._em(style) * len(text) / _width(text)
-        lines = textwrap.wrap(text, max(20, int(letters)))
+        lines = typesetter(self._font, False).wrap(text, max(room / self._em(style), 10), 99)
         if earlier:
             earlier.remove()
         if self._is_on_its_own:
@@ -245,8 +252,3 @@ class Panel:
     @staticmethod
     def _em(style: dict[str, Any]) -> float:
         return float(style["fontproperties"].get_size_in_points())
-
-
-def _width(text: str) -> float:
-    """Roughly, in ems."""
-    return sum(1.0 if ord(letter) > 0x2E7F else 0.48 for letter in text)

@@ -1,7 +1,6 @@
 """Regression along one feature, as the step function that it is."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,55 +8,64 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
+from treeviz.analysis.plane.predictors import Predictor
 from treeviz.analysis.plane.slices import padded
-from treeviz.drawing.color.colors import CLASS_COLORS
-from treeviz.drawing.color.theme import Colors, target_colors
-from treeviz.drawing.words.numbers import DIGITS, cut_short
+from treeviz.analysis.plane.views import SliceView
+from treeviz.drawing.color.colormap import ColorMap, Colors
 from treeviz.errors import OptionError
-from treeviz.model import Target, Tree
-from treeviz.outputs.exports.wording import phrases_for_fractions
+from treeviz.model import Ensemble, Target, Tree
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.marks import View
-from treeviz.outputs.plots.palette import Entry
+from treeviz.outputs.plots.colors import Entry, value_name
 from treeviz.outputs.plots.panel import Panel
+from treeviz.words.conditions import Phrases
+from treeviz.words.language import Language
+from treeviz.words.numbers import DIGITS, cut_short
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5))]
+CUT_DEPTHS = 3
 LABEL_GAP = 0.035  # of the axis
 HEADROOM = 0.2  # for the cuts' labels
 
 
 def draw_steps(
     panel: Panel,
-    views: Sequence[View],
-    labels: Sequence[str | None],
-    colors: Colors | None,
-    depths: int,
-    legend: bool,
+    views: Sequence[SliceView],
+    labels: Sequence[str] | None = None,
+    colors: Colors | None = None,
+    depths: int | None = None,
+    legend: bool = True,
 ) -> None:
     """Lines that an earlier call drew on the Axes keep their colours and their legend."""
-    ax, first = panel.ax, views[0]
+    ax, say, first = panel.ax, panel.say, views[0]
     if isinstance(colors, list | tuple) and len(colors) < len(views):
         raise OptionError(f"colors must list {len(views)} colours, one for each model.")
-    models = Target(None, tuple(range(len(views))))
-    given = None if colors is None else target_colors(models, panel.theme, colors)
     earlier = [line for line in ax.lines if line.get_gid() == "steps"]
+    skipped = len(earlier) * (colors is None)
+    models = Target(None, tuple(range(skipped + len(views))))
+    inks = ColorMap.of(models, np.empty(0), panel.theme, colors).classes[skipped:]
+    depths = CUT_DEPTHS * (len(views) == 1) if depths is None else depths
     has_labels = bool(depths and first.regions.cuts and not first.plane.spans[0].slots)
     _frame(panel, views, bool(earlier), HEADROOM * has_labels)
-    for at, (view, label) in enumerate(zip(views, labels, strict=True)):
-        turn = len(earlier) + at
-        color = given[at] if given else CLASS_COLORS[turn % len(CLASS_COLORS)]
-        _line(panel, view, label or "prediction", color, turn)
+    for at, view in enumerate(views):
+        usual = _described(say, view.plane.model) if len(views) > 1 else say("plot.prediction")
+        _line(panel, view, str(labels[at]) if labels else usual, inks[at], len(earlier) + at)
     cuts = _cuts(panel, first, depths)
-    notes = marks.slice_notes(*views)
+    notes = marks.slice_notes(say, *views)
     has_rows = any(each.get_gid() in ("points", "counts") for each in ax.collections)
     notes += [] if earlier and has_rows else _rows(panel, views)
     entries = [(line, line.get_label()) for line in ax.lines if line.get_gid() == "steps"]
-    if legend and (len(entries) > 1 or cuts or any(labels)):
+    if legend and (len(entries) > 1 or cuts or labels):
         panel.legend([*entries, *cuts])
     panel.note(notes)
 
 
-def _frame(panel: Panel, views: Sequence[View], keep: bool, headroom: float) -> None:
+def _described(say: Language, model: Predictor) -> str:
+    if isinstance(model, Tree):
+        return say("plot.tree", depth=model.depth, n=model.n_leaves)
+    return model.source if isinstance(model, Ensemble) else type(model.estimator).__name__
+
+
+def _frame(panel: Panel, views: Sequence[SliceView], keep: bool, headroom: float) -> None:
     ax, first = panel.ax, views[0]
     points = first.points
     truth = np.empty(0) if points is None or points.truth is None else points.truth
@@ -68,12 +76,15 @@ def _frame(panel: Panel, views: Sequence[View], keep: bool, headroom: float) -> 
     if keep:
         low, high = min(low, ax.get_ylim()[0]), max(high, ax.get_ylim()[1])
     panel.show_span("x", first.plane.spans[0])
-    panel.label(ax.yaxis, first.name or ("target" if len(truth) else "prediction"))
+    panel.label(
+        ax.yaxis,
+        value_name(panel, first.plane.model, first.name, "target" if len(truth) else "prediction"),
+    )
     panel.open_frame()
     ax.set_ylim(low, high)
 
 
-def _line(panel: Panel, view: View, label: str, color: str, turn: int) -> None:
+def _line(panel: Panel, view: SliceView, label: str, color: str, turn: int) -> None:
     """Later lines are thinner, so that each shows where they run together."""
     boxes = view.regions.boxes[:, 0]
     order = np.argsort(boxes[:, 0])
@@ -97,19 +108,25 @@ def _line(panel: Panel, view: View, label: str, color: str, turn: int) -> None:
     )
 
 
-def _cuts(panel: Panel, view: View, depths: int) -> list[Entry]:
+def _cuts(panel: Panel, view: SliceView, depths: int) -> list[Entry]:
     """The cuts of the first few depths, each depth in its own style. Gives their legend."""
     tree, span, theme = view.plane.model, view.plane.spans[0], panel.theme
     if not isinstance(tree, Tree):
         return []
-    phrases = phrases_for_fractions(tree.schema)  # a line at 5.5 must not read "≤ 5"
-    phrases = replace(phrases, complete=False, shorten=lambda _, n: cut_short(n, DIGITS))
+    # A line at 5.5 must not read "≤ 5".
+    phrases = Phrases(
+        tree.schema,
+        panel.say,
+        False,
+        numbers="fractions",
+        shorten=lambda _, n: cut_short(n, DIGITS),
+    )
     entries: list[Entry] = []
     labelled: list[float] = []
     for rank, depth in enumerate(sorted({cut.depth for cut in view.regions.cuts})[:depths]):
         style = {"color": theme.muted, "lw": max(1.3 * 0.8**rank, 0.6)}
         style["ls"] = DASHES[rank % len(DASHES)]
-        entries.append((Line2D([], [], **style), f"cut at depth {depth}"))  # type: ignore[arg-type]
+        entries.append((Line2D([], [], **style), panel.say("plot.cut", depth=depth)))  # type: ignore[arg-type]
         for cut in (cut for cut in view.regions.cuts if cut.depth == depth):
             x = cut.box[0][0]
             panel.ax.axvline(x, zorder=2, marker="", gid=f"depth {depth}", **style)
@@ -137,15 +154,18 @@ def _label(panel: Panel, x: float, text: str) -> None:
     )
 
 
-def _rows(panel: Panel, views: Sequence[View]) -> list[str]:
+def _rows(panel: Panel, views: Sequence[SliceView]) -> list[str]:
     """Draw the data, and give its notes."""
     view, points, theme = views[0], views[0].points, panel.theme
     if points is None or points.truth is None:
         return []
     places, slots = np.column_stack([points.places, points.truth]), [view.plane.spans[0].levels, 0]
-    notes, grey = marks.point_notes(points), to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5)
+    notes, grey = (
+        marks.point_notes(panel.say, points),
+        to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5),
+    )
     if view.binned:
         return [*notes, marks.draw_counts(panel, places, slots, None, lambda kinds: grey)]
-    places, said = marks.spread_out(places, views)
+    places, said = marks.spread_out(panel.say, places, views)
     marks.draw_points(panel, places, grey, points, theme.background)
     return notes + said

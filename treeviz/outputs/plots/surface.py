@@ -9,11 +9,11 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.slices import padded
-from treeviz.drawing.color.theme import Colors
+from treeviz.analysis.plane.views import SliceView
+from treeviz.drawing.color.colormap import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.marks import View
-from treeviz.outputs.plots.palette import Palette
+from treeviz.outputs.plots.colors import PlotColors, value_name
 from treeviz.outputs.plots.panel import Panel
 
 MOST_CELLS = 64  # along each axis
@@ -43,10 +43,10 @@ class Terraces(Poly3DCollection):  # type: ignore[misc]
         return nearest
 
 
-def draw_surface(panel: Panel, view: View, colors: Colors | None) -> None:
+def draw_surface(panel: Panel, view: SliceView, colors: Colors | None) -> None:
     ax, regions, theme = panel.ax, view.regions, panel.theme
     low, high = padded(float(regions.value.min()), float(regions.value.max()), 0.1)
-    palette = Palette(panel, view.plane.model, view.output, regions.value, colors)
+    palette = PlotColors(panel, view.plane.model, view.output, regions.value, colors)
     ax.add_collection(Terraces(*_faces(regions, palette.solid(regions.value), low)), autolim=False)
     for axis in ax.xaxis, ax.yaxis, ax.zaxis:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -55,13 +55,13 @@ def draw_surface(panel: Panel, view: View, colors: Colors | None) -> None:
         axis.line.set_color(theme.line)
     for name, span in zip("xy", view.plane.spans, strict=True):
         panel.show_span(name, span)
-    panel.label(ax.zaxis, view.name or "prediction")
+    panel.label(ax.zaxis, value_name(panel, view.plane.model, view.name))
     ax.set_zlim(low, high)
     ax.grid(False)
     ax.set_proj_type("ortho")
     ax.set_box_aspect((4, 4, 2.6), zoom=0.95)
     ax.view_init(28, _facing_the_low_side(regions))
-    panel.note(marks.slice_notes(view))
+    panel.note(marks.slice_notes(panel.say, view))
 
 
 def _facing_the_low_side(regions: Regions) -> float:

@@ -1,6 +1,7 @@
 """The roles of a table's columns: a model's features, the target, and identifiers."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,11 +31,13 @@ class ModelData:
         path: PathLike,
         target: str | None = None,
         read_as: ReadingOptions | None = None,
+        weights: str | None = None,
     ) -> None:
         self.file = file = TableFile(path, read_as)
         # A model that was fitted with the row names among its columns asks for them by name.
         unread = {*file.row_names} - {feature.key for feature in model.schema.features}
-        names = [name for name in file.names if name not in unread]
+        self._weights = [find_column(file.names, weights)] if weights else []
+        names = [name for name in file.names if name not in {*unread, *self._weights}]
         self.target = (
             find_column(file.names, target) if target else self._usual_target(model, names)
         )
@@ -55,10 +58,11 @@ class ModelData:
         self._known |= {self.target: model.targets[0].classes or ()} if self.target else {}
         return self
 
-    def __iter__(self) -> Iterator[tuple[pd.DataFrame, "pd.Series | None"]]:
-        columns = [*self._columns.values(), *filter(None, [self.target])]
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        columns = [*self._columns.values(), *filter(None, [self.target]), *self._weights]
         for frame in self.file.batches(columns, self._known):
-            yield self._features(frame), frame[self.target] if self.target else None
+            y = frame[self.target] if self.target else None
+            yield self._features(frame), y, *(frame[name] for name in self._weights)
 
     def row(self, n: int) -> pd.DataFrame:
         """One row of X. Rows count from 0."""

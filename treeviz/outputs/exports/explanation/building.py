@@ -9,17 +9,22 @@ from treeviz.analysis.explaining.change import smallest_change
 from treeviz.analysis.explaining.contributions import contributions
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
-from treeviz.drawing.words.numbers import counted, digits_to_tell_apart, number_text, share_text
+from treeviz.analysis.study import Study
+from treeviz.data import Binding
+from treeviz.errors import DataError
 from treeviz.model import STOP, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Stated
-from treeviz.model.data import as_table
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label
 from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
-from treeviz.outputs.exports.explanation.reasons import Wording, value_text
 from treeviz.outputs.exports.explanation.records import Change, Explanation, Reason
-from treeviz.words.notes import caption_text, note_text
+from treeviz.words.conditions import Phrases
+from treeviz.words.figures import prediction_text, target_name
+from treeviz.words.language import Language
+from treeviz.words.numbers import digits_to_tell_apart, number_text, share_text
+
+ROOM = 60  # characters for a list of categories
 
 
 class Outcome(NamedTuple):
@@ -33,13 +38,15 @@ class Outcome(NamedTuple):
     score_name: str
 
 
-def explanation_of(model: Model, row: Any, target: int = 0, first: int = 0) -> Explanation:
-    """``first`` is the row's number in its table, for messages."""
-    rows = model.encode(as_table(row), first)
-    outcomes = _outcomes(model, rows)
+def explanation_of(binding: Binding[Model], say: Language, target: int = 0) -> Explanation:
+    model, rows = binding.model, binding.model.encode(binding.followed, binding.first)
+    if len(rows) != 1:
+        raise DataError(f"row holds {len(rows)} rows. Pass exactly one.")
+    study = Study(binding, model) if isinstance(model, Tree) else None
+    outcomes = _outcomes(model, rows, say)
     own = outcomes[target]
     baselines, by_feature = (_as_reported(model, part) for part in contributions(model, rows))
-    reasons = _reasons(model, rows)
+    reasons = _reasons(model, rows, say)
     amounts: dict[str, float] = {}
     for reason in reasons:
         amount = by_feature.item(reason.condition.feature, own.column)
@@ -57,14 +64,15 @@ def explanation_of(model: Model, row: Any, target: int = 0, first: int = 0) -> E
         score=_known(own.score),
         baseline=baseline if is_known else None,
         contributions=ranked,
-        change=_change(model, rows, target),
-        headline=_headline(model, rows, outcomes),
+        change=_change(model, rows, target, say),
+        headline=_headline(study or model, rows, outcomes, say),
         score_name=own.score_name,
-        notes=_notes(model, rows),
+        notes=_notes(study or model, rows, say),
+        say=say,
     )
 
 
-def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
+def _outcomes(model: Model, rows: Rows, say: Language) -> list[Outcome]:
     """Each target's prediction, and the score that decided it."""
     raw = model.value[model.route(rows)] if isinstance(model, Tree) else model.predict_raw(rows)
     scores, predictions = _as_reported(model, raw)[0], model.predict(rows).reshape(-1)
@@ -75,16 +83,22 @@ def _outcomes(model: Model, rows: Rows) -> list[Outcome]:
         prediction, confidence = as_label(predictions[index]), None
         if target.classes is None:
             column = np.argsort(scores).item(index) if is_sorted else start
-            text = number_text(predictions.item(index), 6)
-            name = "the prediction" if _is_plain(model) else "the score"
+            name = say("score.prediction" if _is_plain(model) else "score.raw")
         else:
             code = target.classes.index(prediction)
-            column, text = start + (0 if is_binary else code), target.class_names[code]
+            column = start + (0 if is_binary else code)
             confidence = _known(shares[index].item(code)) if shares else None
-            kind = "probability of" if _is_plain(model) else "score for"
-            name = f"the {kind} {target.class_names[1 if is_binary else code]}"
-            name = "the score (the total path length)" if gives_anomaly_scores(model) else name
-        name += f" ({_target_name(model, index)})" * (len(model.targets) > 1)
+            kind = (
+                "path"
+                if gives_anomaly_scores(model)
+                else "probability"
+                if _is_plain(model)
+                else "class"
+            )
+            name = say(f"score.{kind}", label=target.class_names[1 if is_binary else code])
+        if len(model.targets) > 1:
+            name = say("score.of_output", score=name, output=target_name(model.targets, index, say))
+        text = prediction_text(target, prediction, 6)
         outcomes.append(Outcome(prediction, text, confidence, column, scores.item(column), name))
         start += 1 if is_binary else target.width
     return outcomes
@@ -119,11 +133,7 @@ def _as_reported(model: Model, raw: Floats) -> Floats:
     return model.combining.linked(raw) if isinstance(model, Ensemble) and _is_plain(model) else raw
 
 
-def _target_name(model: Model, index: int) -> str:
-    return model.targets[index].name or f"target {index}"
-
-
-def _reasons(model: Model, rows: Rows) -> list[Reason]:
+def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
     merged: Merged = {}
     for tree in trees_of(model):
         *path, end = tree.shape.path(tree.route(rows).item())
@@ -131,71 +141,74 @@ def _reasons(model: Model, rows: Rows) -> list[Reason]:
             merged = narrowed(merged, tree.condition(node))
         if (split := tree.splits[end]) is not None:
             merged = narrowed(merged, split.condition(STOP, tree.schema))
-    wording, reasons = Wording(model.schema), []
+    phrases, reasons = Phrases(model.schema, say, room=ROOM), []
     for index, condition in merged.items():
         assert not isinstance(condition, Stated), "a row cannot pass an opaque split"
         given = rows.given(0, index)
-        text = wording.reason(condition, given, rows.column(index).item())
+        text = phrases.reason(condition, given, rows.column(index).item())
         reasons.append(Reason(model.schema[index].name, given, text, condition))
     return reasons
 
 
-def _headline(model: Model, rows: Rows, outcomes: list[Outcome]) -> str:
-    texts = [
-        f"{_target_name(model, index)} = " * (len(outcomes) > 1)
-        + own.text
-        + (f" ({share_text(own.confidence)})" if own.confidence is not None else "")
-        for index, own in enumerate(outcomes)
-    ]
-    if isinstance(model, Ensemble):
-        return f"Prediction: {', '.join(texts)}, from {counted(len(model), 'tree')}"
-    node = model.route(rows).item()
-    kind = "Prediction" if model.about.leaves == "prediction" else model.about.leaves.capitalize()
-    count = math.nan if model.rows is None else model.rows.item(node)
-    basis = "" if math.isnan(count) else f", from {counted(count, 'training row')}"
-    return f"{kind}: {', '.join(texts)}{basis}"
+def _headline(of: Study | Model, rows: Rows, outcomes: list[Outcome], say: Language) -> str:
+    basis = of.own.basis if isinstance(of, Study) else "rows"
+    targets, texts = (of.tree if isinstance(of, Study) else of).targets, []
+    for index, own in enumerate(outcomes):
+        text = own.text
+        if own.confidence is not None:
+            share = say(f"share.{basis}", share=share_text(own.confidence))
+            text = say("node.with_share", prediction=text, share=share)
+        texts.append(f"{target_name(targets, index, say)} = " * (len(outcomes) > 1) + text)
+    said = say.joined("parts", texts)
+    if not isinstance(of, Study):
+        return say("explanation.of_trees", prediction=said, n=len(trees_of(of)))
+    headline = say(f"explanation.{of.tree.about.leaves.replace(' ', '_')}", prediction=said)
+    count, key = of.own.rows.item(of.tree.route(rows).item()), "distinct_" * (basis == "draws")
+    return (
+        say(f"explanation.from_{key}rows", headline=headline, n=count) if count >= 0 else headline
+    )
 
 
-def _change(model: Model, rows: Rows, target: int) -> Change | None:
+def _change(model: Model, rows: Rows, target: int, say: Language) -> Change | None:
     if isinstance(model, Ensemble) or not model.is_classifier:
         return None
     if (found := smallest_change(model, rows, target)) is None:
         return None
     values, node = found
     own, code = model.targets[target], model.class_of(target).item(node)
+    shown = {
+        f: model.schema[f].value_of(v) if model.schema[f].clock and v is not None else v
+        for f, v in values.items()
+    }
     clauses = [
-        f"{model.schema[index].name} were {value_text(value)} "
-        f"instead of {value_text(rows.given(0, index))}"
-        for index, value in values.items()
-    ]
-    return Change(
-        {column_name(model.schema[index]): value for index, value in values.items()},
-        (own.classes or ())[code],
-        f"It would be {own.class_names[code]} if {' and '.join(clauses)}.",
-    )
-
-
-def _notes(model: Model, rows: Rows) -> tuple[str, ...]:
-    if isinstance(model, Ensemble):
-        notes = [note_text(model.formula)] * (model.combining.link != "identity")
-        if gives_anomaly_scores(model) and model.is_binary:
-            notes.append(_against_offset(model, rows))
-        median = "The contributions are those of the tree that gives the weighted median."
-        return (*notes, *[median] * (model.combining.method == "median"))
-    stopped = not model.shape.is_leaf[model.route(rows).item()]
-    notes = ["No branch takes this row further, so the split's own answer is used."] * stopped
-    return tuple(
-        filter(
-            None, (*notes, caption_text(model.about.caption), *map(note_text, model.about.notes))
+        say(
+            "explanation.instead",
+            feature=model.schema[f].name,
+            new=say.value(value),
+            old=say.value(rows.given(0, f)),
         )
+        for f, value in shown.items()
+    ]
+    text = say(
+        "explanation.change", label=own.class_names[code], changes=say.joined("and", clauses)
     )
+    by_column = {column_name(model.schema[f]): value for f, value in shown.items()}
+    return Change(by_column, (own.classes or ())[code], text)
 
 
-def _against_offset(model: Ensemble, rows: Rows) -> str:
-    rule = model.combining
-    numbers = rule.linked(np.array([model.predict_raw(rows).item(), rule.threshold])).tolist()
-    score, offset = (number_text(each, digits_to_tell_apart(numbers)) for each in numbers)
-    return (
-        f"This row's anomaly score is {score}. Below the offset, {offset}, "
-        f"the prediction is {model.targets[0].class_names[0]}."
-    )
+def _notes(of: Study | Model, rows: Rows, say: Language) -> tuple[str, ...]:
+    notes = []
+    if isinstance(of, Study):
+        notes += [say("explanation.stopped")] * (not of.tree.shape.is_leaf[of.tree.route(rows)[0]])
+        notes += [say("basis.clipped")] * (of.own.basis == "clipped")
+        notes += say.member(of.tree.about.caption), *map(say.note, of.tree.notes)
+    elif isinstance(of, Ensemble):
+        rule = of.combining
+        notes += [say.note(of.formula)] * (rule.link != "identity")
+        if gives_anomaly_scores(of) and of.is_binary:
+            numbers = rule.linked(np.array([of.predict_raw(rows).item(), rule.threshold])).tolist()
+            score, offset = (number_text(each, digits_to_tell_apart(numbers)) for each in numbers)
+            label = of.targets[0].class_names[0]
+            notes.append(say("explanation.anomaly", score=score, offset=offset, label=label))
+        notes += [say("explanation.median")] * (rule.method == "median")
+    return tuple(filter(None, notes))

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from treeviz.drawing.words.numbers import number_text
 from treeviz.model.conditions import Interval, Members
-from treeviz.outputs.exports.terminal import aligned, one_line
+from treeviz.words.language import Language
+from treeviz.words.numbers import number_text
+from treeviz.words.terminal import aligned, one_line
 
 MOST_FEATURES = 12  # that the text of an ensemble's explanation lists
 
@@ -51,6 +52,7 @@ class Explanation:
     headline: str
     score_name: str
     notes: tuple[str, ...]
+    say: Language = field(compare=False)
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -64,21 +66,30 @@ class Explanation:
     def _reasons(self, most: int) -> list[str]:
         lines = [f"  {reason.text}" for reason in self.reasons[:most]]
         if len(self.reasons) > most:
-            lines.append(f"  and {len(self.reasons) - most:,} more")
-        return ["Because", *lines] if lines else []
+            lines.append("  " + self.say("list.more", n=len(self.reasons) - most))
+        return [self.say("explanation.because"), *lines] if lines else []
 
     def _contributions(self, most: int) -> list[str]:
         if not self.contributions or self.baseline is None or self.score is None:
             return []
         parts = list(self.contributions.items())
         if rest := parts[most:]:
-            parts[most:] = [(f"({len(rest):,} more)", sum(amount for _, amount in rest))]
+            parts[most:] = [
+                (self.say("explanation.rest", n=len(rest)), sum(amount for _, amount in rest))
+            ]
         numbers = [self.baseline, *(amount for _, amount in parts), self.score]
-        names = ["(average)", *(name for name, _ in parts), "(this row)"]
+        names = [
+            self.say("explanation.average"),
+            *(name for name, _ in parts),
+            self.say("explanation.this_row"),
+        ]
         texts = _same_decimals(numbers)
         texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
         lines = aligned([texts, names], to_right=[0])
-        return [f"Contributions to {self.score_name}", *(f"  {line}" for line in lines)]
+        return [
+            self.say("explanation.contributions", score=self.score_name),
+            *(f"  {line}" for line in lines),
+        ]
 
 
 def _same_decimals(numbers: list[float]) -> list[str]:

@@ -9,14 +9,20 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from treeviz.drawing.words.numbers import count_text, counted, share_text
-from treeviz.errors import OptionError, checking_options, listed
+from treeviz.analysis.paths import unworded_split
+from treeviz.analysis.study import Study
+from treeviz.data import Binding
+from treeviz.errors import ModelError, OptionError, listed
 from treeviz.files import PathLike, write_atomically
-from treeviz.model import Model, Tree
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.ensemble import Member, member
 from treeviz.model.labels import label_text
-from treeviz.outputs.exports.rules.records import Rule
-from treeviz.outputs.exports.terminal import aligned, one_line
-from treeviz.outputs.exports.wording import class_position
+from treeviz.options import checked
+from treeviz.outputs.exports.code import class_position
+from treeviz.outputs.exports.rules.records import Rule, tree_rules
+from treeviz.words.language import Language
+from treeviz.words.numbers import count_text, number_text, share_text
+from treeviz.words.terminal import aligned, one_line
 
 if TYPE_CHECKING:
     import pandas
@@ -39,7 +45,33 @@ class Rules(Sequence[Rule]):
 
     rules: tuple[Rule, ...]
     model: Model
+    say: Language
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, binding: Binding[Model], say: Language, exact: bool, tree: Member) -> Self:
+        """The rules of a tree, or of one or every member of an ensemble."""
+        model, rules, notes = binding.model, [], []
+        model.require_exact()
+        places: Sequence[int | None] = [None]
+        if isinstance(model, Ensemble):
+            places = range(len(model)) if tree is None else [model.position(tree)]
+            notes += _combining(model, say) if tree is None else []
+        for at in places:
+            study = Study(binding, member(model, tree if at is None else at)).carried_out()
+            if split := unworded_split(study.tree):
+                raise ModelError(f"The split on {split.question!r} gives no rules: {split.refusal}")
+            own, omits_missing = tree_rules(study, say, study.apart is not None, exact, at)
+            rules += own
+            if isinstance(model, Ensemble) and tree is None:
+                notes += map(say.note, model.own_notes(at or 0))
+            else:
+                notes += say.member(study.tree.about.caption), *map(say.note, study.tree.notes)
+            notes += [say("rules.of_data", n=study.apart.rows.item(0))] if study.apart else []
+            if own[0].basis in ("weight", "draws", "clipped") and own[0].source.has_shares:
+                notes.append(say(f"basis.{own[0].basis}"))
+            notes += [say("rules.missing_left_out")] * omits_missing
+        return cls(tuple(rules), model, say, tuple(dict.fromkeys(filter(None, notes))))
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -56,7 +88,7 @@ class Rules(Sequence[Rule]):
             return replace(self, rules=self.rules[index])
         return self.rules[index]
 
-    @checking_options()
+    @checked
     def filter(
         self,
         *,
@@ -72,13 +104,11 @@ class Rules(Sequence[Rule]):
         for name, least in ("support", min_support), ("confidence", min_confidence):
             if least is None:
                 continue
-            if not 0 <= least <= 1:
-                raise OptionError(f"min_{name} is {least!r}. Give a share from 0 to 1.")
             self._require(name)
             kept = [rule for rule in kept if (getattr(rule, name) or 0) >= least - 1e-12]
         return replace(self, rules=tuple(kept))
 
-    @checking_options()
+    @checked
     def sort(self, by: str = "support", *, reverse: bool = False) -> Self:
         """A sorted copy: largest support or confidence first, or ascending prediction or node."""
         if by not in ORDERS:
@@ -104,23 +134,25 @@ class Rules(Sequence[Rule]):
     def to_text(self) -> str:
         columns = self._texts()
         numbers = [at for at, name in enumerate(columns) if name not in WORDS]
-        lines = aligned([[name, *cells] for name, cells in columns.items()], numbers)
+        lines = aligned(list(columns.values()), numbers)
         return "\n".join([*lines, *[""] * bool(self.notes), *map(one_line, self.notes)])
 
     def to_markdown(self) -> str:
         columns = self._texts()
         rule = ["---" if name in WORDS else "---:" for name in columns]
-        rows = (map(_as_markdown, row) for row in zip(*columns.values(), strict=True))
-        table = "\n".join(f"| {' | '.join(row)} |" for row in (columns, rule, *rows))
+        head, *rows = (map(_as_markdown, row) for row in zip(*columns.values(), strict=True))
+        table = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
         return "\n\n".join([table, *map(_as_markdown, self.notes)])
 
     def to_html(self) -> str:
         from treeviz.outputs.templating import environment
 
         columns = self._texts()
-        rows = zip(*columns.values(), strict=True)
+        head, *rows = zip(*columns.values(), strict=True)
         template = environment().get_template("rules.html.j2")
-        return template.render(names=list(columns), rows=rows, words=WORDS, notes=self.notes)
+        return template.render(
+            names=list(columns), head=head, rows=rows, words=WORDS, notes=self.notes
+        )
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
@@ -153,7 +185,7 @@ class Rules(Sequence[Rule]):
     def _glance(self) -> Self:
         if len(self) <= GLANCE:
             return self
-        note = f"And {counted(len(self) - GLANCE, 'more rule')}: print, sort, filter or save them."
+        note = self.say("rules.more", n=len(self) - GLANCE)
         return replace(self, rules=self.rules[:GLANCE], notes=(note, *self.notes))
 
     def _values(self) -> dict[str, list[Any]]:
@@ -168,14 +200,26 @@ class Rules(Sequence[Rule]):
             for name, cells in columns.items()
             if name in ("node", "prediction") or any(cell is not None for cell in cells)
         }
-        return known | {"rule": [rule.text for rule in self.rules]}
+        known["rule"] = [rule.text for rule in self.rules]
+        if any(rule.or_missing for rule in self.rules):
+            known["or_missing"] = [", ".join(rule.or_missing) or None for rule in self.rules]
+        if "confidence" in known and any(rule.basis != "rows" for rule in self.rules):
+            known["basis"] = [rule.basis for rule in self.rules]
+        return known
 
     def _texts(self) -> dict[str, list[str]]:
+        """Each printed column, with its heading first."""
         columns = self._values() | {"prediction": [rule.prediction_text for rule in self.rules]}
-        texts = {}
+        columns["rule"] = [rule.full_text for rule in self.rules]
+        columns.pop("or_missing", None)
+        basis, texts = columns.pop("basis", ["rows"])[0], {}
         for name, cells in columns.items():
             shown = cache(_SHOWN[name]) if name in _SHOWN else str  # the same figures recur
-            texts[name] = ["" if cell is None else shown(cell) for cell in cells]
+            heading = self.say(f"confidence.{basis}" if name == "confidence" else f"column.{name}")
+            texts[name] = [
+                heading.lower(),
+                *["" if cell is None else shown(cell) for cell in cells],
+            ]
         return texts
 
     def _require(self, name: str) -> None:
@@ -193,6 +237,24 @@ class Rules(Sequence[Rule]):
         pairs = zip(tree.targets, parts, strict=True)
         labels = [(target.classes or ())[class_position(target, part)] for target, part in pairs]
         return tuple(labels) if several else labels[0]
+
+
+def _combining(model: Ensemble, say: Language) -> list[str]:
+    rule = model.combining
+    if rule.refusal:
+        return [say("rules.not_combined", reason=rule.refusal)]
+
+    def numbers(own: Sequence[float]) -> str:
+        texts = [number_text(number, 7) for number in own]
+        return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
+
+    method = "shares" if rule.method == "sum" and model[0].is_classifier else rule.method
+    notes = [say(f"rules.{method}", base=f"{numbers(rule.base)} + " * any(rule.base))]
+    if set(rule.weights) != {1}:
+        notes.append(say("rules.weights", weights=numbers(rule.weights)))
+    if rule.columns and len(rule.base) > 1:
+        notes.append(say("rules.columns", columns=numbers(rule.columns)))
+    return [*notes, say.note(model.formula)]
 
 
 def _as_markdown(text: str) -> str:

@@ -5,11 +5,10 @@ from typing import Any
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.labels import label_text
-from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
+from treeviz.outputs.exports.code import class_position, exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.ensembles import Scores
 from treeviz.outputs.exports.sql.trees import Cases, literal
-from treeviz.outputs.exports.wording import class_position
 
 SELECTIONS = ("prediction", "name", "probability", "leaf", "anomaly")
 ALIASES = {"postgres": "postgresql"}

@@ -1,1 +1,0 @@
-"""Reading rows in batches, and counting them at each node."""

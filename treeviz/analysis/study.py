@@ -1,0 +1,165 @@
+"""All that is known of one tree: its own facts, those of the data, and the routes of some rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from treeviz.analysis.facts import Facts
+from treeviz.analysis.summaries import Summary, summarise
+from treeviz.analysis.view import leaf_counts
+from treeviz.data import Binding
+from treeviz.errors import DataError
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.labels import UNSEEN
+
+STANDARD_ERRORS = 2.5  # a leaf does worse if by more than chance explains,
+SMALLEST_EFFECT = 0.25  # and by this many standard deviations, however many rows there are
+
+
+class Trace(NamedTuple):
+    path: list[int]
+    given: dict[int, Any]  # the row's own value of each feature that it was asked about
+    encoded: dict[int, float]  # the same, as the splits read it
+    verdict: Any  # what the whole ensemble predicts, if that is known
+
+
+@dataclass(frozen=True)
+class Study:
+    binding: Binding[Model]
+    tree: Tree
+    summary: Summary | None = None
+    traces: Sequence[Trace] = ()
+
+    def carried_out(
+        self, charted: Callable[[Self], Sequence[int]] = lambda _: (), output: int | None = None
+    ) -> Self:
+        """With the bound rows followed and the data counted, by bins at the ``charted`` nodes.
+
+        y is compared with ``output``, or else with the model's only one.
+        """
+        binding, tree = self.binding, self.tree
+        study = replace(self, traces=self._traced()) if binding.followed is not None else self
+        if binding.data is not None:
+            answers = None if tree.about.leaves == "path length" else binding.answers(output)
+            study = replace(study, summary=summarise(tree, binding.data, answers, charted(study)))
+        return replace(study, tree=study._informed()) if study.summary or study.traces else study
+
+    def _traced(self) -> list[Trace]:
+        tree, binding = self.tree, self.binding
+        try:
+            rows = tree.encode(binding.followed, binding.first)
+            paths = [tree.shape.path(end) for end in tree.route(rows).tolist()]
+        except DataError as error:
+            raise DataError(f"The row to follow: {error}") from None
+        verdicts = binding.verdicts or [None] * len(paths)
+        traces = []
+        for row, (path, verdict) in enumerate(zip(paths, verdicts, strict=True)):
+            asked = [feature for feature in tree.splits.feature[path].tolist() if feature >= 0]
+            given = {feature: rows.given(row, feature) for feature in asked}
+            traces.append(Trace(path, given, {f: rows.column(f).item(row) for f in asked}, verdict))
+        return traces
+
+    def _informed(self) -> Tree:
+        """The tree with what the rows have shown: which features are whole, or have gaps."""
+        tree = self.tree.for_kind(self.summary.survey.kind) if self.summary else self.tree
+        splits = tree.splits
+        whole = {at for at in tree.used_features if tree.schema[at].whole}
+        with_gaps = {at for at in tree.used_features if tree.schema[at].has_missing}
+        if self.summary:
+            # A few whole rows prove little. Thresholds at halves show that the training rows were.
+            doubled = 2 * np.where(np.isfinite(splits.threshold), splits.threshold, 0)
+            fractional = set(splits.feature[np.abs(doubled - np.rint(doubled)) > 1e-4].tolist())
+            whole |= set(tree.used_features) - fractional
+            whole -= self.summary.survey.with_fractions
+            with_gaps |= self.summary.survey.with_missing
+        values = [pair for trace in self.traces for pair in trace.encoded.items()]
+        whole -= {at for at, value in values if value % 1 > 0}
+        with_gaps |= {at for at, value in values if np.isnan(value)}
+        changes = {
+            f: {"whole": f in whole, "has_missing": f in with_gaps} for f in tree.used_features
+        }
+        targets = tree.targets
+        if len(targets) == 1 and targets[0].name is None and self.binding.data:
+            targets = (replace(targets[0], name=self.binding.data.target_name),)
+        return tree.relabelled(schema=tree.schema.updated(changes), targets=targets)
+
+    @property
+    def ensemble(self) -> Ensemble | None:
+        return self.binding.model if isinstance(self.binding.model, Ensemble) else None
+
+    @cached_property
+    def own(self) -> Facts:
+        return Facts.of_model(self.tree)
+
+    @cached_property
+    def seen(self) -> Facts | None:
+        return Facts.of_data(self.tree, self.summary) if self.summary else None
+
+    @cached_property
+    def has_training_rows(self) -> bool:
+        return bool(self.seen and (self.seen.rows == self.own.rows).all())
+
+    @property
+    def may_hide_gaps(self) -> bool:
+        """Whether the training rows may have had missing values that the model kept no sign of."""
+        tree = self.tree
+        return not (tree.rows is None or tree.about.lists_gaps or self.has_training_rows)
+
+    def at_ends(self, of_data: bool) -> Facts:
+        """The data's facts or the model's, of just the rows that end at each node."""
+        if of_data and self.summary:
+            return Facts.of_data(self.tree, self.summary, ending=True)
+        return self.own.ending(self.tree)
+
+    @cached_property
+    def apart(self) -> Facts | None:
+        """The data's facts, unless they repeat the model's own and so need not be said twice."""
+        tree, seen = self.tree, self.seen
+        if not (seen and self.summary and self.has_training_rows):
+            return seen
+        if self.summary.target is None:
+            return seen if seen.basis == "weight" != self.own.basis else None
+        found, met = seen.mean[:, np.newaxis] if seen.shares is None else seen.shares, seen.rows > 0
+        if tree.about.leaves != "prediction" or found.shape != tree.value.shape:
+            return seen
+        slack = 1e-9 * np.fmax.reduce(np.abs(tree.value), axis=None)
+        return None if np.allclose(found[met], tree.value[met], 1e-6, slack) else seen
+
+    @cached_property
+    def worse(self) -> Bools:
+        """The leaves that do clearly worse on the data than training promised."""
+        own, seen = self.own, self.apart
+        if seen is None or {own.basis, seen.basis} & {"weight", "clipped"}:
+            return np.zeros(self.tree.n_nodes, np.bool_)  # the promise was not about these rows
+        shortfall = np.abs(seen.mean - own.mean)
+        spread = np.where(own.spread > 0, own.spread, np.nan)
+        if own.chosen is not None:  # even a pure leaf may err
+            shortfall = own.confidence - seen.confidence
+            spread = np.sqrt(np.maximum(own.confidence * (1 - own.confidence), 0.05))
+        chance = np.sqrt(1 / np.maximum(seen.rows, 1) + 1 / np.maximum(own.rows, 1))
+        limit = spread * np.maximum(STANDARD_ERRORS * chance, SMALLEST_EFFECT)
+        return np.asarray(self.tree.shape.is_leaf & (shortfall > limit))
+
+    @cached_property
+    def gain(self) -> Floats:
+        gain = np.nan if self.tree.gain is None else self.tree.gain
+        return np.where(self.tree.shape.is_leaf, np.nan, gain)
+
+    @cached_property
+    def leaves_below(self) -> Ints:
+        return leaf_counts(self.tree)
+
+    @cached_property
+    def route(self) -> frozenset[int]:
+        """The nodes that the followed rows pass through."""
+        return frozenset(node for trace in self.traces for node in trace.path)
+
+    @cached_property
+    def with_unseen(self) -> frozenset[int]:
+        """The features in which the given rows hold a category that the model does not list."""
+        followed = {f for own in self.traces for f, code in own.encoded.items() if code == UNSEEN}
+        return frozenset(followed).union(self.summary.survey.with_unseen if self.summary else ())

@@ -1,0 +1,199 @@
+"""What a table looks like at each node, as counts that add up.
+
+Two passes go over the data: a survey that fixes the bins, then a tally. Each works on one batch
+at a time and merges, so an array, a file and a cluster share this code.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from treeviz.analysis.bins import Bins, Spread
+from treeviz.analysis.sums import Sums
+from treeviz.data.answers import Answers
+from treeviz.data.batches import CHANGED, Batch, Dataset
+from treeviz.errors import DataError
+from treeviz.model import Target, Tree
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.encoding import RowKind, Rows
+from treeviz.model.labels import UNSEEN
+
+FEATURE_BINS = 24
+TARGET_BINS = 14
+
+
+@dataclass(frozen=True)
+class Survey:
+    n_rows: int
+    n_unanswered: int  # rows left out because y is missing
+    spreads: dict[int, Spread]  # of each charted node's feature, among that node's rows
+    answers: Spread
+    with_missing: frozenset[int]  # features
+    with_fractions: frozenset[int]
+    with_unseen: frozenset[int]
+    whole_answers: bool
+    kind: RowKind  # how the rows are held
+
+    def merged(self, other: Self) -> "Survey":
+        return Survey(
+            self.n_rows + other.n_rows,
+            self.n_unanswered + other.n_unanswered,
+            {node: spread.merged(other.spreads[node]) for node, spread in self.spreads.items()},
+            self.answers.merged(other.answers),
+            self.with_missing | other.with_missing,
+            self.with_fractions | other.with_fractions,
+            self.with_unseen | other.with_unseen,
+            self.whole_answers and other.whole_answers,
+            self.kind,
+        )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts by outcome. The outcomes are the classes and then any other label, or the bins of a
+    numeric target, or a single one if there is no y."""
+
+    ending: Ints  # node × outcome: the rows that end there
+    weights: Floats | None  # the same, if the rows have weights
+    sums: Sums  # of a numeric y times any weight, for the rows that end at each node
+    squares: Floats  # likewise, of its distance from the prediction
+    # Feature bin × outcome for each charted node, by weight. After the bins, or the categories and
+    # one row for unseen ones, the last row counts missing values.
+    charts: dict[int, Array]
+
+    def merged(self, other: Self) -> "Tally":
+        charts = {node: counts + other.charts[node] for node, counts in self.charts.items()}
+        weights = None if self.weights is None else self.weights + np.asarray(other.weights)
+        sums, squares = self.sums.merged(other.sums), self.squares + other.squares
+        return Tally(self.ending + other.ending, weights, sums, squares, charts)
+
+
+@dataclass(frozen=True)
+class Summary:
+    target: Target | None  # None if there was no y
+    output: int
+    survey: Survey
+    tally: Tally
+    amounts: Array  # node × outcome: the rows that reach the node, or their weight
+    bins: dict[int, Bins]
+    target_bins: Bins | None
+
+
+def summarise(
+    tree: Tree, data: Dataset, answers: Answers | None, charted: Sequence[int]
+) -> Summary:
+    """Count the rows at every node, and by their feature's bins at the ``charted`` ones."""
+    job = _Job(tree, answers, [node for node in charted if tree.splits.feature[node] >= 0])
+    survey, target = data.reduce(job.survey), answers.target if answers else None
+    if answers and (not survey.n_rows or (target and target.classes and survey.answers.high < 0)):
+        raise answers.refusal(data)
+    for node, spread in survey.spreads.items():
+        whole = tree.splits.feature[node] not in survey.with_fractions
+        most = min(FEATURE_BINS, 8 + spread.size // 4)  # a few rows in many bins have no shape
+        job.bins[node] = Bins.over(spread, most, tree.splits.cut.item(node), whole)
+    if target and target.classes is None:
+        job.target_bins = Bins.over(survey.answers, TARGET_BINS, whole=survey.whole_answers)
+    tally = data.reduce(job.tally)
+    if tally.ending.sum() != survey.n_rows:
+        raise DataError(CHANGED)
+    if not job.strict and 2 * tally.ending[~tree.shape.is_leaf].sum() > survey.n_rows:
+        job.strict = True  # so many mean that the data is wrong, and this pass will say where
+        data.reduce(job.survey)
+    amounts = tree.shape.totals(tally.ending if tally.weights is None else tally.weights)
+    output = answers.output if answers else 0
+    return Summary(target, output, survey, tally, amounts, job.bins, job.target_bins)
+
+
+class _Job:
+    """The two passes over one batch. It is pickled when the batches are on other machines."""
+
+    def __init__(self, tree: Tree, answers: Answers | None, charted: list[int]) -> None:
+        self.tree, self.answers, self.charted = tree, answers, charted
+        self.bins: dict[int, Bins] = {}
+        self.target_bins: Bins | None = None
+        # A library would reject a row with no branch. A bare tree just lists only what it met.
+        self.strict = any(size is not None for size in (tree.rows, tree.weight, tree.cover))
+
+    def survey(self, batch: Batch) -> Survey:
+        rows, ends, answers, order = self._route(batch)
+        spreads = {
+            node: Spread.of(values)
+            for node, values, _ in self._at_nodes(rows, ends, order)
+            if node not in self.tree.splits.others
+        }
+        with_missing, with_fractions, with_unseen = set(), set(), set()
+        for feature in self.tree.used_features:
+            values = np.ascontiguousarray(rows.column(feature))
+            if np.isnan(values).any():
+                with_missing.add(feature)
+            if (np.floor(values) < values).any():
+                with_fractions.add(feature)
+            if self.tree.schema[feature].categories is not None and UNSEEN in values:
+                with_unseen.add(feature)
+        return Survey(
+            len(order),
+            len(rows) - len(order),
+            spreads,
+            Spread.of(answers),
+            frozenset(with_missing),
+            frozenset(with_fractions),
+            frozenset(with_unseen),
+            not (np.floor(answers) < answers).any(),
+            rows.kind,
+        )
+
+    def tally(self, batch: Batch) -> Tally:
+        rows, ends, answers, order = self._route(batch)
+        answers, weights = answers[order], None if batch.weights is None else batch.weights[order]
+        if self.target_bins:
+            outcomes, width = self.target_bins.index(answers), self.target_bins.size
+        else:
+            width = self.answers.target.width + 1 if self.answers else 1
+            outcomes = answers.astype(np.intp) % width  # an unknown label is -1, so it comes last
+        charts = {}
+        for node, values, span in self._at_nodes(rows, ends, order):
+            if node in self.bins:
+                bins, size = self.bins[node].index(values), self.bins[node].size
+            else:
+                size = len(self.tree.schema[self.tree.splits.feature[node]].categories or ()) + 1
+                bins = np.where(np.isnan(values), size, values % size).astype(np.intp)
+            own = None if weights is None else weights[span]
+            charts[node] = _count_pairs(bins, outcomes[span], size + 1, width, own)
+        n_nodes, sums = self.tree.n_nodes, Sums({})
+        squares: Array = np.zeros(0)
+        if self.target_bins and self.answers:
+            times, predicted = 1 if weights is None else weights, self.tree.value[ends, 0]
+            if len(self.tree.targets) > 1:
+                predicted = self.tree.value[ends, self.answers.output]
+            with np.errstate(over="ignore"):
+                squares = np.bincount(
+                    ends, times * np.nan_to_num(answers - predicted) ** 2, n_nodes
+                )
+            sums = Sums.of(times * answers, ends, n_nodes)
+        weighed = None if weights is None else _count_pairs(ends, outcomes, n_nodes, width, weights)
+        return Tally(_count_pairs(ends, outcomes, n_nodes, width), weighed, sums, squares, charts)
+
+    def _route(self, batch: Batch) -> tuple[Rows, Ints, Floats, Ints]:
+        """The rows, their sorted end nodes, their answers, and the order that sorts them."""
+        rows = self.tree.encode(batch.X, batch.first)
+        answers = self.answers(batch) if self.answers else np.zeros(len(rows))
+        ends = self.tree.route(rows, strict=self.strict)
+        order = np.argsort(ends.astype(np.min_scalar_type(self.tree.n_nodes)), kind="stable")
+        order = order[~np.isnan(answers[order])]
+        return rows, ends[order], answers, order
+
+    def _at_nodes(self, rows: Rows, ends: Ints, order: Ints) -> Iterator[tuple[int, Array, slice]]:
+        """Each charted node's feature values. Sorted by end node, a subtree's rows are a slice."""
+        starts = np.searchsorted(ends, self.charted).tolist()
+        stops = np.searchsorted(ends, self.tree.shape.end[self.charted]).tolist()
+        for node, start, stop in zip(self.charted, starts, stops, strict=True):
+            column = rows.column(self.tree.splits.feature.item(node))
+            yield node, column[order[start:stop]], slice(start, stop)
+
+
+def _count_pairs(
+    first: Ints, second: Ints, height: int, width: int, weights: Floats | None = None
+) -> Array:
+    return np.bincount(first * width + second, weights, height * width).reshape(height, width)

@@ -1,0 +1,48 @@
+"""From a public function's arguments to what the layers below take.
+
+Each function spells out its parameters for editors, and hands them on as its ``locals()``.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from treeviz.data import Binding, bind
+from treeviz.data.batches import Bindable, TakesRows
+from treeviz.errors import OptionError, listed
+from treeviz.model import Model
+from treeviz.model.ensemble import member
+from treeviz.sources.loading import load
+
+if TYPE_CHECKING:
+    from treeviz.drawing.subject import Look
+
+Arguments = Mapping[str, Any]
+LOADING = "feature_names", "class_names", "left_when", "trust", "encoding"
+
+
+def loaded(given: Arguments, *, whole: bool = True) -> Model:
+    """Unless ``whole``, it is only the member that ``tree`` names, if that names any."""
+    model = load(given["source"], **{name: given[name] for name in LOADING})
+    return model if whole or given["tree"] is None else member(model, given["tree"])
+
+
+def bound(
+    model: Bindable, given: Arguments, also: Callable[[Any], Collection[int]] = lambda _: ()
+) -> Binding[Bindable]:
+    X, y, weights, row = map(given.get, ("X", "y", "sample_weight", "row"))
+    return bind(model, X, y, weights, row, also)
+
+
+def look_of(given: Arguments) -> "Look":
+    from treeviz.drawing.subject import Look
+
+    return Look(**{each.name: given[each.name] for each in fields(Look) if each.name in given})
+
+
+def target_position(model: TakesRows, target: int | str | None) -> int:
+    names = [own.name or str(at) for at, own in enumerate(model.targets)]
+    for at, name in enumerate(names):
+        if target is None or str(target) in (name, str(at)):
+            return at
+    raise OptionError(f"The model has no target {target!r}. Choose from {listed(names)}.")

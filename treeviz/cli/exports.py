@@ -1,0 +1,96 @@
+"""``treeviz export`` and ``treeviz explain``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treeviz.api import exports
+from treeviz.api.arguments import target_position
+from treeviz.cli.common import emit, reading, takes_model
+from treeviz.cli.flags import flags, pairs
+from treeviz.cli.tables import data_options
+from treeviz.data import bind
+from treeviz.errors import OptionError
+from treeviz.model import Model
+from treeviz.model.ensemble import member
+from treeviz.words.language import language_of
+
+BY_SUFFIX = {".sql": "sql", ".py": "python", ".csv": "csv", ".md": "markdown", ".html": "html"}
+TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html"}
+
+
+@click.command()
+@takes_model
+@click.option(
+    "--to",
+    type=click.Choice(["rules", "sql", "python", "csv", "markdown", "html"]),
+    help="The last three are rules too.  [default: from the file's ending, or rules]",
+)
+@click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
+@flags("tree", "chosen")
+@flags("dialect select label", "sql")
+@flags("exact language sample_weight sort prediction min_support min_confidence", "rules")
+@data_options
+def export(model: Model, to: str | None, output: str | None, chosen: Any, **given: Any) -> None:
+    """Write a model as rules, SQL or Python.
+
+    With --data, the rules' figures are those of its rows. For SQL, --target picks one of several
+    outputs, by name or from 0.
+    """
+    implied = BY_SUFFIX.get(Path(output or "").suffix.lower(), "rules")
+    to = implied if to is None or (to == "rules" and implied in TABLES) else to
+    sql, rules, data, target = map(given.pop, ("sql", "rules", "data", "target"))
+    strays = {
+        name: "sql" for name in [*sql, *["target"] * bool(target and not data)] if to != "sql"
+    }
+    strays |= {name: "rules" for name in [*rules, *["data"] * bool(data)] if to not in TABLES}
+    for name in sorted(strays):
+        raise OptionError(
+            f"--{name.replace('_', '-')} does not apply to --to {to}. "
+            f"Leave it out, or use --to {strays[name]}."
+        )
+    if to == "sql":
+        emit(exports.to_sql(model, target=target, **chosen, **sql) + "\n", output)
+    elif to == "python":
+        emit(exports.to_python(model, **chosen), output)
+    else:
+        making = {
+            name: rules.pop(name) for name in rules.keys() & {"exact", "language", "sample_weight"}
+        }
+        with reading(data, given["read_as"], 2) as X:
+            table = exports.rules(model, X, target, **chosen, **making)
+        table = table.sort(rules.pop("sort")) if "sort" in rules else table
+        text = table.filter(**rules).as_file(TABLES[to])
+        emit(text if output not in (None, "-") else text.removeprefix("\ufeff"), output)
+
+
+@click.command()
+@takes_model
+@data_options
+@click.option("--row", type=int, metavar="N", help="Which row of the data, from 0.")
+@click.option(
+    "--value",
+    multiple=True,
+    callback=pairs,
+    metavar="COLUMN=VALUE",
+    help="Give the row here instead, a column at a time. An empty value is missing.",
+)
+@flags("tree language", "options")
+def explain(model: Model, row: int | None, value: Any, target: str | None, **given: Any) -> None:
+    """Say why the model predicts what it does for one row.
+
+    If the model has several outputs, --target picks the one to explain, by name or from 0.
+    """
+    from treeviz.outputs.exports.explanation.building import explanation_of
+
+    data, options = given["data"], given["options"]
+    if (data is None) != (row is None) or (data is None) == (value is None):
+        raise OptionError("Give one row: either --data FILE with --row N, or --value COLUMN=VALUE.")
+    model = model if options.get("tree") is None else member(model, options["tree"])
+    outputs = [name for at, own in enumerate(model.targets) for name in (own.name, str(at))]
+    is_output = data is None or (len(model.targets) > 1 and target in outputs)
+    with reading(data, given["read_as"], 1) as X:
+        binding = bind(model, X, None if is_output else target, row=value or row)
+    say, output = language_of(binding, options.get("language")), target if is_output else None
+    emit(explanation_of(binding, say, target_position(model, output)).to_text(), None)

@@ -1,0 +1,57 @@
+"""``treeviz boundary`` and ``treeviz steps``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import treeviz
+from treeviz.cli.common import emit, reading, takes_model
+from treeviz.cli.flags import Command, flags
+from treeviz.cli.tables import data_options
+from treeviz.errors import OptionError
+from treeviz.model import Model
+from treeviz.options import DEFAULT_DPI
+
+
+def _plotting(own: str) -> Callable[[Command], click.Command]:
+    def decorate(command: Command) -> click.Command:
+        shared = "at xlim binned max_points colors language font title dpi"
+        command = click.option("--theme", type=click.Choice(["light", "dark"]), default="light")(
+            command
+        )
+        command = data_options(flags(f"{own} {shared}", "options")(command))
+        output = click.option(
+            "-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file."
+        )
+        return click.command()(takes_model(output(command)))
+
+    return decorate
+
+
+@_plotting("features ylim")
+def boundary(**given: Any) -> None:
+    """Plot a model's regions over two features, with the rows on top."""
+    _save(treeviz.plot_boundary, **given)
+
+
+@_plotting("feature depths")
+def steps(**given: Any) -> None:
+    """Plot a regression model's steps along one feature, over the rows."""
+    _save(treeviz.plot_steps, **given)
+
+
+def _save(plot: Any, model: Model, output: str, options: dict[str, Any], **given: Any) -> None:
+    from treeviz.outputs.mpl.figures import default_settings, figure_bytes
+    from treeviz.outputs.plots.panel import blank_axes
+
+    kind = "svg" if output == "-" else Path(output).suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg", "pdf"):
+        raise OptionError(f"{output}: a plot cannot be saved so. Use .png, .svg or .pdf.")
+    y, dpi = given["target"], options.pop("dpi", DEFAULT_DPI)
+    target = y if y in (each.name for each in model.targets) else None
+    with default_settings(), reading(given["data"], given["read_as"], 2, target=y) as X:
+        ax = plot(model, X, y, ax=blank_axes(given["theme"]), target=target, **options)
+        content = figure_bytes(ax.figure, kind, dpi)
+    emit(content, output)

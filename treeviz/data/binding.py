@@ -1,0 +1,160 @@
+"""Joining a model to a user's rows, wherever they are kept."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from treeviz.data.answers import Answers
+from treeviz.data.batches import Bindable, Dataset, InMemory, TakesRows, named_after
+from treeviz.errors import DataError, TreevizError
+from treeviz.files import PathLike
+from treeviz.model import Ensemble, Model
+from treeviz.model.data import Columns, as_table, columns_of
+from treeviz.model.encoding import Rows, encode
+from treeviz.model.labels import UNSEEN
+
+MOST_FOLLOWED = 100
+Bound_co = TypeVar("Bound_co", bound=TakesRows, covariant=True)
+
+
+class DataFile(NamedTuple):
+    """A table's file, with how to read it. A bare path stands for one too."""
+
+    path: PathLike
+    read_as: Any = None
+    progress: Callable[[float], None] = lambda passes: None
+
+
+class Positions(tuple[int, ...]):
+    """Numbers of rows in X, which could otherwise be taken for one row's values."""
+
+
+@dataclass(frozen=True)
+class Binding(Generic[Bound_co]):
+    model: Bound_co  # as it applies to these rows, and under their names if it had none
+    data: Dataset | None = None
+    followed: Any = None  # a small table
+    first: int = 0  # the first followed row's number, for messages
+
+    def answers(self, output: int | None = None) -> Answers | None:
+        """Reads y for one output. Among several, one must be chosen."""
+        targets = self.model.targets
+        if not (self.data and self.data.has_answers) or (output is None and len(targets) > 1):
+            return None
+        return Answers(targets[output or 0], output or 0, len(targets), self.data.target_name)
+
+    def target_name(self, output: int = 0) -> str | None:
+        return self.model.targets[output].name or (self.data.target_name if self.data else None)
+
+    @cached_property
+    def verdicts(self) -> list[Any] | None:
+        """What a whole ensemble predicts for the followed rows, if it can say."""
+        if isinstance(self.model, Ensemble) and len(self.model.targets) == 1:
+            with suppress(TreevizError):  # they may hold only one tree's features
+                return list(self.model.predict(self.followed).tolist())
+        return None
+
+
+def bind(
+    model: Bindable,
+    X: Any = None,
+    y: Any = None,
+    weights: Any = None,
+    row: Any = None,
+    also: Callable[[Any], Collection[int]] = lambda _: (),
+) -> Binding[Bindable]:
+    """``also`` gives features to read from a file or a cluster, besides the model's own."""
+    data: Dataset | None = None
+    if X is None:
+        for name in [
+            name for name, own in (("y", y), ("sample_weight", weights)) if own is not None
+        ]:
+            raise DataError(f"{name} was given without X. Pass the rows too.")
+    elif isinstance(X, Dataset):
+        data = X
+    elif isinstance(X, DataFile | str | os.PathLike):
+        from treeviz.data.files import from_file
+
+        file = X if isinstance(X, DataFile) else DataFile(X)
+        model, data = from_file(model, *file, y, weights, also)
+    elif _is_spark_frame(X):
+        from treeviz.data.spark_frames import from_spark
+
+        model, data = from_spark(model, X, y, weights, also)
+    else:
+        absent = np.nan if model.schema.sparse_is_missing else 0.0
+        data = InMemory(columns := columns_of(X, absent=absent), y, weights)
+        model = _suited(model, data.whole.X)
+        if isinstance(model, Model):  # batches lose the container, which a live model may mind
+            unread = Rows(np.empty((columns.n_rows, 0)), np.empty(0, np.intp), columns)
+            model.verdict.passed(X, unread, model.schema)
+    if row is None:
+        return Binding(model, data)
+    followed, first = _followed(model, data, row)
+    if not 0 < (count := columns_of(followed).n_rows) <= MOST_FOLLOWED:
+        raise DataError(
+            f"row holds {count:,} rows, but a picture follows from 1 to {MOST_FOLLOWED}. "
+            "Pass the whole table as X, and only the rows to follow as row."
+        )
+    return Binding(model if data else _suited(model, columns_of(followed)), data, followed, first)
+
+
+def is_in_memory(X: Any) -> bool:
+    return not (isinstance(X, Dataset | DataFile | str | os.PathLike | None) or _is_spark_frame(X))
+
+
+def _is_spark_frame(table: Any) -> bool:
+    kinds = type(table).__mro__
+    return any(k.__name__ == "DataFrame" and k.__module__.startswith("pyspark.") for k in kinds)
+
+
+def _suited(model: Bindable, X: Columns) -> Bindable:
+    return named_after(model, None if X.are_records else X.names).for_data(X)
+
+
+def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, int]:
+    """``row`` as a table: it is a position, several, a row's values, or a table already."""
+    if isinstance(row, Integral | Positions | range) or (data and _are_positions(model, data, row)):
+        if data is None:
+            raise DataError(
+                f"row is {row}, but there is no table in X to take it from. Pass the row's values."
+            )
+        numbers = [int(at) for at in ([row] if isinstance(row, Integral) else row)]
+        return data.rows(numbers) if numbers else Columns(0, 0, np.empty), sum(numbers[:1]) * (
+            len(numbers) == 1
+        )
+    is_table = isinstance(row, Columns) or len(getattr(row, "shape", ())) == 2
+    is_list = isinstance(row, list) and row and isinstance(row[0], Mapping | Sequence | np.ndarray)
+    return row if is_table or (is_list and not isinstance(row[0], str)) else as_table(row), 0
+
+
+def _are_positions(model: Bindable, data: Dataset, row: Any) -> bool:
+    """Whole numbers are, unless there is one for each column and they are like the data's own."""
+    if not (isinstance(row, list | tuple) or getattr(row, "ndim", None) == 1) or hasattr(
+        row, "keys"
+    ):
+        return False
+    if not all(isinstance(each, Integral) and not isinstance(each, bool) for each in row):
+        return False
+    if hasattr(row, "_fields") or len(row) != (model.schema.n_columns or len(model.schema)):
+        return not hasattr(row, "_fields")
+    if not all(-data.count() <= at < data.count() for at in row):
+        return False
+    try:
+        used = model.used_features
+        own, usual = (encode(model.schema, X, used) for X in ([list(row)], data.sample(1000).X))
+    except DataError:
+        return True
+    for feature in used:
+        value, values = own.column(feature).item(), usual.column(feature)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        is_unseen = model.schema[feature].categories is not None and value == UNSEEN
+        if is_unseen or value < 2 * low - high or value > 2 * high - low:
+            return True
+    return False

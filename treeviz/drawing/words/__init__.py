@@ -1,1 +1,0 @@
-"""What a picture says: numbers, conditions, figures and captions."""

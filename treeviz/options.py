@@ -1,0 +1,128 @@
+"""Every option that users set, declared once. Python's checks and the commands' flags follow."""
+
+import functools
+from collections.abc import Callable, Collection
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple, cast, get_args
+
+from treeviz.errors import Function, OptionError, checking_options, listed
+
+AUTO = "auto"
+Style = Literal["cards", "classic", "flow"]
+ThemeName = Literal["light", "dark", "print"]
+Orientation = Literal["top-down", "left-right"]
+STATISTICS = ("id", "percent", "prediction", "counts", "weight", "cover", "impurity", "gain")
+DEFAULT_DPI = 192
+_SPELLINGS = {
+    "top-down": ("topdown", "toptobottom", "tb", "td", "vertical"),
+    "left-right": ("leftright", "lefttoright", "lr", "horizontal"),
+}
+
+
+class Option(NamedTuple):
+    kind: Literal["text", "choice", "flag", "whole", "number", "list", "member", "limits", "pairs"]
+    help: str
+    allowed: tuple[Any, ...] = ()  # the choices, or the least and the most
+
+
+OPTIONS = {
+    "feature_names": Option("list", "Every column's name, in order."),
+    "class_names": Option("list", "Every class's name, in order."),
+    "left_when": Option(
+        "text", "Which rows take the first child, if a tree does not say: <, <=, >, >= or ==."
+    ),
+    "trust": Option("flag", "Open a pickle even though that runs its code."),
+    "sample_weight": Option("text", "The column of the rows' weights."),
+    "tree": Option("member", "Which tree of an ensemble: its position from 0, or ROUND,CLASS."),
+    "language": Option("text", "en, zh or a catalogue's file.  [default: that of the labels]"),
+    "style": Option("choice", "How nodes and edges look.", get_args(Style)),
+    "theme": Option("choice", "Light, dark, or black and white.", get_args(ThemeName)),
+    "orientation": Option("choice", "Which way the tree grows.", get_args(Orientation)),
+    "align_leaves": Option("flag", "Put all leaves on the last level."),
+    "max_leaves": Option(
+        "whole", "Fold to this many leaves, or 'none'. Pictures fold to 32.", (1,)
+    ),
+    "max_depth": Option("whole", "Fold everything deeper than this.", (0,)),
+    "root": Option("whole", "Draw only the branch below the node with this id.", (0,)),
+    "path_only": Option("flag", "Fold everything off the row's path."),
+    "show": Option("list", f"More statistics: {', '.join(STATISTICS)}, or all."),
+    "colors": Option("list", "A colour for each class, a scale's stops, or a colormap."),
+    "font": Option("text", "An installed font family, or a font file."),
+    "title": Option("text", "The heading; empty for none."),
+    "dpi": Option("number", f"A PNG's resolution.  [default: {DEFAULT_DPI}]", (10, 2400)),
+    "engine": Option("choice", "Who lays out and paints.", ("treeviz", "graphviz")),
+    "features": Option("list", "The axes; one gives a strip.  [default: the two most important]"),
+    "feature": Option("text", "The feature for the axis.  [default: the most important]"),
+    "at": Option("pairs", "Hold another feature here; repeatable.  [default: medians and modes]"),
+    "xlim": Option("limits", "The range across."),
+    "ylim": Option("limits", "The range upwards."),
+    "binned": Option("flag", "Show counts on a grid, and no single row."),
+    "max_points": Option("whole", "Sample the rows if there are more than this.", (0,)),
+    "depths": Option("whole", "Depths of cuts to mark.  [default: 3]", (0,)),
+    "top": Option("whole", "How many features to show.", (1,)),
+    "dialect": Option(
+        "text", "SQL: sqlite (the default), duckdb, postgresql, mysql, spark or bigquery."
+    ),
+    "select": Option("text", "SQL: prediction (the default), name, probability, leaf or anomaly."),
+    "label": Option("text", "SQL: the class whose probability is wanted."),
+    "exact": Option("flag", "Rules: every digit and missing route."),
+    "sort": Option("text", "Rules: by support, confidence, prediction or node."),
+    "prediction": Option("text", "Rules: only those for this class."),
+    "min_support": Option("number", "Rules: the least share of all rows.", (0, 1)),
+    "min_confidence": Option("number", "Rules: the least share of the predicted class.", (0, 1)),
+}
+
+
+def checked(function: Function) -> Function:
+    """Check each keyword against its declaration. None stands for the default."""
+    named: Callable[..., Any] = checking_options()(function)
+    defaults = function.__kwdefaults__ or {}
+
+    @functools.wraps(function)
+    def checking(*arguments: Any, **given: Any) -> Any:
+        for name in [name for name in given if name in OPTIONS and name in defaults]:
+            is_unset = given[name] is None and name != "max_leaves"
+            given[name] = defaults[name] if is_unset else check(name, given[name])
+        return named(*arguments, **given)
+
+    return cast(Function, checking)
+
+
+def check(name: str, value: Any) -> Any:
+    """The value in its one spelling, or an OptionError."""
+    kind, _, allowed = OPTIONS[name]
+    if name == "show":
+        return _statistics(value)
+    if kind == "choice":
+        return _choice(name, value, allowed)
+    if kind == "number" and not (isinstance(value, Real) and allowed[0] <= value <= allowed[1]):
+        raise OptionError(
+            f"{name} is {value!r}. Give a number from {allowed[0]} to {allowed[1]:,}."
+        )
+    if kind == "member":
+        whole = value[0] if isinstance(value, tuple) and len(value) == 2 else value
+        if not isinstance(whole, Integral):
+            raise OptionError(f"{name} is {value!r}. Give a whole number, or (round, class).")
+    if kind == "whole" and not (name == "max_leaves" and value in (None, AUTO)):
+        if not isinstance(value, Integral) or value < allowed[0]:
+            raise OptionError(f"{name} is {value!r}. Give a whole number, {allowed[0]} or more.")
+        return int(value)
+    return str(value) if name in ("title", "font", "language") else value
+
+
+def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    spelt = "".join(filter(str.isalpha, str(value).lower()))
+    for choice in choices:
+        if spelt == choice or spelt in _SPELLINGS.get(choice, ()):
+            return choice
+    raise OptionError(f"{name} is {value!r}. Choose from {listed(choices, 12)}.")
+
+
+def _statistics(show: Any) -> frozenset[str]:
+    is_several = isinstance(show, Collection) and not isinstance(show, str)
+    # Rows and confidence are always shown, and asking for them is no mistake.
+    allowed = (*STATISTICS, "all", "rows", "confidence")
+    chosen = {
+        _choice("show", name, allowed) for name in (show if is_several else str(show).split(","))
+    }
+    return frozenset(STATISTICS if "all" in chosen else chosen)

@@ -1,0 +1,86 @@
+"""The words above a picture: what it shows, and what it leaves out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from treeviz.analysis.paths import conditions_to
+from treeviz.analysis.study import Study, Trace
+from treeviz.analysis.view import View
+from treeviz.model import Tree
+from treeviz.words.conditions import Phrases
+from treeviz.words.figures import VALUE_DIGITS, Figures, prediction_text
+from treeviz.words.language import Language
+from treeviz.words.nodes import CATEGORY_ROOM
+
+
+class Caption(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+def caption(study: Study, view: View, say: Language, title: str | None = None) -> Caption:
+    tree, root, kind = study.tree, view.nodes[0], say(f"kind.{kind_of(study.tree)}")
+    is_named = len(tree.targets) == 1 and tree.about.leaves == "prediction"
+    title = (is_named and tree.targets[0].name) or kind if title is None else title
+    facts = [kind] * (title != kind)
+    if (rows := study.own.rows.item(root)) >= 0:
+        facts.append(say(f"count.{'distinct_' * (study.own.basis == 'draws')}rows", n=rows))
+    size = [say("count.leaves", n=study.leaves_below.item(root))]
+    if folded := sum(map(len, view.folds.values())):
+        size.append(say("caption.folded", n=folded))
+    facts += say.joined("parts", size), say.member(tree.about.caption)
+    lines = [" · ".join(filter(None, facts)), *map(say.note, study.tree.notes)]
+    if root:
+        phrases = Phrases(tree.schema, say, False, frozenset(), room=2 * CATEGORY_ROOM)
+        rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, root).values())])
+        lines.append(say("caption.branch", id=tree.ids[root], rule=rule))
+    lines += _on_the_data(study, view, say)
+    if study.traces:
+        where = "" if root in study.route else "_outside"
+        row = trace_text(study, study.traces[0], view, say)
+        lines.append(say(f"caption.paths{where}", n=len(study.traces), row=row))
+    return Caption(title, lines)
+
+
+def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
+    if study.apart:
+        key = "caption.weighted_data" if study.apart.basis == "weight" else "caption.data"
+        yield say(key, n=study.apart.rows.item(view.nodes[0]))
+    if study.own.basis == "clipped" or (study.own.basis == "weight" and not study.apart):
+        yield from [say(f"basis.{study.own.basis}")] * study.tree.has_shares
+    if study.apart and study.worse[view.nodes].any():
+        yield say("caption.worse")
+    if (
+        study.summary
+        and study.seen
+        and study.seen.shares is not None
+        and study.tree.rows is not None
+    ):
+        strangers = study.summary.tally.ending[:, -1].sum().item()
+        yield from [say("caption.strangers", n=strangers)] * bool(strangers)
+    if study.summary and study.summary.survey.n_unanswered:
+        yield say("caption.unanswered", n=study.summary.survey.n_unanswered)
+
+
+def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
+    """``flipper length = 196, bill length = 50 → Chinstrap``"""
+    schema, whole = study.tree.schema, study.binding.model.targets[0]
+    pairs = (f"{schema[at].name} = {say.value(v, VALUE_DIGITS)}" for at, v in trace.given.items())
+    prediction = Figures(study, say, view.nodes).prediction(
+        trace.path[-1], say.entries["join.list"]
+    )
+    key, verdict = "caption.row_in_member" if study.ensemble else "caption.row", ""
+    if trace.verdict is not None:
+        key = "caption.row_in_model"
+        verdict = prediction_text(whole, trace.verdict)
+    return say(
+        key, values=say.joined("parts", pairs), prediction=prediction, whole=verdict
+    ).lstrip()
+
+
+def kind_of(tree: Tree) -> str:
+    if tree.about.leaves != "prediction":
+        return "boosted" if tree.about.leaves == "margin" else "isolation"
+    if not tree.used_features and tree.n_nodes > 1:
+        return "decision"
+    return "classification" if tree.is_classifier else "regression"

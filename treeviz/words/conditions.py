@@ -1,0 +1,228 @@
+"""Conditions in words. Pictures, rules, explanations, plots and the working get theirs here."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from treeviz.model import Feature, Schema
+from treeviz.model.boundary import Boundary
+from treeviz.model.conditions import Condition, Interval, Members, Stated
+from treeviz.model.encoding import encode_column
+from treeviz.model.labels import UNSEEN, is_missing, label_text
+from treeviz.words.language import Language
+from treeviz.words.numbers import shortest, signed
+
+HUGE = 1e300  # a range that reaches this far has no end
+# An answer stands under a card that names the feature, and a clause names it itself.
+# The further terms of a clause follow the name.
+Form = Literal["answer", "clause", "further"]
+Term = tuple[str, dict[str, Any]]  # an entry of those three tables, and its values
+
+
+class Phrase(NamedTuple):
+    text: str
+    among_others: str  # in brackets, if its own "or" could mislead
+    is_impossible: bool = False
+    is_shortened: bool = False
+    unsaid_missing: str = ""  # the feature, if its missing values pass and the text is silent
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """Words one model's conditions: in full by default, or shortened to suit a picture."""
+
+    schema: Schema
+    say: Language
+    # Whether to say where such values go although the feature is not known to have any.
+    all_missing: bool = True
+    unseen_in: frozenset[int] | None = None  # the features to say it of; None for all
+    # "usual" writes ≤ 2 and ≥ 3 for whole numbers, "fractions" does not, "exact" has every digit.
+    numbers: Literal["usual", "fractions", "exact"] = "usual"
+    room: int | None = None  # characters for a list of categories
+    shorten: Callable[[int, str], str] | None = None  # a feature's threshold, from its full text
+
+    def answer(self, condition: Condition) -> str:
+        """``≤ 2.5``, ``Oslo, Bergen``"""
+        return self.phrase(condition, "answer").text
+
+    def clause(self, condition: Condition) -> str:
+        """``18 < age ≤ 50``, ``city in {Oslo, Bergen}``"""
+        return self.phrase(condition).text
+
+    def sentence(self, phrases: Sequence[Phrase]) -> str:
+        """All of these clauses at once."""
+        if len(phrases) < 2:
+            return phrases[0].text if phrases else self.say("clause.always")
+        if any(each.is_impossible for each in phrases):
+            return self.say("clause.never")
+        return self.say.joined("and", [each.among_others for each in phrases])
+
+    def phrase(self, condition: Condition, form: Form = "clause") -> Phrase:
+        say = self.say
+        if isinstance(condition, Stated):
+            return self._stated(condition, form)
+        feature = self.schema[condition.feature]
+        own = self._range(condition) if isinstance(condition, Interval) else self._set(condition)
+        gaps, excluded, omits_missing = self._gaps(condition, feature, bool(own))
+        if form == "clause" and omits_missing and own[0][0] == "unseen":
+            gaps, omits_missing = [*gaps, ("missing", {})], False
+        # After a "not", what is missing would seem to be denied too.
+        terms = gaps + own if own and own[0][0] in ("is_not", "none_of") else own + gaps
+        texts = []
+        for term in terms or [("never", {})]:
+            text = say(f"{form}.{term[0]}", feature=feature.name, **term[1])
+            is_main = excluded and term is own[-1]
+            texts.append(say("clause.except", condition=text, value=excluded) if is_main else text)
+            form = "further" if form == "clause" else form
+        text = say.joined("or", texts)
+        among = say("clause.bracketed", condition=text) if len(texts) > 1 else text
+        is_cut = bool(own and own[0][1].get("cut"))
+        return Phrase(text, among, not terms, is_cut, feature.name * omits_missing)
+
+    def reason(self, condition: Interval | Members, given: Any, encoded: float) -> str:
+        """A row's value and the condition that it met, true as printed."""
+        say, feature = self.say, self.schema[condition.feature]
+        values: dict[str, Any] = {"feature": feature.name, "value": say.value(given)}
+        if is_missing(given) or math.isnan(encoded):
+            return say("clause.missing" if is_missing(given) else "reason.as_missing", **values)
+        if isinstance(condition, Members):
+            if encoded == UNSEEN or (len(condition.codes) == 1 and not condition.unseen):
+                return say("reason.unseen" if encoded == UNSEEN else "reason.is", **values)
+            met = say.joined(
+                "or", (say(f"further.{kind}", **own) for kind, own in self._set(condition))
+            )
+            return say("reason.met", condition=met, **values)
+        # Short numbers where they tell the truth, and otherwise every digit.
+        shown = shortest(encoded) if condition.holds(np.array(shortest(encoded))) else encoded
+        ends = [end for end in (condition.low, condition.high) if end and math.isfinite(end.cut)]
+        is_true = all(_sides_truly(end, shown) for end in ends)
+        own = replace(self, numbers=("fractions", "usual")[shown % 1 == 0] if is_true else "exact")
+        halves = [
+            condition._replace(low=None) if end is condition.high else condition._replace(high=None)
+            for end in ends
+        ]
+        terms = [own._range(half)[0] for half in halves or [condition]]
+        values["value"] = say.value(feature.value_of(shown)) if feature.clock else _number(shown)
+        met = say.joined("and", (say(f"further.{kind}", **own) for kind, own in terms))
+        return say("reason.met", condition=met, **values)
+
+    def _stated(self, condition: Stated, form: Form) -> Phrase:
+        key = "clause.stated" if condition.answer else "clause.unknown"
+        clause = self.say(key, question=self.say.question(condition), answer=condition.answer)
+        text = clause if form == "clause" else condition.answer
+        return Phrase(text, text)
+
+    def _gaps(
+        self, condition: Interval | Members, feature: Feature, has_values: bool
+    ) -> tuple[list[Term], str, bool]:
+        """Terms for what is missing or counts as such, and any number that only seems to pass."""
+        takes_gaps = condition.missing
+        if feature.fill is not None:
+            takes_gaps = condition.holds(encode_column(feature, np.array([np.nan]))).item()
+        is_said = self.all_missing or feature.has_missing or feature.also_missing or not has_values
+        gaps: list[Term] = [("missing", {})] if takes_gaps and is_said else []
+        excluded = ""
+        if feature.also_missing and (marker := self._marker(*feature.also_missing, has_values)):
+            sign, number = marker
+            is_covered = has_values and _covers(condition, feature, feature.also_missing[1])
+            if is_covered and not condition.missing:
+                excluded = number if sign == "=" else f"{sign} {number}"
+            elif condition.missing and not is_covered:
+                # After a comparison, a bare number would seem to share its sign.
+                is_bare = sign == "=" and not (has_values and isinstance(condition, Interval))
+                gaps.insert(
+                    0, ("marker" if is_bare else "compare", {"sign": sign, "value": number})
+                )
+        return gaps, excluded, bool(takes_gaps and not is_said)
+
+    def _marker(self, low: float, high: float, is_optional: bool) -> tuple[str, str] | None:
+        """The numbers that count as missing. Brief phrases leave out one too long for a row to
+        hold, such as the mean that a scaler turns into a sparse matrix's zero."""
+        if max(-low, high) > HUGE and low < high:
+            return ("≤", _number(high)) if -low > HUGE else ("≥", _number(low))
+        middle = low / 2 + high / 2
+        if low <= (short := float(f"{middle:.7g}")) <= high:
+            return "=", _number(short)
+        is_wanted = self.all_missing or not is_optional or middle.is_integer()
+        return ("=", _number(middle)) if is_wanted else None
+
+    def _range(self, interval: Interval) -> list[Term]:
+        if interval.is_empty:
+            return []
+        low = self._bound(interval.feature, interval.low, False)
+        high = self._bound(interval.feature, interval.high, True)
+        if low and high:
+            if low == high and low[1]:
+                return [("compare", {"sign": "=", "value": low[0]})]
+            ends = {"low": f"{low[0]} {'<≤'[low[1]]}", "high": f"{'<≤'[high[1]]} {high[0]}"}
+            return [("between", ends)]
+        if bound := low or high:
+            return [("compare", {"sign": (">≥" if low else "<≤")[bound[1]], "value": bound[0]})]
+        return [("present", {})]
+
+    def _bound(self, index: int, end: Boundary | None, is_high: bool) -> tuple[str, bool] | None:
+        """An end of an interval: its value, and whether that value is inside."""
+        if end is None or not math.isfinite(end.cut):
+            return None
+        feature = self.schema[index]
+        value, is_below = feature.stated(end)
+        if not isinstance(value, str):
+            return self.say.value(value), is_below == is_high
+        if self.numbers == "exact":
+            nearest = min(end.cut, math.nextafter(end.cut, math.inf), key=lambda n: len(repr(n)))
+            return _number(nearest), (nearest == end.cut) == is_high
+        if self.numbers == "usual" and feature.whole and abs(end.cut) < 2**53:
+            return signed(str(math.floor(end.cut) + (not is_high))), True
+        short = self.shorten(index, value) if self.shorten else value
+        # A number that is cut short stands for the cut itself, which lies below.
+        return signed(short), (is_below or short != value) == is_high
+
+    def _set(self, members: Members) -> list[Term]:
+        """The categories that pass, or those that do not if they are fewer."""
+        feature, codes = self.schema[members.feature], members.codes
+        n_known = len(feature.categories or ())
+        is_said = self.unseen_in is None or members.feature in self.unseen_in
+        if members.unseen and (n_known - len(codes) < len(codes) + is_said or n_known == 1):
+            others = frozenset(range(n_known)) - codes
+            return [self._names(feature, others, "is_not", "none_of") if others else ("any", {})]
+        terms = [self._names(feature, codes, "is", "among")] if codes else []
+        return terms + [("unseen", {})] * (members.unseen and (is_said or not codes))
+
+    def _names(self, feature: Feature, codes: frozenset[int], one: str, several: str) -> Term:
+        categories, kept = feature.categories or (), len(codes)
+        names = [self._quoted(label_text(categories[at]), len(codes)) for at in sorted(codes)]
+        if self.room:
+            fitting = sum(used <= self.room for used in accumulate(len(n) + 2 for n in names))
+            kept = max(fitting, 1) if max(fitting, 1) < kept - 1 else kept
+        values = {"names": self.say.some(names, kept), "cut": kept < len(names)}
+        return one if len(names) == 1 else several, values
+
+    def _quoted(self, name: str, among: int) -> str:
+        """Quotes keep a name from reading as two names, as nothing, or as one of our own words."""
+        entries = self.say.entries
+        is_ours = re.search(entries["language.own_words"], name)
+        is_several = among > 1 and entries["join.list"].strip() in name
+        return f"“{name}”" if is_ours or is_several or not name or name != name.strip() else name
+
+
+def _number(number: float) -> str:
+    return signed(label_text(number + 0.0))
+
+
+def _sides_truly(end: Boundary, number: float) -> bool:
+    """Whether a number is on the same side of the short threshold as of the real cut."""
+    text, is_below = end.stated()
+    return (number <= float(text) if is_below else number < float(text)) == (number <= end.cut)
+
+
+def _covers(condition: Interval | Members, feature: Feature, number: float) -> bool:
+    """Whether a number would qualify if it did not count as missing."""
+    if isinstance(condition, Interval):
+        return condition.limits[0] < number <= condition.limits[1]
+    code = feature.codes[number]
+    return condition.unseen if code == UNSEEN else code in condition.codes

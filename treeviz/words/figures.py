@@ -1,0 +1,255 @@
+"""A node's facts in words: as lines on a card, and as the columns of a table."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from treeviz.analysis.facts import Facts
+from treeviz.analysis.study import Study
+from treeviz.model import REFUSE, STOP, Target
+from treeviz.model.arrays import Array
+from treeviz.words.language import Language
+from treeviz.words.numbers import DIGITS, count_text, digits_of_each, number_text, share_text
+
+MOST_LISTED = 6  # outputs of one leaf, or classes of one count
+VALUE_DIGITS = 9  # of a followed row
+
+
+class Line(NamedTuple):
+    text: str
+    role: Literal["detail", "warning", "followed"] = "detail"
+
+
+class FigureColumn(NamedTuple):
+    label: str
+    numbers: Array  # for each node; NaN where it is not known
+    write: Callable[[float], str]
+
+    def texts(self, nodes: Sequence[int]) -> list[str]:
+        distinct, which = np.unique(self.numbers[nodes], return_inverse=True)
+        texts = [self.write(each) if math.isfinite(each) else "" for each in distinct.tolist()]
+        return [texts[at] for at in which.tolist()]
+
+
+def columns(study: Study, say: Language, own: Facts, data: Facts | None) -> dict[str, FigureColumn]:
+    """Every figure that a table can give of a node. The data's are named apart."""
+    tree, is_leaf = study.tree, study.tree.shape.is_leaf
+    found = {
+        "confidence": (f"confidence.{own.basis}", own.confidence, share_text),
+        "rows": ("column.distinct_rows" if own.basis == "draws" else "", own.rows, count_text),
+        "support": (
+            "column.of_all_rows",
+            own.support if tree.rows is not None else None,
+            share_text,
+        ),
+        "weight": (f"column.{tree.about.weight}", own.weight, count_text),
+        "cover": ("", own.cover, count_text),
+        "impurity": ("", tree.impurity, number_text),
+        "gain": ("", study.gain, number_text),
+        "data_rows": ("", data and data.rows, count_text),
+        "data_mean": ("", data and data.mean, number_text),
+        "data_right": ("", data and data.confidence, share_text),
+        "leaves": ("", np.where(is_leaf, np.nan, study.leaves_below), count_text),
+        "depth": ("", tree.shape.level, count_text),
+    }
+    measure = say.measure(tree.about.impurity)
+    labels = {"impurity": measure[:1].upper() + measure[1:]}
+    return {
+        name: FigureColumn(labels.get(name) or say(key or f"column.{name}"), numbers, write)
+        for name, (key, numbers, write) in found.items()
+        if isinstance(numbers, np.ndarray) and not np.isnan(numbers).all()
+    }
+
+
+def target_name(targets: Sequence[Target], at: int, say: Language) -> str:
+    return targets[at].name or say("node.output", position=at)
+
+
+def prediction_text(target: Target, predicted: Any, digits: int = DIGITS) -> str:
+    """What ``predict`` gave, as it is shown."""
+    if target.classes is None:
+        return number_text(predicted, digits)
+    return target.class_names[target.classes.index(predicted)]
+
+
+class Figures:
+    """What cards say. The model's own figures are kept apart from the data's."""
+
+    def __init__(
+        self,
+        study: Study,
+        say: Language,
+        nodes: Sequence[int],
+        show: Collection[str] = (),
+        signs: bool = True,
+    ) -> None:
+        """Among the ``nodes``, different leaves get enough digits to look different."""
+        self._study, self._say, self._show, self._own = study, say, show, study.own
+        self._tree = tree = study.tree
+        if not tree.is_classifier:
+            leaves = [node for node in nodes if tree.shape.is_leaf[node]]
+            self._digits = digits_of_each(tree.value[leaves].ravel().tolist())
+            self._usual_digits = min(self._digits.values(), default=DIGITS)
+        self._signs = signs and tree.about.leaves == "margin"
+        self._has_more = bool(show or study.summary or study.traces)
+
+    def output(self, node: int, target: int = 0) -> str:
+        if (chosen := self._own.chosen) is not None:
+            return self._tree.targets[target].class_names[chosen.item(node, target)]
+        value = self._tree.value.item(node, target)
+        sign = "+" * (self._signs and value > 0)
+        return sign + number_text(value, self._digits.get(value, self._usual_digits))
+
+    def prediction(self, node: int, joint: str = "\n") -> str:
+        tree, say, chosen = self._tree, self._say, self._own.chosen
+        if len(tree.targets) == 1:
+            return self.output(node)
+        lines = []
+        for at in range(len(tree.targets))[:MOST_LISTED]:
+            text = self.output(node, at)
+            if chosen is not None and (share := tree.value_of(at)[node, chosen[node, at]]) >= 0:
+                text = say("node.with_share", prediction=text, share=share_text(share))
+            lines.append(say("list.named", name=target_name(tree.targets, at, say), value=text))
+        rest = len(tree.targets) - len(lines)
+        return joint.join(lines + [say("list.more", n=rest)] * (rest > 0))
+
+    def of_split(self, node: int) -> list[Line]:
+        lines = [*map(Line, self._size([node]))]
+        if self._has_more:
+            lines += self._in_the_data(lines, [node])
+            lines += map(Line, [*self._stops(node), *self._asked_for(node)])
+            if len(traces := self._study.traces) == 1 and node in self._study.route:
+                given = traces[0].given.get(self._tree.splits.feature.item(node))
+                value = self._say.value(given, VALUE_DIGITS)
+                lines.append(Line(self._say("node.this_row", value=value), "followed"))
+        return lines
+
+    def of_fold(self, hidden: list[int]) -> list[Line]:
+        tree, lines = self._tree, [*map(Line, self._size(hidden))]
+        lines += self._in_the_data(lines, hidden)
+        if not lines and len(tree.targets) == 1 and self._own.chosen is not None:
+            below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in hidden])
+            classes = np.unique(self._own.chosen[below[tree.shape.is_leaf[below]]]).tolist()
+            names = self._say.joined("list", (tree.targets[0].class_names[at] for at in classes))
+            lines = [
+                Line(names if len(classes) <= 3 else self._say("count.classes", n=len(classes)))
+            ]
+        return [*lines, *map(Line, self._asked_for(hidden[0]) if len(hidden) == 1 else ())]
+
+    def of_leaf(self, node: int) -> list[Line]:
+        lines = [*map(Line, self._leaf(node))]
+        if self._has_more:
+            lines += self._in_the_data(lines, [node], self._verdict(node))
+            lines += map(Line, self._asked_for(node))
+        return lines
+
+    def _leaf(self, node: int) -> list[str]:
+        own, say, about = self._own, self._say, self._tree.about
+        size, rows = self._size([node]), own.rows.item(node)
+        if (share := own.confidence.item(node)) >= 0 and len(self._tree.targets) == 1:
+            count = own.weight.item(node) if own.basis == "draws" else rows
+            if own.basis in ("weight", "clipped") or not count >= 0:
+                return [say(f"share.{own.basis}", share=share_text(share)), *size]
+            return [say(f"share_of.{own.basis}", share=share_text(share), n=count), *size[1:]]
+        if about.leaves != "prediction":
+            return [say(f"node.{about.leaves.replace(' ', '_')}"), *size]
+        if about.impurity == "absolute error" and size:
+            return [say("node.median", size=size[0]), *size[1:]]
+        if (spread := own.spread.item(node)) > 0:
+            return [
+                " · ".join([say("node.spread", value=number_text(spread, 2)), *size[:1]]),
+                *size[1:],
+            ]
+        return size
+
+    def _size(self, nodes: list[int]) -> list[str]:
+        own, say = self._own, self._say
+        rows = _total(own.rows, nodes)
+        if own.basis == "draws" and (draws := _total(own.weight, nodes)) >= 0:
+            distinct = [say("count.distinct_rows", n=rows)] if rows >= 0 else []
+            return [say("count.draws", n=draws), *distinct]
+        if rows >= 0:
+            return [say("count.rows", n=rows)]
+        amounts = {"weight": _total(own.weight, nodes), "cover": _total(own.cover, nodes)}
+        return [say(f"count.{name}", n=n) for name, n in amounts.items() if n >= 0][:1]
+
+    def _in_the_data(self, own: list[Line], nodes: list[int], found: str = "") -> list[Line]:
+        if (data := self._study.apart) is None:
+            return []
+        found = found or self._say("count.rows", n=_total(data.rows, nodes))
+        if Line(found) in own:
+            return []
+        found = (
+            self._say("node.data", figure=found) if own or self._tree.rows is not None else found
+        )
+        is_worse = len(nodes) == 1 and self._study.worse[nodes[0]]
+        return [Line(f"{found}\u00a0▼", "warning") if is_worse else Line(found)]
+
+    def _verdict(self, node: int) -> str:
+        """How the data's rows fare at a leaf."""
+        if (data := self._study.apart) is None or not (rows := data.rows.item(node)):
+            return ""
+        if math.isfinite(mean := data.mean.item(node)):
+            return self._say(f"mean_of.{data.basis}", value=number_text(mean), n=rows)
+        right = data.confidence.item(node)
+        return (
+            self._say(f"share_of.{data.basis}", share=share_text(right), n=rows)
+            if right >= 0
+            else ""
+        )
+
+    def _stops(self, node: int) -> list[str]:
+        """What becomes of the given rows that take no branch of a split."""
+        split, summary = self._tree.splits[node], self._study.summary
+        halted = int(summary.tally.ending[node].sum()) if summary else 0
+        if not halted and all(trace.path[-1] != node for trace in self._study.traces):
+            return []
+        if halted and REFUSE in (getattr(split, "missing", REFUSE), getattr(split, "unseen", STOP)):
+            return [self._say("node.no_branch", n=halted)]
+        return [self._say("node.otherwise", prediction=self.prediction(node))]
+
+    def _asked_for(self, node: int) -> Iterator[str]:
+        """What the ``show`` option adds. What the model lacks is left out."""
+        study, tree, own, say, show = self._study, self._tree, self._own, self._say, self._show
+        if "prediction" in show and not tree.shape.is_leaf[node] and own.predicts[node]:
+            yield say("node.predicts", prediction=self.prediction(node))
+        counted = own if tree.rows is not None else study.seen
+        if "percent" in show and counted and counted.support[node] >= 0:
+            yield say("node.of_all_rows", share=share_text(counted.support.item(node)))
+        is_empty = own.rows[node] == 0
+        if "counts" in show and own.shares is not None and not is_empty:
+            yield from self._counts(node, own.shares[node])
+        # In the absence of rows, weight or cover is on every card already, as draws always are.
+        for name, amounts in ("weight", own.weight), ("cover", own.cover):
+            if (
+                name in show
+                and tree.rows is not None
+                and own.basis != "draws"
+                and amounts[node] >= 0
+            ):
+                yield say(f"count.{name}", n=amounts.item(node))
+        impurity = math.nan if tree.impurity is None or is_empty else tree.impurity.item(node)
+        if "impurity" in show and math.isfinite(impurity):
+            measure = say.measure(tree.about.impurity)
+            yield say("node.impurity", measure=measure, value=number_text(impurity, 3))
+        if "gain" in show and math.isfinite(gain := study.gain.item(node)):
+            name = "information_gain" if tree.about.impurity == "entropy" else "gain"
+            yield say(f"node.{name}", value=number_text(gain, 3))
+        if "id" in show:
+            yield say("node.id", id=tree.ids[node])
+
+    def _counts(self, node: int, shares: Array) -> Iterator[str]:
+        say, total, basis = self._say, self._own.mass.item(node), self._own.basis
+        present = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+        for at in sorted(present[:MOST_LISTED]):
+            is_count, share = total >= 0 and basis != "clipped", shares.item(at)
+            amount = say(f"amount.{basis}", n=share * total) if is_count else share_text(share)
+            yield say("list.named", name=self._tree.targets[0].class_names[at], value=amount)
+        if len(present) > MOST_LISTED:
+            yield say("list.more", n=len(present) - MOST_LISTED)
+
+
+def _total(column: Array, nodes: list[int]) -> float:
+    return float(column.item(nodes[0]) if len(nodes) == 1 else column[nodes].sum())
