@@ -54,7 +54,7 @@ MODELS = {
     "cart": lambda: (tv.TreeRegressor(max_depth=3), MIXED, AMOUNT),
 }
 # The names of classes, functions and formats, which no language translates.
-NAMES = r"\w+(Classifier|Regressor|Forest)|ID3|CART|PCA|softmax|sigmoid|SVG|PNG|\de"
+NAMES = r"\w+(Classifier|Regressor|Forest)|ID3|CART|PCA|softmax|sigmoid|SVG|PNG|\de|#[0-9a-f]{6,8}"
 
 
 def entries(code):
@@ -161,7 +161,7 @@ def test_nor_in_a_model_that_can_only_be_drawn(marked):
     counted = catboost.CatBoostClassifier(
         9, depth=3, verbose=0, allow_writing_files=False, cat_features=["δδ"]
     )
-    counted.fit(MIXED[["δδ"]], MIXED["δδ"].str[-1] < "5")
+    counted.fit(MIXED[["δδ"]], (MIXED["δδ"].str[-1] < "5") * 1)
     mixed = make_pipeline(PCA(), DecisionTreeClassifier(**SMALL)).fit(X, LABEL)
     for model in counted, mixed:
         picture = tv.draw(model, language=marked, class_names=["ν", "ο"])

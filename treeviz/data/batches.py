@@ -44,6 +44,8 @@ class Batch(NamedTuple):
         n_rows = len(range(X.n_rows)[rows] if isinstance(rows, slice) else rows)
         matrix = None if X.matrix is None else X.matrix[rows]
         part = replace(X, n_rows=n_rows, read=lambda at: X.read(at)[rows], matrix=matrix)
+        if stored := X.stored:
+            part = replace(part, stored=lambda at: stored(at)[rows])
         y, weights = (None if own is None else own[rows] for own in (y, weights))
         return Batch(part, y, weights, getattr(rows, "start", 0))
 

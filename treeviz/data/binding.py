@@ -14,10 +14,11 @@ from treeviz.data.answers import Answers
 from treeviz.data.batches import Bindable, Dataset, InMemory, TakesRows, named_after
 from treeviz.errors import DataError, TreevizError
 from treeviz.files import PathLike
-from treeviz.model import Ensemble, Model
+from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.data import Columns, as_table, columns_of
-from treeviz.model.encoding import Rows, encode
+from treeviz.model.encoding import Rows, columns_for, encode
 from treeviz.model.labels import UNSEEN
+from treeviz.model.rowkinds import fitted_kind
 
 MOST_FOLLOWED = 100
 Bound_co = TypeVar("Bound_co", bound=TakesRows, covariant=True)
@@ -88,14 +89,13 @@ def bind(
 
         model, data = from_spark(model, X, y, weights, also)
     else:
-        absent = np.nan if model.schema.sparse_is_missing else 0.0
-        data = InMemory(columns := columns_of(X, absent=absent), y, weights)
+        data = InMemory(columns := columns_for(model.schema, X), y, weights)
         model = _suited(model, data.whole.X)
         if isinstance(model, Model):  # batches lose the container, which a live model may mind
             unread = Rows(np.empty((columns.n_rows, 0)), np.empty(0, np.intp), columns)
             model.verdict.passed(X, unread, model.schema)
     if row is None:
-        return Binding(model, data)
+        return Binding(model if data else _as_fitted(model), data)
     followed, first = _followed(model, data, row)
     if not 0 < (count := columns_of(followed).n_rows) <= MOST_FOLLOWED:
         raise DataError(
@@ -112,6 +112,12 @@ def is_in_memory(X: Any) -> bool:
 def _is_spark_frame(table: Any) -> bool:
     kinds = type(table).__mro__
     return any(k.__name__ == "DataFrame" and k.__module__.startswith("pyspark.") for k in kinds)
+
+
+def _as_fitted(model: Any) -> Any:
+    """For the kind of rows that it was fitted on. Looking for dates would convert every member."""
+    trees, features = ([model], model.used_features) if isinstance(model, Tree) else ((), ())
+    return model.for_kind(fitted_kind(model.schema, trees, features))
 
 
 def _suited(model: Bindable, X: Columns) -> Bindable:

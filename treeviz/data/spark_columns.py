@@ -21,12 +21,16 @@ class ArrowReader:
     """Reads an Arrow table: the features, any y, weights and vector's size, and the partition."""
 
     names: list[str]
+    gaps: list[Any]  # what stands for null in each: None only if an encoder met None
     has_answers: bool
     has_weights: bool
     vector: tuple[str, int] | None  # its name, and the size that it must have
 
     def __call__(self, table: Any, first: int) -> Batch:
         columns, width = [column.to_numpy() for column in table.columns], len(self.names)
+        for at, gap in enumerate(self.gaps):
+            if columns[at].dtype == object:
+                columns[at] = np.where(table.columns[at].is_null(), gap, columns[at])
         if self.vector:
             name, size = self.vector
             for row in np.flatnonzero(columns[-2] != size)[:1]:
@@ -71,9 +75,15 @@ def narrowed(
     model = named_after(model, table.names)
     found = locate(model.schema, table, sorted({*model.used_features, *also(model)}))
     places = {model.schema[f].key or model.schema[f].name: at for f, at in found.items()}
+    with_none = {at for f, at in found.items() if None in (model.schema[f].categories or ())}
+    gaps = [None if at in with_none else np.nan for at in places.values()]
     chosen: list[Any] = [*map(table.read, places.values()), *extras, functions.spark_partition_id()]
     frame = frame.select(*(each.alias(f"c{at}") for at, each in enumerate(chosen)))
-    return model, frame, ArrowReader(list(places), y is not None, weights is not None, checked)
+    return (
+        model,
+        frame,
+        ArrowReader(list(places), gaps, y is not None, weights is not None, checked),
+    )
 
 
 def _unindexed(answers: Any, name: str, fields: list[Any], model: TakesRows) -> Any:

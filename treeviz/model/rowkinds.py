@@ -151,7 +151,8 @@ def _kind(
 
 def _places(schema: Schema, columns: Columns) -> dict[int, int]:
     raw = [at for at, feature in enumerate(schema.features) if feature.column is not None]
-    return locate(schema, columns, raw, optional=raw)
+    is_part = columns.are_records or columns.width < (schema.n_columns or 0)
+    return locate(schema, replace(columns, are_records=is_part), raw, optional=raw)
 
 
 def _is_float32(columns: Columns, places: list[int | None]) -> bool:
