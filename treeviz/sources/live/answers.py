@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.model import Ensemble, Model, Tree
-from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model import Model, Tree
+from treeviz.model.arrays import Array, Floats
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label, spelling
 
@@ -20,29 +20,32 @@ def estimator_answers(estimator: Any, table: Any, model: Model) -> Answers:
     return {method: getattr(estimator, method)(table) for method in asked}
 
 
-def differing(model: Model, rows: Rows, answers: Answers, rounding: float) -> str | None:
-    """The method whose answers are not the model's. One addition may be off by ``rounding``."""
-    if isinstance(model, Tree):
-        nodes = model.route(rows)
-        found = {"predict": [model.prediction(nodes)], "predict_proba": [model.value[nodes]]}
-    else:
-        found = _within_rounding(model, rows, rounding)
-    for method, answer in answers.items():
-        theirs, choices = _columns(answer), [_columns(each) for each in found[method]]
-        if method == "predict_proba" and 2 * theirs.shape[1] == choices[0].shape[1]:
+def differing(
+    ours: dict[str, list[Any]], theirs: Answers, has_classes: bool, rounding: float
+) -> str | None:
+    """The method whose answers are not among the acceptable ones."""
+    for method, answer in theirs.items():
+        found, choices = _columns(answer), [_columns(each) for each in ours[method]]
+        if method == "predict_proba" and 2 * found.shape[1] == choices[0].shape[1]:
             choices = [each[:, 1::2] for each in choices]  # only each label's "yes" is given
-        is_label = method == "predict" and model.is_classifier
-        matches = _is_among if is_label else _is_between
-        if theirs.shape != choices[0].shape or not matches(theirs, choices, rounding).all():
+        if found.shape != choices[0].shape or not (
+            _is_among(found, choices)
+            if method == "predict" and has_classes
+            else _is_between(found, choices, rounding)
+        ):
             return method if method == "predict_proba" else "predict"
     return None
 
 
-def _within_rounding(model: Ensemble, rows: Rows, rounding: float) -> dict[str, list[Any]]:
-    """The answers for the raw scores as they are, and as far as rounding might have moved them."""
+def acceptable_answers(model: Model, rows: Rows, rounding: float) -> dict[str, list[Any]]:
+    """The model's answers, and as far as they may move if each addition is off by ``rounding``."""
+    if isinstance(model, Tree):
+        nodes = model.route(rows)
+        return {"predict": [model.prediction(nodes)], "predict_proba": [model.value[nodes]]}
     raw, rule = model.predict_raw(rows), model.combining
     size = np.abs(raw).max(axis=1, keepdims=True) + np.abs(rule.base).max() + model.is_classifier
-    swing = sum(np.nanmax(np.abs(model.contribution(at)[1])) for at in range(len(model)))
+    largest = [np.fmax.reduce(np.abs(tree.value), axis=None) for tree in model]
+    swing = np.abs(rule.weights) @ largest  # the running sum may have been larger than its end
     slack = rounding * ((len(model) + 4) * size + len(model) ** 0.5 * swing)
     # All columns move together, or one of the largest moves against the rest.
     ranks = np.argsort(np.argsort(-raw))
@@ -62,23 +65,24 @@ def _columns(answer: Any) -> Array:
     return array.reshape(len(array), -1)
 
 
-def _is_among(labels: Array, choices: list[Array], rounding: float) -> Bools:
-    if labels.dtype.kind in "OUiufb" and (same := labels.astype(object) == choices[0]).all():
-        return np.asarray(same)
+def _is_among(labels: Array, choices: list[Array]) -> bool:
+    if labels.tolist() == choices[0].tolist():
+        return True
     spelt = np.vectorize(lambda label: spelling(as_label(label)), [object])
     theirs = spelt(labels)
-    return np.asarray(np.any([theirs == spelt(each) for each in choices], axis=0))
+    return bool(np.any([theirs == spelt(each) for each in choices], axis=0).all())
 
 
-def _is_between(numbers: Array, choices: list[Floats], rounding: float) -> Bools:
+def _is_between(numbers: Array, choices: list[Floats], rounding: float) -> bool:
     if numbers.dtype == np.float32:
         rounding = max(rounding, float(np.finfo(np.float32).eps))
     try:
         numbers = numbers.astype(np.float64)
     except (TypeError, ValueError):
-        return np.array([False])
+        return False
     low, high = np.min(choices, axis=0), np.max(choices, axis=0)
     # One share is often worked out as 1 less the other, so it is only as fine as 1 is.
     are_shares = low.min() >= 0 and high.max() <= 1
     give = 8 * rounding * np.maximum(np.abs(numbers), are_shares)
-    return np.asarray(~((numbers < low - give) | (numbers > high + give)) & ~np.isnan(numbers))
+    is_outside = (numbers < low - give) | (numbers > high + give)
+    return not (is_outside | (np.isnan(numbers) & ~np.isnan(low))).any()

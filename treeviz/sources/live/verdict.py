@@ -1,5 +1,6 @@
 """Asking a live model the same questions as the trees that were read from it."""
 
+import copy
 import io
 import pickle
 import warnings
@@ -17,7 +18,7 @@ from treeviz.model.encoding import Rows, locate
 from treeviz.model.ensemble import trees_of
 from treeviz.model.notes import Note
 from treeviz.model.verdict import Verdict
-from treeviz.sources.live.answers import Answers, differing
+from treeviz.sources.live.answers import Answers, acceptable_answers, differing
 from treeviz.sources.live.probes import probe_table
 
 MOST_ROWS = 256  # of a user's table
@@ -37,8 +38,10 @@ class LiveVerdict(Verdict):
     ) -> None:
         """If the source has code of its own and ``must_answer``, failing every probe is a fault."""
         super().__init__()
-        self._parts: dict[int, Any] = {}
-        self._source = _snapshot(source, self._parts)
+        parts: dict[int, Any] = {}
+        self._source = _snapshot(source, parts)
+        self._kinds = {kind for part in (source, *parts.values()) for kind in type(part).__mro__}
+        self._libraries = set(map(_library, self._kinds))
         self._model, self._read, self._ask, self._must_answer = model, read, ask, must_answer
         self._is_probed, self._last_sample = False, 0
 
@@ -51,7 +54,7 @@ class LiveVerdict(Verdict):
         self._is_probed = True
 
     def compare(self, X: Any, rows: Rows, schema: Schema) -> None:
-        if "pyspark" in map(_library, self._kinds()):
+        if "pyspark" in self._libraries:
             return  # these rows are not in Spark's container, and each question costs a job
         sample = None
         with suppress(Exception):  # then the library would not take this table either
@@ -80,36 +83,35 @@ class LiveVerdict(Verdict):
 
     def _outcomes(self, table: Any, may_divide: bool = True) -> list[str | None]:
         """For each part of the table that both sides answer, the method that differs, if any."""
-        model = self._model
+        model, rounding = self._model, SINGLE if "xgboost" in self._libraries else DOUBLE
+        rows, everything = (
+            None,
+            np.arange(table.shape[0] if hasattr(table, "shape") else len(table)),
+        )
         try:
             rows = model.encode(table)
-            refused = {row for tree in trees_of(model) for row in tree.refused(rows).tolist()}
-            if refused:
-                table = _taken(table, np.delete(np.arange(len(rows)), list(refused)))
-                rows = model.encode(table)
+            ours = acceptable_answers(model, rows, rounding)
         except DataError:
-            return []
+            refused = [tree.refused(rows) for tree in trees_of(model)] if rows else [everything]
+            parts = [np.delete(everything, np.concatenate(refused))]
         except TreevizError:  # treeviz refuses by itself, so there is nothing to compare
             return [None]
-        try:
-            # A step may work in place, so it is given a copy.
-            answers = self._ask(self._source, _taken(table, np.arange(len(rows))), model)
-        except Exception:
-            parts = np.array_split(np.arange(len(rows)), PARTS) if may_divide else []
-            tables = (_taken(table, part) for part in parts if 0 < len(part) < len(rows))
-            return [outcome for part in tables for outcome in self._outcomes(part, False)]
-        is_single = "xgboost" in map(_library, self._kinds())
-        return [differing(model, rows, answers, SINGLE if is_single else DOUBLE)] if rows else []
-
-    def _kinds(self) -> set[type]:
-        parts = [self._source, *self._parts.values()]
-        return {kind for part in parts for kind in type(part).__mro__}
+        else:
+            try:  # a step may work in place, so it is given a copy
+                theirs = self._ask(self._source, copy.deepcopy(table), model)
+            except Exception:
+                parts = np.array_split(everything, PARTS) if may_divide else []
+                may_divide = False
+            else:
+                return [differing(ours, theirs, model.is_classifier, rounding)]
+        tables = (_taken(table, part) for part in parts if 0 < len(part) < len(everything))
+        return [outcome for part in tables for outcome in self._outcomes(part, may_divide)]
 
     def _has_own_code(self) -> bool:
         """Whether any part may predict otherwise than its library does."""
         return "predict" in getattr(self._source, "__dict__", ()) or any(
             isinstance(member, FunctionType) and not name.startswith("__") and name != "fit"
-            for kind in self._kinds()
+            for kind in self._kinds
             if _library(kind) not in LIBRARIES
             for name, member in vars(kind).items()
         )
