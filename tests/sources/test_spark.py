@@ -210,3 +210,25 @@ def test_other_objects_are_refused(frame, prepared):
 def test_the_reader_does_not_import_pyspark():
     script = "import sys, treeviz.sources.spark; print('pyspark' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_floats_are_matched_although_java_spells_them_otherwise(spark):
+    rows = pd.DataFrame({"rate": [1e-4, 0.5, 2e7, np.nan] * 5})
+    given = to_spark(spark, rows.assign(label=[0.0, 1, 2, 3] * 5))
+    indexer = feature.StringIndexer(inputCol="rate", outputCol="code")
+    fitted = fit(given, indexer, assembler("code"), regression.DecisionTreeRegressor())
+    assert_agrees(tv.load(fitted), rows, transformed(fitted, given))
+
+
+def test_spark_is_asked_for_its_own_answers(tree_pipeline):
+    class Shifted(PipelineModel):
+        def _transform(self, dataset):
+            return super()._transform(dataset.withColumn("age", dataset["age"] + 1))
+
+    class Repeating(PipelineModel):
+        def _transform(self, dataset):
+            return super()._transform(dataset)
+
+    tv.load(Repeating(tree_pipeline.stages)).require_exact()
+    with pytest.raises(tv.ModelError, match="Shifted's own predict"):
+        tv.load(Shifted(tree_pipeline.stages)).predict(X)

@@ -373,3 +373,65 @@ def test_xgboosts_conditions_on_categories_say_where_missing_values_go():
     tree = tv.load(model)[0]
     assert ["missing" in each for each in answers(tree, 0)].count(True) == 1
     assert "Fitting stopped early: 1 later tree is not used." in notes_of(tree)
+
+
+@pytest.mark.parametrize(
+    ("names", "n_stores"), [([1, 2, 3, 4, 5], 3), ([1, 2, 3], 3), (["a", "b", "c", "d"], 3)]
+)
+@pytest.mark.parametrize("order", [["stars", "store"], ["store", "stars"]])
+def test_lightgbm_names_do_not_pass_to_a_declared_column(names, n_stores, order):
+    stars, store = np.arange(200) // 7 % len(names), np.arange(200) % n_stores
+    rows = pd.DataFrame({"stars": pd.Categorical.from_codes(stars, names), "store": store})[order]
+    booster = unfitted("lightgbm", "Regressor").fit(
+        rows, stars + store, categorical_feature=["store"]
+    )
+    with pytest.raises(tv.ModelError, match="fit more than one way"):
+        tv.load(booster.booster_.dump_model()).predict(rows)
+
+
+def test_lightgbm_exports_wait_for_names_that_may_have_had_spaces(tmp_path):
+    rows = pd.DataFrame(X[:, :2], columns=["petal len", "b"])
+    tv.load(unfitted("lightgbm", "Regressor").fit(rows, Y)).save(path := tmp_path / "model.json")
+    for export in tv.to_sql, tv.to_python:
+        for names in None, ["Length", "B"]:
+            with pytest.raises(tv.ModelError, match=r"'petal_len'.*feature_names"):
+                export(path, feature_names=names)
+        assert "petal len" in export(path, feature_names=rows.columns)
+        assert "petal_len" in export(path, feature_names=["petal_len", "b"])
+
+
+@pytest.mark.sklearn_1_10  # the XGBoost of older Pythons cannot fit these
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32"])
+def test_xgboost_names_may_be_unsigned(dtype, tmp_path):
+    codes, most = np.arange(60) % 3, np.iinfo(dtype).max
+    rows = pd.DataFrame({"zip": pd.Categorical(np.array([1, most - 9, most], dtype)[codes])})
+    booster = xgboost.XGBRegressor(n_estimators=2, enable_categorical=True).fit(rows, codes)
+    booster.save_model(tmp_path / "model.ubj")
+    for source in booster, tmp_path / "model.ubj":
+        assert tv.load(source).schema[0].categories == (1, most - 9, most)
+        np.testing.assert_allclose(tv.load(source).predict(rows), booster.predict(rows), 1e-6)
+
+
+class OwnLogloss:
+    def calc_ders_range(self, raw, target, weights):
+        share = 1 / (1 + np.exp(-np.array(list(raw))))
+        return list(zip(np.array(list(target)) - share, -share * (1 - share), strict=True))
+
+
+class OwnSoftmax:
+    def calc_ders_multi(self, raw, target, weight):
+        share = np.exp(list(raw)) / np.exp(list(raw)).sum()
+        first = (np.arange(len(share)) == target) - share
+        return first.tolist(), (np.outer(share, share) - np.diag(share)).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*numba")
+@pytest.mark.parametrize(
+    ("loss", "metric", "labels"),
+    [(OwnLogloss, "Logloss", ["no", "yes"]), (OwnSoftmax, "MultiClass", ["x", "y", "z"])],
+)
+def test_catboost_classifies_under_the_users_own_loss(loss, metric, labels):
+    y = np.array(labels)[np.argsort(np.argsort(Y)) * len(labels) // len(Y)]
+    booster = unfitted("catboost", "Classifier", loss_function=loss(), eval_metric=metric).fit(X, y)
+    assert tv.load(booster).predict(X).tolist() == booster.predict(X).ravel().tolist()
+    np.testing.assert_allclose(tv.load(booster).predict_proba(X), booster.predict_proba(X))

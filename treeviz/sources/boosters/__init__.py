@@ -4,11 +4,18 @@ Every file is offered to this module first, so a reader is imported only once it
 """
 
 import re
+import struct
+from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from treeviz.errors import ModelError, TreevizError
 from treeviz.model import Ensemble, Model
 
+_FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 _TEXT = rb"(?:\xef\xbb\xbf)?\s*"
 # How a file begins: the module and the function that read it.
 _MARKS = {
@@ -23,8 +30,7 @@ _LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_text", "catboost": "catboos
 
 def read(source: Any) -> Model:
     """A library's own booster, or its scikit-learn wrapper."""
-    model: Model = import_module(f"{__name__}.{_LIVE[_library(source)]}").read_live(source)
-    return model
+    return _run(_LIVE[_library(source)], "read_live", source)
 
 
 def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
@@ -74,10 +80,28 @@ def _has(document: Any, key: str) -> bool:
     return isinstance(document, dict) and key in document
 
 
-def _run(module: str, function: str, source: Any) -> Model:
-    from treeviz.sources.boosters.common import damage_reported
+def _run(module: str, function: str, source: Any) -> Ensemble:
+    """Readers take their input at its word, and whatever that trips over is reported here."""
+
+    def reported(place: str, action: Callable[[Any], Any], given: Any) -> Any:
+        try:
+            with np.errstate(all="ignore"):
+                return action(given)
+        except TreevizError:
+            raise
+        except _FAULTS as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            cause = " ".join(cause.split())[:120]
+            raise ModelError(
+                f"treeviz cannot read this {type(source).__name__} ({cause}). "
+                "Its library may be newer than treeviz, so upgrade treeviz."
+                if function == "read_live"
+                else f"{place} is damaged or incomplete ({cause}). "
+                "Save the model again from its library."
+            ) from error
 
     reader = getattr(import_module(f"{__name__}.{module}"), function)
-    with damage_reported("The booster"):
-        model: Model = reader(source)
-    return model
+    model: Ensemble = reported("The booster", reader, source)
+    return replace(
+        model, convert=lambda at: reported(f"Tree {at} of the {model.source}", model.convert, at)
+    )

@@ -71,7 +71,8 @@ def read(
     loss = stated.get("type", "")
     link = LINKS.get(loss, "identity")
     # Under the user's own loss, only a live classifier shows that the scores are of classes.
-    if loss.startswith("PythonUserDefined") and wrapper and wrapper.is_classifier:
+    own = wrapper.classes if wrapper and loss.startswith("PythonUserDefined") else None
+    if own:
         link = "sigmoid" if width == 1 else "softmax"
     scale, bias = document.get("scale_and_bias", (1, 0))
     probability = float(info.get("binclass_probability_threshold", 0.5))
@@ -85,7 +86,7 @@ def read(
         threshold=float(np.log(probability) - np.log1p(-probability)),
         refusal=UNCERTAINTY if loss == "RMSEWithUncertainty" else None,
     )
-    classes = _classes(info, width) if link in ("sigmoid", "softmax") else None
+    classes = own or (_classes(info, width) if link in ("sigmoid", "softmax") else None)
     targets = common.targets_of(width, classes, loss in ("MultiLogloss", "MultiCrossEntropy"))
     questions = Questions(document["features_info"])
 

@@ -1,21 +1,18 @@
 """What the three libraries' readers share."""
 
-import struct
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.errors import ModelError, TreevizError
+from treeviz.errors import ModelError
 from treeviz.model import About, Combining, Ensemble, Schema, Shape, Splits, Target, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.labels import Label, as_label
 from treeviz.model.notes import Note
 
 MAX_COLUMNS = 2_000_000
-DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 Children = Callable[[Any], Sequence[Any]]
 
@@ -36,29 +33,12 @@ class Wrapper(NamedTuple):
 
     name: str
     classes: tuple[Label, ...] | None
-    is_classifier: bool
 
     @classmethod
     def of(cls, estimator: Any) -> "Wrapper":
         classes = getattr(estimator, "classes_", None)
         labels = None if classes is None else tuple(map(as_label, classes))
-        return cls(type(estimator).__name__, labels, hasattr(estimator, "predict_proba"))
-
-
-@contextmanager
-def damage_reported(place: str) -> Iterator[None]:
-    """Readers take a file at its word, and whatever that trips over is reported here."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except TreevizError:
-        raise
-    except DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise ModelError(
-            f"{place} is damaged or incomplete ({' '.join(cause.split())[:120]}). "
-            "Save the model again from its library."
-        ) from error
+        return cls(type(estimator).__name__, labels)
 
 
 def by_objective(objectives: dict[str, str]) -> dict[str, str]:
@@ -138,16 +118,15 @@ def ensemble(
     about = About(source, leaves="margin")
 
     def convert(at: int) -> Tree:
-        with damage_reported(f"Tree {at} of the {source}"):
-            shape, splits, value, ids, statistics, notes = nodes_of(at)
-            value = np.where(shape.is_leaf[:, None], value.reshape(len(shape), width), np.nan)
-            require(not np.isinf(value).any(), "a leaf is infinite")
-            if "gain" in statistics:
-                statistics["gain"] = np.where(shape.is_leaf, np.nan, statistics["gain"])
-            known: dict[str, Any] = {
-                name: own for name, own in statistics.items() if not np.isnan(own).all()
-            }
-            told = replace(about, notes=notes)
-            return Tree(schema, own_targets, shape, splits, value, ids, about=told, **known)
+        shape, splits, value, ids, statistics, notes = nodes_of(at)
+        value = np.where(shape.is_leaf[:, None], value.reshape(len(shape), width), np.nan)
+        require(not np.isinf(value).any(), "a leaf is infinite")
+        if "gain" in statistics:
+            statistics["gain"] = np.where(shape.is_leaf, np.nan, statistics["gain"])
+        known: dict[str, Any] = {
+            name: own for name, own in statistics.items() if not np.isnan(own).all()
+        }
+        told = replace(about, notes=notes)
+        return Tree(schema, own_targets, shape, splits, value, ids, about=told, **known)
 
     return Ensemble(schema, targets, rule, convert, source)

@@ -77,7 +77,7 @@ def _reaching(tree: Tree, leaf: int, dice: random.Random) -> tuple[Row, list[Row
 
 def _beside(split: NumericSplit, branch: int) -> float:
     """The nearest number on one side of a cut."""
-    if split.cut == split.threshold or split.float32:
+    if split.cut == split.threshold or split.strict or split.float32:
         return math.nextafter(split.cut, math.inf) if branch else split.cut
     # A scaler lies between, whose last digit may depend on how many rows it is given.
     near = np.float32(split.cut + (branch - 0.5) * 2e-7 * max(abs(split.cut), 1e-30))
