@@ -1,0 +1,33 @@
+"""Files that earlier releases wrote, with what those releases predicted and said of them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import treeviz as tv
+from tests.said import caption_of, notes_of
+from treeviz.model.ensemble import member
+
+FILES = Path(__file__).parent / "files"
+ANSWERS = json.loads((FILES / "version-1-answers.json").read_bytes())
+
+
+def assert_as_before(model, before):
+    tree = member(model, None)
+    said = " ".join([caption_of(tree), *notes_of(tree)]).strip()
+    assert said == before["said"]
+    assert "<svg" in tv.draw(model).to_svg()
+    if before["predicted"] is None:
+        with pytest.raises(tv.TreevizError):
+            model.predict(before["rows"])
+    else:
+        assert model.predict(before["rows"]).tolist() == before["predicted"]
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_version_1_opens_whole_and_can_be_saved_again(name, tmp_path):
+    model = tv.load(FILES / "version-1" / f"{name}.json")
+    assert_as_before(model, ANSWERS[name])
+    model.save(tmp_path / "again.json")
+    assert_as_before(tv.load(tmp_path / "again.json"), ANSWERS[name])
