@@ -31,3 +31,11 @@ def test_version_1_opens_whole_and_can_be_saved_again(name, tmp_path):
     assert_as_before(model, ANSWERS[name])
     model.save(tmp_path / "again.json")
     assert_as_before(tv.load(tmp_path / "again.json"), ANSWERS[name])
+
+
+def test_version_2_opens_for_ever():
+    model = tv.load(FILES / "ensemble-v2.json")
+    rows = [[3, "Oslo"], [3, "Lima"], [8, "Paris"], [None, "Lima"]]
+    xgboost_said = [4.4226646, 6.851819, 5.9024758, 8.1312733]
+    assert model.predict(rows).tolist() == pytest.approx(xgboost_said)
+    assert model[0].notes[-1].kind == "unencoded_missing_higher"

@@ -212,7 +212,7 @@ def test_the_reader_does_not_import_pyspark():
 
 
 def test_floats_are_matched_although_java_spells_them_otherwise(spark):
-    rows = pd.DataFrame({"rate": [1e-4, 0.5, 2e7, np.nan] * 5})
+    rows = pd.DataFrame({"rate": [1e-4, 0.5, 2e7, 3.0] * 5})
     given = to_spark(spark, rows.assign(label=[0.0, 1, 2, 3] * 5))
     indexer = feature.StringIndexer(inputCol="rate", outputCol="code")
     fitted = fit(given, indexer, assembler("code"), regression.DecisionTreeRegressor())

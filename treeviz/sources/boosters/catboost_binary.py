@@ -21,7 +21,7 @@ NAN_TREATMENTS = "AsIs", "AsFalse", "AsTrue"
 FIRST_COUNTER = 4  # the kinds of statistic before this one read the target
 
 
-class Table(NamedTuple):
+class FlatTable(NamedTuple):
     """A FlatBuffers table."""
 
     data: bytes
@@ -44,9 +44,9 @@ class Table(NamedTuple):
     def number(self, field: int, form: str = "i", default: float = 0) -> Any:
         return self._read(form, at) if (at := self._place(field)) else default
 
-    def table(self, field: int) -> "Table":
+    def table(self, field: int) -> "FlatTable":
         require(at := self._place(field), "a part is absent")
-        return Table(self.data, self._follow(at))
+        return FlatTable(self.data, self._follow(at))
 
     def array(self, field: int, dtype: str) -> Array:
         if not (at := self._place(field)):
@@ -57,10 +57,10 @@ class Table(NamedTuple):
     def text(self, field: int) -> str:
         return self.array(field, "u1").tobytes().decode(errors="replace")
 
-    def tables(self, field: int) -> list["Table"]:
+    def tables(self, field: int) -> list["FlatTable"]:
         offsets = self.array(field, "<u4").tolist()
         first = self._follow(self._place(field)) + 4
-        return [Table(self.data, first + 4 * at + offset) for at, offset in enumerate(offsets)]
+        return [FlatTable(self.data, first + 4 * at + offset) for at, offset in enumerate(offsets)]
 
 
 def read_live(source: Any) -> Ensemble:
@@ -73,7 +73,7 @@ def read_live(source: Any) -> Ensemble:
 def read_bytes(data: bytes, wrapper: Wrapper | None = None) -> Ensemble:
     size, root = struct.unpack_from("<II", data, 4)
     require(HEADER + size <= len(data), "its end is cut off")
-    core = Table(data, HEADER + root)
+    core = FlatTable(data, HEADER + root)
     model = core.table(1)
     document = {
         "model_info": {pair.text(0): pair.text(1) for pair in core.tables(2)},
@@ -87,7 +87,7 @@ def read_bytes(data: bytes, wrapper: Wrapper | None = None) -> Ensemble:
     return catboost_json.read(document, width, n_trees, _tree_reader(model, width), wrapper)
 
 
-def _features(model: Table) -> Document:
+def _features(model: FlatTable) -> Document:
     one_hot = {each.number(0, default=-1): each.array(1, "<i4") for each in model.tables(6)}
 
     def columns(field: int) -> list[Document]:
@@ -118,7 +118,7 @@ def _features(model: Table) -> Document:
     }
 
 
-def _statistic(feature: Table) -> Document:
+def _statistic(feature: FlatTable) -> Document:
     statistic = feature.table(0)
     parts = statistic.table(0).table(0)
     # A part that is a split is a feature's number and then a value.
@@ -134,7 +134,7 @@ def _statistic(feature: Table) -> Document:
     }
 
 
-def _tree_reader(model: Table, width: int) -> Callable[[int], Document]:
+def _tree_reader(model: FlatTable, width: int) -> Callable[[int], Document]:
     questions, sizes, starts = (model.array(field, "<i4") for field in (1, 2, 3))
     values, weights = model.array(8, "<f8").reshape(-1, width), model.array(9, "<f8")
     steps, first_values = model.array(10, "(2,)<u2"), model.array(11, "<u4")

@@ -25,7 +25,7 @@ from treeviz.model.arrays import Ints
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
-from treeviz.sources.boosters.common import Nodes, Wrapper, require
+from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
 
 Document = dict[str, Any]
 
@@ -90,7 +90,7 @@ def read(
     targets = common.targets_of(width, classes, loss in ("MultiLogloss", "MultiCrossEntropy"))
     questions = Questions(document["features_info"])
 
-    def nodes_of(at: int) -> Nodes:
+    def nodes_of(at: int) -> MemberNodes:
         tree = tree_at(at)
         nodes = (_oblivious if "leaf_values" in tree else _nested)(tree, questions, width)
         others = nodes.splits.others.values()
@@ -214,7 +214,7 @@ def _full_shape(depth: int) -> tuple[Shape, Ints]:
     return shape, (order - n_inner) % len(order)
 
 
-def _oblivious(tree: Document, questions: Questions, width: int) -> Nodes:
+def _oblivious(tree: Document, questions: Questions, width: int) -> MemberNodes:
     """Every node of a level asks the same. With the last split on top, leaves come in order."""
     levels = [questions[split] for split in reversed(tree["splits"] or ())]
     require(len(tree["leaf_values"]) == width * 2 ** len(levels), "its leaves are miscounted")
@@ -227,7 +227,7 @@ def _children(node: Document) -> tuple[Document, ...]:
     return (node["left"], node["right"]) if "left" in node else ()
 
 
-def _nested(root: Document, questions: Questions, width: int) -> Nodes:
+def _nested(root: Document, questions: Questions, width: int) -> MemberNodes:
     shape, nodes = common.flattened(root, _children)
     splits = Splits.of([questions[node["split"]] if "left" in node else None for node in nodes])
     # CatBoost numbers a leaf as soon as it meets the leaf's parent.
@@ -239,8 +239,8 @@ def _nested(root: Document, questions: Questions, width: int) -> Nodes:
 
 def _filled(
     shape: Shape, splits: Splits, ids: Ints, values: Any, weights: Any, width: int
-) -> Nodes:
+) -> MemberNodes:
     value, weight = np.zeros((len(shape), width)), np.zeros(len(shape))
     value[shape.is_leaf] = np.asarray(values, np.float64).reshape(-1, width)
     weight[shape.is_leaf] = weights if weights is not None and len(weights) else np.nan
-    return Nodes(shape, splits, value, ids, {"weight": shape.totals(weight)})
+    return MemberNodes(shape, splits, value, ids, {"weight": shape.totals(weight)})

@@ -17,7 +17,7 @@ MAX_COLUMNS = 2_000_000
 Children = Callable[[Any], Sequence[Any]]
 
 
-class Nodes(NamedTuple):
+class MemberNodes(NamedTuple):
     """One member's columns, in preorder."""
 
     shape: Shape
@@ -104,7 +104,7 @@ def ensemble(
     schema: Schema,
     targets: tuple[Target, ...],
     rule: Combining,
-    nodes_of: Callable[[int], Nodes],
+    nodes_of: Callable[[int], MemberNodes],
 ) -> Ensemble:
     """An ensemble that calls ``nodes_of`` when a member is first asked for."""
     if not rule.weights:

@@ -12,8 +12,8 @@ from treeviz.model import CategorySplit, Combining, Ensemble, Feature, Schema, S
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
-from treeviz.sources.boosters.common import Nodes, Wrapper, require
-from treeviz.sources.boosters.lightgbm_names import Column, names_by_column
+from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
+from treeviz.sources.boosters.lightgbm_names import SavedColumn, names_by_column
 
 ZERO = 1.0000000180025095e-35  # LightGBM reads anything this small as 0
 # A split's decision type: two flags, then what counts as missing.
@@ -31,7 +31,7 @@ LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary", "multiclass", "multiclassova")
 
 
-class Grown(NamedTuple):
+class SavedTree(NamedTuple):
     """One tree in preorder, in LightGBM's own terms."""
 
     shape: Shape
@@ -45,20 +45,20 @@ class Grown(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedBooster:
     """What the text and the dump both hold."""
 
     header: dict[str, Any]
-    columns: list[Column]
+    columns: list[SavedColumn]
     category_lists: list[list[Any]]  # pandas' categories, without their columns' names
     decisions: set[tuple[int, int]]  # every column and decision type that a split has
     codes: dict[int, set[int]]  # every code that a split lists, by column
     is_linear: bool
     n_trees: int
-    tree: Callable[[int], Grown]
+    tree: Callable[[int], SavedTree]
 
 
-def read(saved: Saved, wrapper: Wrapper | None = None) -> Ensemble:
+def read(saved: SavedBooster, wrapper: Wrapper | None = None) -> Ensemble:
     if saved.is_linear:
         raise ModelError(
             "This LightGBM model has linear trees, whose leaves are formulas and not values, so "
@@ -92,17 +92,17 @@ def read(saved: Saved, wrapper: Wrapper | None = None) -> Ensemble:
         rule = replace(rule, threshold=halves.get(rule.link, math.sqrt(0.5)))
     schema, second_readings = _schema(saved)
 
-    def nodes_of(at: int) -> Nodes:
+    def nodes_of(at: int) -> MemberNodes:
         tree = saved.tree(at)
         notes = (Note("first_round"),) * (at < width and not is_forest)
         splits = _splits(tree, schema, second_readings)
-        return Nodes(tree.shape, splits, tree.value, tree.ids, tree.statistics, notes)
+        return MemberNodes(tree.shape, splits, tree.value, tree.ids, tree.statistics, notes)
 
     source = wrapper.name if wrapper else "LightGBM model"
     return common.ensemble(source, schema, common.targets_of(width, classes, False), rule, nodes_of)
 
 
-def _schema(saved: Saved) -> tuple[Schema, dict[tuple[int, int], int]]:
+def _schema(saved: SavedBooster) -> tuple[Schema, dict[tuple[int, int], int]]:
     """The features, and the extra ones of columns that continued training read in a new way."""
     names = [column.name for column in saved.columns]
     are_named = names != [f"Column_{at}" for at in range(len(names))]
@@ -134,7 +134,7 @@ def _schema(saved: Saved) -> tuple[Schema, dict[tuple[int, int], int]]:
     return replace(schema, spaces_lost=are_named and "_" in "".join(names)), second_readings
 
 
-def _splits(tree: Grown, schema: Schema, second_readings: dict[tuple[int, int], int]) -> Splits:
+def _splits(tree: SavedTree, schema: Schema, second_readings: dict[tuple[int, int], int]) -> Splits:
     feature, decision, threshold = tree.column.copy(), tree.decision, tree.threshold
     for (column, reading), index in second_readings.items():
         feature[(tree.column == column) & (decision & READING == reading)] = index

@@ -8,8 +8,8 @@ import numpy as np
 from treeviz.model import Ensemble
 from treeviz.sources.boosters import common, lightgbm
 from treeviz.sources.boosters.common import gathered
-from treeviz.sources.boosters.lightgbm import CATEGORICAL, DEFAULT_LEFT, Grown, Saved
-from treeviz.sources.boosters.lightgbm_names import Column
+from treeviz.sources.boosters.lightgbm import CATEGORICAL, DEFAULT_LEFT, SavedBooster, SavedTree
+from treeviz.sources.boosters.lightgbm_names import SavedColumn
 
 Node = dict[str, Any]
 
@@ -29,7 +29,7 @@ def read_document(dump: Node) -> Ensemble:
         is_linear = is_linear or "leaf_coeff" in node
     infos = dump.get("feature_infos", {})
     names = enumerate(dump["feature_names"])
-    saved = Saved(
+    saved = SavedBooster(
         # Later dumps leave the objective out only if it was the user's own.
         dump if "feature_infos" in dump else {"objective": "unstated"} | dump,
         [_dumped_column(name, infos.get(name), codes.get(at)) for at, name in names],
@@ -47,12 +47,12 @@ def _children(node: Node) -> tuple[Node, ...]:
     return (node["left_child"], node["right_child"]) if "left_child" in node else ()
 
 
-def _dumped_column(name: str, info: Node | None, used: set[int] | None) -> Column:
+def _dumped_column(name: str, info: Node | None, used: set[int] | None) -> SavedColumn:
     if info is None:
-        return Column(name, codes=frozenset(used) if used else None)
+        return SavedColumn(name, codes=frozenset(used) if used else None)
     if info["values"]:
-        return Column(name, codes=frozenset(map(int, info["values"])) - {-1})
-    return Column(name, (info["min_value"], info["max_value"]))
+        return SavedColumn(name, codes=frozenset(map(int, info["values"])) - {-1})
+    return SavedColumn(name, (info["min_value"], info["max_value"]))
 
 
 def _decision(node: Node) -> int:
@@ -64,7 +64,7 @@ def _codes(node: Node) -> list[int]:
     return list(map(int, str(node["threshold"]).split("||")))
 
 
-def _dumped_tree(root: Node) -> Grown:
+def _dumped_tree(root: Node) -> SavedTree:
     shape, nodes = common.flattened(root, _children)
     column = np.full(len(nodes), -1)
     decision, threshold, codes = np.zeros_like(column), np.full(len(nodes), np.nan), {}
@@ -82,4 +82,4 @@ def _dumped_tree(root: Node) -> Grown:
     }
     statistics["gain"] = gathered(nodes, "split_gain")
     value = gathered(nodes, "leaf_value")
-    return Grown(shape, column, threshold, decision, codes, value, ids, statistics)
+    return SavedTree(shape, column, threshold, decision, codes, value, ids, statistics)

@@ -13,7 +13,7 @@ AMBIGUOUS = (
 )
 
 
-class Column(NamedTuple):
+class SavedColumn(NamedTuple):
     name: str
     limits: tuple[float, float] | None = None  # a numeric column's least and greatest value
     codes: frozenset[int] | None = None  # a categorical column's; neither if it was of no use
@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 
 def names_by_column(
-    columns: Sequence[Column], lists: Sequence[Sequence[Any]]
+    columns: Sequence[SavedColumn], lists: Sequence[Sequence[Any]]
 ) -> tuple[dict[int, tuple[Label, ...]], str | None]:
     """Each column's category names, or none and the reason.
 
@@ -52,7 +52,7 @@ def names_by_column(
 
 
 def _has_rival(
-    columns: Sequence[Column], lists: Sequence[Sequence[Any]], way: tuple[tuple[int, int], ...]
+    columns: Sequence[SavedColumn], lists: Sequence[Sequence[Any]], way: tuple[tuple[int, int], ...]
 ) -> bool:
     """Whether a list may instead belong to a category column that was not declared as one.
 

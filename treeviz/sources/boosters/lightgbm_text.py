@@ -12,8 +12,8 @@ from treeviz.model import Ensemble, Shape
 from treeviz.model.arrays import Floats
 from treeviz.sources.boosters import common, lightgbm
 from treeviz.sources.boosters.common import Wrapper, require
-from treeviz.sources.boosters.lightgbm import CATEGORICAL, Grown, Saved
-from treeviz.sources.boosters.lightgbm_names import Column
+from treeviz.sources.boosters.lightgbm import CATEGORICAL, SavedBooster, SavedTree
+from treeviz.sources.boosters.lightgbm_names import SavedColumn
 
 
 def read_live(source: Any) -> Ensemble:
@@ -28,7 +28,7 @@ def read_text(data: bytes) -> Ensemble:
     return lightgbm.read(_of_text(data.decode("utf-8-sig").replace("\r\n", "\n")))
 
 
-def _of_text(text: str) -> Saved:
+def _of_text(text: str) -> SavedBooster:
     end = max(text.rfind("\nend of trees"), 0) or text.rfind("\nfeature importances:")
     tail = text[end:]
     is_whole = end > 0 and ("\nparameters:" in tail) == ("\nend of parameters" in tail)
@@ -44,7 +44,7 @@ def _of_text(text: str) -> Saved:
         for _, column, own in _bitsets(tree):
             bits[column] |= own
     lists = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
-    return Saved(
+    return SavedBooster(
         header,
         list(_text_columns(header, tail)),
         (json.loads(lists[1]) if lists else None) or [],
@@ -64,19 +64,19 @@ def _words(tree: dict[str, str], *keys: str) -> list[list[str]]:
     return [tree.get(key, "").split() for key in keys]
 
 
-def _text_columns(header: dict[str, str], tail: str) -> Iterator[Column]:
+def _text_columns(header: dict[str, str], tail: str) -> Iterator[SavedColumn]:
     declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", tail, re.MULTILINE)
     categorical = set(declared[1].split(",") if declared else ())
     names, infos = header["feature_names"].split(" "), header["feature_infos"].split()
     require(len(names) == len(infos), f"it has {len(names)} feature names for {len(infos)} columns")
     for at, (name, info) in enumerate(zip(names, infos, strict=True)):
         if info == "none":
-            yield Column(name, codes=frozenset() if str(at) in categorical else None)
+            yield SavedColumn(name, codes=frozenset() if str(at) in categorical else None)
         elif info.startswith("["):
             low, high = map(float, info[1:-1].split(":"))
-            yield Column(name, (low, high))
+            yield SavedColumn(name, (low, high))
         else:
-            yield Column(name, codes=frozenset(map(int, info.split(":"))) - {-1})
+            yield SavedColumn(name, codes=frozenset(map(int, info.split(":"))) - {-1})
 
 
 def _bitsets(tree: dict[str, str]) -> Iterator[tuple[int, int, int]]:
@@ -95,7 +95,7 @@ def _members(bits: int) -> list[int]:
     return [found.start() for found in re.finditer("1", f"{bits:b}"[::-1])]
 
 
-def _text_tree(tree: dict[str, str]) -> Grown:
+def _text_tree(tree: dict[str, str]) -> SavedTree:
     n_leaves = len(tree["leaf_value"].split())
     require(n_leaves == int(tree["num_leaves"]), "its leaves are miscounted")
     n_splits = n_leaves - 1
@@ -116,7 +116,7 @@ def _text_tree(tree: dict[str, str]) -> Grown:
     shape, order = Shape.of_binary(*children)
     require(len(order) == n_splits + n_leaves, "a node is never reached")
     position = np.argsort(order)
-    return Grown(
+    return SavedTree(
         shape,
         joined("split_feature", absent=-1)[order].astype(np.intp),
         joined("threshold")[order],

@@ -17,7 +17,7 @@ from treeviz.model.boundary import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common, ubjson
-from treeviz.sources.boosters.common import Nodes, Wrapper, require
+from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
 
 Document = dict[str, Any]
 
@@ -222,7 +222,7 @@ def category_split(
     return CategorySplit(column, (tuple(sorted(known - right)), tuple(sorted(right))), missing)
 
 
-def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[Note, ...]) -> Nodes:
+def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[Note, ...]) -> MemberNodes:
     shape, order = Shape.of_binary(tree["left_children"], tree["right_children"])
     column = np.where(shape.is_leaf, -1, np.asarray(tree["split_indices"], np.intp)[order])
     missing = 1 - np.asarray(tree["default_left"], np.intp)[order]
@@ -249,4 +249,4 @@ def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[Note, .
     statistics = {name: single(tree[key])[order] for name, key in keys.items() if key in tree}
     if any(schema[split.feature].rounding for split in others.values()):
         notes += (Note("unnamed_categories"),)
-    return Nodes(shape, splits, value, order, statistics, notes)
+    return MemberNodes(shape, splits, value, order, statistics, notes)

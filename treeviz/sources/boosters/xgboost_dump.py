@@ -19,7 +19,7 @@ from treeviz.model import (
 )
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
-from treeviz.sources.boosters.common import Nodes, require
+from treeviz.sources.boosters.common import MemberNodes, require
 from treeviz.sources.boosters.xgboost import category_split, single
 
 Node = dict[str, Any]
@@ -92,7 +92,7 @@ def _branches(node: Node) -> list[int]:
     return sorted([int(node["yes"]), int(node["no"])]) if "split" in node else []
 
 
-def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) -> Nodes:
+def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) -> MemberNodes:
     by_id = {int(node["nodeid"]): node for node in tree}
     shape, nodes = common.flattened(tree[0], lambda node: [by_id[i] for i in _branches(node)])
     splits = Splits.of([_split(node, schema, index) for node in nodes])
@@ -101,7 +101,9 @@ def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) 
     ids = np.array([int(node["nodeid"]) for node in nodes], np.intp)
     statistics = {key: common.gathered(nodes, key) for key in ("cover", "gain")}
     has_codes = any("split_condition" in nodes[at] for at in splits.others)
-    return Nodes(shape, splits, value, ids, statistics, (Note("unnamed_categories"),) * has_codes)
+    return MemberNodes(
+        shape, splits, value, ids, statistics, (Note("unnamed_categories"),) * has_codes
+    )
 
 
 def _split(node: Node, schema: Schema, index: dict[str, int]) -> Split | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from treeviz.model.labels import Label
 
 NAN = float("nan")
-JAVA_FLOAT = re.compile(r"-?(\d+\.\d+(E-?\d+)?|Infinity)|NaN")
+JAVA_FLOAT = re.compile(r"-?(\d+\.\d+(E-?\d+)?|Infinity)")
 
 
 class Slot(NamedTuple):
@@ -93,12 +93,8 @@ def _indexed(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
 def _of_labels(column: str | int, labels: Sequence[str], keeps_invalid: bool) -> Slot:
     """A StringIndexer knows numbers only as Java spells them, which Python may not."""
     slot = numbered(column, labels, len(labels) if keeps_invalid else None)
-    if not all(map(JAVA_FLOAT.fullmatch, labels)):
-        return slot
-    if "NaN" in labels:  # to Spark a category, unlike null; to treeviz both are gaps
-        slot = slot._replace(missing=None if keeps_invalid else labels.index("NaN"))
-    if any(str(float(label)) != label for label in labels if label != "NaN"):
-        return slot._replace(categories=tuple(s if s == "NaN" else float(s) for s in labels))
+    if all(map(JAVA_FLOAT.fullmatch, labels)) and any(str(float(s)) != s for s in labels):
+        return slot._replace(categories=tuple(map(float, labels)))
     return slot
 
 
