@@ -39,3 +39,8 @@ def test_version_2_opens_for_ever():
     xgboost_said = [4.4226646, 6.851819, 5.9024758, 8.1312733]
     assert model.predict(rows).tolist() == pytest.approx(xgboost_said)
     assert model[0].notes[-1].kind == "unencoded_missing_higher"
+
+
+def test_a_version_1_tree_of_our_own_knows_all_its_gaps():
+    assert tv.load(FILES / "version-1" / "c45.json").about.lists_gaps
+    assert not tv.load(FILES / "version-1" / "pca.json").about.lists_gaps

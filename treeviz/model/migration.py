@@ -50,6 +50,8 @@ def _tree_of_version_1(tree: Any) -> Any:
         about["notes"] = list(map(_note, about["notes"]))
     if isinstance(caption := about.get("caption"), str):
         about["caption"] = [_note(caption)] * bool(caption)
+    if about.get("source") in ("ID3", "C4.5", "CART"):  # treeviz's own builder saw every gap
+        about["lists_gaps"] = True
     return tree | {"about": about}
 
 
