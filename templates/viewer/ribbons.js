@@ -1,4 +1,4 @@
-// A port of treeviz/drawing/geometry/ribbons.py, which explains it.
+// A port of treeviz/drawing/ribbons.py, which explains it.
 
 const VERBS = ["M", "L", "C", " ", " ", "L", "C", " ", " ", "L"];
 

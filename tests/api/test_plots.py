@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 import treeviz as tv
 from treeviz.analysis.plane import views
 from treeviz.data.batches import Batches
-from treeviz.drawing.color.colors import class_colors, contrast
+from treeviz.drawing.colors import class_colors, contrast
 from treeviz.outputs.mpl.figures import figure_bytes
 from treeviz.outputs.plots.panel import blank_axes
 

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.pictures import iris, noise
-from treeviz.drawing.color.colors import channels, class_colors, contrast
+from treeviz.drawing.colors import channels, class_colors, contrast
 from treeviz.drawing.scene import Box, Text
 
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import treeviz as tv
 from tests.pictures import dict_trees, iris, names, noise
-from treeviz.drawing.geometry.layout import centres, levels
-from treeviz.drawing.geometry.ribbons import Course, ribbon
+from treeviz.drawing.layout import centres, levels
+from treeviz.drawing.ribbons import Course, ribbon
 from treeviz.drawing.scene import Path, Text
-from treeviz.drawing.text.pen import Pen, Style
+from treeviz.drawing.typesetting import Pen, Style
 
 
 def check_tidy(scene):

@@ -1,8 +1,8 @@
 from hypothesis import given
 
 from tests.pictures import names
-from treeviz.drawing.text.fonts import bundled
-from treeviz.drawing.text.typesetting import printable, typesetter
+from treeviz.drawing.fonts import bundled
+from treeviz.drawing.typesetting import printable, typesetter
 
 SETTER = typesetter(None, False)
 

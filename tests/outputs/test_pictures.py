@@ -17,10 +17,10 @@ from pypdf import PdfReader
 
 import treeviz as tv
 from tests.pictures import AWKWARD, awkward_tree, iris, noise, svg_words, words
-from treeviz.drawing.color.colors import channels
+from treeviz.drawing.colors import channels
+from treeviz.drawing.fonts import bundled
 from treeviz.drawing.scene import Box
-from treeviz.drawing.text.fonts import bundled
-from treeviz.drawing.text.typesetting import typesetter
+from treeviz.drawing.typesetting import typesetter
 
 
 def image(picture, **settings):

@@ -14,9 +14,9 @@ from pypdf import PdfReader
 
 import treeviz as tv
 from tests.pictures import AWKWARD, awkward_tree, iris, noise, words
-from treeviz.drawing.color.colors import contrast
-from treeviz.drawing.text.fonts import bundled
-from treeviz.drawing.text.pen import DETAIL
+from treeviz.drawing.colors import contrast
+from treeviz.drawing.fonts import bundled
+from treeviz.drawing.typesetting import DETAIL
 from treeviz.outputs.mpl.axes import SMALLEST_TEXT
 from treeviz.outputs.mpl.text import font_of
 

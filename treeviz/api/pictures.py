@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Literal
 
 from treeviz.api.arguments import bound, loaded, look_of
-from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.palette import Colors
 from treeviz.drawing.subject import Subject
 from treeviz.model.ensemble import Member
 from treeviz.model.schema import Names

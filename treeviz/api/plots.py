@@ -15,7 +15,7 @@ from treeviz.api.arguments import Arguments, bound, loaded, target_position
 from treeviz.data import Binding, bind
 from treeviz.data.batches import InMemory
 from treeviz.data.binding import is_in_memory
-from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError, OptionError
 from treeviz.model import Model
 from treeviz.model.data import columns_of

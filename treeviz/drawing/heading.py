@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from treeviz.analysis.view import View
-from treeviz.drawing.color.colors import along
+from treeviz.drawing.colors import along
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import HEADING, SUBHEADING, Pen, extent, stacked
+from treeviz.drawing.typesetting import HEADING, SUBHEADING, Pen, extent, stacked
 from treeviz.words.numbers import digits_of_each, number_text
 
 MARGIN = 24

@@ -10,9 +10,8 @@ import numpy as np
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View, select, sizes
 from treeviz.data import Binding
-from treeviz.drawing.color.colormap import Colors
-from treeviz.drawing.color.nodes import NodeColors
-from treeviz.drawing.color.theme import THEMES, Theme
+from treeviz.drawing.colors import THEMES, Theme
+from treeviz.drawing.palette import Colors, NodeColors
 from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import Member, member

@@ -50,8 +50,7 @@ class Picture:
         """The file's content. ``engine="graphviz"`` has ``dot`` make a PNG, SVG or PDF."""
         check_choice("format", format, FORMATS)
         if engine == "graphviz" and format in ("png", "svg", "pdf"):
-            from treeviz.outputs.dot import to_dot
-            from treeviz.outputs.graphviz import run_dot
+            from treeviz.outputs.graphviz import run_dot, to_dot
 
             return run_dot(
                 to_dot(self.subject, self.subject.picture_view),
@@ -60,11 +59,11 @@ class Picture:
                 self.subject.options.font,
             )
         if format == "png":
-            from treeviz.outputs.mpl.png import to_png
+            from treeviz.outputs.mpl.paint import to_png
 
             return to_png(self.scene, dpi)
         if format == "pdf":
-            from treeviz.outputs.mpl.artist import to_pdf
+            from treeviz.outputs.mpl.figures import to_pdf
 
             return to_pdf(self.scene)
         method = {"txt": "text", "mmd": "mermaid"}.get(format, format)
@@ -81,14 +80,13 @@ class Picture:
 
         ``template`` is a Jinja2 file of your own, which may extend ``tree.html.j2``.
         """
-        from treeviz.outputs.html.members import FILE
-        from treeviz.outputs.html.pages import tree_page
+        from treeviz.outputs.html.pages import FILE, tree_page
 
         return tree_page(self.subject, self.scene, FILE, fragment, template)
 
     def to_dot(self) -> str:
         """Graphviz source. Like the text, it holds the whole tree unless told to fold."""
-        from treeviz.outputs.dot import to_dot
+        from treeviz.outputs.graphviz import to_dot
 
         return to_dot(self.subject, self.subject.view(None))
 
@@ -98,7 +96,7 @@ class Picture:
         return to_text(self.subject, self.subject.view(None))
 
     def to_mermaid(self) -> str:
-        from treeviz.outputs.mermaid import to_mermaid
+        from treeviz.outputs.text import to_mermaid
 
         return to_mermaid(self.subject, self.subject.picture_view)
 
@@ -107,8 +105,7 @@ class Picture:
 
     def _repr_html_(self) -> str:
         """The viewer draws cards, so another style shows as a still picture."""
-        from treeviz.outputs.html.members import NOTEBOOK
-        from treeviz.outputs.html.pages import for_notebook, tree_page
+        from treeviz.outputs.html.pages import NOTEBOOK, for_notebook, tree_page
 
         is_live = self.subject.options.style == "cards"
         frame = tree_page(self.subject, self.scene, NOTEBOOK, framed=True) if is_live else ""

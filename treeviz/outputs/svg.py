@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from html import escape
 
+from treeviz.drawing.fonts import Face
 from treeviz.drawing.scene import DASHES, Bars, Box, Mark, Part, Path, Scene, Text
-from treeviz.drawing.text.fonts import Face
-from treeviz.drawing.text.typesetting import printable, typesetter
+from treeviz.drawing.typesetting import printable, typesetter
 from treeviz.memory import collector_paused
 
 # For programs that ignore embedded fonts.

@@ -1,15 +1,31 @@
-"""The Jinja2 environment of every page."""
+"""Filling a page's Jinja2 template."""
 
+import os
+import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    StrictUndefined,
+    TemplateError,
+    TemplateSyntaxError,
+)
+from markupsafe import Markup
+
+from treeviz.errors import OptionError
+from treeviz.files import PathLike
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the templates inside the package, and a clone has them beside it.
 TEMPLATES = (
     _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 )
+_IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
+_NOT_NEEDED = re.compile(r"^export |^ *//.*|/\*\*(?s:.*?)\*/ ?|^ +", re.MULTILINE)
 
 
 @cache
@@ -21,3 +37,44 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+@cache
+def script(entry: str) -> Markup:
+    """A module after all that it imports. They share one scope, so no two may use one name."""
+    sources: dict[Path, str] = {}
+
+    def add(path: Path) -> None:
+        text = path.read_text("utf-8")
+        for name in _IMPORT.findall(text):
+            add(path.parent / name)
+        sources.setdefault(path, _NOT_NEEDED.sub("", _IMPORT.sub("", text)))
+
+    add(TEMPLATES / entry)
+    return Markup("\n".join(filter(str.strip, "".join(sources.values()).splitlines())))
+
+
+def render(name: str, template: PathLike | None = None, **context: Any) -> str:
+    """Fill the built-in template ``name``, or a user's file, which may extend it."""
+    return _filled(name, template, context | {"script": script}).encode(errors="replace").decode()
+
+
+def _filled(name: str, template: PathLike | None, context: dict[str, Any]) -> str:
+    if template is None:
+        return environment().get_template(name).render(context)
+    path = Path(template).expanduser() if isinstance(template, str | os.PathLike) else None
+    if path is None or not os.path.isfile(path):  # noqa: PTH113 - a long name must not raise
+        raise OptionError(
+            f"template: there is no file {str(template)[:80]!r}. Give a Jinja2 file's path."
+        )
+    # The built-in names come first, so that a user's "tree.html.j2" can extend ours.
+    loader = ChoiceLoader([FileSystemLoader(TEMPLATES), FileSystemLoader(path.parent)])
+    try:
+        own = environment().overlay(loader=loader).from_string(path.read_text("utf-8-sig"))
+        return own.render(context)
+    except (TemplateError, OSError, UnicodeError) as error:
+        line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
+        raise OptionError(
+            f"{template}{line}: {type(error).__name__}: {str(error).rstrip('.')}. "
+            "Correct the template."
+        ) from error

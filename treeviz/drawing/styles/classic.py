@@ -6,13 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.cards import PILL_ROOM, TEXT_ROOM
-from treeviz.drawing.color.colors import mix
-from treeviz.drawing.geometry.arrangement import NO_PILL, Arrangement, Card
+from treeviz.drawing.colors import mix
 from treeviz.drawing.heading import framed
+from treeviz.drawing.layout import NO_PILL, Arrangement, Card
 from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
+from treeviz.drawing.styles.cards import PILL_ROOM, TEXT_ROOM
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import MeasuredLine, Pen, Style, extent, stacked
+from treeviz.drawing.typesetting import MeasuredLine, Pen, Style, extent, stacked
 
 TEXT = Style(13.5, 17)
 PAD = 9

@@ -1,13 +1,13 @@
 """The overview: every branch is a ribbon as wide as its rows, labelled only where there is room."""
 
 from treeviz.analysis.view import View, sizes
-from treeviz.drawing.color.colors import mix
-from treeviz.drawing.geometry.layout import levels
-from treeviz.drawing.geometry.ribbons import turned
+from treeviz.drawing.colors import mix
 from treeviz.drawing.heading import framed
+from treeviz.drawing.layout import levels
+from treeviz.drawing.ribbons import turned
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.pen import ANSWER, Pen, extent, stacked
+from treeviz.drawing.typesetting import ANSWER, Pen, extent, stacked
 from treeviz.model.conditions import Interval
 
 BREADTH = 1280

@@ -6,24 +6,23 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from treeviz.analysis.view import View, select
-from treeviz.drawing.cards import draw_cards
-from treeviz.drawing.color.theme import THEMES, Theme
-from treeviz.drawing.geometry.arrangement import Card
-from treeviz.drawing.geometry.inflow import WIDEST, inflows
+from treeviz.drawing.colors import THEMES, Theme
 from treeviz.drawing.heading import MARGIN, draw_legend, framed
-from treeviz.drawing.scene import Part, Text, moved
+from treeviz.drawing.layout import Card
+from treeviz.drawing.ribbons import WIDEST, Inflow, inflows
+from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text, moved
+from treeviz.drawing.styles.cards import draw_cards
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.text.typesetting import printable
+from treeviz.drawing.typesetting import printable
 from treeviz.outputs.html.details import class_table, clauses, statistics, terms
-from treeviz.outputs.html.ink import Ink
 from treeviz.outputs.svg import Painter
 from treeviz.words.captions import trace_text
 from treeviz.words.nodes import Words
@@ -32,6 +31,7 @@ CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
+Key = TypeVar("Key")
 
 
 def themes_of(subject: Subject) -> tuple[Theme, Theme]:
@@ -201,3 +201,66 @@ def _bundles(first: View, card_of: dict[int, int]) -> list[tuple[int, list[int],
 def _steps(numbers: Any) -> list[int]:
     steps: list[int] = np.diff(numbers, prepend=0).tolist()
     return steps
+
+
+class Numbering(dict[Key, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: Key) -> int:
+        self[key] = number = len(self)
+        return number
+
+
+class Ink:
+    """Takes everything twice: as drawn in the light theme, and in the dark one."""
+
+    def __init__(self, painter: Painter) -> None:
+        self._painter = painter
+        self.colors: Numbering[tuple[str, str]] = Numbering()
+        self._marks: Numbering[str] = Numbering()
+        self._known: dict[tuple[Mark, Mark], int] = {}
+
+    def part(self, light: Part, dark: Part) -> list[float]:
+        """The part's size, and its marks' positions in the next ``take_marks``."""
+        numbers = [light.width, light.height]
+        if light.tooltip:
+            numbers.append(self._marks[self._painter.part(light._replace(marks=()))])
+        for pair in zip(light.marks, dark.marks, strict=True):
+            try:
+                number = self._known.get(pair)
+            except TypeError:  # a chart's long lists, which seldom repeat
+                numbers.append(self._marks[self.markup([pair])])
+                continue
+            if number is None:
+                number = self._known[pair] = self._marks[self.markup([pair])]
+            numbers.append(number)
+        return numbers
+
+    def take_marks(self) -> list[str]:
+        marks = list(self._marks)
+        self._marks.clear()
+        self._known.clear()
+        return marks
+
+    def flow(self, light: Inflow, dark: Inflow) -> list[float]:
+        numbers = [round(light.width, 3)]
+        for (color, width), (twin, _) in zip(light.bands, dark.bands, strict=True):
+            numbers += self.colors[color, twin], round(width, 2)
+        return numbers
+
+    def markup(self, pairs: Iterable[tuple[Mark, Mark]]) -> str:
+        return self._painter.marks([self._numbered(*pair) for pair in pairs])
+
+    def _numbered(self, light: Mark, dark: Mark) -> Mark:
+        """A colour becomes ``&3;``, which no escaped text can hold."""
+        fields: list[Any] = list(light)
+        for at in _COLOR_FIELDS[type(light)]:
+            if fields[at]:
+                fields[at] = f"&{self.colors[fields[at], str(dark[at])]};"
+        return type(light)(*fields)
+
+
+_COLOR_FIELDS = {
+    kind: [at for at, name in enumerate(kind._fields) if name in ("fill", "stroke", "color")]
+    for kind in (Box, Bars, Path, Text)
+}

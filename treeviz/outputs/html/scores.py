@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
 from treeviz.analysis.bins import Bins
 from treeviz.analysis.fit import Confusion, Residuals
-from treeviz.drawing.color.colors import mix
+from treeviz.drawing.colors import mix
 from treeviz.drawing.subject import Subject
 from treeviz.model import Target
 from treeviz.outputs.mpl.figures import default_settings, figure_bytes

@@ -1,21 +1,28 @@
 """Painting a scene on a matplotlib renderer, as one collection of mostly cached outlines."""
 
+import math
+import struct
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, IdentityTransform
 
-from treeviz.drawing.color.colors import channels
+from treeviz.drawing.colors import channels
+from treeviz.drawing.fonts import Face, warn_of_missing
 from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text
-from treeviz.drawing.text.fonts import Face, warn_of_missing
-from treeviz.drawing.text.typesetting import typesetter
+from treeviz.drawing.typesetting import typesetter
+from treeviz.errors import OutputError
 from treeviz.model.arrays import Array
 
-if TYPE_CHECKING:
-    from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+try:
+    from isal import isal_zlib as zlib
+except ImportError:  # it has no wheel for this platform
+    import zlib  # type: ignore[no-redef]
 
 # From 3.11, matplotlib shapes text and reads any face of a font collection.
 SINCE_3_11 = matplotlib.__version_info__ >= (3, 11)
@@ -23,12 +30,14 @@ _CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
 _CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
 # An outline, its place, its fill, its stroke, its line width, and whether it is dashed.
 Item = tuple[Outline, float, float, str | None, str | None, float, bool]
+MOST_PIXELS = 150_000_000
+LONGEST_SIDE = 32_767
 
 
 def paint(
     scene: Scene,
-    renderer: "RendererBase",
-    context: "GraphicsContextBase",
+    renderer: RendererBase,
+    context: GraphicsContextBase,
     transform: Affine2D,
     *,
     real_text: bool = False,
@@ -68,8 +77,8 @@ def paint(
 
 
 def _fill_and_stroke(
-    renderer: "RendererBase",
-    context: "GraphicsContextBase",
+    renderer: RendererBase,
+    context: GraphicsContextBase,
     transform: Affine2D,
     points: float,
     items: list[Item],
@@ -111,8 +120,8 @@ def _can_write(mark: Text, font: str | None) -> bool:
 
 
 def _write(
-    renderer: "RendererBase",
-    context: "GraphicsContextBase",
+    renderer: RendererBase,
+    context: GraphicsContextBase,
     transform: Affine2D,
     points: float,
     x: float,
@@ -186,3 +195,42 @@ def _glyph(face: Face, glyph: int, size: float) -> Outline | None:
     verbs, points = face.outline(glyph)
     unit = size / face.em
     return Outline(np.array(points) * (unit, -unit), _codes(verbs)) if verbs else None
+
+
+def check_size(width: int, height: int) -> None:
+    if max(width, height) > LONGEST_SIDE or width * height > MOST_PIXELS:
+        raise OutputError(
+            f"The PNG would be {width:,} × {height:,} pixels, past the limit of {LONGEST_SIDE:,} a "
+            f"side and {MOST_PIXELS:,} in all. Save it as SVG or PDF, fold the tree with "
+            "max_leaves or max_depth, or lower dpi."
+        )
+
+
+def to_png(scene: Scene, dpi: float) -> bytes:
+    """No Figure is made, as importing one costs more than painting."""
+    scale = dpi / 96
+    width, height = math.ceil(scene.width * scale), math.ceil(scene.height * scale)
+    check_size(width, height)
+    renderer: Any = RendererAgg(width, height, dpi)  # type: ignore[no-untyped-call]
+    pixels = np.asarray(renderer.buffer_rgba())
+    pixels.view("<u4")[:] = int.from_bytes(bytes.fromhex(scene.background[1:] + "ff"), "little")
+    paint(scene, renderer, renderer.new_gc(), Affine2D().scale(scale, -scale).translate(0, height))
+    return _encoded(pixels, dpi)
+
+
+def _encoded(pixels: Array, dpi: float) -> bytes:
+    """Flat colours need no row filters. Pillow always tries them, at 15 times the cost."""
+    height, width, _ = pixels.shape
+    rows = np.zeros((height, 1 + 4 * width), np.uint8)  # each starts with its filter: none
+    rows[:, 1:] = pixels.reshape(height, -1)
+    per_metre = round(dpi / 0.0254)
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # 8-bit RGBA
+        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
+        b"IDAT" + zlib.compress(rows.data, 2),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )

@@ -10,8 +10,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 
-from treeviz.drawing.text.fonts import OWN_FAMILIES, Face, warn_of_missing
-from treeviz.drawing.text.typesetting import typesetter
+from treeviz.drawing.fonts import OWN_FAMILIES, Face, warn_of_missing
+from treeviz.drawing.typesetting import typesetter
 from treeviz.files import write_atomically
 
 

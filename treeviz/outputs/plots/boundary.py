@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from treeviz.analysis.plane.points import Points, spread
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.views import SliceView
-from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.palette import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.colors import Entry, PlotColors

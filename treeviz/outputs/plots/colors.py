@@ -12,8 +12,8 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
 from treeviz.analysis.plane.predictors import Predictor
-from treeviz.drawing.color.colormap import ColorMap, Colors
-from treeviz.drawing.color.theme import THEMES
+from treeviz.drawing.colors import THEMES
+from treeviz.drawing.palette import ColorMap, Colors
 from treeviz.model import Tree
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots.panel import Panel

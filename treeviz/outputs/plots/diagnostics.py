@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, Percent
 from treeviz.analysis.overview import Importance
 from treeviz.analysis.plane.predictors import outcomes_of_nodes
 from treeviz.analysis.study import Study
-from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError
 from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints

@@ -15,9 +15,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from treeviz.analysis.plane.slices import Span
-from treeviz.drawing.color.colors import as_color, contrast
-from treeviz.drawing.color.theme import THEMES, theme_on
-from treeviz.drawing.text.typesetting import typesetter
+from treeviz.drawing.colors import THEMES, as_color, contrast, theme_on
+from treeviz.drawing.typesetting import typesetter
 from treeviz.errors import OptionError
 from treeviz.model.labels import label_text
 from treeviz.outputs.mpl.axes import checked_axes

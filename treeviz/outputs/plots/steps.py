@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from treeviz.analysis.plane.predictors import Predictor
 from treeviz.analysis.plane.slices import padded
 from treeviz.analysis.plane.views import SliceView
-from treeviz.drawing.color.colormap import ColorMap, Colors
+from treeviz.drawing.palette import ColorMap, Colors
 from treeviz.errors import OptionError
 from treeviz.model import Ensemble, Target, Tree
 from treeviz.outputs.plots import marks

@@ -10,7 +10,7 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.slices import padded
 from treeviz.analysis.plane.views import SliceView
-from treeviz.drawing.color.colormap import Colors
+from treeviz.drawing.palette import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.colors import PlotColors, value_name

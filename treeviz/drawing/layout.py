@@ -1,9 +1,14 @@
-"""Where the cards go. "Across" runs through a level, and "along" from the root to the leaves."""
+"""A tidy layout of boxes on levels, in linear time and without recursion.
+
+Each subtree keeps its outline: how far it reaches on either side at each level. Siblings are
+pushed together until their outlines nearly touch, and a parent is centred over its children
+(Reingold and Tilford). Merging two outlines costs the length of the shorter one only.
+"Across" runs through a level, and "along" from the root to the leaves.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treeviz.drawing.geometry.layout import centres, levels
 from treeviz.drawing.scene import Part, Placed
 from treeviz.drawing.subject import Look
 
@@ -11,6 +16,82 @@ SIBLING_GAP = 12
 PILL_GAP = 6  # between a pill and its card
 LEVEL_GAP = 30
 NO_PILL = Part(0, 0, ())
+
+
+def levels(parents: Sequence[int]) -> list[int]:
+    level = [0] * len(parents)
+    for node in range(1, len(parents)):
+        level[node] = level[parents[node]] + 1
+    return level
+
+
+def centres(
+    parents: Sequence[int], breadths: Sequence[float], gap: float, *, nest: bool = True
+) -> list[float]:
+    """Where each box's centre lies across its level, with the first box's edge at 0.
+
+    Unless ``nest``, a subtree never reaches under its sibling, so leaves can move to any level.
+    """
+    children: list[list[int]] = [[] for _ in parents]
+    for node in range(1, len(parents)):
+        children[parents[node]].append(node)
+    offsets = _pack(children, breadths, gap, nest)
+    if any(len(own) > 2 for own in children):
+        # Packing from one side leaves small middle subtrees against that side. The mean of the
+        # two packings keeps every gap and spreads them evenly.
+        mirrored = _pack([own[::-1] for own in children], breadths, gap, nest)
+        offsets = [(first - second) / 2 for first, second in zip(offsets, mirrored, strict=True)]
+    for node in range(1, len(parents)):
+        offsets[node] += offsets[parents[node]]
+    edge = min([centre - breadth / 2 for centre, breadth in zip(offsets, breadths, strict=True)])
+    return [centre - edge for centre in offsets]
+
+
+# An outline lists its levels from the deepest up, so that a parent is appended. Each side has
+# its own shift, to be added to all its entries: (low side, its shift, high side, its shift).
+Outline = tuple[list[float], float, list[float], float]
+
+
+def _pack(
+    children: list[list[int]], breadths: Sequence[float], gap: float, nest: bool
+) -> list[float]:
+    """Each node's offset from its parent."""
+    offsets = [0.0] * len(children)
+    outlines: dict[int, Outline] = {}
+    for node in reversed(range(len(children))):
+        half, own = breadths[node] / 2, children[node]
+        if not own:
+            outlines[node] = [-half], 0.0, [half], 0.0
+            continue
+        low, low_shift, high, high_shift = outlines.pop(own[0])
+        place = 0.0
+        for child in own[1:]:
+            next_low, next_low_shift, next_high, next_high_shift = outlines.pop(child)
+            facing = zip(reversed(high), reversed(next_low), strict=False)
+            place = max([a - b for a, b in facing]) + high_shift - next_low_shift + gap
+            offsets[child] = place
+            low, low_shift = _cover(low, low_shift, next_low, next_low_shift + place)
+            high, high_shift = _cover(next_high, next_high_shift + place, high, high_shift)
+        for child in own:
+            offsets[child] -= place / 2
+        low_shift, high_shift = low_shift - place / 2, high_shift - place / 2
+        if nest:
+            low.append(-half - low_shift)
+            high.append(half - high_shift)
+        else:
+            low, high = [min(low[0], -half - low_shift)], [max(high[0], half - high_shift)]
+        outlines[node] = low, low_shift, high, high_shift
+    return offsets
+
+
+def _cover(
+    outer: list[float], outer_shift: float, inner: list[float], inner_shift: float
+) -> tuple[list[float], float]:
+    """One side of two siblings together: the outer one, and below its end the inner one."""
+    if len(outer) >= len(inner):
+        return outer, outer_shift
+    inner[-len(outer) :] = [edge + outer_shift - inner_shift for edge in outer]
+    return inner, inner_shift
 
 
 class Card(NamedTuple):

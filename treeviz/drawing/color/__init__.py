@@ -1,1 +1,0 @@
-"""Themes, and the colour of each prediction."""

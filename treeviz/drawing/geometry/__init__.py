@@ -1,1 +1,0 @@
-"""Where cards go, and how ribbons run between them."""

@@ -1,1 +1,0 @@
-"""Fonts, shaping, measuring and wrapping."""
