@@ -20,7 +20,7 @@ _SPELLINGS = {
 
 
 class Option(NamedTuple):
-    kind: Literal["text", "choice", "flag", "whole", "number", "list", "member", "limits", "pairs"]
+    kind: str  # such as "text", "choice" or "list"; cli/flags.py knows how each is typed
     help: str
     allowed: tuple[Any, ...] = ()  # the choices, or the least and the most
 
@@ -71,6 +71,48 @@ OPTIONS = {
     "min_support": Option("number", "Rules: the least share of all rows.", (0, 1)),
     "min_confidence": Option("number", "Rules: the least share of the predicted class.", (0, 1)),
 }
+# The fields of ReadingOptions, besides the encoding, which a model's file shares.
+READING = {
+    "separator": Option("sign", "What stands between cells: a sign, tab or space."),
+    "quotes": Option("switch", "Whether quotes enclose cells, or are letters."),
+    "sheet": Option("text", "A workbook's sheet, by name or from 0."),
+    "header": Option("switch", "Whether the first row holds the columns' names."),
+    "row_names": Option("switch", "Whether the first column only names the rows."),
+    "skip_lines": Option("lines", "Lines that are not rows."),
+    "keep_lines": Option("lines", "Lines that only look like titles, notes or totals."),
+    "decimal": Option("sign", "The decimal mark: a point or a comma."),
+    "missing": Option("list", "More words for a missing value."),
+    "not_missing": Option("list", "Words that are values here, such as NA."),
+    "text": Option("list", "Columns to read as text."),
+    "numbers": Option("list", "Columns to read as numbers."),
+}
+BUILDING = {
+    "target": Option("column", "What to predict.  [default: the last column]"),
+    "task": Option("choice", "[default: from the target's values]", ("classify", "regress")),
+    "categorical": Option("list", "Columns whose numbers are categories, or 'all'."),
+    "ignore": Option("list", "Columns to leave out."),
+    "keep": Option("list", "Columns to use although they look like identifiers."),
+    "weight": Option("column", "The column of row weights."),
+    "validation": Option("file", "Prune on the rows of this table."),
+    "working": Option("flag", "Print each feature's figures at each split."),
+    "node": Option("whole", "Print the working of this node only.", (0,)),
+}
+# These go to a Recipe, which knows their ranges.
+GROWING = {
+    "algorithm": Option("choice", "[default: c4.5, or cart for numbers]", ("id3", "c4.5", "cart")),
+    "criterion": Option("choice", "CART's impurity.  [default: gini]", ("gini", "entropy")),
+    "max_depth": Option("whole", "The most splits on any path."),
+    "max_leaves": Option("whole", "The most leaves. The best splits are made first."),
+    "min_split": Option("whole", "The fewest rows in a node that is split."),
+    "min_leaf": Option("whole", "The fewest rows in a leaf."),
+    "min_gain": Option("number", "The least gain for which a node is split."),
+    "max_features": Option("share", "Features to try at a node: a count, a share, sqrt or log2."),
+    "seed": Option("whole", "The seed for --max-features."),
+    "ccp_alpha": Option("number", "The price of a leaf in cost-complexity pruning."),
+    "min_cases": Option("number", "C4.5: the cases that two branches must hold.  [default: 2]"),
+    "confidence": Option("number", "C4.5: lower values prune more.  [default: 0.25]"),
+    "unpruned": Option("flag", "C4.5: do not prune by expected errors."),
+}
 
 
 def checked(function: Function) -> Function:
@@ -88,9 +130,11 @@ def checked(function: Function) -> Function:
     return cast(Function, checking)
 
 
-def check(name: str, value: Any) -> Any:
+def check(name: str, value: Any, declared: dict[str, Option] = OPTIONS) -> Any:
     """The value in its one spelling, or an OptionError."""
-    kind, _, allowed = OPTIONS[name]
+    kind, _, allowed = declared[name]
+    if kind in ("number", "whole") and not allowed:
+        return value
     if name == "show":
         return _statistics(value)
     if kind == "choice":
@@ -111,9 +155,9 @@ def check(name: str, value: Any) -> Any:
 
 
 def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    spelt = "".join(filter(str.isalpha, str(value).lower()))
+    spelt = "".join(filter(str.isalnum, str(value).lower()))
     for choice in choices:
-        if spelt == choice or spelt in _SPELLINGS.get(choice, ()):
+        if spelt == choice.replace(".", "") or spelt in _SPELLINGS.get(choice, ()):
             return choice
     raise OptionError(f"{name} is {value!r}. Choose from {listed(choices, 12)}.")
 

@@ -15,7 +15,8 @@ from tests.analysis.drawn import KINDS, example, svg
 from treeviz.cli import common
 from treeviz.data import batches as data_module
 from treeviz.data import bind
-from treeviz.sources.tables import ModelData, delimited, parquet
+from treeviz.data.files import ModelData
+from treeviz.sources.tables import delimited, parquet
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ import pytest
 
 import treeviz as tv
 from tests.sources.test_tables import FORMS
-from treeviz.sources.tables import TableFile, identifier_columns, read_table
+from treeviz.data.files import identifier_columns
+from treeviz.sources.tables import TableFile, read_table
 
 PIECES = [
     *'\t;|,，； "\n\r\0\x1a\x1c\x85\u2028\ufeff\uffff#.-%$²٣',

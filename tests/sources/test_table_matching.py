@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from treeviz import DataError
+from treeviz.data.files import ModelData
 from treeviz.model import CategorySplit, Feature, NumericSplit, Schema, Shape, Splits, Target, Tree
-from treeviz.sources.tables import ModelData, ReadingOptions
+from treeviz.sources.tables import TableFile
 
 
 def stump(schema, split, target=None):
@@ -22,11 +23,15 @@ def on_second_column(names=None, target=None):
     return stump(Schema.of_columns(2, names and list(names)), NumericSplit(1, 5.5), target)
 
 
+def first_row(data):
+    return next(iter(data))[0][:1]
+
+
 @pytest.fixture
 def rows(tmp_path):
-    def save(text):
+    def save(text, **options):
         (tmp_path / "rows.csv").write_text(text)
-        return tmp_path / "rows.csv"
+        return TableFile(tmp_path / "rows.csv", **options)
 
     return save
 
@@ -50,7 +55,7 @@ def test_the_target_and_the_features_are_found(rows, model, text, given, target)
     data = ModelData(model, rows(text), given)
     [(X, y)] = data
     assert data.target == target
-    assert model.predict(X).tolist() == model.predict(data.row(0)).tolist() == ["yes"]
+    assert data.model.predict(X).tolist() == ["yes"]
     assert y is None if target is None else y.tolist() == ["yes"]
 
 
@@ -87,20 +92,20 @@ def test_mismatches_are_named(rows):
 def test_an_index_column_does_not_shift_the_features(rows, text):
     model = on_second_column()
     data = ModelData(model, rows(text))
-    assert data.row(0).to_numpy().tolist() == [[9]]
+    assert first_row(data).to_numpy().tolist() == [[9]]
     assert data.target == ("y" if "y" in text else None)
 
 
 @pytest.mark.parametrize("header", ["", "n,p,q\n"])
 def test_a_counter_that_may_be_a_feature_is_asked_about(rows, header):
-    path = rows(header + "".join(f"{n},1.5,9\n" for n in range(6)))
+    text = header + "".join(f"{n},1.5,9\n" for n in range(6))
     with pytest.raises(DataError, match="--row-names"):
-        ModelData(on_second_column(), path)
+        ModelData(on_second_column(), rows(text))
     for row_names, value in (True, 9), (False, 1.5):
-        data = ModelData(on_second_column(), path, None, ReadingOptions(row_names=row_names))
-        assert data.row(0).to_numpy().item() == value
+        data = ModelData(on_second_column(), rows(text, row_names=row_names))
+        assert first_row(data).to_numpy().item() == value
 
 
 def test_a_model_that_was_fitted_on_the_index_gets_it(rows):
     data = ModelData(on_second_column(["a", "Unnamed: 0"]), rows(",a\n9,1\n"))
-    assert data.row(0).to_dict("list") == {"Unnamed: 0": [9]}
+    assert first_row(data).to_dict("list") == {"Unnamed: 0": [9]}

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from tests.builder.tables import DATA
 from treeviz import DataError, OptionError
+from treeviz.data.files import identifier_columns
 from treeviz.sources.tables import (
     TableFile,
     delimited,
     find_column,
-    identifier_columns,
     parquet,
     read_table,
     reader,

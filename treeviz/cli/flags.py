@@ -1,13 +1,14 @@
 """The declared options as flags, spelt with dashes."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from treeviz.errors import OptionError
-from treeviz.options import OPTIONS, check
+from treeviz.options import OPTIONS, Option, check
 
 Command = Callable[..., None]
 LOOK = (
@@ -37,7 +38,20 @@ def _number(ctx: click.Context, param: click.Parameter, text: str | None) -> Any
     return (number, second.strip()) if comma else number
 
 
+def _lines(ctx: click.Context, param: click.Parameter, text: str | None) -> set[int]:
+    parts = comma_list(ctx, param, text) or ()
+    ranges = [re.fullmatch(r"(\d{1,9})(?:-(\d{1,6}))?", part) for part in parts]
+    if not all(ranges):
+        raise click.BadParameter(f"{text!r} is not a list of lines. Write it like 1-3,40.")
+    return {n for m in filter(None, ranges) for n in range(int(m[1]), int(m[2] or m[1]) + 1)}
+
+
+def _count_or_share(text: str) -> int | float | str:
+    return text if text in ("sqrt", "log2") else int(text) if text.isdecimal() else float(text)
+
+
 _NO_LIMIT = object()
+_SIGNS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SETTINGS: dict[str, dict[str, Any]] = {
     "flag": {"is_flag": True},
     "number": {"type": float, "metavar": "NUMBER"},
@@ -46,29 +60,37 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "list": {"callback": comma_list, "metavar": "A,B,…"},
     "limits": {"type": (float, float), "metavar": "LOW HIGH"},
     "pairs": {"callback": pairs, "metavar": "NAME=VALUE", "multiple": True},
+    "column": {"metavar": "COLUMN"},
+    "file": {"metavar": "FILE"},
+    "lines": {"callback": _lines, "metavar": "1-3,40"},
+    "share": {"type": _count_or_share, "metavar": "N"},
+    "sign": {"type": lambda text: _SIGNS.get(text, text), "metavar": "SIGN"},
 }
 
 
-def flags(names: str, into: str, without: str = "") -> Callable[[Command], Command]:
+def flags(
+    names: str | dict[str, Option], into: str, without: str = ""
+) -> Callable[[Command], Command]:
     """Add these flags. The command gets those that were given, checked, as the dict ``into``."""
-    wanted = [name for name in names.split() if name not in without.split()]
+    declared = {name: OPTIONS[name] for name in names.split()} if isinstance(names, str) else names
+    wanted = [name for name in declared if name not in without.split()]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathering(**arguments: Any) -> None:
             given = {name: own for name in wanted if (own := arguments.pop(name)) is not None}
-            given = {n: None if own is _NO_LIMIT else check(n, own) for n, own in given.items()}
+            for name, own in given.items():
+                given[name] = None if own is _NO_LIMIT else check(name, own, declared)
             command(**arguments, **{into: given})
 
         decorated: Command = gathering
         for name in reversed(wanted):
-            kind, help, allowed = OPTIONS[name]
-            settings = (
-                {"metavar": f"[{'|'.join(allowed)}]"}
-                if kind == "choice"
-                else _SETTINGS.get(kind, {})
-            )
-            flag = "--" + name.replace("_", "-")
+            kind, help, allowed = declared[name]
+            settings = _SETTINGS.get(kind, {})
+            if kind == "choice":
+                settings = {"metavar": f"[{'|'.join(allowed)}]"}
+            word = name.replace("_", "-")
+            flag = f"--{word}/--no-{word}" if kind == "switch" else f"--{word}"
             decorated = click.option(flag, default=None, help=help, **settings)(decorated)
         return decorated
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from treeviz.data.answers import Answers
-from treeviz.data.batches import Bindable, Dataset, InMemory, TakesRows, named_after
+from treeviz.data.batches import Batches, Bindable, Dataset, InMemory, TakesRows, named_after
 from treeviz.errors import DataError, TreevizError
 from treeviz.files import PathLike
 from treeviz.model import Ensemble, Model, Tree
@@ -80,10 +80,13 @@ def bind(
     elif isinstance(X, Dataset):
         data = X
     elif isinstance(X, DataFile | str | os.PathLike):
-        from treeviz.data.files import from_file
+        from treeviz.data.files import ModelData
+        from treeviz.sources.tables import TableFile
 
         file = X if isinstance(X, DataFile) else DataFile(X)
-        model, data = from_file(model, *file, y, weights, also)
+        table = ModelData(model, TableFile(file.path, file.read_as), y, weights, also)
+        table.progress = file.progress
+        model, data = table.model, Batches(table, table.target is not None, table.target)
     elif _is_spark_frame(X):
         from treeviz.data.spark_frames import from_spark
 

@@ -1,41 +1,103 @@
-"""A table's file as data, read in batches and only in the columns that are needed."""
+"""A table's file as data: which columns are a model's features, its target, and identifiers."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-from treeviz.data.batches import Batches, Bindable, named_after
+import numpy as np
+import pandas as pd
+
+from treeviz.data.batches import named_after
 from treeviz.errors import DataError
-from treeviz.files import PathLike
-from treeviz.model import Model
-from treeviz.sources.tables import ModelData
+from treeviz.model.data import Columns
+from treeviz.model.encoding import locate
+from treeviz.sources.tables import TableFile, find_column
+
+ID_NAMES = {"id", "no", "index", "row", "编号", "序号", "学号"}
+MANY_VALUES = 100
+FEWEST_ROWS = 5  # with fewer, values that all differ say nothing
 
 
-def from_file(
-    model: Bindable,
-    path: PathLike,
-    read_as: Any,
-    progress: Callable[[float], None],
-    y: Any,
-    weights: Any,
-    also: Callable[[Any], Collection[int]],
-) -> tuple[Bindable, Batches]:
-    """``progress`` is told how many passes over the file are done."""
-    if not all(isinstance(name, str | None) for name in (y, weights)):
-        raise DataError("X is a file, so y and sample_weight must name its columns: y='label'.")
-    table = ModelData(cast(Model, model), path, y, read_as, weights)
-    model = named_after(model, table.candidates if table.file.has_header else None)
-    table.for_model(cast(Model, model), also(model))
-    return model, Batches(_Watched(table, progress), table.target is not None, table.target)
+class ModelData:
+    """Iterating gives ``(X, y)`` and any weights in batches; y is None without a target.
 
+    X holds only the features that the model splits on or ``also`` gives, under the model's names.
+    """
 
-@dataclass
-class _Watched:
-    table: ModelData
-    progress: Callable[[float], None]
-    passes: int = 0
+    def __init__(
+        self,
+        model: Any,
+        file: TableFile,
+        target: str | None = None,
+        weights: str | None = None,
+        also: Callable[[Any], Collection[int]] = lambda model: (),
+    ) -> None:
+        if not all(isinstance(name, str | None) for name in (target, weights)):
+            raise DataError("X is a file, so y and sample_weight must name its columns: y='label'.")
+        self._file, self._weights = file, [find_column(file.names, weights)] if weights else []
+        # A model that was fitted with the row names among its columns asks for them by name.
+        unread = {*file.row_names} - {feature.key for feature in model.schema.features}
+        names = [name for name in file.names if name not in {*unread, *self._weights}]
+        self.target = find_column(file.names, target) if target else _target(model, file, names)
+        names = [name for name in names if name != self.target]
+        self.model = model = named_after(model, header := names if file.has_header else None)
+        schema, wanted = model.schema, sorted({*model.used_features, *also(model)})
+        try:
+            found = locate(schema, Columns(0, len(names), np.empty, header), wanted)
+        except DataError as error:
+            apart = "" if self.target is None else f", with {self.target!r} as the target"
+            raise DataError(f"{file.path}{apart}: {error}") from None
+        self._columns = {schema[f].key or schema[f].name: names[at] for f, at in found.items()}
+        self._known = {names[at]: schema[f].categories or () for f, at in found.items()}
+        self._known |= {self.target: model.targets[0].classes or ()} if self.target else {}
+        self.progress: Callable[[float], None] = lambda passes: None  # over the file, so far
+        self._passes = 0
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
-        self.table.file.progress = lambda share: self.progress(self.passes + share)
-        yield from self.table
-        self.passes += 1
+        self._file.progress = lambda share: self.progress(self._passes + share)
+        columns = [*self._columns.values(), *filter(None, [self.target]), *self._weights]
+        for frame in self._file.batches(columns, self._known):
+            features = {key: frame[name] for key, name in self._columns.items()}
+            X, y = pd.DataFrame(features, frame.index, copy=False), frame.get(self.target)
+            yield X, y, *(frame[name] for name in self._weights)
+        self._passes += 1
+
+
+def _target(model: Any, file: TableFile, names: list[str]) -> str | None:
+    """The model's own target, else the one column that it does not read, else the last."""
+    schema, everything = model.schema, range(len(model.schema))
+    if (own := model.targets[0].name) in names:
+        return str(own)
+    columns = Columns(0, len(names), np.empty, names, are_records=True)
+    if read := file.has_header and locate(schema, columns, everything, everything):
+        spare = [name for at, name in enumerate(names) if at not in read.values()]
+        return spare[-1] if len(spare) == 1 or names[-1] in spare else None
+    positions = [each.column for each in schema.features if each.column is not None]
+    extra = len(names) - (schema.n_columns or max(positions, default=-1) + 1)
+    if extra == 1 and file.options.row_names is None and not file.row_names:
+        first = next(iter(file.batches(names[:1]))).convert_dtypes()
+        if first[names[0]].dtype.kind == "i" and identifier_columns(first):
+            raise DataError(
+                f"{file.path}: column {names[0]!r} may only number the rows. Give --row-names "
+                f"if so, or --no-row-names if it is a feature and {names[-1]!r} the target."
+            )
+    return names[-1] if extra > 0 else None
+
+
+def identifier_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns that only tell rows apart: a row counter, or text that hardly ever repeats."""
+    return [name for name in frame.columns if _identifies(str(name), frame[name])]
+
+
+def _identifies(name: str, column: pd.Series) -> bool:
+    named = name.casefold().rstrip(".") in ID_NAMES or name.endswith(("_id", "_ID", "Id", " ID"))
+    if column.dtype.kind in "fb" or (len(column) < FEWEST_ROWS and not named):
+        return False
+    if column.dtype.kind not in "iu":
+        present = column.dropna()
+        distinct = present.nunique()
+        if distinct > MANY_VALUES:  # ticket numbers, say, which a family shares
+            return bool(2 * distinct > len(present))
+        return bool(2 * len(present) > len(column) and present.is_unique)
+    if named:  # a sample of a numbered table has gaps
+        return bool(column.is_unique)
+    return bool(column.iloc[0] in (0, 1) and (np.diff(column) == 1).all())
