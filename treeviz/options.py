@@ -166,7 +166,6 @@ def _statistics(show: Any) -> frozenset[str]:
     is_several = isinstance(show, Collection) and not isinstance(show, str)
     # Rows and confidence are always shown, and asking for them is no mistake.
     allowed = (*STATISTICS, "all", "rows", "confidence")
-    chosen = {
-        _choice("show", name, allowed) for name in (show if is_several else str(show).split(","))
-    }
+    names = show if is_several else str(show).split(",")
+    chosen = {_choice("show", name, allowed) for name in names}
     return frozenset(STATISTICS if "all" in chosen else chosen)

@@ -8,6 +8,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.metrics import accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
@@ -237,3 +239,25 @@ def test_dates_and_durations_are_shown_as_such(tmp_path):
         explanation = tv.explain(model, X.iloc[4])
         assert f"> {shown}" in str(explanation)
         assert model.predict(pd.DataFrame([explanation.change.values]).astype(X.dtypes)) == [0]
+
+
+def test_a_model_that_fails_its_check_is_drawn_without_the_rows():
+    class Contrary(DecisionTreeClassifier):
+        def predict(self, X):
+            return np.full(len(X), "R&D")
+
+    model = Contrary(max_depth=2).fit(ROWS, LABEL)
+    said = str(tv.draw(model, ROWS, LABEL, row=0, language="en"))
+    assert said == str(tv.draw(model, language="en"))
+    assert "only drawn" in said
+    with pytest.raises(tv.ModelError, match="Contrary"):
+        tv.rules(model)
+
+
+def test_a_saved_model_without_spare_names_still_words_its_conditions_truly(tmp_path):
+    X = pd.DataFrame({"k": [*"ABCD"] * 5})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    tv.load(model.fit(X, X.k == "A")).save(tmp_path / "model.json")
+    assert {rule.text for rule in tv.rules(tmp_path / "model.json")} == {"k = A", "k ≠ A"}
+    assert "not A" in str(tv.draw(tmp_path / "model.json"))
+    assert "does not know" not in str(tv.explain(tmp_path / "model.json", {"k": "C"}))

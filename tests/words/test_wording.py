@@ -193,7 +193,7 @@ def test_statistics_equal_the_models():
     [
         ({"colour": "red"}, "no option 'colour'"),
         ({"theme": "neon"}, "Choose from 'light'"),
-        ({"max_leaves": 0}, "whole number, from 1"),
+        ({"max_leaves": 0}, "whole number, 1 or more"),
         ({"max_depth": "2"}, "whole number"),
         ({"show": ["gini2"]}, "Choose from 'id'"),
         ({"root": 99}, "no node 99"),

@@ -47,18 +47,14 @@ class Spread(NamedTuple):
         return cls(len(values), low, high, mean, squares, grain=_grain(values))
 
     def merged(self, other: "Spread") -> "Spread":
-        size, low, high = (
-            self.size + other.size,
-            min(self.low, other.low),
-            max(self.high, other.high),
-        )
+        size = self.size + other.size
+        low, high = min(self.low, other.low), max(self.high, other.high)
         (mean, squares), (other_mean, other_squares) = self._on(low, high), other._on(low, high)
         gap, share = other_mean - mean, other.size / max(size, 1)
         squares += other_squares + gap * gap * self.size * share
         endless = self.endless_low or other.endless_low, self.endless_high or other.endless_high
-        return Spread(
-            size, low, high, mean + gap * share, squares, *endless, min(self.grain, other.grain)
-        )
+        grain = min(self.grain, other.grain)
+        return Spread(size, low, high, mean + gap * share, squares, *endless, grain)
 
     def _on(self, low: float, high: float) -> tuple[float, float]:
         """``mean`` and ``squares`` on a wider scale."""

@@ -91,9 +91,8 @@ class Facts:
             rest = amounts - np.bincount(tree.shape.parent[1:], amounts[1:], tree.n_nodes)
             return np.where(rest < 1e-9 * amounts, 0.0, rest)
 
-        return replace(
-            self, rows=left(self.rows), support=left(self.support), weight=left(self.weight)
-        )
+        rows, support, weight = map(left, (self.rows, self.support, self.weight))
+        return replace(self, rows=rows, support=support, weight=weight)
 
 
 def _chosen(tree: Tree) -> Ints | None:

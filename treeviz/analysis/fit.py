@@ -4,14 +4,14 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
 from treeviz.analysis.plane.predictors import predictions
 from treeviz.data.answers import Answers
-from treeviz.data.batches import Batch, Dataset
+from treeviz.data.batches import Additive, Batch, Dataset
 from treeviz.errors import DataError
 from treeviz.model import Model
 from treeviz.model.arrays import Floats, Ints
@@ -21,7 +21,7 @@ PREDICTION_BINS = 24
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Confusion(Additive):
     """Rows by true class and predicted class. A label that the model lacks is the class -1."""
 
     counts: Counter[tuple[int, int]]
@@ -33,9 +33,6 @@ class Confusion:
         pairs, counts = np.unique(np.maximum(true, -1) * width + predicted, return_counts=True)
         keys = (divmod(pair, width) for pair in pairs.tolist())
         return cls(Counter(dict(zip(keys, counts.tolist(), strict=True))))
-
-    def merged(self, other: Self) -> "Confusion":
-        return Confusion(self.counts + other.counts)
 
     @property
     def n_rows(self) -> int:
@@ -53,7 +50,8 @@ class Confusion:
         return totals
 
 
-class Errors(NamedTuple):
+@dataclass(frozen=True)
+class Errors(Additive):
     """A residual is the true value minus the prediction."""
 
     answers: Spread
@@ -67,14 +65,6 @@ class Errors(NamedTuple):
         residuals = true - predicted
         spreads = Spread.of(true), Spread.of(predicted), Spread.of(residuals)
         return cls(*spreads, float(np.abs(residuals).sum()))
-
-    def merged(self, other: "Errors") -> "Errors":
-        return Errors(
-            self.answers.merged(other.answers),
-            self.predictions.merged(other.predictions),
-            self.residuals.merged(other.residuals),
-            self.absolute + other.absolute,
-        )
 
     @property
     def n_rows(self) -> int:
@@ -101,7 +91,7 @@ def _mean_and_deviation(spread: Spread) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Residuals:
+class Residuals(Additive):
     errors: Errors
     across: Bins  # of the prediction
     up: Bins  # of the residual, with an edge at 0

@@ -66,22 +66,20 @@ class Study:
     def _informed(self) -> Tree:
         """The tree with what the rows have shown: which features are whole, or have gaps."""
         tree = self.tree.for_kind(self.summary.survey.kind) if self.summary else self.tree
-        splits = tree.splits
-        whole = {at for at in tree.used_features if tree.schema[at].whole}
-        with_gaps = {at for at in tree.used_features if tree.schema[at].has_missing}
+        splits, used = tree.splits, tree.used_features
+        whole = {at for at in used if tree.schema[at].whole}
+        with_gaps = {at for at in used if tree.schema[at].has_missing}
         if self.summary:
             # A few whole rows prove little. Thresholds at halves show that the training rows were.
             doubled = 2 * np.where(np.isfinite(splits.threshold), splits.threshold, 0)
             fractional = set(splits.feature[np.abs(doubled - np.rint(doubled)) > 1e-4].tolist())
-            whole |= set(tree.used_features) - fractional
+            whole |= set(used) - fractional
             whole -= self.summary.survey.with_fractions
             with_gaps |= self.summary.survey.with_missing
         values = [pair for trace in self.traces for pair in trace.encoded.items()]
         whole -= {at for at, value in values if value % 1 > 0}
         with_gaps |= {at for at, value in values if np.isnan(value)}
-        changes = {
-            f: {"whole": f in whole, "has_missing": f in with_gaps} for f in tree.used_features
-        }
+        changes = {f: {"whole": f in whole, "has_missing": f in with_gaps} for f in used}
         targets = tree.targets
         if len(targets) == 1 and targets[0].name is None and self.binding.data:
             targets = (replace(targets[0], name=self.binding.data.target_name),)

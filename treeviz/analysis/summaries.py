@@ -6,14 +6,13 @@ at a time and merges, so an array, a file and a cluster share this code.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
 from treeviz.analysis.sums import Sums
 from treeviz.data.answers import Answers
-from treeviz.data.batches import CHANGED, Batch, Dataset
+from treeviz.data.batches import CHANGED, Additive, Batch, Dataset
 from treeviz.errors import DataError
 from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
@@ -25,33 +24,20 @@ TARGET_BINS = 14
 
 
 @dataclass(frozen=True)
-class Survey:
+class Survey(Additive):
     n_rows: int
     n_unanswered: int  # rows left out because y is missing
     spreads: dict[int, Spread]  # of each charted node's feature, among that node's rows
     answers: Spread
-    with_missing: frozenset[int]  # features
-    with_fractions: frozenset[int]
-    with_unseen: frozenset[int]
-    whole_answers: bool
+    with_missing: set[int]  # features
+    with_fractions: set[int]
+    with_unseen: set[int]
+    fractional_answers: int
     kind: RowKind  # how the rows are held
-
-    def merged(self, other: Self) -> "Survey":
-        return Survey(
-            self.n_rows + other.n_rows,
-            self.n_unanswered + other.n_unanswered,
-            {node: spread.merged(other.spreads[node]) for node, spread in self.spreads.items()},
-            self.answers.merged(other.answers),
-            self.with_missing | other.with_missing,
-            self.with_fractions | other.with_fractions,
-            self.with_unseen | other.with_unseen,
-            self.whole_answers and other.whole_answers,
-            self.kind,
-        )
 
 
 @dataclass(frozen=True)
-class Tally:
+class Tally(Additive):
     """Counts by outcome. The outcomes are the classes and then any other label, or the bins of a
     numeric target, or a single one if there is no y."""
 
@@ -62,12 +48,6 @@ class Tally:
     # Feature bin × outcome for each charted node, by weight. After the bins, or the categories and
     # one row for unseen ones, the last row counts missing values.
     charts: dict[int, Array]
-
-    def merged(self, other: Self) -> "Tally":
-        charts = {node: counts + other.charts[node] for node, counts in self.charts.items()}
-        weights = None if self.weights is None else self.weights + np.asarray(other.weights)
-        sums, squares = self.sums.merged(other.sums), self.squares + other.squares
-        return Tally(self.ending + other.ending, weights, sums, squares, charts)
 
 
 @dataclass(frozen=True)
@@ -94,7 +74,9 @@ def summarise(
         most = min(FEATURE_BINS, 8 + spread.size // 4)  # a few rows in many bins have no shape
         job.bins[node] = Bins.over(spread, most, tree.splits.cut.item(node), whole)
     if target and target.classes is None:
-        job.target_bins = Bins.over(survey.answers, TARGET_BINS, whole=survey.whole_answers)
+        job.target_bins = Bins.over(
+            survey.answers, TARGET_BINS, whole=not survey.fractional_answers
+        )
     tally = data.reduce(job.tally)
     if tally.ending.sum() != survey.n_rows:
         raise DataError(CHANGED)
@@ -132,17 +114,12 @@ class _Job:
                 with_fractions.add(feature)
             if self.tree.schema[feature].categories is not None and UNSEEN in values:
                 with_unseen.add(feature)
-        return Survey(
-            len(order),
-            len(rows) - len(order),
-            spreads,
-            Spread.of(answers),
-            frozenset(with_missing),
-            frozenset(with_fractions),
-            frozenset(with_unseen),
-            not (np.floor(answers) < answers).any(),
-            rows.kind,
+        sizes, features = (
+            (len(order), len(rows) - len(order)),
+            (with_missing, with_fractions, with_unseen),
         )
+        fractional = int((np.floor(answers) < answers).sum())
+        return Survey(*sizes, spreads, Spread.of(answers), *features, fractional, rows.kind)
 
     def tally(self, batch: Batch) -> Tally:
         rows, ends, answers, order = self._route(batch)
@@ -164,13 +141,10 @@ class _Job:
         n_nodes, sums = self.tree.n_nodes, Sums({})
         squares: Array = np.zeros(0)
         if self.target_bins and self.answers:
-            times, predicted = 1 if weights is None else weights, self.tree.value[ends, 0]
-            if len(self.tree.targets) > 1:
-                predicted = self.tree.value[ends, self.answers.output]
+            times = 1 if weights is None else weights
+            errors = np.nan_to_num(answers - self.tree.value[ends, self.answers.output])
             with np.errstate(over="ignore"):
-                squares = np.bincount(
-                    ends, times * np.nan_to_num(answers - predicted) ** 2, n_nodes
-                )
+                squares = np.bincount(ends, times * errors**2, n_nodes)
             sums = Sums.of(times * answers, ends, n_nodes)
         weighed = None if weights is None else _count_pairs(ends, outcomes, n_nodes, width, weights)
         return Tally(_count_pairs(ends, outcomes, n_nodes, width), weighed, sums, squares, charts)

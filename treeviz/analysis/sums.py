@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from treeviz.data.batches import Additive
 from treeviz.model.arrays import Array, Floats, Ints
 
 DIGIT = 24  # bits; 500,000,000,000 such digits add up within an int64
 
 
 @dataclass(frozen=True)
-class Sums:
+class Sums(Additive):
     """A sum for each node, as digits at places that are powers of two, with nothing carried."""
 
     digits: dict[int, Ints]  # by the place's exponent
@@ -29,12 +30,6 @@ class Sums:
             digits[place] = np.zeros(n_nodes, np.int64)
             np.add.at(digits[place], nodes, leading.astype(np.int64))
         return cls(digits)
-
-    def merged(self, other: Self) -> "Sums":
-        digits = dict(self.digits)
-        for place, own in other.digits.items():
-            digits[place] = digits.get(place, 0) + own
-        return Sums(digits)
 
     def means(self, total: Callable[[Array], Array], counts: Ints) -> Floats:
         """The sums, added up by ``total``, over their counts, rounded once; NaN for no rows."""

@@ -13,17 +13,26 @@ from treeviz.errors import OptionError, listed
 from treeviz.model import Model
 from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
+from treeviz.words.language import language_of
 
 if TYPE_CHECKING:
     from treeviz.drawing.subject import Look
 
 Arguments = Mapping[str, Any]
 LOADING = "feature_names", "class_names", "left_when", "trust", "encoding"
+ISOLATED = "outlier", "inlier"  # treeviz's own names for an isolation forest's classes
 
 
 def loaded(given: Arguments, *, whole: bool = True) -> Model:
     """Unless ``whole``, it is only the member that ``tree`` names, if that names any."""
     model = load(given["source"], **{name: given[name] for name in LOADING})
+    if (
+        model.targets[0].shown_as == ISOLATED
+        and "language" in given
+        and given["class_names"] is None
+    ):
+        say = language_of(bind(model), given["language"])
+        model = model.renamed(class_names=[say(f"kind.{name}") for name in ISOLATED])
     return model if whole or given["tree"] is None else member(model, given["tree"])
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Literal
 
-from treeviz.api.arguments import bound, loaded, look_of
+from treeviz.api.arguments import Arguments, bound, loaded, look_of
+from treeviz.data import bind
 from treeviz.drawing.palette import Colors
 from treeviz.drawing.subject import Subject
+from treeviz.model import InexactError
 from treeviz.model.ensemble import Member
 from treeviz.model.schema import Names
 from treeviz.options import Orientation, Style, ThemeName, checked
@@ -71,7 +73,7 @@ def draw(
     The other arguments are those of ``load``.
     """
     given = locals()
-    return Picture(Subject.of(bound(loaded(given), given), look_of(given)))
+    return Picture(_subject(given))
 
 
 @checked
@@ -111,7 +113,7 @@ def plot_tree(
     given = locals()
     from treeviz.outputs.mpl.axes import plot
 
-    return plot(Subject.of(bound(loaded(given), given), look_of(given)), ax)
+    return plot(_subject(given), ax)
 
 
 @checked
@@ -146,3 +148,12 @@ def report(
     from treeviz.outputs.html.report import Report
 
     return Report(bound(loaded(given), given), look_of(given))
+
+
+def _subject(given: Arguments) -> Subject:
+    """A model that fails its check is drawn without the rows, and its heading says why."""
+    model = loaded(given)
+    try:
+        return Subject.of(bound(model, given), look_of(given))
+    except InexactError:
+        return Subject.of(bind(model), look_of({**given, "path_only": False}))

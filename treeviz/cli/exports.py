@@ -30,7 +30,8 @@ TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html"}
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @flags("tree", "chosen")
 @flags("dialect select label", "sql")
-@flags("exact language sample_weight sort prediction min_support min_confidence", "rules")
+@flags("exact language sample_weight", "making")
+@flags("sort prediction min_support min_confidence", "rules")
 @data_options
 def export(model: Model, to: str | None, output: str | None, chosen: Any, **given: Any) -> None:
     """Write a model as rules, SQL or Python.
@@ -40,11 +41,12 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
     """
     implied = BY_SUFFIX.get(Path(output or "").suffix.lower(), "rules")
     to = implied if to is None or (to == "rules" and implied in TABLES) else to
-    sql, rules, data, target = map(given.pop, ("sql", "rules", "data", "target"))
-    strays = {
-        name: "sql" for name in [*sql, *["target"] * bool(target and not data)] if to != "sql"
+    sql, making, rules, data, target = map(given.pop, ("sql", "making", "rules", "data", "target"))
+    for_sql = [*sql, *["target"] * bool(target and not data)]
+    strays = {name: "sql" for name in for_sql if to != "sql"}
+    strays |= {
+        name: "rules" for name in [*making, *rules, *["data"] * bool(data)] if to not in TABLES
     }
-    strays |= {name: "rules" for name in [*rules, *["data"] * bool(data)] if to not in TABLES}
     for name in sorted(strays):
         raise OptionError(
             f"--{name.replace('_', '-')} does not apply to --to {to}. "
@@ -55,9 +57,6 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
     elif to == "python":
         emit(exports.to_python(model, **chosen), output)
     else:
-        making = {
-            name: rules.pop(name) for name in rules.keys() & {"exact", "language", "sample_weight"}
-        }
         with reading(data, given["read_as"], 2) as X:
             table = exports.rules(model, X, target, **chosen, **making)
         table = table.sort(rules.pop("sort")) if "sort" in rules else table

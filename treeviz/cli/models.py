@@ -98,14 +98,12 @@ def _features(model: Model) -> Iterator[Entry]:
 def _notes(model: Model) -> Iterator[Entry]:
     trees = trees_of(model)
     if isinstance(model, Ensemble):
-        notes = [
-            language_named().note(note) for at in range(len(model)) for note in model.own_notes(at)
-        ]
+        own = [note for at in range(len(model)) for note in model.own_notes(at)]
     else:
-        notes = list(map(language_named().note, model.about.notes))
-    opaque = [
-        s for tree in trees for s in tree.splits.others.values() if isinstance(s, OpaqueSplit)
-    ]
+        own = list(model.notes)
+    notes = list(map(language_named().note, own))
+    others = [split for tree in trees for split in tree.splits.others.values()]
+    opaque = [split for split in others if isinstance(split, OpaqueSplit)]
     if opaque:
         notes.append(f"{_counted(len(opaque), 'split')} can be drawn but not followed.")
     refusals = [model.schema.refusal, isinstance(model, Ensemble) and model.combining.refusal]

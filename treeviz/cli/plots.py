@@ -16,18 +16,10 @@ from treeviz.options import DEFAULT_DPI
 
 
 def _plotting(own: str) -> Callable[[Command], click.Command]:
-    def decorate(command: Command) -> click.Command:
-        shared = "at xlim binned max_points colors language font title dpi"
-        command = click.option("--theme", type=click.Choice(["light", "dark"]), default="light")(
-            command
-        )
-        command = data_options(flags(f"{own} {shared}", "options")(command))
-        output = click.option(
-            "-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file."
-        )
-        return click.command()(takes_model(output(command)))
-
-    return decorate
+    options = flags(f"{own} at xlim binned max_points colors language font title dpi", "options")
+    theme = click.option("--theme", type=click.Choice(["light", "dark"]), default="light")
+    output = click.option("-o", "--output", required=True, help="A .png, .svg or .pdf file.")
+    return lambda plot: click.command()(takes_model(output(data_options(options(theme(plot))))))
 
 
 @_plotting("features ylim")

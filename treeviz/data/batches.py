@@ -63,11 +63,25 @@ class TakesRows(Protocol):
     def for_data(self, X: Any) -> Self: ...
 
 
-class Mergeable(Protocol):
-    def merged(self, other: Self) -> Self: ...
+class Additive:
+    """A dataclass of what was measured in a batch. Two add up, field by field."""
+
+    def merged(self, other: Self) -> Self:
+        return type(self)(*map(_added, vars(self).values(), vars(other).values()))
 
 
-Result = TypeVar("Result", bound=Mergeable)
+def _added(first: Any, second: Any) -> Any:
+    if hasattr(first, "merged"):
+        return first.merged(second)
+    if isinstance(first, dict):
+        both = {key: _added(first[key], second[key]) for key in first.keys() & second.keys()}
+        return type(first)({**first, **second, **both})
+    if first is None or isinstance(first, tuple):  # these only say what was measured
+        return first
+    return first | second if isinstance(first, set) else first + second
+
+
+Result = TypeVar("Result", bound=Additive)
 Bindable = TypeVar("Bindable", bound=TakesRows)
 
 
@@ -171,10 +185,8 @@ def named_after(model: Bindable, columns: Sequence[str] | None) -> Bindable:
         or not all(f.is_unnamed for f in features)
     ):
         return model
-    is_named = not set(columns).isdisjoint(f.name for f in features) or all(
-        map(str.isdecimal, columns)
-    )
-    return model if is_named else model.renamed(columns)
+    is_named = not set(columns).isdisjoint(f.name for f in features)
+    return model if is_named or all(map(str.isdecimal, columns)) else model.renamed(columns)
 
 
 def set_apart(X: Columns, name: Any, role: str) -> tuple[Columns, Any]:
@@ -189,10 +201,8 @@ def set_apart(X: Columns, name: Any, role: str) -> tuple[Columns, Any]:
         )
     found, names = X.names.index(name), list(X.names)
     del names[found]
-    rest = replace(
-        X, width=len(names), read=lambda at: X.read(at + (at >= found)), names=names, matrix=None
-    )
-    return rest, X.read(found)
+    rest = replace(X, width=len(names), names=names, matrix=None)
+    return replace(rest, read=lambda at: X.read(at + (at >= found))), X.read(found)
 
 
 def _beside(X: Columns, given: Any, role: str) -> Array:
@@ -213,12 +223,11 @@ def _merged(results: Iterator[Result]) -> Result:
 
 
 @dataclass(frozen=True)
-class _Picked:
+class _Picked(Additive):
     """Some of the rows, in one piece for each batch that had any."""
 
     pieces: list[list[Any]]  # the rows' numbers, y, the weights, and each column of X
-    names: Sequence[str] | None
-    are_records: bool
+    header: tuple[Sequence[str] | None, bool]  # the names, and whether the rows are records
 
     @classmethod
     def of(cls, wanted: Ints, batch: Batch) -> Self:
@@ -227,10 +236,7 @@ class _Picked:
         numbers = wanted[slice(*np.searchsorted(wanted, [first, first + batch.X.n_rows]))]
         X, y, weights, _ = batch.cut(numbers - first)
         pieces = [[numbers, y, weights, *map(X.read, range(X.width))]] if len(numbers) else []
-        return cls(pieces, X.names, X.are_records)
-
-    def merged(self, other: Self) -> Self:
-        return replace(self, pieces=self.pieces + other.pieces)
+        return cls(pieces, (X.names, X.are_records))
 
     def in_order(self, rows: Ints) -> Batch:
         if {at for piece in self.pieces for at in piece[0].tolist()} != set(rows.tolist()):
@@ -240,8 +246,7 @@ class _Picked:
         parts = zip(*self.pieces, strict=True)
         joined: list[Any] = [None if own[0] is None else np.concatenate(own) for own in parts]
         numbers, y, weights, *columns = joined
-        X = Columns(
-            len(numbers), len(columns), columns.__getitem__, self.names, None, self.are_records
-        )
+        names, are_records = self.header
+        X = Columns(len(numbers), len(columns), columns.__getitem__, names, None, are_records)
         order = np.argsort(numbers)
         return Batch(X, y, weights).cut(order[np.searchsorted(numbers[order], rows)])

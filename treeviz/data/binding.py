@@ -73,10 +73,8 @@ def bind(
     """``also`` gives features to read from a file or a cluster, besides the model's own."""
     data: Dataset | None = None
     if X is None:
-        for name in [
-            name for name, own in (("y", y), ("sample_weight", weights)) if own is not None
-        ]:
-            raise DataError(f"{name} was given without X. Pass the rows too.")
+        if y is not None or weights is not None:
+            raise DataError("y or sample_weight was given without X. Pass the rows too.")
     elif isinstance(X, Dataset):
         data = X
     elif isinstance(X, DataFile | str | os.PathLike):
@@ -135,24 +133,25 @@ def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, int
                 f"row is {row}, but there is no table in X to take it from. Pass the row's values."
             )
         numbers = [int(at) for at in ([row] if isinstance(row, Integral) else row)]
-        return data.rows(numbers) if numbers else Columns(0, 0, np.empty), sum(numbers[:1]) * (
-            len(numbers) == 1
-        )
+        first = numbers[0] if len(numbers) == 1 else 0
+        return data.rows(numbers) if numbers else Columns(0, 0, np.empty), first
     is_table = isinstance(row, Columns) or len(getattr(row, "shape", ())) == 2
     is_list = isinstance(row, list) and row and isinstance(row[0], Mapping | Sequence | np.ndarray)
     return row if is_table or (is_list and not isinstance(row[0], str)) else as_table(row), 0
 
 
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
 def _are_positions(model: Bindable, data: Dataset, row: Any) -> bool:
     """Whole numbers are, unless there is one for each column and they are like the data's own."""
-    if not (isinstance(row, list | tuple) or getattr(row, "ndim", None) == 1) or hasattr(
-        row, "keys"
-    ):
+    is_list = isinstance(row, list | tuple) or getattr(row, "ndim", None) == 1
+    is_named = hasattr(row, "keys") or hasattr(row, "_fields")
+    if is_named or not is_list or not all(_is_whole(each) for each in row):
         return False
-    if not all(isinstance(each, Integral) and not isinstance(each, bool) for each in row):
-        return False
-    if hasattr(row, "_fields") or len(row) != (model.schema.n_columns or len(model.schema)):
-        return not hasattr(row, "_fields")
+    if len(row) != (model.schema.n_columns or len(model.schema)):
+        return True
     if not all(-data.count() <= at < data.count() for at in row):
         return False
     try:

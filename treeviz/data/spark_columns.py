@@ -41,9 +41,8 @@ class ArrowReader:
         # As in records, unread columns are left out, and the others are known by name.
         X = Columns(len(table), width, columns.__getitem__, self.names, are_records=True)
         y = columns[width] if self.has_answers else None
-        return Batch.of(
-            X, y, columns[width + self.has_answers] if self.has_weights else None, first
-        )
+        weights = columns[width + self.has_answers] if self.has_weights else None
+        return Batch.of(X, y, weights, first)
 
 
 def narrowed(
@@ -79,11 +78,8 @@ def narrowed(
     gaps = [None if at in with_none else np.nan for at in places.values()]
     chosen: list[Any] = [*map(table.read, places.values()), *extras, functions.spark_partition_id()]
     frame = frame.select(*(each.alias(f"c{at}") for at, each in enumerate(chosen)))
-    return (
-        model,
-        frame,
-        ArrowReader(list(places), gaps, y is not None, weights is not None, checked),
-    )
+    reader = ArrowReader(list(places), gaps, y is not None, weights is not None, checked)
+    return model, frame, reader
 
 
 def _unindexed(answers: Any, name: str, fields: list[Any], model: TakesRows) -> Any:
@@ -105,11 +101,8 @@ def _vector(model: TakesRows, frame: Any, fields: list[Any], table: Columns) -> 
     has_columns = all(f.name in (table.names or ()) for f in schema.features)
     if any(f.key or f.column is None for f in schema.features) or has_columns:
         return None
-    found = [
-        at
-        for at, each in enumerate(fields)
-        if each.dataType.simpleString() in VECTORS and each.name not in PREDICTED
-    ]
+    inputs = [at for at, each in enumerate(fields) if each.name not in PREDICTED]
+    found = [at for at in inputs if fields[at].dataType.simpleString() in VECTORS]
     if len(found) > 1:
         sizes = frame.select(*(size(_as_array(frame, at)) for at in found)).first() or ()
         fitting = [at for at, own in zip(found, sizes, strict=False) if own == schema.n_columns]

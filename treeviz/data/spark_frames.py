@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from itertools import accumulate
-from typing import Any, Self
+from typing import Any, cast
 
-from treeviz.data.batches import BATCH_ROWS, NO_ROWS, Batch, Bindable, Dataset, Result
+from treeviz.data.batches import BATCH_ROWS, NO_ROWS, Additive, Batch, Bindable, Dataset, Result
 from treeviz.data.spark_columns import ArrowReader, narrowed
 from treeviz.errors import DataError, TreevizError
 
@@ -41,14 +41,11 @@ class SparkData(Dataset):
         partitions = sorted(part.sizes)
         *starts, self.n_rows = accumulate(map(part.sizes.__getitem__, partitions), initial=0)
         self._starts = dict(zip(partitions, starts, strict=True))
-        if part.failure and self._starts[part.failure[0]] and not is_numbered:
+        if part.failures and self._starts[min(part.failures)] and not is_numbered:
             part = self._run(measure)  # fails again, and now names the row in the whole frame
-        if part.failure:
-            raise part.failure[1]
-        if part.result is None:
-            raise DataError(NO_ROWS)
-        result: Result = part.result
-        return result
+        if part.failures or not part.result:
+            raise part.failures[min(part.failures)] if part.failures else DataError(NO_ROWS)
+        return cast(Result, part.result[None])
 
     def _run(self, measure: Callable[[Batch], Any]) -> "_Part":
         from pyspark.errors import PythonException
@@ -67,22 +64,13 @@ class SparkData(Dataset):
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Part(Additive):
     """What some partitions came to. An error is passed on as a value: were it raised, Spark would
     run the task again and bury the message in a stack trace."""
 
     sizes: Counter[int] = field(default_factory=Counter)
-    result: Any = None
-    failure: tuple[int, TreevizError] | None = None  # with its partition
-
-    def merged(self, other: Self) -> "_Part":
-        results = [each.result for each in (self, other) if each.result is not None]
-        failures = [each.failure for each in (self, other) if each.failure]
-        return _Part(
-            self.sizes + other.sizes,
-            results[0].merged(results[1]) if len(results) == 2 else next(iter(results), None),
-            min(failures, key=lambda failure: failure[0], default=None),
-        )
+    result: dict[None, Any] = field(default_factory=dict)  # empty until a batch is measured
+    failures: dict[int, TreevizError] = field(default_factory=dict)  # each partition's first
 
     def packed(self) -> Any:
         import pyarrow as pa
@@ -100,12 +88,12 @@ def _measure_partition(
     for table in _gathered(blocks):
         partition = table.columns[-1][0].as_py()
         first = starts.get(partition, 0) + part.sizes[partition]
-        result, failure = None, None
+        own = _Part(Counter({partition: len(table)}))
         try:
-            result = None if part.failure else measure(reader(table, first))
+            own.result.update({} if part.failures else {None: measure(reader(table, first))})
         except TreevizError as error:
-            failure = partition, error
-        part = part.merged(_Part(Counter({partition: len(table)}), result, failure))
+            own.failures[partition] = error
+        part = part.merged(own)
     yield part.packed()
 
 

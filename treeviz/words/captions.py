@@ -66,16 +66,12 @@ def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
     """``flipper length = 196, bill length = 50 → Chinstrap``"""
     schema, whole = study.tree.schema, study.binding.model.targets[0]
     pairs = (f"{schema[at].name} = {say.value(v, VALUE_DIGITS)}" for at, v in trace.given.items())
-    prediction = Figures(study, say, view.nodes).prediction(
-        trace.path[-1], say.entries["join.list"]
-    )
+    figures, values = Figures(study, say, view.nodes), say.joined("parts", pairs)
+    prediction = figures.prediction(trace.path[-1], say.entries["join.list"])
     key, verdict = "caption.row_in_member" if study.ensemble else "caption.row", ""
     if trace.verdict is not None:
-        key = "caption.row_in_model"
-        verdict = prediction_text(whole, trace.verdict)
-    return say(
-        key, values=say.joined("parts", pairs), prediction=prediction, whole=verdict
-    ).lstrip()
+        key, verdict = "caption.row_in_model", prediction_text(whole, trace.verdict)
+    return say(key, values=values, prediction=prediction, whole=verdict).lstrip()
 
 
 def kind_of(tree: Tree) -> str:

@@ -69,7 +69,7 @@ class Phrases:
         feature = self.schema[condition.feature]
         own = self._range(condition) if isinstance(condition, Interval) else self._set(condition)
         gaps, excluded, omits_missing = self._gaps(condition, feature, bool(own))
-        if form == "clause" and omits_missing and own[0][0] == "unseen":
+        if form == "clause" and omits_missing and own[0][0] in ("unseen", "other"):
             gaps, omits_missing = [*gaps, ("missing", {})], False
         # After a "not", what is missing would seem to be denied too.
         terms = gaps + own if own and own[0][0] in ("is_not", "none_of") else own + gaps
@@ -92,24 +92,23 @@ class Phrases:
             return say("clause.missing" if is_missing(given) else "reason.as_missing", **values)
         if isinstance(condition, Members):
             if encoded == UNSEEN or (len(condition.codes) == 1 and not condition.unseen):
-                return say("reason.unseen" if encoded == UNSEEN else "reason.is", **values)
-            met = say.joined(
-                "or", (say(f"further.{kind}", **own) for kind, own in self._set(condition))
-            )
-            return say("reason.met", condition=met, **values)
+                is_unknown = encoded == UNSEEN and not feature.has_unlisted
+                return say("reason.unseen" if is_unknown else "reason.is", **values)
+            return say("reason.met", condition=self._further("or", self._set(condition)), **values)
         # Short numbers where they tell the truth, and otherwise every digit.
         shown = shortest(encoded) if condition.holds(np.array(shortest(encoded))) else encoded
         ends = [end for end in (condition.low, condition.high) if end and math.isfinite(end.cut)]
         is_true = all(_sides_truly(end, shown) for end in ends)
         own = replace(self, numbers=("fractions", "usual")[shown % 1 == 0] if is_true else "exact")
-        halves = [
-            condition._replace(low=None) if end is condition.high else condition._replace(high=None)
-            for end in ends
-        ]
-        terms = [own._range(half)[0] for half in halves or [condition]]
+        halves = condition._replace(high=None), condition._replace(low=None)
+        terms = [term for half in halves for term in own._range(half) if term[0] == "compare"]
         values["value"] = say.value(feature.value_of(shown)) if feature.clock else _number(shown)
-        met = say.joined("and", (say(f"further.{kind}", **own) for kind, own in terms))
-        return say("reason.met", condition=met, **values)
+        return say(
+            "reason.met", condition=self._further("and", terms or [("present", {})]), **values
+        )
+
+    def _further(self, how: str, terms: list[Term]) -> str:
+        return self.say.joined(how, (self.say(f"further.{kind}", **own) for kind, own in terms))
 
     def _stated(self, condition: Stated, form: Form) -> Phrase:
         key = "clause.stated" if condition.answer else "clause.unknown"
@@ -135,9 +134,8 @@ class Phrases:
             elif condition.missing and not is_covered:
                 # After a comparison, a bare number would seem to share its sign.
                 is_bare = sign == "=" and not (has_values and isinstance(condition, Interval))
-                gaps.insert(
-                    0, ("marker" if is_bare else "compare", {"sign": sign, "value": number})
-                )
+                kind = "marker" if is_bare else "compare"
+                gaps.insert(0, (kind, {"sign": sign, "value": number}))
         return gaps, excluded, bool(takes_gaps and not is_said)
 
     def _marker(self, low: float, high: float, is_optional: bool) -> tuple[str, str] | None:
@@ -186,12 +184,15 @@ class Phrases:
         """The categories that pass, or those that do not if they are fewer."""
         feature, codes = self.schema[members.feature], members.codes
         n_known = len(feature.categories or ())
-        is_said = self.unseen_in is None or members.feature in self.unseen_in
+        is_said = (
+            feature.has_unlisted or self.unseen_in is None or members.feature in self.unseen_in
+        )
         if members.unseen and (n_known - len(codes) < len(codes) + is_said or n_known == 1):
             others = frozenset(range(n_known)) - codes
             return [self._names(feature, others, "is_not", "none_of") if others else ("any", {})]
         terms = [self._names(feature, codes, "is", "among")] if codes else []
-        return terms + [("unseen", {})] * (members.unseen and (is_said or not codes))
+        rest = "other" if feature.has_unlisted else "unseen"  # a saved model drops spare names
+        return terms + [(rest, {})] * (members.unseen and (is_said or not codes))
 
     def _names(self, feature: Feature, codes: frozenset[int], one: str, several: str) -> Term:
         categories, kept = feature.categories or (), len(codes)

@@ -36,14 +36,11 @@ class FigureColumn(NamedTuple):
 def columns(study: Study, say: Language, own: Facts, data: Facts | None) -> dict[str, FigureColumn]:
     """Every figure that a table can give of a node. The data's are named apart."""
     tree, is_leaf = study.tree, study.tree.shape.is_leaf
+    support = None if tree.rows is None else own.support
     found = {
         "confidence": (f"confidence.{own.basis}", own.confidence, share_text),
         "rows": ("column.distinct_rows" if own.basis == "draws" else "", own.rows, count_text),
-        "support": (
-            "column.of_all_rows",
-            own.support if tree.rows is not None else None,
-            share_text,
-        ),
+        "support": ("column.of_all_rows", support, share_text),
         "weight": (f"column.{tree.about.weight}", own.weight, count_text),
         "cover": ("", own.cover, count_text),
         "impurity": ("", tree.impurity, number_text),
@@ -133,9 +130,7 @@ class Figures:
             below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in hidden])
             classes = np.unique(self._own.chosen[below[tree.shape.is_leaf[below]]]).tolist()
             names = self._say.joined("list", (tree.targets[0].class_names[at] for at in classes))
-            lines = [
-                Line(names if len(classes) <= 3 else self._say("count.classes", n=len(classes)))
-            ]
+            lines = [Line(self._say("count.classes", n=len(classes)) if classes[3:] else names)]
         return [*lines, *map(Line, self._asked_for(hidden[0]) if len(hidden) == 1 else ())]
 
     def of_leaf(self, node: int) -> list[Line]:
@@ -158,10 +153,8 @@ class Figures:
         if about.impurity == "absolute error" and size:
             return [say("node.median", size=size[0]), *size[1:]]
         if (spread := own.spread.item(node)) > 0:
-            return [
-                " · ".join([say("node.spread", value=number_text(spread, 2)), *size[:1]]),
-                *size[1:],
-            ]
+            deviation = say("node.spread", value=number_text(spread, 2))
+            return [" · ".join([deviation, *size[:1]]), *size[1:]]
         return size
 
     def _size(self, nodes: list[int]) -> list[str]:
@@ -181,9 +174,8 @@ class Figures:
         found = found or self._say("count.rows", n=_total(data.rows, nodes))
         if Line(found) in own:
             return []
-        found = (
-            self._say("node.data", figure=found) if own or self._tree.rows is not None else found
-        )
+        if own or self._tree.rows is not None:
+            found = self._say("node.data", figure=found)
         is_worse = len(nodes) == 1 and self._study.worse[nodes[0]]
         return [Line(f"{found}\u00a0▼", "warning") if is_worse else Line(found)]
 
@@ -194,11 +186,9 @@ class Figures:
         if math.isfinite(mean := data.mean.item(node)):
             return self._say(f"mean_of.{data.basis}", value=number_text(mean), n=rows)
         right = data.confidence.item(node)
-        return (
-            self._say(f"share_of.{data.basis}", share=share_text(right), n=rows)
-            if right >= 0
-            else ""
-        )
+        if math.isnan(right):
+            return ""
+        return self._say(f"share_of.{data.basis}", share=share_text(right), n=rows)
 
     def _stops(self, node: int) -> list[str]:
         """What becomes of the given rows that take no branch of a split."""

@@ -88,13 +88,8 @@ def _outcomes(model: Model, rows: Rows, say: Language) -> list[Outcome]:
             code = target.classes.index(prediction)
             column = start + (0 if is_binary else code)
             confidence = _known(shares[index].item(code)) if shares else None
-            kind = (
-                "path"
-                if gives_anomaly_scores(model)
-                else "probability"
-                if _is_plain(model)
-                else "class"
-            )
+            kind = "probability" if _is_plain(model) else "class"
+            kind = "path" if gives_anomaly_scores(model) else kind
             name = say(f"score.{kind}", label=target.class_names[1 if is_binary else code])
         if len(model.targets) > 1:
             name = say("score.of_output", score=name, output=target_name(model.targets, index, say))
@@ -164,9 +159,9 @@ def _headline(of: Study | Model, rows: Rows, outcomes: list[Outcome], say: Langu
         return say("explanation.of_trees", prediction=said, n=len(trees_of(of)))
     headline = say(f"explanation.{of.tree.about.leaves.replace(' ', '_')}", prediction=said)
     count, key = of.own.rows.item(of.tree.route(rows).item()), "distinct_" * (basis == "draws")
-    return (
-        say(f"explanation.from_{key}rows", headline=headline, n=count) if count >= 0 else headline
-    )
+    if math.isnan(count):
+        return headline
+    return say(f"explanation.from_{key}rows", headline=headline, n=count)
 
 
 def _change(model: Model, rows: Rows, target: int, say: Language) -> Change | None:
@@ -176,23 +171,14 @@ def _change(model: Model, rows: Rows, target: int, say: Language) -> Change | No
         return None
     values, node = found
     own, code = model.targets[target], model.class_of(target).item(node)
-    shown = {
-        f: model.schema[f].value_of(v) if model.schema[f].clock and v is not None else v
-        for f, v in values.items()
-    }
-    clauses = [
-        say(
-            "explanation.instead",
-            feature=model.schema[f].name,
-            new=say.value(value),
-            old=say.value(rows.given(0, f)),
-        )
-        for f, value in shown.items()
-    ]
-    text = say(
-        "explanation.change", label=own.class_names[code], changes=say.joined("and", clauses)
-    )
-    by_column = {column_name(model.schema[f]): value for f, value in shown.items()}
+    by_column, clauses = {}, []
+    for at, value in values.items():
+        feature, old = model.schema[at], say.value(rows.given(0, at))
+        new = feature.value_of(value) if feature.clock and value is not None else value
+        by_column[column_name(feature)] = new
+        clauses += [say("explanation.instead", feature=feature.name, new=say.value(new), old=old)]
+    label, changes = own.class_names[code], say.joined("and", clauses)
+    text = say("explanation.change", label=label, changes=changes)
     return Change(by_column, (own.classes or ())[code], text)
 
 

@@ -72,24 +72,16 @@ class Explanation:
     def _contributions(self, most: int) -> list[str]:
         if not self.contributions or self.baseline is None or self.score is None:
             return []
-        parts = list(self.contributions.items())
+        say, parts = self.say, list(self.contributions.items())
         if rest := parts[most:]:
-            parts[most:] = [
-                (self.say("explanation.rest", n=len(rest)), sum(amount for _, amount in rest))
-            ]
+            parts[most:] = [(say("explanation.rest", n=len(rest)), sum(own for _, own in rest))]
         numbers = [self.baseline, *(amount for _, amount in parts), self.score]
-        names = [
-            self.say("explanation.average"),
-            *(name for name, _ in parts),
-            self.say("explanation.this_row"),
-        ]
+        names = [say("explanation.average"), *(n for n, _ in parts), say("explanation.this_row")]
         texts = _same_decimals(numbers)
         texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
         lines = aligned([texts, names], to_right=[0])
-        return [
-            self.say("explanation.contributions", score=self.score_name),
-            *(f"  {line}" for line in lines),
-        ]
+        heading = say("explanation.contributions", score=self.score_name)
+        return [heading, *(f"  {line}" for line in lines)]
 
 
 def _same_decimals(numbers: list[float]) -> list[str]:

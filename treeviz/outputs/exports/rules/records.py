@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
@@ -77,22 +77,17 @@ def tree_rules(
     found.sort(key=lambda ending: not is_leaf[ending[0]])
     nodes, conditions = np.array([node for node, _ in found], np.intp), [own for _, own in found]
     clauses = [list(map(phrase, own)) for own in conditions]
-    unsaid = [
-        tuple([each.unsaid_missing for each in own if each.unsaid_missing]) for own in clauses
-    ]
+    unsaid = [tuple(filter(None, [each.unsaid_missing for each in own])) for own in clauses]
     facts, says_gaps = study.at_ends(of_data), study.may_hide_gaps and not of_data
     figures = Figures(study, say, nodes.tolist(), signs=False)
-    outputs = range(len(tree.targets))
+    outputs = [[figures.output(n, at) for n in nodes.tolist()] for at in range(len(tree.targets))]
     rules = map(
         Rule,
         tree.ids[nodes].tolist(),
         map(phrases.sentence, clauses),
         unsaid if says_gaps else repeat(()),
         _predictions(tree, facts, nodes),
-        (
-            say.joined("list", [figures.output(node, at) for at in outputs])
-            for node in nodes.tolist()
-        ),
+        map(partial(say.joined, "list"), zip(*outputs, strict=True)),
         _known(facts.confidence[nodes]),
         repeat(facts.basis),
         _known(facts.rows[nodes]),

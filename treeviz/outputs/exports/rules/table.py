@@ -150,9 +150,8 @@ class Rules(Sequence[Rule]):
         columns = self._texts()
         head, *rows = zip(*columns.values(), strict=True)
         template = environment().get_template("rules.html.j2")
-        return template.render(
-            names=list(columns), head=head, rows=rows, words=WORDS, notes=self.notes
-        )
+        sides = ["left" if name in WORDS else "right" for name in columns]
+        return template.render(sides=sides, head=head, rows=rows, notes=self.notes)
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
@@ -195,10 +194,9 @@ class Rules(Sequence[Rule]):
         columns["rows"] = [int(n) if n is not None and n % 1 == 0 else n for n in columns["rows"]]
         if self.rules and any(target.shown_as for target in self.rules[0].source.targets):
             columns["prediction"] = [rule.prediction_text for rule in self.rules]
+        empty = {name for name in names if all(cell is None for cell in columns[name])}
         known = {
-            name: cells
-            for name, cells in columns.items()
-            if name in ("node", "prediction") or any(cell is not None for cell in cells)
+            name: columns[name] for name in names if name not in empty - {"node", "prediction"}
         }
         known["rule"] = [rule.text for rule in self.rules]
         if any(rule.or_missing for rule in self.rules):
@@ -216,10 +214,7 @@ class Rules(Sequence[Rule]):
         for name, cells in columns.items():
             shown = cache(_SHOWN[name]) if name in _SHOWN else str  # the same figures recur
             heading = self.say(f"confidence.{basis}" if name == "confidence" else f"column.{name}")
-            texts[name] = [
-                heading.lower(),
-                *["" if cell is None else shown(cell) for cell in cells],
-            ]
+            texts[name] = [heading.lower()] + ["" if own is None else shown(own) for own in cells]
         return texts
 
     def _require(self, name: str) -> None:
