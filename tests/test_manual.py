@@ -12,7 +12,7 @@ import treeviz as tv
 from treeviz.cli import COMMANDS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SCRIPTS = sorted(ROOT.glob("gallery/[!_]*.py"))
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
 

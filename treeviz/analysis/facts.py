@@ -78,7 +78,8 @@ class Facts:
             mean = tally.sums.means(total, np.ones_like(counts) if is_weighted else counts)
             mean = mean / mass if is_weighted else mean
             if tree.about.leaves == "prediction":
-                spread = np.sqrt(np.maximum(total(tally.squares), 0) / mass)
+                with np.errstate(invalid="ignore"):  # squares may have overflowed
+                    spread = np.sqrt(np.maximum(total(tally.squares), 0) / mass)
         weight = np.nan_to_num(mass) if is_weighted else unknown
         basis: Basis = "weight" if is_weighted else "rows"
         rows, support = 1.0 * counts, counts / summary.survey.n_rows
