@@ -10,18 +10,18 @@ from tests.pictures import dict_trees, iris, names, noise
 from treeviz.drawing.layout import centres, levels
 from treeviz.drawing.ribbons import Course, ribbon
 from treeviz.drawing.scene import Path, Text
-from treeviz.drawing.typesetting import Pen, Style
+from treeviz.drawing.typesetting import typesetter
 
 
 def check_tidy(scene):
     """No two parts overlap, nor any two texts, and nothing leaves its part or the page."""
-    boxes, pen = [], Pen(None)
+    boxes = []
     for x, y, part in scene.parts:
         assert x >= 0 and x + part.width <= scene.width
         assert y >= 0 and y + part.height <= scene.height
         texts = []
         for text in (mark for mark in part.marks if isinstance(mark, Text)):
-            width = pen.width(text.text, Style(text.size, 0, text.bold))
+            width = typesetter(None, text.bold).width(text.text) * text.size
             left = text.x - text.anchor * width
             assert left >= -0.5 and left + width <= part.width + 0.5
             assert 0 < text.y <= part.height

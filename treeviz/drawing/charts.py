@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -25,24 +25,10 @@ MOST_ROWS = 6
 ROW = 14
 
 
-def chart_of(canvas: "Canvas", nodes: list[int], is_split: bool) -> Part | None:
-    """A split's chart of its feature, or a regression leaf's or fold's chart of the target."""
-    node, summary = nodes[0], canvas.summary
-    if not summary.amounts[nodes].any():
-        return None
-    if not is_split:
-        return leaf_chart(canvas, nodes, summary.target_bins) if summary.target_bins else None
-    if node not in summary.tally.charts:
-        return None
-    return number_chart(canvas, node) if node in summary.bins else category_chart(canvas, node)
-
-
 class Axis:
     """Bins laid along ``length`` pixels, between two round numbers."""
 
-    def __init__(
-        self, bins: Bins, length: float, say: Language, feature: Feature | None = None
-    ) -> None:
+    def __init__(self, bins: Bins, length: float, say: Language, feature: Feature | None) -> None:
         self.length = length
         first, last = bins.edge(0), bins.edge(bins.size)
         if is_counted := bins.whole and bins.step < 10:
@@ -66,20 +52,164 @@ class Axis:
         return min(max((value - self._low) / (self._high - self._low), 0.0), 1.0) * self.length
 
 
-class Canvas:
-    """The inks and small labels of one picture's charts."""
+class Charts:
+    """Draws the charts of one picture, which share their inks, labels and scale of the target."""
 
     def __init__(self, subject: Subject, pen: Pen) -> None:
         assert subject.summary
         self.subject, self.summary, self.pen = subject, subject.summary, pen
         self.tree, self.say = subject.tree, subject.say
         self.theme = theme = subject.theme
-        self.shades = [
-            mix(theme.card, theme.data, strength) for strength in (0.16, 0.36, 0.62, 0.92)
-        ]
+        self.shades = [mix(theme.card, theme.data, amount) for amount in (0.16, 0.36, 0.62, 0.92)]
         self.outcome_colors = subject.palette.class_colors if self.summary.target else [theme.line]
-        self.axis = cache(partial(Axis, say=self.say))
-        self.tick = cache(self._tick)
+        self.tick, self.target_axis = cache(self._tick), cache(self._target_axis)
+
+    def of(self, nodes: list[int], is_split: bool) -> Part | None:
+        """A split's chart of its feature, or a regression leaf's or fold's chart of the target."""
+        node, summary = nodes[0], self.summary
+        if not summary.amounts[nodes].any():
+            return None
+        if not is_split:
+            axis = self.target_axis(LEAF_WIDTH)
+            return self._of_leaf(nodes, axis) if axis else None
+        if node not in summary.tally.charts:
+            return None
+        return self._of_number(node) if node in summary.bins else self._of_categories(node)
+
+    def _of_number(self, node: int) -> Part:
+        """A histogram stacked by class, or the target against the feature; with the cut marked."""
+        bins, counts = self.summary.bins[node], self.summary.tally.charts[node]
+        feature = self.tree.schema[self.tree.splits.feature.item(node)]
+        axis = Axis(bins, WIDTH, self.say, feature)
+        target = self.target_axis(HEIGHT)
+        counts, missing = counts[:-1], counts[-1].sum().item()
+        plot = self._cells(counts, axis, target) if target else self._stacks(counts, axis)
+        marks = [*plot, Bars((0, HEIGHT, WIDTH, 1), self.theme.border)]
+        if abs(self.tree.splits.cut[node] - bins.anchor) <= 0.5:  # none if it splits on gaps
+            marks += self._cut(node, axis.edges.item(-bins.first), target)
+        labels, height = self._labels(node, axis)
+        marks += labels
+        if missing:
+            # Where gaps are filled, only the number that counts as missing is left off the axis.
+            apart = feature.fill is not None and feature.also_missing
+            value = number_text(round(sum(apart) / 2, 9), 7) if apart else ""
+            words = self.say("chart.at" if apart else "chart.missing", n=missing, value=value)
+            marks += stacked(self.tick(words), WIDTH / 2, height)
+            height += TICK.leading
+        if not target:
+            return Part(WIDTH, height, marks)
+        low, high = map(self.tick, target.ends)
+        left = max(extent(low)[0], extent(high)[0]) + 4
+        marks = moved(marks, left, 0)
+        marks += stacked(low, left - 4, HEIGHT - 10, 1) + stacked(high, left - 4, -2, 1)
+        return Part(left + WIDTH, height, marks)
+
+    def _of_leaf(self, nodes: list[int], axis: Axis) -> Part:
+        """The target among a leaf's rows, on the scale that all leaves share."""
+        counts = self.summary.amounts[nodes].sum(axis=0)
+        at = np.flatnonzero(counts)
+        heights = np.maximum(counts[at] * (LEAF_HEIGHT / counts.max()), 0.6)
+        widths = np.diff(axis.edges)[at]
+        lefts = axis.edges[at] + widths / 16
+        marks: list[Mark] = [
+            bars(lefts, LEAF_HEIGHT - heights, widths * 7 / 8, heights, self.shades[-1]),
+            Bars((0, LEAF_HEIGHT, LEAF_WIDTH, 1), self.theme.line),
+            *self.end_labels(axis, 0, LEAF_HEIGHT + 3),
+        ]
+        if len(nodes) == 1 and math.isfinite(value := self.prediction(nodes[0])):
+            x = axis.at(value)
+            marks.append(Path("ML", (x, 0, x, LEAF_HEIGHT + 3), self.theme.accent, 1.8))
+        return Part(LEAF_WIDTH, LEAF_HEIGHT + TICK.leading + 1, marks)
+
+    def _of_categories(self, node: int) -> Part:
+        """Bars stacked by class, or for regression, strips that show where the target lies."""
+        rows = self._rows(node)
+        names = [self.tick(name, WIDTH * 0.4) for name, _ in rows]
+        sizes = [self.tick(count_text(own.sum().item())) for _, own in rows]
+        left = max(extent(name)[0] for name in names) + 5
+        room = WIDTH - left - max(extent(size)[0] for size in sizes) - 4
+        target = self.target_axis(room)
+        largest = max(own.sum().item() for _, own in rows)
+        marks: list[Mark] = []
+        for at, (_, own) in enumerate(rows):
+            edges, colors = np.append(0, own.cumsum()) * (room / largest), self.outcome_colors
+            if target:
+                edges, colors = target.edges, [self.shades[i - 1] for i in self.shade_of(own)]
+            x, top = (left + edges).tolist(), at * ROW
+            for i in np.flatnonzero(own).tolist():
+                marks.append(Bars((x[i], top + 2, x[i + 1] - x[i], ROW - 4), colors[i]))
+            marks += stacked(names[at], left - 5, top, 1) + stacked(sizes[at], x[-1] + 4, top, 0)
+        height = len(rows) * ROW
+        if not target:
+            return Part(WIDTH, height, marks)
+        return Part(WIDTH, height + TICK.leading - 2, marks + self.end_labels(target, left, height))
+
+    def _stacks(self, counts: Ints, axis: Axis) -> Iterator[Mark]:
+        heights = counts * ((HEIGHT - 2) / (counts.sum(axis=1).max() or 1))
+        tops = HEIGHT - heights.cumsum(axis=1)
+        gaps = np.minimum(np.diff(axis.edges) / 8, 4)
+        lefts, widths = axis.edges[:-1] + gaps / 2, np.diff(axis.edges) - gaps
+        for outcome in np.flatnonzero(counts.any(axis=0)).tolist():
+            at = np.flatnonzero(heights[:, outcome] >= 0.05)  # less would be written as 0.0
+            color = self.outcome_colors[outcome]
+            yield bars(lefts[at], tops[at, outcome], widths[at], heights[at, outcome], color)
+
+    def _cells(self, counts: Ints, axis: Axis, target: Axis) -> Iterator[Mark]:
+        """The more rows in a cell, the darker it is."""
+        shades = np.zeros((len(counts), counts.shape[1] + 2), np.intp)
+        shades[:, 1:-1] = self.shade_of(counts)
+        levels, widths = HEIGHT - target.edges, np.diff(axis.edges)
+        for shade, color in enumerate(self.shades, 1):
+            # Equal cells above one another make one bar, so more rows do not make a larger file.
+            columns, changes = np.nonzero(np.diff(shades == shade))
+            column, bottom, top = columns[::2], levels[changes[::2]], levels[changes[1::2]]
+            yield bars(axis.edges[column], top, widths[column], bottom - top, color)
+
+    def _cut(self, node: int, x: float, target: Axis | None) -> Iterator[Mark]:
+        """The dashed cut, and each side's prediction."""
+        yield Path("ML", (x, 0, x, HEIGHT + 3), self.theme.text, dashed=True)
+        for child, side in zip(self.tree.shape.children(node), (0, WIDTH), strict=True):
+            if target and math.isfinite(value := self.prediction(child)):
+                y = HEIGHT - target.at(value)
+                yield Path("ML", (x, y, side, y), self.theme.accent, 1.8)
+
+    def _labels(self, node: int, axis: Axis) -> tuple[list[Mark], int]:
+        """The two ends, and a pointer at the followed row, whose label wins if they collide."""
+        value, ink = self.row_value(node), self.theme.text
+        if not math.isfinite(value):
+            return self.end_labels(axis, 0, HEIGHT + 3), HEIGHT + TICK.leading + 1
+        x, top = axis.at(value), HEIGHT + 7
+        marks: list[Mark] = [Path("MLLZ", (x, HEIGHT + 1, x + 4, top, x - 4, top), None, fill=ink)]
+        given = self.subject.traces[0].given[self.tree.splits.feature.item(node)]
+        text = self.say.value(given, VALUE_DIGITS)
+        lines = self.pen.lines(text, TICK._replace(bold=True), ink, WIDTH, most=1)
+        half = extent(lines)[0] / 2
+        x = min(max(x, half), WIDTH - half)
+        marks += stacked(lines, x, top)
+        for text, anchor, room in zip(axis.ends, (0, 1), (x, WIDTH - x), strict=True):
+            if extent(self.tick(text))[0] + half + 4 <= room:
+                marks += stacked(self.tick(text), anchor * WIDTH, top, anchor)
+        return marks, top + TICK.leading - 2
+
+    def _rows(self, node: int) -> list[tuple[str, Ints]]:
+        """Names and counts, in the order of the branches."""
+        counts, split = self.summary.tally.charts[node], self.tree.splits[node]
+        say = self.say
+        assert isinstance(split, CategorySplit)
+        totals, feature = counts[:-2].sum(axis=1), self.tree.schema[split.feature]
+        common = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()
+        kept = common if len(common) <= MOST_ROWS else common[: MOST_ROWS - 1]
+        branch = {code: at for at, group in enumerate(split.groups) for code in group}
+        rest = common[len(kept) :]
+        kept.sort(key=lambda code: (branch.get(code, split.unseen), code))
+        rows = [(say.value((feature.categories or ())[code]), counts[code]) for code in kept]
+        rows.append((say("chart.more", n=len(rest)), counts[rest].sum(axis=0)))
+        rows += (say("answer.unseen"), counts[-2]), (say("answer.missing"), counts[-1])
+        return [(name, own) for name, own in rows if own.any()]
+
+    def _target_axis(self, length: float) -> Axis | None:
+        bins = self.summary.target_bins
+        return Axis(bins, length, self.say, None) if bins else None
 
     def _tick(self, text: str, room: float = WIDTH) -> list[MeasuredLine]:
         return self.pen.lines(text, TICK, self.theme.muted, room, most=1)
@@ -121,156 +251,3 @@ def _brief(number: float, digits: int, say: Language, feature: Feature | None) -
         if 10**power <= abs(number) < 1e15 and say.entries[f"large.e{power}"]:
             return say(f"large.e{power}", value=number_text(number / 10**power, digits))
     return number_text(number, digits)
-
-
-def number_chart(canvas: Canvas, node: int) -> Part:
-    """A histogram stacked by class, or the target against the feature; with the cut marked."""
-    bins, counts = canvas.summary.bins[node], canvas.summary.tally.charts[node]
-    feature = canvas.tree.schema[canvas.tree.splits.feature.item(node)]
-    axis = Axis(bins, WIDTH, canvas.say, feature)
-    target = canvas.axis(canvas.summary.target_bins, HEIGHT) if canvas.summary.target_bins else None
-    plot = (
-        _cells(canvas, counts[:-1], axis.edges, target)
-        if target
-        else _stacks(canvas, counts[:-1], axis.edges)
-    )
-    marks = [*plot, Bars((0, HEIGHT, WIDTH, 1), canvas.theme.border)]
-    if abs(canvas.tree.splits.cut[node] - bins.anchor) <= 0.5:  # a split on missingness has no cut
-        marks += _cut(canvas, node, axis.edges.item(-bins.first), target)
-    labels, height = _labels(canvas, node, axis)
-    marks += labels
-    if missing := counts[-1].sum().item():
-        # Where gaps are filled, only the number that counts as missing is left off the axis.
-        apart = feature.fill is not None and feature.also_missing
-        value = number_text(round(sum(apart) / 2, 9), 7) if apart else ""
-        words = canvas.say("chart.at" if apart else "chart.missing", n=missing, value=value)
-        marks += stacked(canvas.tick(words), WIDTH / 2, height)
-        height += TICK.leading
-    if not target:
-        return Part(WIDTH, height, marks)
-    low, high = map(canvas.tick, target.ends)
-    left = max(extent(low)[0], extent(high)[0]) + 4
-    marks = moved(marks, left, 0)
-    marks += stacked(low, left - 4, HEIGHT - 10, 1) + stacked(high, left - 4, -2, 1)
-    return Part(left + WIDTH, height, marks)
-
-
-def leaf_chart(canvas: Canvas, nodes: list[int], target: Bins) -> Part:
-    """The target among a leaf's rows, on the scale that all leaves share."""
-    axis, counts = canvas.axis(target, LEAF_WIDTH), canvas.summary.amounts[nodes].sum(axis=0)
-    at = np.flatnonzero(counts)
-    heights = np.maximum(counts[at] * (LEAF_HEIGHT / counts.max()), 0.6)
-    widths = np.diff(axis.edges)[at]
-    marks: list[Mark] = [
-        bars(
-            axis.edges[at] + widths / 16,
-            LEAF_HEIGHT - heights,
-            widths * 7 / 8,
-            heights,
-            canvas.shades[-1],
-        ),
-        Bars((0, LEAF_HEIGHT, LEAF_WIDTH, 1), canvas.theme.line),
-        *canvas.end_labels(axis, 0, LEAF_HEIGHT + 3),
-    ]
-    if len(nodes) == 1 and math.isfinite(value := canvas.prediction(nodes[0])):
-        x = axis.at(value)
-        marks.append(Path("ML", (x, 0, x, LEAF_HEIGHT + 3), canvas.theme.accent, 1.8))
-    return Part(LEAF_WIDTH, LEAF_HEIGHT + TICK.leading + 1, marks)
-
-
-def _stacks(canvas: Canvas, counts: Ints, edges: Floats) -> Iterator[Mark]:
-    heights = counts * ((HEIGHT - 2) / (counts.sum(axis=1).max() or 1))
-    tops = HEIGHT - heights.cumsum(axis=1)
-    gaps = np.minimum(np.diff(edges) / 8, 4)
-    lefts, widths = edges[:-1] + gaps / 2, np.diff(edges) - gaps
-    for outcome in np.flatnonzero(counts.any(axis=0)):
-        at = np.flatnonzero(heights[:, outcome] >= 0.05)  # less would be written as 0.0
-        color = canvas.outcome_colors[outcome]
-        yield bars(lefts[at], tops[at, outcome], widths[at], heights[at, outcome], color)
-
-
-def _cells(canvas: Canvas, counts: Ints, edges: Floats, target: Axis) -> Iterator[Mark]:
-    """The more rows in a cell, the darker it is."""
-    shades = np.zeros((len(counts), counts.shape[1] + 2), np.intp)
-    shades[:, 1:-1] = canvas.shade_of(counts)
-    levels, widths = HEIGHT - target.edges, np.diff(edges)
-    for shade, color in enumerate(canvas.shades, 1):
-        # Equal cells above one another make one bar, so more rows do not make a larger file.
-        columns, changes = np.nonzero(np.diff(shades == shade))
-        column, bottom, top = columns[::2], levels[changes[::2]], levels[changes[1::2]]
-        yield bars(edges[column], top, widths[column], bottom - top, color)
-
-
-def _cut(canvas: Canvas, node: int, x: float, target: Axis | None) -> Iterator[Mark]:
-    """The dashed cut, and each side's prediction."""
-    yield Path("ML", (x, 0, x, HEIGHT + 3), canvas.theme.text, dashed=True)
-    for child, side in zip(canvas.tree.shape.children(node), (0, WIDTH), strict=True):
-        if target and math.isfinite(value := canvas.prediction(child)):
-            y = HEIGHT - target.at(value)
-            yield Path("ML", (x, y, side, y), canvas.theme.accent, 1.8)
-
-
-def _labels(canvas: Canvas, node: int, axis: Axis) -> tuple[list[Mark], int]:
-    """The two ends, and a pointer at the followed row, whose label wins if they collide."""
-    value, ink = canvas.row_value(node), canvas.theme.text
-    if not math.isfinite(value):
-        return canvas.end_labels(axis, 0, HEIGHT + 3), HEIGHT + TICK.leading + 1
-    x, top = axis.at(value), HEIGHT + 7
-    marks: list[Mark] = [Path("MLLZ", (x, HEIGHT + 1, x + 4, top, x - 4, top), None, fill=ink)]
-    given = canvas.subject.traces[0].given[canvas.tree.splits.feature.item(node)]
-    lines = canvas.pen.lines(
-        canvas.say.value(given, VALUE_DIGITS), TICK._replace(bold=True), ink, WIDTH, most=1
-    )
-    half = extent(lines)[0] / 2
-    x = min(max(x, half), WIDTH - half)
-    marks += stacked(lines, x, top)
-    for text, anchor, room in zip(axis.ends, (0, 1), (x, WIDTH - x), strict=True):
-        if extent(canvas.tick(text))[0] + half + 4 <= room:
-            marks += stacked(canvas.tick(text), anchor * WIDTH, top, anchor)
-    return marks, top + TICK.leading - 2
-
-
-def category_chart(canvas: Canvas, node: int) -> Part:
-    """Bars stacked by class, or for regression, strips that show where the target lies."""
-    rows = _rows(canvas, node)
-    names = [canvas.tick(name, WIDTH * 0.4) for name, _ in rows]
-    sizes = [canvas.tick(count_text(own.sum().item())) for _, own in rows]
-    left = max(extent(name)[0] for name in names) + 5
-    room = WIDTH - left - max(extent(size)[0] for size in sizes) - 4
-    target = canvas.axis(canvas.summary.target_bins, room) if canvas.summary.target_bins else None
-    largest = max(own.sum().item() for _, own in rows)
-    marks: list[Mark] = []
-    for at, (_, own) in enumerate(rows):
-        if target:
-            edges, colors = (
-                target.edges,
-                [canvas.shades[shade - 1] for shade in canvas.shade_of(own)],
-            )
-        else:
-            edges, colors = np.append(0, own.cumsum()) * (room / largest), canvas.outcome_colors
-        x, top = (left + edges).tolist(), at * ROW
-        marks += [
-            Bars((x[i], top + 2, x[i + 1] - x[i], ROW - 4), colors[i]) for i in np.flatnonzero(own)
-        ]
-        marks += stacked(names[at], left - 5, top, 1) + stacked(sizes[at], x[-1] + 4, top, 0)
-    height = len(rows) * ROW
-    if not target:
-        return Part(WIDTH, height, marks)
-    return Part(WIDTH, height + TICK.leading - 2, marks + canvas.end_labels(target, left, height))
-
-
-def _rows(canvas: Canvas, node: int) -> list[tuple[str, Ints]]:
-    """Names and counts, in the order of the branches."""
-    counts, split = canvas.summary.tally.charts[node], canvas.tree.splits[node]
-    say = canvas.say
-    assert isinstance(split, CategorySplit)
-    totals, categories = counts[:-2].sum(axis=1), canvas.tree.schema[split.feature].categories or ()
-    common = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()
-    kept = common if len(common) <= MOST_ROWS else common[: MOST_ROWS - 1]
-    branch = {code: at for at, group in enumerate(split.groups) for code in group}
-    rest = common[len(kept) :]
-    kept.sort(key=lambda code: (branch.get(code, split.unseen), code))
-    rows = [(say.value(categories[code]), counts[code]) for code in kept]
-    rows.append((say("chart.more", n=len(rest)), counts[rest].sum(axis=0)))
-    rows += (say("answer.unseen"), counts[-2]), (say("answer.missing"), counts[-1])
-    return [(name, own) for name, own in rows if own.any()]

@@ -42,9 +42,8 @@ def as_color(color: Any) -> str:
 @lru_cache(maxsize=4096)
 def mix(base: str, color: str, amount: float) -> str:
     """``base`` at amount 0, ``color`` at 1."""
-    return _hex(
-        [a + (b - a) * amount for a, b in zip(channels(base), channels(color), strict=True)]
-    )
+    pairs = zip(channels(base), channels(color), strict=True)
+    return _hex([a + (b - a) * amount for a, b in pairs])
 
 
 def luminance(color: str) -> float:
@@ -108,20 +107,13 @@ class Theme:
         return self.text if self.grey else "#e07b1f"
 
 
-THEMES = {
-    "light": Theme(
-        "#ffffff", "#ffffff", "#f4f6f8", "#c9d0d9", "#9aa5b1", "#1c2733", "#434e5b", 0.45
-    ),
-    "dark": Theme(
-        "#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#c8d0da", 0.82
-    ),
-    "print": Theme(
-        "#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6, True
-    ),
-}
+LIGHT = Theme("#ffffff", "#ffffff", "#f4f6f8", "#c9d0d9", "#9aa5b1", "#1c2733", "#434e5b", 0.45)
+DARK = Theme("#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#c8d0da", 0.82)
+PRINT = Theme("#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6)
+THEMES = {"light": LIGHT, "dark": DARK, "print": replace(PRINT, grey=True)}
 
 
 def theme_on(background: Any) -> Theme:
     """The light or dark theme, whichever suits a matplotlib background."""
-    theme = replace(THEMES["light"], background=as_color(background))
-    return replace(THEMES["dark"], background=theme.background) if theme.is_dark else theme
+    theme = replace(LIGHT, background=as_color(background))
+    return replace(DARK, background=theme.background) if theme.is_dark else theme

@@ -42,9 +42,6 @@ class Face:
         self.font.draw_glyph_with_pen(glyph, tracer)
         return tracer.verbs, tracer.points
 
-    def regular(self) -> "Face":
-        return face(self.path, self.index, False)
-
     def subset(self, characters: set[str]) -> bytes:
         """A font file that holds these characters only."""
         warn_of_missing(each for each in characters if needs_glyph(each) and not self.has(each))
@@ -111,10 +108,8 @@ def installed(bold: bool) -> Iterator[Face]:
     """The machine's own fonts, plain ones first, for scripts that the bundled ones lack."""
     from matplotlib.font_manager import fontManager
 
-    entries = sorted(
-        fontManager.ttflist, key=lambda e: (e.style != "normal", e.weight != 400, e.fname)
-    )
-    for entry in entries:
+    entries = fontManager.ttflist
+    for entry in sorted(entries, key=lambda e: (e.style != "normal", e.weight != 400, e.fname)):
         if not entry.name.startswith(("Last Resort", OWN_FAMILIES)) and Path(entry.fname).is_file():
             yield face(Path(entry.fname), getattr(entry, "index", 0), bold)
 
@@ -128,14 +123,10 @@ def chosen(font: str, bold: bool) -> Face:
         raise OptionError(f"font: {font} is not a font. Name a .ttf, .otf or .ttc file.")
     from matplotlib.font_manager import FontProperties, findfont
 
+    weights = "normal", "bold" if bold else "normal"
+    wanted = (FontProperties(family=[font], style="normal", weight=weight) for weight in weights)
     try:
-        regular, path = (
-            findfont(
-                FontProperties(family=[font], style="normal", weight=weight),
-                fallback_to_default=False,
-            )
-            for weight in ("normal", "bold" if bold else "normal")
-        )
+        regular, path = (findfont(each, fallback_to_default=False) for each in wanted)
     except ValueError:
         raise OptionError(
             f"font: no family called {font!r} is installed. Name another, or give a font file."

@@ -1,7 +1,6 @@
 """The caption and legend, and the page that they make with a drawn tree."""
 
 import math
-from collections.abc import Sequence
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import along
@@ -17,15 +16,7 @@ MOST_IN_LEGEND = 24
 SWATCH = 11
 
 
-def framed(
-    subject: Subject,
-    view: View,
-    width: float,
-    height: float,
-    parts: Sequence[Placed],
-    *,
-    legend: bool = True,
-) -> Scene:
+def framed(subject: Subject, view: View, width: float, height: float, parts: list[Placed]) -> Scene:
     """Put a heading above a tree that was drawn in ``width`` × ``height``."""
     theme, pen = subject.theme, Pen(subject.options.font)
     title, notes = subject.caption(view)
@@ -36,7 +27,7 @@ def framed(
     text_width, top = extent(lines)
     page = max(math.ceil(width), text_width)
     marks: list[Mark] = [*stacked(lines, 0, 0, 0)]
-    if legend and (key := draw_legend(subject, max(page, NARROWEST))):
+    if subject.options.style != "classic" and (key := draw_legend(subject, max(page, NARROWEST))):
         page = max(page, math.ceil(key.width))
         needed = first_width if title and key.height <= HEADING.leading else text_width
         x, y = (page - key.width, 4) if needed + 32 + key.width <= page else (0, top + 6)
@@ -54,15 +45,13 @@ def draw_legend(subject: Subject, room: float) -> Part | None:
     """A key to the colours, unless every coloured thing already says what it is."""
     palette, pen = subject.palette, Pen(subject.options.font)
     is_flow = subject.options.style == "flow"
-    if not palette.classes or not (palette.has_bands or is_flow):
+    if not palette.classes or not (palette.shares is not None or is_flow):
         return _scale_key(subject, pen) if palette.flow is not None or is_flow else None
     names, order = palette.classes.class_names, palette.legend_order(subject.picture_view)
-    entries: list[tuple[str | None, str]] = [
-        (palette.class_colors[at], names[at]) for at in sorted(order[:MOST_IN_LEGEND])
-    ]
+    entries = [(palette.class_colors[at], names[at]) for at in sorted(order[:MOST_IN_LEGEND])]
     summary = subject.summary
     if len(order) > MOST_IN_LEGEND:
-        entries.append((None, subject.say("list.more", n=len(order) - MOST_IN_LEGEND)))
+        entries.append(("", subject.say("list.more", n=len(order) - MOST_IN_LEGEND)))
     elif summary and summary.target and summary.amounts[subject.root, -1]:
         entries.append((palette.class_colors[-1], subject.say("list.other_labels")))
     marks: list[Mark] = []
@@ -84,10 +73,8 @@ def _scale_key(subject: Subject, pen: Pen, steps: int = 24, step: int = 4) -> Pa
     if not scale or scale.low == scale.high:
         return None
     digits = digits_of_each([scale.low, scale.high])
-    low, high = (
-        pen.lines(number_text(end, digits[end]), SUBHEADING, subject.theme.text, 200)
-        for end in (scale.low, scale.high)
-    )
+    ends = (number_text(end, digits[end]) for end in (scale.low, scale.high))
+    low, high = (pen.lines(end, SUBHEADING, subject.theme.text, 200) for end in ends)
     left = extent(low)[0] + 6
     marks: list[Mark] = [
         Bars((left + at * step, 4, (steps - at) * step, 10), along(scale.stops, at / (steps - 1)))

@@ -105,70 +105,48 @@ class Arrangement:
     """Cards on levels. A level is a gap for the edges, then the pills, then the bodies."""
 
     def __init__(
-        self,
-        cards: Sequence[Card],
-        parents: Sequence[int],
-        options: Look,
-        *,
-        bundles: Sequence[float] | None = None,
-        pill_room: float = 1,
+        self, cards: list[Card], parents: list[int], options: Look, bundles: Sequence[float] = ()
     ) -> None:
-        """``bundles`` are the ribbons' widths; ``pill_room`` multiplies a pill's breadth."""
+        """``bundles`` are the widths of the ribbons into the cards."""
         self.cards, self.sideways = cards, options.sideways
-        across, along = (1, 0) if options.sideways else (0, 1)  # a Part starts with width, height
-        pills: list[tuple[float, float]] = [card.pill[:2] for card in cards]
-        bodies: list[tuple[float, float]] = [card.body[:2] for card in cards]
-        breadths = [
-            max(pill_room * pill[across], body[across])
-            for pill, body in zip(pills, bodies, strict=True)
-        ]
-        self.lengths = [body[along] for body in bodies]
+        # Turning a size, as turning a point, gives its breadth and its length.
+        pills = [self.point(card.pill.width, card.pill.height) for card in cards]
+        bodies = [self.point(card.body.width, card.body.height) for card in cards]
+        breadths = [max(pill[0], body[0]) for pill, body in zip(pills, bodies, strict=True)]
         self.centre = centres(parents, breadths, SIBLING_GAP, nest=not options.align_leaves)
-        self.level = levels(parents)
-        depth = max(self.level)
-        inner = set(parents)
-        self.seat = [
-            depth if options.align_leaves and card not in inner else level
-            for card, level in enumerate(self.level)
-        ]
+        self.level = seats = levels(parents)
+        depth, inner = max(self.level), set(parents)
+        if options.align_leaves:
+            seats = [level if card in inner else depth for card, level in enumerate(self.level)]
 
         gaps, leads, lengths = ([0.0] * (depth + 1) for _ in range(3))
-        for card, (level, seat) in enumerate(zip(self.level, self.seat, strict=True)):
-            lengths[seat] = max(lengths[seat], self.lengths[card])
+        for card, (parent, level, seat) in enumerate(zip(parents, self.level, seats, strict=True)):
+            lengths[seat] = max(lengths[seat], bodies[card][1])
             if card:
-                parent = parents[card]
                 reach = abs(self.centre[card] - self.centre[parent])
                 wanted = LEVEL_GAP + min(reach / 14, 70) + (0.7 * bundles[parent] if bundles else 0)
                 gaps[level] = max(gaps[level], round(wanted))
-                leads[seat] = max(leads[seat], pills[card][along] + PILL_GAP)
-        self.gap_start, self.gap_end, self.start = [], [], []
-        position = 0.0
+                leads[seat] = max(leads[seat], pills[card][1] + PILL_GAP)
+        self.gap, self.start, position = [], [], 0.0  # each level's gap, and where its bodies start
         for gap, lead, length in zip(gaps, leads, lengths, strict=True):
-            self.gap_start.append(position)
-            self.gap_end.append(position + gap)
+            self.gap.append((position, position + gap))
             self.start.append(position + gap + lead)
             position += gap + lead + length
-        breadth = max(
-            [centre + each / 2 for centre, each in zip(self.centre, breadths, strict=True)]
-        )
-        self.width, self.height = self.point(breadth, position)
+        self.begins = [self.start[seat] for seat in seats]
+        self.ends = [begin + body[1] for begin, body in zip(self.begins, bodies, strict=True)]
+        edges = [centre + each / 2 for centre, each in zip(self.centre, breadths, strict=True)]
+        self.width, self.height = self.point(max(edges), position)
 
     def point(self, across: float, along: float) -> tuple[float, float]:
         return (along, across) if self.sideways else (across, along)
 
-    def begins(self, card: int) -> float:
-        return self.start[self.seat[card]]
-
-    def ends(self, card: int) -> float:
-        return self.start[self.seat[card]] + self.lengths[card]
-
     def body(self, card: int) -> Placed:
-        return self._centred(self.cards[card].body, card, self.start[self.seat[card]])
+        return self._centred(self.cards[card].body, card, self.begins[card])
 
     def pill(self, card: int) -> Placed:
         pill = self.cards[card].pill
         length = pill.width if self.sideways else pill.height
-        return self._centred(pill, card, self.start[self.seat[card]] - PILL_GAP - length)
+        return self._centred(pill, card, self.begins[card] - PILL_GAP - length)
 
     def _centred(self, part: Part, card: int, along: float) -> Placed:
         """On whole pixels, so that outlines stay crisp."""

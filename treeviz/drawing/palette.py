@@ -1,7 +1,7 @@
 """The one map from predictions to colours, for cards, plots and pages."""
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self, cast
 
 import numpy as np
@@ -31,9 +31,7 @@ Bands = list[tuple[str, float]]  # colours and their shares, which sum to 1
 class ColorMap:
     """A colour for each class, or else a scale for numbers."""
 
-    classes: list[str] = field(
-        default_factory=list
-    )  # a last one stands for any class that the model lacks
+    classes: Sequence[str] = ()  # a last one stands for any class that the model lacks
     scale: "Scale | None" = None
 
     @classmethod
@@ -151,12 +149,8 @@ class NodeColors:
         amounts = (*([seen.mass] if seen else []), own.rows, own.weight, own.cover)
         known = (each for each in amounts if each[root] > 0 and np.isfinite(each).all())
         self.flow: Floats | None = next(known, None)
-        self._shares = study.apart.shares if study.apart else own.shares
-        self._shares = seen.shares if seen and self._shares is None else self._shares
-
-    @property
-    def has_bands(self) -> bool:
-        return self._shares is not None
+        self.shares = study.apart.shares if study.apart else own.shares
+        self.shares = seen.shares if seen and self.shares is None else self.shares
 
     def color(self, node: int) -> str | None:
         """The colour of the node's prediction, if it has one."""
@@ -181,27 +175,26 @@ class NodeColors:
 
     def bands(self, nodes: list[int]) -> Bands:
         """The classes of these nodes' rows together. Small and unknown shares form a grey band."""
-        if self._shares is None or (len(nodes) > 1 and self.flow is None):
+        if self.shares is None or (len(nodes) > 1 and self.flow is None):
             return []
         if self.flow is not None and not any(map(self.flow.item, nodes)):
             return []
         if len(nodes) == 1 or self.flow is None:
-            shares = self._shares[nodes[0]]
+            shares = self.shares[nodes[0]]
         else:
-            shares = self.flow[nodes] @ self._shares[nodes] / self.flow[nodes].sum()
+            shares = self.flow[nodes] @ self.shares[nodes] / self.flow[nodes].sum()
         if len(shares) > MOST_BANDS and np.count_nonzero(shares) > MOST_BANDS:
             shares = np.where(shares > np.sort(shares)[-MOST_BANDS - 1], shares, 0)
-        bands = [
-            pair for pair in zip(self.class_colors, shares.tolist(), strict=False) if pair[1] > 0
-        ]
+        pairs = zip(self.class_colors, shares.tolist(), strict=False)
+        bands = [(color, share) for color, share in pairs if share > 0]
         rest = 1 - sum([share for _, share in bands])
         return [*bands, (self.class_colors[-1], rest)] if rest > 1e-6 else bands
 
     def legend_order(self, view: View) -> list[int]:
         """The classes: those that the view's leaves predict, then the commonest."""
         rank = np.zeros(len(self.class_colors) - 1)
-        if self._shares is not None:
-            rank -= self._shares[view.nodes[0]]
+        if self.shares is not None:
+            rank -= self.shares[view.nodes[0]]
         if self._chosen is not None:
             nodes = np.array(view.nodes)
             rank[self._chosen[nodes[self._tree.shape.is_leaf[nodes]]]] -= 2

@@ -68,9 +68,8 @@ def ribbon(
             x1, straightens, x1, arrives,
         ]  # fmt: skip
         # Neighbours overlap a little, or smoothing would leave a pale seam between them.
-        yield Path(
-            "MLCLCL", turned(points) if sideways else points, color, band + 0.3 * (len(bands) > 1)
-        )
+        line = band + 0.3 * (len(bands) > 1)
+        yield Path("MLCLCL", turned(points) if sideways else points, color, line)
 
 
 def turned(points: list[float]) -> list[float]:
@@ -85,23 +84,21 @@ class Inflow(NamedTuple):
     bands: list[tuple[str, float]]  # colours and widths, never too thin to see
 
 
-def inflows(
-    subject: Subject, view: View, widest: float, thinnest: float = THINNEST
-) -> Iterator[Inflow]:
+def inflows(subject: Subject, view: View) -> Iterator[Inflow]:
     theme, palette, route = subject.theme, subject.palette, subject.route
     flow = palette.flow
-    scale = 0 if flow is None else widest / flow.item(subject.root)
+    scale = 0 if flow is None else WIDEST / flow.item(subject.root)
     taken: list[float] = []  # where the next ribbon leaves each card
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
         nodes = view.folds.get(card, [node])
-        width = 0.0 if flow is None else min(max(scale * sum(map(flow.item, nodes)), 0), widest)
+        width = 0.0 if flow is None else min(max(scale * sum(map(flow.item, nodes)), 0), WIDEST)
         offset = taken[parent] + width / 2 if card else 0.0
         if card:
             taken[parent] += width
         taken.append(-width / 2)
         followed = bool(route) and not route.isdisjoint(nodes)
         if not width:
-            yield Inflow(0, offset, [(theme.text, 2.0) if followed else (theme.line, thinnest)])
+            yield Inflow(0, offset, [(theme.text, 2.0) if followed else (theme.line, THINNEST)])
             continue
         own = palette.color(node) if palette.scale and len(nodes) == 1 else None
         bands = palette.bands(nodes) or [(own or theme.line, 1.0)]
@@ -110,8 +107,6 @@ def inflows(
         if route:
             strength = min(strength + 0.25, 1) if followed else strength * 0.55
         if width < 2:
-            bands = [(max(bands, key=lambda band: band[1])[0], max(thinnest / width, 1))]
-        painted = [
-            (mix(theme.background, color, strength), share * width) for color, share in bands
-        ]
-        yield Inflow(width, offset, painted)
+            bands = [(max(bands, key=lambda band: band[1])[0], max(THINNEST / width, 1))]
+        bands = [(mix(theme.background, ink, strength), share * width) for ink, share in bands]
+        yield Inflow(width, offset, bands)

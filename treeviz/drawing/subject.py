@@ -61,9 +61,8 @@ class Subject(Study):
             raise OptionError("path_only needs a row to follow. Give one as row.")
         tree, theme = member(binding.model, options.tree), THEMES[options.theme or "light"]
         say = language_of(binding, options.language)
-        subject = cls(binding, tree, options=options, theme=theme, say=say).carried_out(
-            cls._charted
-        )
+        subject = cls(binding, tree, options=options, theme=theme, say=say)
+        subject = subject.carried_out(cls._charted)
         subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported now, not on saving
         return subject
 

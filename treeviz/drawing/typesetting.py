@@ -2,9 +2,8 @@
 
 import math
 import re
-import textwrap
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, groupby
 from typing import Any, NamedTuple
@@ -82,20 +81,18 @@ class Typesetter:
         if self._plain.issuperset(text):
             return [Run(self.faces[0], text)] if text else []
         if not _RIGHT_TO_LEFT_RUN.search(text):
-            return list(self._by_face(text, False))
+            return self._by_face(text, False)
         from bidi.algorithm import get_display
 
         runs: list[Run] = []
         for at, piece in enumerate(_RIGHT_TO_LEFT_RUN.split(get_display(text, base_dir="L"))):
-            # Joining needs the letters in the order they were typed.
-            runs += (
-                list(self._by_face(piece[::-1], True))[::-1]
-                if at % 2
-                else self._by_face(piece, False)
-            )
+            if at % 2:  # joining needs the letters in the order they were typed
+                runs += reversed(self._by_face(piece[::-1], True))
+            else:
+                runs += self._by_face(piece, False)
         return runs
 
-    def _by_face(self, text: str, right_to_left: bool) -> Iterator[Run]:
+    def _by_face(self, text: str, right_to_left: bool) -> list[Run]:
         faces: list[Face] = []
         text = text.translate(dict.fromkeys(map(ord, self.missing(text)), "\ufffd"))
         for character in text:
@@ -103,8 +100,8 @@ class Typesetter:
             stays = faces and (clings or (right_to_left and character == " "))
             stays = stays and (faces[-1].has(character) or not needs_glyph(character))
             faces.append(faces[-1] if stays else self.face_of(character))
-        for face, pairs in groupby(zip(faces, text, strict=True), lambda pair: pair[0]):
-            yield Run(face, "".join(character for _, character in pairs), right_to_left)
+        groups = groupby(zip(faces, text, strict=True), lambda pair: pair[0])
+        return [Run(face, "".join(own for _, own in run), right_to_left) for face, run in groups]
 
     def wrap(self, text: str, room: float, most: int = 12) -> list[str]:
         """Lines of at most ``room`` ems. Past ``most`` lines, the last ends in an ellipsis."""
@@ -126,14 +123,6 @@ class Typesetter:
 
 
 typesetter = lru_cache(maxsize=16)(Typesetter)
-
-
-def wrap_by_count(text: str, characters: int) -> str:
-    """Wrap for a program that measures text itself, but cannot break it."""
-    if len(text) <= characters:
-        return text
-    lines = (textwrap.fill(line, characters, break_on_hyphens=False) for line in text.split("\n"))
-    return "\n".join(lines)
 
 
 class Style(NamedTuple):
@@ -161,9 +150,6 @@ class Pen:
     def __init__(self, font: str | None) -> None:
         self._setters = typesetter(font, False), typesetter(font, True)
 
-    def width(self, text: str, style: Style) -> float:
-        return self._setters[style.bold].width(text) * style.size
-
     def lines(
         self, text: str, style: Style, color: str, room: float, most: int = 12
     ) -> list[MeasuredLine]:
@@ -182,8 +168,7 @@ def stacked(lines: Iterable[MeasuredLine], x: float, top: float, anchor: float =
     """One line under another, each centred in its own leading."""
     marks = []
     for text, (size, leading, bold), color, _ in lines:
-        marks.append(
-            Text(x, top + round(leading / 2 + 0.33 * size), text, size, color, bold, anchor)
-        )
+        baseline = top + round(leading / 2 + 0.33 * size)
+        marks.append(Text(x, baseline, text, size, color, bold, anchor))
         top += leading
     return marks

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -14,7 +15,7 @@ from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
 from treeviz.drawing.fonts import bundled, warn_of_missing
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable, typesetter, wrap_by_count
+from treeviz.drawing.typesetting import printable, typesetter
 from treeviz.errors import OutputError
 from treeviz.memory import collector_paused
 
@@ -31,43 +32,35 @@ _SMALLER = "Save it as SVG or PDF, fold the tree with max_leaves, or leave engin
 
 @collector_paused()
 def to_dot(subject: Subject, view: View) -> str:
-    theme, palette, options = subject.theme, subject.palette, subject.options
+    theme, palette, root = subject.theme, subject.palette, subject.root
     lines = ["digraph tree {", *_defaults(subject, view)]
     markup = cache(_markup)
-    flow = (
-        None if palette.flow is None else (palette.flow * (9 / palette.flow[subject.root])).tolist()
-    )
+    flow = [] if palette.flow is None else (palette.flow * (9 / palette.flow[root])).tolist()
+    folded = f', fillcolor="{theme.folded}", style="rounded,filled,dashed", color="{theme.line}"'
     leaves = []
-    for card, (node, parent, words) in enumerate(
-        zip(view.nodes, view.parents, subject.words(view), strict=True)
-    ):
-        look = ""
+    for card, words in enumerate(subject.words(view)):
+        node, look = view.nodes[card], folded if words.kind == "fold" else ""
         if words.kind == "leaf":
             look = ', fillcolor="{}", color="{}"'.format(*palette.leaf(node))
-        elif words.kind == "fold":
-            look = (
-                f', fillcolor="{theme.folded}", style="rounded,filled,dashed", color="{theme.line}"'
-            )
         if words.kind != "split":
             leaves.append(card)
         followed = node in subject.route
-        label = "<br/>".join(
-            [f"<b>{markup(words.title)}</b>", *[markup(d.text) for d in words.details]]
-        )
-        lines.append(f"{card} [label=<{label}>{look}{', penwidth=2' * followed}]")
+        label = [f"<b>{markup(words.title)}</b>", *[markup(line.text) for line in words.details]]
+        lines.append(f"{card} [label=<{'<br/>'.join(label)}>{look}{', penwidth=2' * followed}]")
         if card:
-            look = f", labeltooltip={_quoted(words.tooltip, 2)}" if words.tooltip else ""
+            tooltip = words.tooltip.replace("\\", "\\\\")  # Graphviz unescapes a tooltip twice
+            look = f", labeltooltip={_quoted(tooltip)}" if tooltip else ""
             if flow:
                 hidden = view.folds.get(card)
                 width = sum([flow[each] for each in hidden]) if hidden else flow[node]
                 look += f", penwidth={width:.1f}" if width > 1 else ""
-            answer = f"  {wrap_by_count(words.answer, LINE)} "  # clear of a thick edge
+            answer = f"  {_wrapped(words.answer)} "  # clear of a thick edge
             if followed:
                 look += f', color="{theme.text}"'
             elif flow and (color := palette.color(node)):
                 look += f', color="{mix(theme.background, color, max(theme.ribbon, 0.6))}"'
-            lines.append(f"{parent} -> {card} [label={_quoted(answer)}{look}]")
-    if options.align_leaves:
+            lines.append(f"{view.parents[card]} -> {card} [label={_quoted(answer)}{look}]")
+    if subject.options.align_leaves:
         lines.append(f"{{rank=same; {'; '.join(map(str, leaves))}}}")
     return "\n".join([*lines, "}\n"])
 
@@ -76,56 +69,54 @@ def _defaults(subject: Subject, view: View) -> list[str]:
     theme, options = subject.theme, subject.options
     families = [options.font, "Source Sans Pro", "Noto Sans CJK SC", "Helvetica"]
     font = f"fontname={_quoted(','.join(filter(None, families)))}, fontsize=10"
+    title, notes = subject.caption(view)
+    heading = [f'<font point-size="15" color="{theme.text}"><b>{_markup(title, 80)}</b></font>']
+    label = "<br/>".join(heading * bool(title) + [_markup(note, 100) for note in notes] + [" "])
     return [
         f"graph [ordering=out, rankdir={'LR' if options.sideways else 'TB'}, pad=0.25, "
         f'nodesep=0.2, ranksep=0.3, bgcolor="{theme.background}", {font}, '
-        f'fontcolor="{theme.muted}", labelloc=t, label=<{_heading(subject, view)}>]',
+        f'fontcolor="{theme.muted}", labelloc=t, label=<{label}>]',
         f'node [shape=box, style="rounded,filled", fillcolor="{theme.card}", '
         f'color="{theme.border}", {font}, fontcolor="{theme.text}", margin="0.13,0.07"]',
         f'edge [arrowhead=none, color="{theme.line}", {font}, fontcolor="{theme.text}"]',
     ]
 
 
-def _heading(subject: Subject, view: View) -> str:
-    title, notes = subject.caption(view)
-    heading = (
-        f'<font point-size="15" color="{subject.theme.text}"><b>{_markup(title, 80)}</b></font>'
-    )
-    return "<br/>".join([heading] * bool(title) + [_markup(note, 100) for note in notes] + [" "])
+def _wrapped(text: str, characters: int = LINE) -> str:
+    """Graphviz measures text itself, but cannot break it."""
+    if len(text) <= characters:
+        return text
+    lines = (textwrap.fill(line, characters, break_on_hyphens=False) for line in text.split("\n"))
+    return "\n".join(lines)
 
 
 def _markup(text: str, line: int = LINE) -> str:
-    return wrap_by_count(printable(text), line).translate(_MARKUP).strip() or " "
+    return _wrapped(printable(text), line).translate(_MARKUP).strip() or " "
 
 
-def _quoted(text: str, times: int = 1) -> str:
-    """Graphviz unescapes a tooltip twice."""
+def _quoted(text: str) -> str:
     text = printable(text)
-    if times == 2:
-        text = text.replace("\\", "\\\\")
     if len(text) <= 1500:
         return f'"{text.translate(_QUOTED)}"'
     return " + ".join(f'"{piece.translate(_QUOTED)}"' for piece in _PIECE.findall(text))
 
 
-def run_dot(source: str, kind: str, dpi: float, font: str | None) -> bytes:
-    program = shutil.which("dot")
+def run_dot(subject: Subject, kind: str, dpi: float) -> bytes:
+    program, source = shutil.which("dot"), to_dot(subject, subject.picture_view)
     if program is None:
         command = _INSTALL.get(sys.platform, "sudo apt install graphviz")
         raise OutputError(
             f"engine='graphviz' needs the dot program, which is not on PATH. Install it with "
             f"'{command}', or leave engine out: treeviz draws without it."
         )
-    warn_of_missing(typesetter(font, False).missing(source))
+    warn_of_missing(typesetter(subject.options.font, False).missing(source))
     arguments = [program, f"-T{kind}", *[f"-Gdpi={dpi}"] * (kind == "png")]
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder, "fonts.conf")
         settings.write_text(_font_settings(), encoding="utf-8")
         # A fixed date keeps a PDF's bytes the same.
-        environment = os.environ | {"FONTCONFIG_FILE": str(settings), "SOURCE_DATE_EPOCH": "0"}
-        done = subprocess.run(
-            arguments, input=source.encode(), capture_output=True, env=environment
-        )
+        env = os.environ | {"FONTCONFIG_FILE": str(settings), "SOURCE_DATE_EPOCH": "0"}
+        done = subprocess.run(arguments, input=source.encode(), capture_output=True, env=env)
     complaint = " ".join(done.stderr.decode(errors="replace").split())
     if "too large" in complaint:  # dot shrinks such a bitmap, and still reports success
         raise OutputError(f"The picture is past dot's limit of 32,767 pixels a side. {_SMALLER}")

@@ -10,6 +10,8 @@ from treeviz.drawing.subject import Subject
 from treeviz.errors import OutputError, check_choice
 from treeviz.files import PathLike, write_atomically
 from treeviz.options import DEFAULT_DPI, checked
+from treeviz.outputs.svg import to_svg
+from treeviz.outputs.text import to_mermaid, to_text
 
 FORMATS = ("png", "svg", "pdf", "html", "dot", "txt", "mmd")
 SUFFIXES = {f".{kind}": kind for kind in FORMATS} | {".htm": "html", ".gv": "dot"}
@@ -26,7 +28,7 @@ def format_of(path: PathLike) -> str:
 
 
 class Picture:
-    """A drawn tree. Each output module is imported when it is first needed."""
+    """A drawn tree. An output that needs a library imports it when it is first asked for."""
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
@@ -50,14 +52,9 @@ class Picture:
         """The file's content. ``engine="graphviz"`` has ``dot`` make a PNG, SVG or PDF."""
         check_choice("format", format, FORMATS)
         if engine == "graphviz" and format in ("png", "svg", "pdf"):
-            from treeviz.outputs.graphviz import run_dot, to_dot
+            from treeviz.outputs.graphviz import run_dot
 
-            return run_dot(
-                to_dot(self.subject, self.subject.picture_view),
-                format,
-                dpi,
-                self.subject.options.font,
-            )
+            return run_dot(self.subject, format, dpi)
         if format == "png":
             from treeviz.outputs.mpl.paint import to_png
 
@@ -71,8 +68,6 @@ class Picture:
         return text.encode()
 
     def to_svg(self) -> str:
-        from treeviz.outputs.svg import to_svg
-
         return to_svg(self.scene)
 
     def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
@@ -80,9 +75,9 @@ class Picture:
 
         ``template`` is a Jinja2 file of your own, which may extend ``tree.html.j2``.
         """
-        from treeviz.outputs.html.pages import FILE, tree_page
+        from treeviz.outputs.html.pages import tree_page
 
-        return tree_page(self.subject, self.scene, FILE, fragment, template)
+        return tree_page(self.subject, self.scene, fragment, template)
 
     def to_dot(self) -> str:
         """Graphviz source. Like the text, it holds the whole tree unless told to fold."""
@@ -91,31 +86,21 @@ class Picture:
         return to_dot(self.subject, self.subject.view(None))
 
     def to_text(self) -> str:
-        from treeviz.outputs.text import to_text
-
         return to_text(self.subject, self.subject.view(None))
 
     def to_mermaid(self) -> str:
-        from treeviz.outputs.text import to_mermaid
-
         return to_mermaid(self.subject, self.subject.picture_view)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
     def _repr_html_(self) -> str:
-        """The viewer draws cards, so another style shows as a still picture."""
-        from treeviz.outputs.html.pages import NOTEBOOK, for_notebook, tree_page
+        from treeviz.outputs.html.pages import tree_in_notebook
 
-        is_live = self.subject.options.style == "cards"
-        frame = tree_page(self.subject, self.scene, NOTEBOOK, framed=True) if is_live else ""
-        return for_notebook(frame, self.scene)
+        return tree_in_notebook(self.subject, self.scene)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
         """A notebook keeps them all: the viewer, and the picture for where that cannot run."""
         writers = {"text/html": self._repr_html_, "image/svg+xml": self._repr_svg_}
-        return {
-            kind: write()
-            for kind, write in writers.items()
-            if kind in (include or writers) and kind not in (exclude or ())
-        }
+        wanted = set(include or writers) - set(exclude or ())
+        return {kind: write() for kind, write in writers.items() if kind in wanted}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from html import escape
 
-from treeviz.drawing.fonts import Face
+from treeviz.drawing import fonts
 from treeviz.drawing.scene import DASHES, Bars, Box, Mark, Part, Path, Scene, Text
 from treeviz.drawing.typesetting import printable, typesetter
 from treeviz.memory import collector_paused
@@ -21,11 +21,9 @@ _ANCHORS = {0: ' text-anchor="start"', 0.5: "", 1: ' text-anchor="end"'}
 def to_svg(scene: Scene) -> str:
     """It has no ids and no selectors, so any number of them can share a page."""
     painter = Painter(scene.font)
-    body = "\n".join(
-        [
-            f'<g transform="translate({x:.1f} {y:.1f})">{painter.part(part)}</g>'
-            for x, y, part in scene.parts
-        ]
+    body = "".join(
+        f'<g transform="translate({x:.1f} {y:.1f})">{painter.part(part)}</g>\n'
+        for x, y, part in scene.parts
     )
     faces, families = painter.fonts()
     return (
@@ -34,7 +32,7 @@ def to_svg(scene: Scene) -> str:
         f'aria-label="{escape(printable(scene.description))}" {text_attributes(families)}>\n'
         f"<style>{faces}</style>\n"
         f'<rect width="{scene.width}" height="{scene.height}" fill="{scene.background}"/>\n'
-        f"{body}\n</svg>\n"
+        f"{body}</svg>\n"
     )
 
 
@@ -64,9 +62,8 @@ class Painter:
             if type(mark) is Text:
                 self._texts[mark.bold].add(mark.text)
                 x, y, text, size, color, bold, anchor = mark
-                pieces.append(
-                    f"{_text_tag(x, y, size, color, bold, anchor)}{escape(text, False)}</text>"
-                )
+                tag = _text_tag(x, y, size, color, bold, anchor)
+                pieces.append(f"{tag}{escape(text, False)}</text>")
             elif type(mark) is Box:
                 pieces.append(_box(mark))
             elif type(mark) is Bars:
@@ -76,19 +73,23 @@ class Painter:
                 pieces.append(_path(mark))
         return "".join(pieces)
 
+    def cover(self, text: str) -> None:
+        """Have the fonts hold this text too."""
+        for texts in self._texts:
+            texts.add(printable("".join(set(text) - {"\n"})))
+
     def fonts(self) -> tuple[str, str]:
         """The @font-face rules, and the list of families that uses them."""
-        wanted: dict[tuple[int, int, Face], set[str]] = {}
+        wanted: dict[tuple[int, int, fonts.Face], set[str]] = {}
         for bold, texts in enumerate(self._texts):
             setter = typesetter(self._font, bool(bold))
             for character in sorted(set("".join(texts))):
                 face = setter.face_of(character)
                 rank = setter.faces.index(face) if face in setter.faces else len(setter.faces)
                 # The browser thickens a face that has no bold, so such a face is sent once.
-                key = (
-                    (rank, 400, face.regular()) if face.embolden else (rank, 400 + 200 * bold, face)
-                )
-                wanted.setdefault(key, set()).add(character)
+                weight = 600 if bold and not face.embolden else 400
+                regular = fonts.face(face.path, face.index, False)
+                wanted.setdefault((rank, weight, regular), set()).add(character)
         files = [(rank, weight, face.subset(own)) for (rank, weight, face), own in wanted.items()]
         # Named by content, so that two pictures on one page cannot take each other's subsets.
         name = "tv" + hashlib.sha256(b"".join(data for *_, data in files)).hexdigest()[:10]

@@ -3,9 +3,11 @@
 import re
 
 from treeviz.analysis.view import View
+from treeviz.drawing.layout import levels
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.memory import collector_paused
+from treeviz.model import OpaqueSplit, Tree
 
 DEEPEST_INDENT = 100  # past it, lines give their depth, or the text would grow as its square
 # Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
@@ -17,32 +19,29 @@ def to_text(subject: Subject, view: View) -> str:
     say, (title, notes) = subject.say, subject.caption(view)
     lines = [*filter(None, [title]), *notes, ""]
     last_child = {parent: card for card, parent in enumerate(view.parents)}
-    indents: list[tuple[str, int]] = []  # what the lines below each card start with, and its depth
-    for card, (parent, words) in enumerate(
-        zip(view.parents, subject.words(view, None), strict=True)
-    ):
-        lead, indent, depth = "", "", 0
-        if card:
-            (indent, depth), is_last = indents[parent], last_child[parent] == card
-            depth += 1
-            lead = indent + (
-                f"[{depth}] " if depth > DEEPEST_INDENT else "└─ " if is_last else "├─ "
-            )
-            indent += "" if depth > DEEPEST_INDENT else "   " if is_last else "│  "
-        indents.append((indent, depth))
+    depths, indents = levels(view.parents), {-1: ""}  # what the lines below each card start with
+    for card, words in enumerate(subject.words(view, None)):
+        node, parent = view.nodes[card], view.parents[card]
+        branch, below = ("└─ ", "   ") if last_child[parent] == card else ("├─ ", "│  ")
+        if not 0 < depths[card] <= DEEPEST_INDENT:
+            branch, below = f"[{depths[card]}] " if card else "", ""
+        indents[card] = indents[parent] + below
         answer = f"{words.answer} → " if words.answer else ""
         details = say.joined("details", [line.text for line in words.details])
         details = details and say("node.details", details=details)
-        mark = (
-            say("node.question")
-            if words.kind == "split" and not words.title.endswith(("?", "？"))
-            else ""
-        )
-        followed = "  ◀" if view.nodes[card] in subject.route else ""
-        lines.append(f"{lead}{answer}{words.title}{mark}{details}{followed}")
-    return "".join(
-        [printable(line).replace("\n", say.entries["join.list"]) + "\n" for line in lines]
-    )
+        needs_mark = words.kind == "split" and not _is_named_as_question(subject.tree, node)
+        mark = say("node.question") if needs_mark else ""
+        followed = "  ◀" if node in subject.route else ""
+        lines.append(f"{indents[parent]}{branch}{answer}{words.title}{mark}{details}{followed}")
+    comma = say.entries["join.list"]
+    return "".join([printable(line).replace("\n", comma) + "\n" for line in lines])
+
+
+def _is_named_as_question(tree: Tree, node: int) -> bool:
+    """Whether the tree's author ended the split's own label with a question mark."""
+    if isinstance(split := tree.splits.others.get(node), OpaqueSplit):
+        return split.wording is None and split.question.endswith(("?", "？"))
+    return tree.schema[tree.splits.feature.item(node)].name.endswith(("?", "？"))
 
 
 def to_mermaid(subject: Subject, view: View) -> str:
@@ -55,13 +54,10 @@ def to_mermaid(subject: Subject, view: View) -> str:
         "  heading ~~~ n0",
         f"  classDef default fill:{theme.card},stroke:{theme.border},color:{theme.text}",
     ]
-    for card, (node, parent, words) in enumerate(
-        zip(view.nodes, view.parents, subject.words(view), strict=True)
-    ):
-        label = "<br/>".join(
-            [f"<b>{_escaped(words.title)}</b>", *(_escaped(d.text) for d in words.details)]
-        )
-        lines.append(f'  n{card}("{label}")')
+    for card, words in enumerate(subject.words(view)):
+        node, parent = view.nodes[card], view.parents[card]
+        label = [f"<b>{_escaped(words.title)}</b>", *(_escaped(d.text) for d in words.details)]
+        lines.append(f'  n{card}("{"<br/>".join(label)}")')
         if words.kind == "leaf":
             lines.append("  style n{} fill:{},stroke:{}".format(card, *subject.palette.leaf(node)))
         elif words.kind == "fold":

@@ -1,15 +1,15 @@
 """The default style: a pill and a card for each node, joined by ribbons."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from treeviz.analysis.view import View
-from treeviz.drawing.charts import Canvas, chart_of
+from treeviz.drawing.charts import Charts
 from treeviz.drawing.colors import mix
 from treeviz.drawing.heading import framed
 from treeviz.drawing.layout import NO_PILL, Arrangement, Card
-from treeviz.drawing.ribbons import WIDEST, Course, inflows, ribbon
+from treeviz.drawing.ribbons import Course, inflows, ribbon
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked
@@ -27,52 +27,39 @@ FADE = 0.45  # how far a card off the followed row's path sinks into the backgro
 
 
 def compose(subject: Subject, view: View) -> Scene:
-    cards = list(draw_cards(subject, view))
-    flows = list(inflows(subject, view, WIDEST))
-    bundles = [flow.width for flow in flows]
-    places = Arrangement(cards, view.parents, subject.options, bundles=bundles)
+    cards, flows = list(draw_cards(subject, view)), list(inflows(subject, view))
+    places = Arrangement(cards, view.parents, subject.options, [flow.width for flow in flows])
     ribbons: list[Mark] = []
+    parts = [Placed(0, 0, Part(places.width, places.height, ribbons)), places.body(0)]
     for card in range(1, len(cards)):
-        parent, level, flow = view.parents[card], places.level[card], flows[card]
-        course = Course(
-            places.centre[parent] + flow.offset,
-            places.centre[card],
-            places.ends(parent) - 4,  # both ends tuck under their cards
-            places.gap_start[level],
-            places.gap_end[level],
-            places.begins(card) + 4,
-        )
-        ribbons += ribbon(course, flow.bands, bundles[parent], flow.offset, places.sideways)
-    parts = [Placed(0, 0, Part(places.width, places.height, ribbons))]
-    for card in range(len(cards)):
+        parent, flow = view.parents[card], flows[card]
+        start, end = places.centre[parent] + flow.offset, places.centre[card]
+        leaves, arrives = places.ends[parent] - 4, places.begins[card] + 4  # tucked under the cards
+        course = Course(start, end, leaves, *places.gap[places.level[card]], arrives)
+        ribbons += ribbon(course, flow.bands, flows[parent].width, flow.offset, places.sideways)
         parts.append(places.body(card))
         if cards[card].pill is not NO_PILL:
             parts.append(places.pill(card))
     return framed(subject, view, places.width, places.height, parts)
 
 
-def draw_cards(
-    subject: Subject, view: View, worded: Iterable[Words] | None = None
-) -> Iterator[Card]:
+def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> Iterator[Card]:
     """A card for each node of the view, in its order. ``worded`` spares wording them again."""
-    painter, worded = _CardPainter(subject), worded or subject.words(view)
-    for card, (node, words) in enumerate(zip(view.nodes, worded, strict=True)):
-        nodes = view.folds.get(card, [node])
+    painter = _CardPainter(subject)
+    for card, words in enumerate(worded or subject.words(view)):
+        nodes = view.folds.get(card, [view.nodes[card]])
         followed = not subject.route.isdisjoint(nodes)
-        pill, body = (
-            painter.pill(words.answer, words.tooltip, followed),
-            painter.body(words, nodes, followed),
-        )
+        body = painter.body(words, nodes, followed)
         if subject.route and not followed:
             body = body._replace(marks=[painter.faded(mark) for mark in body.marks])
-        yield Card(pill, body)
+        yield Card(painter.pill(words.answer, words.tooltip, followed), body)
 
 
 class _CardPainter:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
-        self._canvas = Canvas(subject, self._pen) if subject.summary else None
+        self._charts = Charts(subject, self._pen) if subject.summary else None
         self._lines = cache(self._pen.lines)
         self.pill = cache(self._pill)
 
@@ -90,8 +77,8 @@ class _CardPainter:
 
     def body(self, words: Words, nodes: list[int], followed: bool) -> Part:
         theme = self._theme
-        chart = chart_of(self._canvas, nodes, words.kind == "split") if self._canvas else None
-        marked = chart and self._canvas and math.isfinite(self._canvas.row_value(nodes[0]))
+        chart = self._charts.of(nodes, words.kind == "split") if self._charts else None
+        marked = chart and self._charts and math.isfinite(self._charts.row_value(nodes[0]))
         ink = theme.muted if words.kind == "fold" else theme.text
         title = self._lines(words.title, TITLE, ink, TEXT_ROOM)
         details: list[MeasuredLine] = []
@@ -104,16 +91,14 @@ class _CardPainter:
                 details += self._lines(text, ANSWER, theme.text, TEXT_ROOM)
 
         wide_chart = chart.width if chart and words.kind == "split" else 0
-        beside = (
-            len(title) == 1 and details and title[0].width + details[0].width + 10 <= wide_chart
-        )
-        lines = title + details[bool(beside) :]
+        side_by_side = title[0].width + details[0].width + 10 if title and details else math.inf
+        beside = len(title) == 1 and side_by_side <= wide_chart
+        lines = title + details[beside:]
         width, height = extent(lines)
         width = max(width, int(chart.width) if chart else 0, NARROWEST - 2 * PAD_X) + 2 * PAD_X
         width, height = width + width % 2, max(height, TITLE.leading) + PAD_Y
-        marks: list[Mark] = [
-            *stacked(lines, *((PAD_X, PAD_Y, 0) if wide_chart else (width / 2, PAD_Y)))
-        ]
+        x, anchor = (PAD_X, 0) if wide_chart else (width / 2, 0.5)
+        marks: list[Mark] = [*stacked(lines, x, PAD_Y, anchor)]
         if beside:
             marks += stacked(details[:1], width - PAD_X, PAD_Y + 2, 1)
         if chart:
@@ -128,27 +113,16 @@ class _CardPainter:
 
     def _frame(self, kind: str, node: int, width: int, height: int, followed: bool) -> list[Mark]:
         theme = self._theme
-        if kind == "leaf":
-            fill, outline = self._palette.leaf(node)
-            line = 2 if followed else 1.4
+        if kind == "fold":
+            sheet = Box(0, 0, width - 1, height - 1, theme.folded, RADIUS, theme.border)
             return [
-                Box(line / 2, line / 2, width - line, height - line, fill, RADIUS, outline, line)
+                sheet._replace(x=0.5 + inset, y=0.5 + inset, width=width - 1 - 2 * inset)
+                for inset in (SHEETS, SHEETS // 2, 0)
             ]
-        if kind == "split":
-            outline = theme.text if followed else theme.border
-            return [Box(0.5, 0.5, width - 1, height - 1, theme.card, RADIUS, outline)]
-        return [
-            Box(
-                0.5 + inset,
-                0.5 + inset,
-                width - 1 - 2 * inset,
-                height - 1,
-                theme.folded,
-                RADIUS,
-                theme.border,
-            )
-            for inset in (SHEETS, SHEETS // 2, 0)
-        ]
+        fill, outline, line = theme.card, theme.text if followed else theme.border, 1.0
+        if kind == "leaf":
+            (fill, outline), line = self._palette.leaf(node), 2 if followed else 1.4
+        return [Box(line / 2, line / 2, width - line, height - line, fill, RADIUS, outline, line)]
 
     def _bar(self, nodes: list[int], width: float, top: float) -> list[Mark]:
         """The classes' shares, or where the node's number lies on the scale."""
@@ -163,11 +137,8 @@ class _CardPainter:
         origin = 0.5 if scale.low == -scale.high else 0
         low, high = sorted((origin, scale.position(value)))
         track = Bars((left, top, width, BAR), mix(self._theme.card, self._theme.border, 0.6))
-        filled = Bars(
-            (left + low * (width - 3), top, 3 + (high - low) * (width - 3), BAR),
-            palette.leaf(nodes[0])[1],
-        )
-        return [track, filled]
+        filled = left + low * (width - 3), top, 3 + (high - low) * (width - 3), BAR
+        return [track, Bars(filled, palette.leaf(nodes[0])[1])]
 
     def faded(self, mark: Mark) -> Mark:
         """Colours sink, but text only turns to the quieter of the two legible inks."""

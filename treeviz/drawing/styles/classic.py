@@ -43,53 +43,40 @@ def compose(subject: Subject, view: View) -> Scene:
         parts.append(node.box)
         if node.answer:
             (w, h), (x, y) = extent(node.answer), node.midway
-            label: list[Mark] = [
-                Box(0, 0, w + 6, h, subject.theme.background, 3),
-                *stacked(node.answer, w / 2 + 3, 0),
-            ]
-            parts.append(Placed(x - w / 2 - 3, y - h / 2, Part(w + 6, h, label)))
-    return framed(subject, view, width, height, parts, legend=False)
+            backing = Box(0, 0, w + 6, h, subject.theme.background, 3)
+            label = Part(w + 6, h, [backing, *stacked(node.answer, w / 2 + 3, 0)])
+            parts.append(Placed(x - w / 2 - 3, y - h / 2, label))
+    return framed(subject, view, width, height, parts)
 
 
 def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     theme, pen = subject.theme, Pen(subject.options.font)
+    question = mix(theme.card, theme.line, 0.22), theme.muted
+    plain = {"split": question, "fold": (theme.folded, theme.line)}
+    # Halfway along their arrows, labels are only half as far apart as the boxes below them.
+    wider, taller = (1, 2) if subject.options.sideways else (2, 1)
     nodes, cards = [], []
     for at, words in zip(view.nodes, subject.words(view), strict=True):
-        lines = pen.lines(
-            "\n".join([words.title, *(line.text for line in words.details)]),
-            TEXT,
-            theme.text,
-            TEXT_ROOM,
-            most=40,
-        )
-        fill, outline = mix(theme.card, theme.line, 0.22), theme.muted
-        if words.kind != "split":
-            fill, outline = (
-                subject.palette.leaf(at) if words.kind == "leaf" else (theme.folded, theme.line)
-            )
-        answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
-        width, height = extent(answer)
+        text = "\n".join([words.title, *(line.text for line in words.details)])
+        lines = pen.lines(text, TEXT, theme.text, TEXT_ROOM, most=40)
+        fill, outline = subject.palette.leaf(at) if words.kind == "leaf" else plain[words.kind]
         ink, line = (theme.text, 2.4) if at in subject.route else (theme.muted, 1.1)
         body = _body(words.kind, lines, fill, outline, line)
-        cards.append(Card(Part(max(width + 6, 48), height, ()) if answer else NO_PILL, body))
+        answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
+        width, height = extent(answer)
+        label = Part(wider * max(width + 6, 48), taller * height, ())
+        cards.append(Card(label if answer else NO_PILL, body))
         nodes.append(Node(words.kind, lines, fill, outline, Placed(0, 0, body), answer, ink, line))
-    # Halfway along their arrows, labels are only half as far apart as the boxes below them.
-    places = Arrangement(cards, view.parents, subject.options, pill_room=2)
+    places = Arrangement(cards, view.parents, subject.options)
     nodes = [node._replace(box=places.body(card)) for card, node in enumerate(nodes)]
     for card, parent in list(enumerate(view.parents))[1:]:
         # Arrows slant between levels only, so that they cross no box.
-        start, end = places.centre[parent], places.centre[card]
-        top, bottom = places.gap_start[places.level[card]], places.start[places.level[card]]
-        stops = (
-            (start, places.ends(parent)),
-            (start, top),
-            (end, bottom),
-            (end, places.begins(card)),
-        )
-        nodes[card] = nodes[card]._replace(
-            arrow=[places.point(*stop) for stop in dict.fromkeys(stops)],
-            midway=places.point((start + end) / 2, (top + bottom) / 2),
-        )
+        start, end, level = places.centre[parent], places.centre[card], places.level[card]
+        high, low = places.gap[level][0], places.start[level]
+        stops = (start, places.ends[parent]), (start, high), (end, low), (end, places.begins[card])
+        arrow = [places.point(*stop) for stop in dict.fromkeys(stops)]
+        midway = places.point((start + end) / 2, (high + low) / 2)
+        nodes[card] = nodes[card]._replace(arrow=arrow, midway=midway)
     return nodes, places.width, places.height
 
 
@@ -98,9 +85,8 @@ def _body(kind: str, lines: list[MeasuredLine], fill: str, outline: str, line: f
     frame: Mark = Box(0.5, 0.5, width - 1, height - 1, fill, 12, outline, line)
     if kind == "split":
         points = list(_sawtooth(width, height))
-        frame = Path(
-            "M" + "L" * (len(points) // 2 - 1) + "Z", points, outline, min(line, 1.6), fill
-        )
+        verbs = "M" + "L" * (len(points) // 2 - 1) + "Z"
+        frame = Path(verbs, points, outline, min(line, 1.6), fill)
     return Part(width, height, [frame, *stacked(lines, width / 2, PAD)])
 
 
@@ -121,7 +107,5 @@ def _arrow(node: Node) -> Iterator[Mark]:
     yield Path("M" + "L" * (len(node.arrow) - 1), points, node.ink, node.line)
     x0, y0, x1, y1 = points[-4:]
     angle = math.atan2(y1 - y0, x1 - x0)
-    (ax, ay), (bx, by) = (
-        (x1 - 8 * math.cos(angle + turn), y1 - 8 * math.sin(angle + turn)) for turn in (0.4, -0.4)
-    )
-    yield Path("MLL", (ax, ay, x1, y1, bx, by), node.ink, node.line)
+    barbs = [(x1 - 8 * math.cos(way), y1 - 8 * math.sin(way)) for way in (angle + 0.4, angle - 0.4)]
+    yield Path("MLL", (*barbs[0], x1, y1, *barbs[1]), node.ink, node.line)

@@ -1,5 +1,8 @@
 """The overview: every branch is a ribbon as wide as its rows, labelled only where there is room."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 from treeviz.analysis.view import View, sizes
 from treeviz.drawing.colors import mix
 from treeviz.drawing.heading import framed
@@ -15,6 +18,7 @@ GAPS = 0.3  # the share of the breadth that lies between ribbons
 CAP = 5  # the solid end of a leaf
 PILL = 19
 FAINTEST = 0.02  # bands narrower than this many pixels would paint nothing
+Room = tuple[float, float, float, float]  # a subtree's start and span, and its level's two ends
 
 
 def compose(subject: Subject, view: View, size: float = 1) -> Scene:
@@ -53,13 +57,10 @@ def compose(subject: Subject, view: View, size: float = 1) -> Scene:
         cap = [left, end - 0.5, widths[card], length]
         caps.append(Bars(turned(cap) if sideways else cap, fill))
 
-    ends, lengths = [tops[at + 1] for at in level], [tops[at + 1] - tops[at] for at in level]
-    labels = _labels(subject, view, starts, spans, ends, lengths)
-    length = tops[-1] + CAP
-    width, height = (length, breadth) if sideways else (breadth, length)
-    return framed(
-        subject, view, width, height, [Placed(0, 0, Part(width, height, marks + caps)), *labels]
-    )
+    rooms = [(starts[card], spans[card], tops[at], tops[at + 1]) for card, at in enumerate(level)]
+    width, height = (tops[-1] + CAP, breadth) if sideways else (breadth, tops[-1] + CAP)
+    parts = [Placed(0, 0, Part(width, height, marks + caps)), *_labels(subject, view, rooms)]
+    return framed(subject, view, width, height, parts)
 
 
 def _spread(
@@ -83,14 +84,9 @@ def _spread(
     next_start, next_source = starts.copy(), sources.copy()
     for card, parent in list(enumerate(parents))[1:]:
         starts[card], sources[card] = next_start[parent] + unit * gaps[card], next_source[parent]
-        next_start[parent], next_source[parent] = (
-            starts[card] + spans[card],
-            sources[card] + widths[card],
-        )
-        next_start[card], next_source[card] = (
-            starts[card],
-            starts[card] + (spans[card] - widths[card]) / 2,
-        )
+        next_start[parent], next_start[card] = starts[card] + spans[card], starts[card]
+        next_source[parent] += widths[card]
+        next_source[card] = starts[card] + (spans[card] - widths[card]) / 2
     return starts, spans, sources
 
 
@@ -103,11 +99,8 @@ def _level_tops(level: list[int], spans: list[float], sideways: bool) -> list[fl
     lengths = [roomy * min(0.25 + span / 160, 1) for span in widest]
     lengths[0] = 12
     squeeze = min(1.0, 7 * roomy / sum(lengths))
-    tops = [0.0]
-    for at, length in enumerate(lengths):
-        # The first levels say the most, so a deep tree gives way below them.
-        tops.append(tops[-1] + length * (1 if at < 6 else squeeze))
-    return tops
+    # The first levels say the most, so a deep tree gives way below them.
+    return [0.0, *accumulate(lengths[:6] + [length * squeeze for length in lengths[6:]])]
 
 
 def _band(start: float, end: float, width: float, top: float, bottom: float) -> list[float]:
@@ -118,49 +111,28 @@ def _band(start: float, end: float, width: float, top: float, bottom: float) -> 
     ]  # fmt: skip
 
 
-def _labels(
-    subject: Subject,
-    view: View,
-    starts: list[float],
-    spans: list[float],
-    ends: list[float],
-    lengths: list[float],
-) -> list[Placed]:
+def _labels(subject: Subject, view: View, rooms: list[Room]) -> Iterator[Placed]:
     """A pill near the end of each ribbon that has room. Subtrees on one level never share room."""
     theme, pen, sideways = subject.theme, Pen(subject.options.font), subject.options.sideways
-    roomy = [card for card, span in enumerate(spans) if span >= (PILL + 2 if sideways else 36)]
+    roomy = [card for card, room in enumerate(rooms) if room[1] >= (PILL + 2 if sideways else 36)]
     position = {card: at for at, card in enumerate(roomy)} | {-1: -1}
     folds = {position[card]: view.folds[card] for card in roomy if card in view.folds}
-    part = View(
-        [view.nodes[card] for card in roomy],
-        [position[view.parents[card]] for card in roomy],
-        folds,
-    )
-    words, labels = list(subject.words(part)), []
-    for card, own, parent in list(zip(roomy, words, part.parents, strict=True))[1:]:
-        room_x, room_y = (lengths[card], spans[card]) if sideways else (spans[card], lengths[card])
-        question = own.title
-        if own.answer:
-            form = "comparison" if isinstance(own.condition, Interval) else "stated"
-            question = subject.say(
-                f"clause.{form}", question=words[parent].title, answer=own.answer
-            )
-        texts = [question]
-        if own.kind != "split" and own.answer:
-            texts = [f"{question}\n→ {own.title}", f"→ {own.title}"]
-        for text in texts:
+    parents = [position[view.parents[card]] for card in roomy]
+    words = list(subject.words(View([view.nodes[card] for card in roomy], parents, folds)))
+    for card, own, parent in list(zip(roomy, words, parents, strict=True))[1:]:
+        start, span, begin, end = rooms[card]
+        room_x, room_y = (end - begin, span) if sideways else (span, end - begin)
+        form = "comparison" if isinstance(own.condition, Interval) else "stated"
+        clause = subject.say(f"clause.{form}", question=words[parent].title, answer=own.answer)
+        texts = [clause] if own.kind == "split" else [f"{clause}\n→ {own.title}", f"→ {own.title}"]
+        for text in texts if own.answer else [own.title]:
             lines = pen.lines(text, ANSWER, theme.text, max(min(room_x - 14, 200), 60))
             width, height = extent(lines)
-            width, height = width + 12, height + 4
+            width, height, middle = width + 12, height + 4, start + span / 2
             if width + 2 <= room_x and height + 4 <= room_y and len(lines) <= 3:
-                middle = starts[card] + spans[card] / 2
-                x, y = (
-                    (ends[card] - width - 1, middle - height / 2)
-                    if sideways
-                    else (middle - width / 2, ends[card] - height - 3)
-                )
+                x = end - width - 1 if sideways else middle - width / 2
+                y = middle - height / 2 if sideways else end - height - 3
                 box = Box(0.5, 0.5, width - 1, height - 1, theme.card, 9, theme.border)
                 pill = Part(width, height, [box, *stacked(lines, width / 2, 2)])
-                labels.append(Placed(round(x), round(y), pill))
+                yield Placed(round(x), round(y), pill)
                 break
-    return labels

@@ -15,7 +15,6 @@ from treeviz.model.conditions import Condition, Stated
 from treeviz.model.labels import label_text
 from treeviz.words.conditions import Phrases
 from treeviz.words.figures import Figures, columns
-from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, share_text
 
 Clause = tuple[int, str, str | int, str]  # as templates/viewer/types.d.ts describes
@@ -49,10 +48,8 @@ def statistics(subject: Subject, view: View) -> Iterator[tuple[str, list[str]]]:
     if tree.about.leaves == "prediction":
         figures = Figures(subject, say, view.nodes)
         said = (subject.own.predicts & ~tree.shape.is_leaf).tolist()  # a leaf's is its title
-        yield (
-            say("column.would_predict"),
-            [figures.prediction(n) if said[n] else "" for n in view.nodes],
-        )
+        texts = [figures.prediction(node) if said[node] else "" for node in view.nodes]
+        yield say("column.would_predict"), texts
     for name, column in columns(subject, say, subject.own, subject.apart).items():
         if name not in ("confidence", "data_right"):  # the table of classes has those
             yield column.label, column.texts(view.nodes)
@@ -67,9 +64,8 @@ def class_table(subject: Subject, view: View) -> tuple[list[str], list[list[list
         if np.isfinite(own.mass).all() and not is_clipped:
             name = say(f"column.{'rows' if own.basis == 'resampled' else own.basis}")
             found.append((name, shares * own.mass[nodes, np.newaxis], cache(count_text)))
-        found.append(
-            (say("confidence.clipped" if is_clipped else "column.share"), shares, cache(share_text))
-        )
+        name = say("confidence.clipped" if is_clipped else "column.share")
+        found.append((name, shares, cache(share_text)))
     data = subject.apart if found else subject.seen
     if subject.summary and data and data.shares is not None:
         found.append((say("column.data"), subject.summary.amounts[nodes, :-1], cache(count_text)))
@@ -82,22 +78,19 @@ def class_table(subject: Subject, view: View) -> tuple[list[str], list[list[list
     return [name for name, *_ in found], table
 
 
-def terms(tree: Tree, view: View, say: Language) -> dict[str, list[int]]:
+def terms(subject: Subject, view: View) -> dict[str, list[int]]:
     """A feature finds its splits, a category the branches that it takes, a class its leaves."""
-    found: dict[str, list[int]] = defaultdict(list)
+    tree, found = subject.tree, defaultdict(list)
     features, others = tree.splits.feature.tolist(), tree.splits.others
     parents, is_leaf = tree.shape.parent.tolist(), tree.shape.is_leaf.tolist()
-    targets = [
-        (target.class_names, tree.class_of(at).tolist())
-        for at, target in enumerate(tree.targets)
-        if target.classes
-    ]
+    outputs = [at for at, target in enumerate(tree.targets) if target.classes]
+    targets = [(tree.targets[at].class_names, tree.class_of(at).tolist()) for at in outputs]
     for card, node in enumerate(view.nodes):
         names = []
         if is_leaf[node]:
             names += [classes[chosen[node]] for classes, chosen in targets if chosen[node] >= 0]
         elif isinstance(split := others.get(node), OpaqueSplit):
-            names.append(say.question(split))
+            names.append(subject.say.question(split))
         else:
             names.append(tree.schema[features[node]].name)
         if card and (above := others.get(parents[node])):

@@ -6,18 +6,20 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from treeviz.analysis.view import View, select
-from treeviz.drawing.colors import THEMES, Theme
+from treeviz.drawing.colors import DARK, LIGHT
 from treeviz.drawing.heading import MARGIN, draw_legend, framed
 from treeviz.drawing.layout import Card
-from treeviz.drawing.ribbons import WIDEST, Inflow, inflows
+from treeviz.drawing.ribbons import Inflow, inflows
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text, moved
 from treeviz.drawing.styles.cards import draw_cards
 from treeviz.drawing.subject import Subject
@@ -31,12 +33,14 @@ CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
-Key = TypeVar("Key")
+_ASCII = bytes(range(128))
 
 
-def themes_of(subject: Subject) -> tuple[Theme, Theme]:
-    """The light theme and the dark one. Print is a light theme."""
-    return THEMES["light"] if subject.theme.is_dark else subject.theme, THEMES["dark"]
+def in_each_theme(subject: Subject) -> list[Subject]:
+    """In the light theme, and in the dark one. Print is a light theme."""
+    if subject.theme.is_dark:
+        return [replace(subject, theme=LIGHT), subject]
+    return [subject, replace(subject, theme=DARK)]
 
 
 class Packer:
@@ -44,10 +48,7 @@ class Packer:
 
     def __init__(self, subject: Subject, painter: Painter, most_leaves: int | None = None) -> None:
         self._subject, self._painter, self._ink = subject, painter, Ink(painter)
-        self._themed = [
-            subject if theme == subject.theme else replace(subject, theme=theme)
-            for theme in themes_of(subject)
-        ]
+        self._themed = in_each_theme(subject)
         first = subject.view(LEAVES_AT_FIRST[subject.summary is not None])
         self.held = _held(subject, first, most_leaves)
         self._card_of = {node: card for card, node in enumerate(self.held.nodes)}
@@ -62,15 +63,13 @@ class Packer:
         chunks = []
         for number, cards in enumerate(self._drawn()):
             span = slice(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE)
-            details = {
-                "clauses": own[span],
-                "statistics": [(label, values[span]) for label, values in figures],
-                "classes": table[span],
-            }
-            chunks.append(self._deflated(cards | details))
+            cards["clauses"] = own[span]
+            cards["statistics"] = [(label, values[span]) for label, values in figures]
+            chunks.append(self._deflated(cards | {"classes": table[span]}))
         outline = self._outline() | self._heading() | {"above": above, "columns": columns}
         outline["colors"] = list(self._ink.colors)
-        return {"outline": self._deflated(outline), "chunks": chunks}
+        position = self._subject.position
+        return {"position": position, "outline": self._deflated(outline), "chunks": chunks}
 
     def _drawn(self) -> Iterator[dict[str, Any]]:
         """The cards, a chunk at a time. Those of the bundles come after the nodes'."""
@@ -85,7 +84,7 @@ class Packer:
         folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
         words = list(self._subject.words(view))
         cards, folds = self._cards(view, words), self._cards(folded, [*self._subject.words(folded)])
-        flows = zip(*(inflows(each, view, WIDEST) for each in self._themed), strict=True)
+        flows = zip(*(inflows(each, view) for each in self._themed), strict=True)
         can_fold = set(inner)
         for start in range(0, len(view.nodes), CHUNK_SIZE):
             own, span = list(islice(cards, CHUNK_SIZE)), range(len(words))[start:][:CHUNK_SIZE]
@@ -109,24 +108,18 @@ class Packer:
         light, dark = (each.palette for each in self._themed)
         names = light.classes.class_names if light.classes else ()
         colors = zip(light.class_colors[:-1], dark.class_colors[:-1], strict=True)
+        rows = (
+            (trace_text(subject, row, subject.picture_view, subject.say), card_of.get(row.path[-1]))
+            for row in subject.traces
+        )
         return {
             "children": self._children.tolist(),
             "idSteps": _steps(subject.tree.ids[held.nodes]),
             "open": self._open,
             "bundles": [(parent, shown) for parent, shown, _ in self._bundles],
             "stubs": list(held.folds),
-            "terms": [
-                (text, _steps(cards))
-                for text, cards in terms(subject.tree, held, subject.say).items()
-            ],
-            "rows": [
-                (
-                    printable(trace_text(subject, trace, subject.picture_view, subject.say)),
-                    card_of[trace.path[-1]],
-                )
-                for trace in subject.traces
-                if trace.path[-1] in card_of
-            ],
+            "terms": [(text, _steps(cards)) for text, cards in terms(subject, held).items()],
+            "rows": [(printable(text), card) for text, card in rows if card is not None],
             "classes": list(zip(names, map(self._ink.colors.__getitem__, colors), strict=True)),
         }
 
@@ -137,15 +130,10 @@ class Packer:
         if self.held.folds:
             lines.append(self._subject.say("viewer.largest", n=len(whole.nodes)))
         legends = [[draw_legend(each, room) for each in self._themed] for room in LEGEND_ROOMS]
-        scenes = [framed(each, whole, HEADING_ROOM, 0, []) for each in self._themed]
-        headings = [
-            Part(
-                scene.width,
-                scene.height - MARGIN,
-                [mark for x, y, part in scene.parts for mark in moved(part.marks, x, y)],
-            )
-            for scene in scenes
-        ]
+        headings = []
+        for scene in (framed(each, whole, HEADING_ROOM, 0, []) for each in self._themed):
+            x, y, part = scene.parts[0]
+            headings.append(Part(scene.width, scene.height - MARGIN, moved(part.marks, x, y)))
         return {
             "title": printable(title),
             "lines": list(map(printable, lines)),
@@ -155,22 +143,13 @@ class Packer:
 
     def _sized(self, light: Part, dark: Part) -> tuple[float, float, str]:
         pairs = zip(light.marks, dark.marks, strict=True)
-        return light.width, light.height, self._ink.markup(pairs)
+        return light.width, light.height, self._ink.markup(*pairs)
 
     def _deflated(self, value: Any) -> str:
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         data = text.encode(errors="replace")
-        include(self._painter, data.translate(None, _ASCII).decode())  # for the panel's font
+        self._painter.cover(data.translate(None, _ASCII).decode())  # for the panel's font
         return base64.b64encode(zlib.compress(data, 8)).decode()
-
-
-_ASCII = bytes(range(128))
-
-
-def include(painter: Painter, text: str) -> None:
-    """Have the page's fonts cover this text."""
-    characters = printable("".join(set(text) - {"\n"}))
-    painter.marks(Text(0, 0, characters, 0, "", bold) for bold in (False, True))
 
 
 def _held(subject: Subject, first: View, most_leaves: int | None) -> View:
@@ -203,22 +182,15 @@ def _steps(numbers: Any) -> list[int]:
     return steps
 
 
-class Numbering(dict[Key, int]):
-    """Gives each new key the next number."""
-
-    def __missing__(self, key: Key) -> int:
-        self[key] = number = len(self)
-        return number
-
-
 class Ink:
-    """Takes everything twice: as drawn in the light theme, and in the dark one."""
+    """Takes marks as drawn in both themes, and numbers their colours so that one SVG serves."""
 
     def __init__(self, painter: Painter) -> None:
         self._painter = painter
-        self.colors: Numbering[tuple[str, str]] = Numbering()
-        self._marks: Numbering[str] = Numbering()
-        self._known: dict[tuple[Mark, Mark], int] = {}
+        # Each of these gives a new key the next number.
+        self.colors: dict[tuple[str, str], int] = defaultdict(lambda: len(self.colors))
+        self._marks: dict[str, int] = defaultdict(lambda: len(self._marks))
+        self._repeated = lru_cache(maxsize=1 << 14)(self.markup)
 
     def part(self, light: Part, dark: Part) -> list[float]:
         """The part's size, and its marks' positions in the next ``take_marks``."""
@@ -227,19 +199,14 @@ class Ink:
             numbers.append(self._marks[self._painter.part(light._replace(marks=()))])
         for pair in zip(light.marks, dark.marks, strict=True):
             try:
-                number = self._known.get(pair)
+                numbers.append(self._marks[self._repeated(pair)])
             except TypeError:  # a chart's long lists, which seldom repeat
-                numbers.append(self._marks[self.markup([pair])])
-                continue
-            if number is None:
-                number = self._known[pair] = self._marks[self.markup([pair])]
-            numbers.append(number)
+                numbers.append(self._marks[self.markup(pair)])
         return numbers
 
     def take_marks(self) -> list[str]:
         marks = list(self._marks)
         self._marks.clear()
-        self._known.clear()
         return marks
 
     def flow(self, light: Inflow, dark: Inflow) -> list[float]:
@@ -248,7 +215,7 @@ class Ink:
             numbers += self.colors[color, twin], round(width, 2)
         return numbers
 
-    def markup(self, pairs: Iterable[tuple[Mark, Mark]]) -> str:
+    def markup(self, *pairs: tuple[Mark, Mark]) -> str:
         return self._painter.marks([self._numbered(*pair) for pair in pairs])
 
     def _numbered(self, light: Mark, dark: Mark) -> Mark:

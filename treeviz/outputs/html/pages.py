@@ -2,13 +2,11 @@
 
 import base64
 import string
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from treeviz.drawing.colors import Theme
 from treeviz.drawing.layout import LEVEL_GAP, PILL_GAP, SIBLING_GAP
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
@@ -16,12 +14,14 @@ from treeviz.drawing.typesetting import TICK, printable
 from treeviz.errors import DataError
 from treeviz.files import PathLike
 from treeviz.memory import collector_paused
-from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, include, themes_of
+from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, in_each_theme
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
 from treeviz.outputs.templating import render
 
 WORDED = "viewer.", "join.", "rules.or_missing", "clause.always", "column.class", "column.rule"
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
+GAPS = {"siblingGap": SIBLING_GAP, "pillGap": PILL_GAP, "levelGap": LEVEL_GAP}
+SIZES = GAPS | {"tickSize": TICK.size, "chunkSize": CHUNK_SIZE}
 FRAME_HEIGHTS = 440, 720
 CONTROLS_HEIGHT = 70
 
@@ -61,99 +61,65 @@ def members_of(subject: Subject, budget: Budget) -> dict[int, Subject]:
 def holding_note(subject: Subject, positions: list[int]) -> str:
     if subject.ensemble is None or len(positions) == len(subject.ensemble):
         return ""
-    runs = [
-        [position for _, position in run]
-        for _, run in groupby(enumerate(positions), lambda pair: pair[1] - pair[0])
-    ]
-    held = subject.say.joined(
-        "list", (f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    )
-    return subject.say(
-        "viewer.holds", n=len(positions), held=held, total=f"{len(subject.ensemble):,}"
-    )
-
-
-@dataclass(frozen=True)
-class Viewer:
-    title: str
-    still: Markup  # the static picture, as SVG
-    contents: dict[str, Any] | None  # for the script; None if the style is not cards
-    words: dict[str, str]  # the entries of the catalogue that the script says
-    trees: list[tuple[int, str]]  # the position and label of each member held
-    position: int
-    note: str  # which members are held, if not all
-    theme: str | None  # "light" or "dark", unless the reader's system is to choose
-    light: Theme
-    dark: Theme
-    font_faces: Markup
-    font_families: Markup
-    text_attributes: Markup
+    steps = groupby(enumerate(positions), lambda pair: pair[1] - pair[0])
+    runs = ([position for _, position in run] for _, run in steps)
+    say, total = subject.say, f"{len(subject.ensemble):,}"
+    held = say.joined("list", (f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs))
+    return say("viewer.holds", n=len(positions), held=held, total=total)
 
 
 @collector_paused()
-def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") -> Viewer:
-    """``text`` is whatever else the page says, so that its fonts can cover that too."""
-    painter, (light, dark) = Painter(subject.options.font), themes_of(subject)
-    say, position = subject.say, subject.position
+def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") -> dict[str, Any]:
+    """What the templates show. ``text`` is the rest of the page, for its fonts to cover too."""
+    say, position, options = subject.say, subject.position, subject.options
+    painter, (light, dark) = Painter(options.font), (each.theme for each in in_each_theme(subject))
     members, contents = {position: subject}, None
-    if subject.options.style == "cards":
+    if options.style == "cards":
         members = members_of(subject, budget)
-        contents = {
-            "settings": _settings(subject, light, dark),
-            "first": list(members).index(position),
-            "members": [
-                {"position": at, **Packer(member, painter, budget.leaves).packed()}
-                for at, member in members.items()
-            ],
-        }
+        layout = {"sideways": options.sideways, "alignLeaves": bool(options.align_leaves)}
+        settings = layout | SIZES | {"backgrounds": [light.background, dark.background]}
+        packed = [Packer(member, painter, budget.leaves).packed() for member in members.values()]
+        contents = {"settings": settings, "first": list(members).index(position), "members": packed}
     words = {key: own for key, own in say.entries.items() if key.startswith(WORDED)}
-    include(painter, CONTROLS + text + str(words))
+    painter.cover(CONTROLS + text + str(words))
     faces, families = painter.fonts()
-    return Viewer(
-        printable(subject.caption(subject.picture_view).title) or say("kind.decision"),
-        Markup(to_svg(scene)),
-        contents,
-        words,
-        [(at, _label(at, member)) for at, member in members.items()],
-        position,
-        holding_note(subject, list(members)),
-        subject.options.theme and ("dark" if subject.theme.is_dark else "light"),
-        light,
-        dark,
-        Markup(faces),
-        Markup(families),
-        Markup(text_attributes(families)),
-    )
-
-
-def _settings(subject: Subject, light: Theme, dark: Theme) -> dict[str, Any]:
     return {
-        "sideways": subject.options.sideways,
-        "alignLeaves": bool(subject.options.align_leaves),
-        "siblingGap": SIBLING_GAP,
-        "pillGap": PILL_GAP,
-        "levelGap": LEVEL_GAP,
-        "tickSize": TICK.size,
-        "chunkSize": CHUNK_SIZE,
-        "backgrounds": [light.background, dark.background],
+        "title": printable(subject.caption(subject.picture_view).title) or say("kind.decision"),
+        "still": Markup(to_svg(scene)),
+        "contents": contents,  # for the script, which shows cards only
+        "words": words,  # that the script says
+        "trees": [(at, _label(member)) for at, member in members.items()],
+        "position": position,
+        "note": holding_note(subject, list(members)),
+        "theme": options.theme and ("dark" if subject.theme.is_dark else "light"),
+        "light": light,
+        "dark": dark,
+        "font_faces": Markup(faces),
+        "font_families": Markup(families),
+        "text_attributes": Markup(text_attributes(families)),
     }
 
 
-def _label(position: int, member: Subject) -> str:
+def _label(member: Subject) -> str:
     """``Tree 4, round 1, class Gentoo``"""
     say, role = member.say, member.tree.about.caption[1:]
-    return printable(
-        say.joined("parts", [say("viewer.tree", position=position), *map(say.note, role)])
-    )
+    parts = [say("viewer.tree", position=member.position), *map(say.note, role)]
+    return printable(say.joined("parts", parts))
 
 
 def tree_page(
-    subject: Subject, scene: Scene, budget: Budget, framed: bool, template: PathLike | None = None
+    subject: Subject, scene: Scene, framed: bool, template: PathLike | None, budget: Budget = FILE
 ) -> str:
     viewer, (low, high) = viewer_of(subject, scene, budget), FRAME_HEIGHTS
     page = render("tree.html.j2", template, viewer=viewer, say=subject.say)
     height = min(max(scene.height + CONTROLS_HEIGHT, low), high)
-    return in_frame(page, viewer.title, height) if framed else page
+    return in_frame(page, viewer["title"], height) if framed else page
+
+
+def tree_in_notebook(subject: Subject, scene: Scene) -> str:
+    """The viewer draws cards, so another style shows as a still picture."""
+    is_live = subject.options.style == "cards"
+    return for_notebook(tree_page(subject, scene, True, None, NOTEBOOK) if is_live else "", scene)
 
 
 def in_frame(page: str, title: str, height: int) -> str:

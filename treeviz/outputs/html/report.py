@@ -1,8 +1,8 @@
 """What ``report`` returns."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +19,8 @@ from treeviz.errors import ModelError, OptionError, TreevizError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model
 from treeviz.outputs.exports.rules.records import tree_rules
-from treeviz.outputs.html.packing import themes_of
-from treeviz.outputs.html.pages import (
-    FILE,
-    NOTEBOOK,
-    Budget,
-    for_notebook,
-    in_frame,
-    render,
-    viewer_of,
-)
+from treeviz.outputs.html.packing import in_each_theme
+from treeviz.outputs.html.pages import FILE, NOTEBOOK, Budget, for_notebook, in_frame, viewer_of
 from treeviz.outputs.html.scores import Fit, Plot, described, in_both_themes
 from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.steps import draw_steps
@@ -50,35 +42,25 @@ class Report:
         self.model = model = binding.model
         self.subject = subject = Subject.of(binding, replace(options, title=""))
         say, name = subject.say, model.targets[0].name or subject.tree.targets[0].name
-        usual = say(
-            "report.predicting" if name and len(model.targets) == 1 else "report.title", target=name
-        )
+        outputs, leaves = len(model.targets), subject.tree.about.leaves
+        usual = say("report.predicting" if name and outputs == 1 else "report.title", target=name)
         self.title, self.notes = printable(options.title or usual), []
+        self._scene = compose(subject, subject.picture_view)
         self.fits: list[Fit] = []
         self.plots: list[Plot] = []
         # An isolation forest has no true answers, and a booster's tree gives only part of a score.
-        is_scored = (
-            subject.tree.about.leaves in ("prediction", "margin")[: 1 + bool(subject.ensemble)]
-        )
+        is_scored = leaves == "prediction" or (leaves == "margin" and bool(subject.ensemble))
         try:
-            self.fits = [
-                fit
-                for at in range(len(model.targets))[:MOST_OUTPUTS]
-                if is_scored and (fit := self._fit(at))
-            ]
+            self.fits = list(self._fits()) if is_scored else []
         except ModelError as refusal:
             self.notes.append(say("report.no_fit", reason=refusal))
         try:
             self.plots = [self._plot(is_scored)] if model.used_features else []
         except TreevizError as refusal:
             self.notes += [say("report.no_plot", reason=refusal)] * bool(binding.data)
-        if len(model.targets) > 1 and (self.fits or self.plots):
-            key = (
-                "report.some_outputs"
-                if 0 < len(self.fits) < len(model.targets)
-                else "report.first_output"
-            )
-            self.notes.append(say(key, n=len(model.targets), fitted=len(self.fits)))
+        if outputs > 1 and (self.fits or self.plots):
+            key = "report.some_outputs" if 0 < len(self.fits) < outputs else "report.first_output"
+            self.notes.append(say(key, n=outputs, fitted=len(self.fits)))
 
     def __repr__(self) -> str:
         return f"<Report on {self.model!r}>"
@@ -97,26 +79,22 @@ class Report:
 
     def _repr_html_(self) -> str:
         frame = in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT)
-        return for_notebook(frame, compose(self.subject, self.subject.picture_view))
+        return for_notebook(frame, self._scene)
 
-    def _fit(self, output: int) -> Fit | None:
+    def _fits(self) -> Iterator[Fit]:
         binding, targets, say = self.subject.binding, self.model.targets, self.subject.say
-        if not (binding.data and (answers := binding.answers(output))):
-            return None
-        title = say(
-            "fit.title_of" if len(targets) > 1 else "fit.title",
-            output=target_name(targets, output, say),
-        )
-        return described(
-            fit_of(self.model, binding.data, answers), targets[output], title, self.subject
-        )
+        key = "fit.title_of" if len(targets) > 1 else "fit.title"
+        for at, target in enumerate(targets[:MOST_OUTPUTS]):
+            if binding.data and (answers := binding.answers(at)):
+                fit = fit_of(self.model, binding.data, answers)
+                title = say(key, output=target_name(targets, at, say))
+                yield described(fit, target, title, self.subject)
 
     def _plot(self, is_scored: bool) -> Plot:
         subject, has_classes = self.subject, self.model.is_classifier
         features = choose_features(self.model, None, (1, 2) if has_classes else (1,))
-        view = SliceView.of(
-            subject.binding, features, most=None, sampled=True, with_answers=is_scored
-        )
+        binding = subject.binding
+        view = SliceView.of(binding, features, most=None, sampled=True, with_answers=is_scored)
         if has_classes:
             draw = partial(draw_boundary, view=view, colors=subject.options.colors)
             return in_both_themes(subject, "report.boundary", draw)
@@ -135,20 +113,14 @@ class Report:
             "leaves": None if unworded_split(subject.tree) else leaf_table(subject),
         }
         words = [own for key, own in say.entries.items() if key.startswith(("report.", "fit."))]
-        viewer = viewer_of(
-            subject, compose(subject, subject.picture_view), budget, repr([context, words])
-        )
+        viewer = viewer_of(subject, self._scene, budget, repr([context, words]))
         return render("report.html.j2", template, viewer=viewer, say=say, **context)
 
     def _summary(self) -> list[tuple[str, str]]:
         model, size, own, say = self.model, sizes(self.model), self.subject.own, self.subject.say
-        figures = {
-            "trees": len(size.leaves),
-            "leaves": size.leaves.sum(),
-            "greatest_depth": size.depths.max(),
-        }
-        if not self.subject.ensemble:
-            figures = {"leaves": size.leaves.sum(), "depth": size.depths.max()}
+        figures = {"trees": len(size.leaves)} if self.subject.ensemble else {}
+        figures["leaves"] = size.leaves.sum()
+        figures["greatest_depth" if self.subject.ensemble else "depth"] = size.depths.max()
         lines = [(say(f"summary.{name}"), f"{count:,}") for name, count in figures.items()]
         used = say("summary.used_of", used=f"{len(model.used_features):,}", n=len(model.schema))
         lines.append((say("summary.features_used"), used))
@@ -175,38 +147,21 @@ def check_name(path: PathLike) -> None:
         raise OptionError(f"{path}: a report is a web page. End its name in .html.")
 
 
-class LeafRow(NamedTuple):
-    id: int
-    link: str
-    colors: tuple[str, ...]  # light and dark, or none
-    figures: list[tuple[str, float | None]]  # the prediction first; each with what it sorts by
-    rule: str
-
-
-class LeafTable(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[LeafRow]
-    notes: list[str]
-
-
-def leaf_table(subject: Subject) -> LeafTable:
-    """The largest leaves first."""
+def leaf_table(subject: Subject) -> dict[str, object]:
+    """The largest leaves first. Each figure is a text, and the number that it sorts by."""
     tree, say, own = subject.tree, subject.say, subject.at_ends(of_data=False)
     rules, omits_missing = tree_rules(subject, say, of_data=False)
     sizes = subject.palette.flow if tree.rows is None else own.rows
     rules.sort(key=lambda rule: 0 if sizes is None else -sizes[rule.position])
-    notes = [say("report.largest", shown=f"{MOST_LEAVES:,}", n=len(rules))] * (
-        len(rules) > MOST_LEAVES
-    )
+    largest = say("report.largest", shown=f"{MOST_LEAVES:,}", n=len(rules))
+    notes = [largest] * (len(rules) > MOST_LEAVES)
     notes += [say("report.missing_left_out")] * omits_missing
     nodes = [rule.position for rule in rules[:MOST_LEAVES]]
     every = columns(subject, say, own, subject.apart and subject.at_ends(of_data=True))
-    shown = [
-        every[name] for name in SHOWN if name in every and (name != "cover" or tree.rows is None)
-    ]
+    wanted = [name for name in SHOWN if name != "cover" or tree.rows is None]
+    shown = [every[name] for name in wanted if name in every]
     texts = [column.texts(nodes) for column in shown]
-    palettes = [replace(subject, theme=theme).palette for theme in themes_of(subject)]
+    palettes = [each.palette for each in in_each_theme(subject)]
     member, rows = f"tree={subject.position}&" * bool(subject.ensemble), []
     for at, (rule, node) in enumerate(zip(rules, nodes, strict=False)):
         figures = [(rule.prediction_text, None if tree.is_classifier else own.mean.item(node))]
@@ -214,10 +169,9 @@ def leaf_table(subject: Subject) -> LeafTable:
             figures.append((cells[at], column.numbers.item(node) if cells[at] else None))
         link = f"#{member}{'leaf' if tree.shape.is_leaf[node] else 'node'}={rule.node}"
         colors = tuple(filter(None, [palette.color(node) for palette in palettes]))
-        rows.append(LeafRow(rule.node, link, colors, figures, rule.full_text))
+        rows.append((rule.node, link, colors, figures, rule.full_text))
     names = "leaf", tree.about.leaves.replace(" ", "_")
     labels = [*(say(f"column.{name}") for name in names), *(each.label for each in shown)]
-    title = say(
-        "report.leaves_of_tree" if subject.ensemble else "report.leaves", position=subject.position
-    )
-    return LeafTable(title, [*labels, say("column.rule")], rows, notes)
+    key = "report.leaves_of_tree" if subject.ensemble else "report.leaves"
+    title = say(key, position=subject.position)
+    return {"title": title, "columns": [*labels, say("column.rule")], "rows": rows, "notes": notes}

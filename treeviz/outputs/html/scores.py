@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from treeviz.words.numbers import count_text, number_text, score_text, share_tex
 PLOT_SIZE = 5.6, 3.9  # inches: half of the report's width
 MOST_CLASSES = 12  # in the matrix
 MOST_LISTED = 100  # in the table of classes
+Cell = tuple[str, float, bool]  # its text, its share of the true class, and whether it is right
 
 
 class Plot(NamedTuple):
@@ -40,21 +41,15 @@ def in_both_themes(subject: Subject, key: str, draw: Callable[[Panel], object]) 
     return Plot(subject.say(key), *images)
 
 
-class Cell(NamedTuple):
-    text: str
-    share: float  # of its true class's rows
-    is_right: bool
-
-
 class Fit(NamedTuple):
     title: str
     rows: str
     scores: list[tuple[str, str]]
-    matrix: list[tuple[str, list[Cell]]]  # a row for each true class
-    predicted: list[str]  # the matrix's columns
-    classes: list[tuple[str, str, str, str]]  # name, rows, recall and precision
     note: str
-    plots: list[Plot]
+    plots: Sequence[Plot] = ()
+    matrix: Sequence[tuple[str, list[Cell]]] = ()  # a row for each true class
+    predicted: Sequence[str] = ()  # the matrix's columns
+    classes: Sequence[tuple[str, str, str, str]] = ()  # name, rows, recall and precision
 
 
 def described(fit: Confusion | Residuals, target: Target, name: str, subject: Subject) -> Fit:
@@ -71,40 +66,33 @@ def described(fit: Confusion | Residuals, target: Target, name: str, subject: Su
     draws = {"fit.residuals": _histogram, "fit.residuals_by_prediction": _grid}
     plots = [in_both_themes(subject, key, partial(draw, fit)) for key, draw in draws.items()]
     note = say("fit.open_bins") * any(own.open_low or own.open_high for own in (fit.up, fit.across))
-    return Fit(name, say("count.rows", n=errors.n_rows), scores, [], [], [], note, plots)
+    return Fit(name, say("count.rows", n=errors.n_rows), scores, note, plots)
 
 
 def _of_classes(fit: Confusion, target: Target, name: str, say: Language) -> Fit:
-    true, said, names = (
-        fit.totals(0),
-        fit.totals(1),
-        [*target.class_names, say("list.other_labels")],
-    )
+    true, said = fit.totals(0), fit.totals(1)
+    names = [*target.class_names, say("list.other_labels")]
     commonest = sorted((true.keys() | said.keys()) - {-1}, key=lambda at: (-true[at], at))
     shown, strangers = sorted(commonest[:MOST_CLASSES]), [-1] * (-1 in true)
 
     def cell(row: int, column: int) -> Cell:
         rows = fit.counts[row, column]
-        return Cell(count_text(rows), rows / max(true[row], 1), row == column)
+        return count_text(rows), rows / max(true[row], 1), row == column
 
     def share(at: int, total: int) -> str:
         return share_text(fit.counts[at, at] / total) if total else "–"
 
     key = "fit.matrix_and_table_cut" if len(commonest) > MOST_LISTED else "fit.matrix_cut"
     note = say(key, shown=MOST_CLASSES, listed=MOST_LISTED, n=len(commonest))
-    return Fit(
-        name,
-        say("count.rows", n=fit.n_rows),
-        [(say("fit.accuracy"), score_text(fit.accuracy, 1, 100) + "%")],
-        [(names[row], [cell(row, column) for column in shown]) for row in shown + strangers],
-        [names[at] for at in shown],
-        [
-            (names[at], count_text(true[at]), share(at, true[at]), share(at, said[at]))
-            for at in sorted(commonest[:MOST_LISTED]) + strangers
-        ],
-        note * (len(commonest) > MOST_CLASSES),
-        [],
-    )
+    note *= len(commonest) > MOST_CLASSES
+    scores = [(say("fit.accuracy"), score_text(fit.accuracy, 1, 100) + "%")]
+    matrix = [(names[row], [cell(row, column) for column in shown]) for row in shown + strangers]
+    classes = [
+        (names[at], count_text(true[at]), share(at, true[at]), share(at, said[at]))
+        for at in sorted(commonest[:MOST_LISTED]) + strangers
+    ]
+    rows, predicted = say("count.rows", n=fit.n_rows), [names[at] for at in shown]
+    return Fit(name, rows, scores, note, (), matrix, predicted, classes)
 
 
 def _edges(bins: Bins) -> list[float]:
@@ -125,13 +113,9 @@ def _histogram(fit: Residuals, panel: Panel) -> None:
 def _grid(fit: Residuals, panel: Panel) -> None:
     ax, ink = panel.ax, panel.theme.data
     shades = [mix(panel.theme.background, ink, 0.15), ink, mix(ink, panel.theme.text, 0.5)]
-    cells = ax.pcolormesh(
-        _edges(fit.across),
-        _edges(fit.up),
-        np.ma.masked_array(fit.counts.T, fit.counts.T == 0),
-        cmap=LinearSegmentedColormap.from_list("rows", shades),
-        norm=PowerNorm(0.7, vmin=0),
-    )
+    inks, norm = LinearSegmentedColormap.from_list("rows", shades), PowerNorm(0.7, vmin=0)
+    counts = np.ma.masked_array(fit.counts.T, fit.counts.T == 0)
+    cells = ax.pcolormesh(_edges(fit.across), _edges(fit.up), counts, cmap=inks, norm=norm)
     ax.axhline(0, color=panel.theme.text, linewidth=1, linestyle=(0, (3, 2)))
     panel.open_frame()
     panel.label(ax.xaxis, panel.say("plot.prediction"))

@@ -52,14 +52,8 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
     ax.set_aspect("equal")
     ax.set_axis_off()
     if not follows_style:
-        ax.fill(
-            [0, 1, 1, 0],
-            [0, 0, 1, 1],
-            color=scene.background,
-            lw=0,
-            transform=ax.transAxes,
-            zorder=-1,
-        )
+        corners = [0, 1, 1, 0], [0, 0, 1, 1]
+        ax.fill(*corners, color=scene.background, lw=0, transform=ax.transAxes, zorder=-1)
     if subject.options.style == "classic":
         scene = annotate(ax, subject, view, scene, scale)
     add_fallback_fonts(ax, subject.options.font)
@@ -123,29 +117,19 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
         font = literal(text, size=TEXT.size * scale, font=subject.options.font)
         return {"text": text, "color": theme.text, "ha": "center", "va": "center", **font}
 
-    sideways = subject.options.sideways
+    tail, head = ((1, 0.5), (0, 0.5)) if subject.options.sideways else ((0.5, 0), (0.5, 1))
     boxes: list[Annotation] = []
     for node, parent in zip(nodes, view.parents, strict=True):
         x, y, part = node.box
         centre = left + x + part.width / 2, top + y + part.height / 2
         shape = "sawtooth,tooth_size=0.25" if node.kind == "split" else "round,rounding_size=0.9"
-        box = {
-            "boxstyle": f"{shape},pad=0.6",
-            "fc": node.fill,
-            "ec": node.outline,
-            "lw": node.line * scale,
-        }
-        link: dict[str, Any] = {"xy": centre}
+        lw = node.line * scale
+        box = {"boxstyle": f"{shape},pad=0.6", "fc": node.fill, "ec": node.outline, "lw": lw}
+        link: dict[str, Any] = {"xy": centre, "xytext": centre, "textcoords": "data"}
         if node.arrow:
-            arrow = {"arrowstyle": "<-", "color": node.ink, "lw": node.line * scale, "shrinkB": 0}
-            link = {
-                "xy": (1, 0.5) if sideways else (0.5, 0),
-                "xycoords": partial(_extent, boxes[parent]),
-                "arrowprops": arrow | {"relpos": (0, 0.5) if sideways else (0.5, 1)},
-            }
-        boxes.append(
-            ax.annotate(xytext=centre, textcoords="data", bbox=box, **link, **styled(node.lines))
-        )
+            arrow = {"arrowstyle": "<-", "color": node.ink, "lw": lw, "shrinkB": 0, "relpos": head}
+            link |= {"xy": tail, "xycoords": partial(_extent, boxes[parent]), "arrowprops": arrow}
+        boxes.append(ax.annotate(bbox=box, **link, **styled(node.lines)))
         if node.answer:
             backing = {"boxstyle": "round,pad=0.1", "fc": theme.background, "ec": "none"}
             x, y = node.midway

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 from threading import RLock
 
-import matplotlib
-from matplotlib import rcParams
+from matplotlib import rc_context, rcdefaults, rcParams
 from matplotlib.artist import Artist, allow_rasterization
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
@@ -16,7 +15,7 @@ from matplotlib.transforms import Affine2D, Bbox
 
 from treeviz.drawing.scene import Scene
 from treeviz.errors import OutputError
-from treeviz.outputs.mpl.paint import paint
+from treeviz.outputs.mpl.paint import Brush
 
 _UNDATED = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _RANDOM_ID = re.compile(
@@ -28,8 +27,8 @@ _SAVING = RLock()  # matplotlib shares its settings and its font objects between
 @contextmanager
 def default_settings() -> Iterator[None]:
     """Make and save treeviz's own figures in here, out of reach of the user's ``rcParams``."""
-    with _SAVING, matplotlib.rc_context():
-        matplotlib.rcdefaults()
+    with _SAVING, rc_context():
+        rcdefaults()
         yield
 
 
@@ -57,22 +56,20 @@ class SceneArtist(Artist):
         self.scene = scene
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
-        return Bbox.from_bounds(0, 0, self.scene.width, self.scene.height).transformed(
-            self.get_transform()
-        )
+        box = Bbox.from_bounds(0, 0, self.scene.width, self.scene.height)
+        return box.transformed(self.get_transform())
 
     @allow_rasterization  # type: ignore[untyped-decorator]
     def draw(self, renderer: RendererBase) -> None:
         if not self.get_visible():
             return
-        figure, context = self.get_figure(root=True), renderer.new_gc()
+        brush = Brush(renderer, Affine2D(self.get_transform().get_affine().get_matrix()))
         if self.get_clip_on():
-            context.set_clip_rectangle(self.get_clip_box())
+            brush.context.set_clip_rectangle(self.get_clip_box())
+        figure = self.get_figure(root=True)
         is_pdf = figure is not None and figure.canvas.get_default_filetype() == "pdf"
         real_text = is_pdf and not rcParams["pdf.use14corefonts"]  # which would replace our fonts
-        transform = Affine2D(self.get_transform().get_affine().get_matrix())
-        paint(self.scene, renderer, context, transform, real_text=real_text)
-        context.restore()
+        brush.paint(self.scene, real_text)
 
 
 @default_settings()

@@ -7,7 +7,6 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, IdentityTransform
@@ -34,111 +33,74 @@ MOST_PIXELS = 150_000_000
 LONGEST_SIDE = 32_767
 
 
-def paint(
-    scene: Scene,
-    renderer: RendererBase,
-    context: GraphicsContextBase,
-    transform: Affine2D,
-    *,
-    real_text: bool = False,
-) -> None:
-    """``transform`` takes the scene's pixels to the renderer's. Outlined text is much the faster,
-    but only ``real_text`` can be searched."""
-    items: list[Item] = []
-    texts: list[tuple[float, float, Text]] = []
-    words = {mark.text for *_, part in scene.parts for mark in part.marks if type(mark) is Text}
-    warn_of_missing(typesetter(scene.font, False).missing("".join(words)))
-    for x, y, part in scene.parts:
-        for mark in part.marks:
+class Brush:
+    """``transform`` takes a scene's pixels to the renderer's."""
+
+    def __init__(self, renderer: Any, transform: Affine2D) -> None:
+        self._renderer, self._transform, self.context = renderer, transform, renderer.new_gc()
+        self._points = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)  # a pixel
+
+    def paint(self, scene: Scene, real_text: bool = False) -> None:
+        """Outlined text is much the faster, but only ``real_text`` can be searched."""
+        items: list[Item] = []
+        texts: list[tuple[Text, float, float]] = []
+        marks = [(mark, x, y) for x, y, part in scene.parts for mark in part.marks]
+        words = {mark.text for mark, _, _ in marks if type(mark) is Text}
+        warn_of_missing(typesetter(scene.font, False).missing("".join(words)))
+        for mark, x, y in marks:
             if type(mark) is Text and real_text and _can_write(mark, scene.font):
-                texts.append((x, y, mark))
+                texts.append((mark, x, y))
             elif type(mark) is Text:
                 width, glyphs = shaped_line(mark.text, mark.size, mark.bold, scene.font)
-                left, base = x + mark.x - mark.anchor * width, y + mark.y
-                items += [
-                    (glyph, left + dx, base + dy, mark.color, None, 0, False)
-                    for glyph, dx, dy in glyphs
-                ]
+                x, y, ink = x + mark.x - mark.anchor * width, y + mark.y, mark.color
+                items += [(glyph, x + dx, y + dy, ink, None, 0, False) for glyph, dx, dy in glyphs]
             elif type(mark) is Box:
-                outline = _rounded(mark.width, mark.height, mark.radius)
-                items.append(
-                    (outline, x + mark.x, y + mark.y, mark.fill, mark.stroke, mark.line, False)
-                )
+                box, x, y = _rounded(mark.width, mark.height, mark.radius), x + mark.x, y + mark.y
+                items.append((box, x, y, mark.fill, mark.stroke, mark.line, False))
             elif type(mark) is Bars and mark.numbers:
                 items.append((_rectangles(mark), x, y, mark.fill, None, 0, False))
             elif type(mark) is Path:
                 outline = _outline(mark.verbs, mark.points)
                 items.append((outline, x, y, mark.fill, mark.stroke, mark.line, mark.dashed))
-    points = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)  # to a scene pixel
-    if items:
-        _fill_and_stroke(renderer, context, transform, points, items)
-    for x, y, mark in texts:
-        _write(renderer, context, transform, points, x, y, mark, scene.font)
+        if items:
+            self._fill_and_stroke(items)
+        for text, x, y in texts:
+            self._write(text, x, y, scene.font)
+        self.context.restore()
 
+    def _fill_and_stroke(self, items: list[Item]) -> None:
+        outlines, xs, ys, fills, strokes, lines, dashed = zip(*items, strict=True)
+        self.context.set_snap(False)
+        self.context.set_capstyle("butt")
+        self.context.set_joinstyle("round")
+        scale = Affine2D().scale(*self._transform.get_matrix().diagonal()[:2])
+        offsets = self._transform.transform(np.column_stack([xs, ys]))
+        shapes = scale, outlines, np.empty((0, 3, 3)), offsets, IdentityTransform()
+        widths = self._points * np.where([stroke is None for stroke in strokes], 0, lines)
+        solid, broken = (0, None), (0, [length * self._points for length in DASHES])
+        dashes = [broken if own else solid for own in dashed] if any(dashed) else [solid]
+        style = _rgba(fills), _rgba(strokes), widths, dashes, [True], [None], "screen"
+        hatching = {"hatchcolors": np.empty((0, 4))} if SINCE_3_11 else {}
+        self._renderer.draw_path_collection(self.context, *shapes, *style, **hatching)
 
-def _fill_and_stroke(
-    renderer: RendererBase,
-    context: GraphicsContextBase,
-    transform: Affine2D,
-    points: float,
-    items: list[Item],
-) -> None:
-    outlines, xs, ys, fills, strokes, lines, dashed = zip(*items, strict=True)
-    matrix = transform.get_matrix()
-    context.set_snap(False)
-    context.set_capstyle("butt")
-    context.set_joinstyle("round")
-    dashes = (0, [length * points for length in DASHES])
-    draw: Any = renderer.draw_path_collection
-    draw(
-        context,
-        Affine2D().scale(matrix[0, 0], matrix[1, 1]),
-        outlines,
-        np.empty((0, 3, 3)),
-        transform.transform(np.column_stack([xs, ys])),
-        IdentityTransform(),
-        _rgba(fills),
-        _rgba(strokes),
-        points * np.where([stroke is None for stroke in strokes], 0, lines),
-        [dashes if is_dashed else (0, None) for is_dashed in dashed]
-        if any(dashed)
-        else [(0, None)],
-        [True],
-        [None],
-        "screen",
-        **({"hatchcolors": np.empty((0, 4))} if SINCE_3_11 else {}),
-    )
+    def _write(self, mark: Text, x: float, y: float, family: str | None) -> None:
+        from treeviz.outputs.mpl.text import font_of
+
+        setter = typesetter(family, mark.bold)
+        x += mark.x - mark.anchor * mark.size * setter.width(mark.text)
+        self.context.set_foreground(mark.color)
+        for run in setter.runs(mark.text):
+            left, base = self._transform.transform((x, y + mark.y))
+            font = font_of(run.face, size=mark.size * self._points)
+            self._renderer.draw_text(self.context, left, base, run.text, font, 0)
+            x += mark.size * run.width()
 
 
 def _can_write(mark: Text, font: str | None) -> bool:
     """Whether matplotlib would set this text as it was measured."""
     setter = typesetter(font, mark.bold)
-    is_plain = (
-        run.face is setter.faces[0] and not run.right_to_left for run in setter.runs(mark.text)
-    )
-    return SINCE_3_11 or all(is_plain)
-
-
-def _write(
-    renderer: RendererBase,
-    context: GraphicsContextBase,
-    transform: Affine2D,
-    points: float,
-    x: float,
-    y: float,
-    mark: Text,
-    family: str | None,
-) -> None:
-    from treeviz.outputs.mpl.text import font_of
-
-    setter = typesetter(family, mark.bold)
-    x += mark.x - mark.anchor * mark.size * setter.width(mark.text)
-    context.set_foreground(mark.color)
-    for run in setter.runs(mark.text):
-        left, base = transform.transform((x, y + mark.y))
-        font = font_of(run.face, size=mark.size * points)
-        renderer.draw_text(context, left, base, run.text, font, 0)
-        x += mark.size * run.width()
+    runs = setter.runs(mark.text)
+    return SINCE_3_11 or all(run.face is setter.faces[0] and not run.right_to_left for run in runs)
 
 
 def _rgba(colors: tuple[str | None, ...]) -> Array:
@@ -197,24 +159,20 @@ def _glyph(face: Face, glyph: int, size: float) -> Outline | None:
     return Outline(np.array(points) * (unit, -unit), _codes(verbs)) if verbs else None
 
 
-def check_size(width: int, height: int) -> None:
+def to_png(scene: Scene, dpi: float) -> bytes:
+    """No Figure is made, as importing one costs more than painting."""
+    scale = dpi / 96
+    width, height = math.ceil(scene.width * scale), math.ceil(scene.height * scale)
     if max(width, height) > LONGEST_SIDE or width * height > MOST_PIXELS:
         raise OutputError(
             f"The PNG would be {width:,} × {height:,} pixels, past the limit of {LONGEST_SIDE:,} a "
             f"side and {MOST_PIXELS:,} in all. Save it as SVG or PDF, fold the tree with "
             "max_leaves or max_depth, or lower dpi."
         )
-
-
-def to_png(scene: Scene, dpi: float) -> bytes:
-    """No Figure is made, as importing one costs more than painting."""
-    scale = dpi / 96
-    width, height = math.ceil(scene.width * scale), math.ceil(scene.height * scale)
-    check_size(width, height)
     renderer: Any = RendererAgg(width, height, dpi)  # type: ignore[no-untyped-call]
     pixels = np.asarray(renderer.buffer_rgba())
     pixels.view("<u4")[:] = int.from_bytes(bytes.fromhex(scene.background[1:] + "ff"), "little")
-    paint(scene, renderer, renderer.new_gc(), Affine2D().scale(scale, -scale).translate(0, height))
+    Brush(renderer, Affine2D().scale(scale, -scale).translate(0, height)).paint(scene)
     return _encoded(pixels, dpi)
 
 
