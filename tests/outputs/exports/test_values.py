@@ -1,6 +1,7 @@
 """Exports read float32, dates, durations and None as the library does."""
 
 import enum
+import sqlite3
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -156,6 +157,24 @@ def test_pandas_durations_need_no_rows_to_be_exported_as_python():
     model = MODELS["tree"]().fit(X, y)
     predict = engines.module_of(model)["predict"]
     assert list(map(predict, engines.records(cells(X)))) == list(model.predict(X))
+
+
+def test_dates_of_an_unknown_unit_stop_an_export_until_it_has_rows(databases):
+    X = pd.DataFrame({"at": pd.date_range("1971-01-01", periods=6)})
+    model = MODELS["tree"]().fit(X, range(6))
+    with pytest.raises(sqlite3.OperationalError, match=r"Column at holds dates.*for_data"):
+        select(databases[0], model, X)
+    with pytest.raises((TypeError, ValueError)):
+        engines.module_of(model)["predict"]({"at": "1971-01-03"})
+    assert select(databases[0], tv.load(model).for_data(X), X) == list(range(6))
+
+
+def test_dates_of_an_unknown_unit_stop_spark(spark):
+    X = pd.DataFrame({"at": pd.date_range("1971-01-01", periods=6)})
+    sql = tv.to_sql(MODELS["tree"]().fit(X, range(6)), "spark")
+    assert spark.sql(f"SELECT {sql} FROM (SELECT 0 AS at)").collect()[0][0] == 0
+    with pytest.raises(Exception, match="Column at holds dates"):
+        spark.sql(f"SELECT {sql} FROM (SELECT TIMESTAMP '1971-01-03' AS at)").collect()
 
 
 def test_numbers_as_large_as_dates_are_still_numbers(databases):

@@ -6,7 +6,7 @@ from typing import Any
 from treeviz.errors import ModelError
 from treeviz.model import Model
 from treeviz.sources.loading import read_object, unreadable
-from treeviz.sources.scikit import boosting, forests, pipelines, trees
+from treeviz.sources.scikit import ensembles, pipelines, trees
 from treeviz.sources.scikit.transformers import check_fitted
 
 
@@ -51,13 +51,13 @@ def _read_search(search: Any) -> Model:
 # By the name of the estimator's class, or of one that it derives from.
 READERS: dict[str, Callable[[Any], Model]] = {
     "BaseDecisionTree": trees.read_tree,
-    "ForestClassifier": forests.read_forest,
-    "ForestRegressor": forests.read_forest,
-    "IsolationForest": forests.read_isolation_forest,
-    "BaseBagging": forests.read_bagging,
-    "BaseWeightBoosting": forests.read_adaboost,
-    "BaseGradientBoosting": boosting.read_gradient_boosting,
-    "BaseHistGradientBoosting": boosting.read_histogram_boosting,
+    "ForestClassifier": ensembles.read_forest,
+    "ForestRegressor": ensembles.read_forest,
+    "IsolationForest": ensembles.read_isolation_forest,
+    "BaseBagging": ensembles.read_bagging,
+    "BaseWeightBoosting": ensembles.read_adaboost,
+    "BaseGradientBoosting": ensembles.read_gradient_boosting,
+    "BaseHistGradientBoosting": ensembles.read_histogram_boosting,
     "Pipeline": pipelines.read_pipeline,
     "RFE": lambda selector: pipelines.read_steps([selector], selector.estimator_),
     "BaseSearchCV": _read_search,

@@ -1,4 +1,4 @@
-"""What a pipeline has made of one column of the raw rows."""
+"""What a pipeline has made of one column of the raw rows, and the search that undoes it."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.model.arrays import Array, Bools
+from treeviz.model.arrays import Array, Bools, Floats
 from treeviz.model.labels import Label
 
 # Takes values, and for all or for each of them the position of its column in a transformer.
 Function = Callable[[Array, Any], Array]
 ALWAYS: frozenset[int] = frozenset()
 FEW_PROOFS, MANY_PROOFS = 1, 12
+INFINITY = np.float64(np.inf).view(np.int64)
 
 
 class Storage(NamedTuple):
@@ -123,13 +124,9 @@ class Traced(NamedTuple):
 Column = Traced | Lost
 
 
-def union(*groups: frozenset[int]) -> frozenset[int]:
-    """Equal groups are one object, so that comparing them is quick however wide they are."""
-    return _shared(ALWAYS.union(*groups))
-
-
 @lru_cache(maxsize=1024)
-def _shared(group: frozenset[int]) -> frozenset[int]:
+def shared(group: frozenset[int]) -> frozenset[int]:
+    """Equal groups are one object, so that comparing them is quick however wide they are."""
     return group
 
 
@@ -138,7 +135,7 @@ def joined(columns: Sequence[Column], **changes: Any) -> list[Column]:
     storages = list({id(column.storage): column.storage for column in columns}.values())
     needs = [storage.float32_if for storage in storages]
     common: dict[str, Any] = {
-        "float32_if": None if None in needs else union(*filter(None, needs)),
+        "float32_if": None if None in needs else shared(ALWAYS.union(*filter(None, needs))),
         "sparse": any(storage.sparse for storage in storages),
         "as_given": any(storage.as_given for storage in storages),
         "keeps_zeros": all(storage.keeps_zeros for storage in storages),
@@ -158,3 +155,22 @@ def forward_together(columns: Sequence[Traced]) -> Callable[[Array], Array]:
         return values.astype(np.float64, copy=False)
 
     return forward
+
+
+def last_true(holds: Callable[[Floats], Bools], count: int = 1) -> Floats:
+    """Solve ``count`` problems at once: the largest float for which each one's test holds.
+
+    A test must hold up to some number and not above it. The answer is infinity if it holds for
+    every finite number, and minus infinity if for none.
+    """
+
+    def float_at(rank: Array) -> Floats:  # floats of one sign lie in the same order as their bits
+        return np.asarray(np.copysign(np.abs(rank).view(np.float64), rank))
+
+    low, high = np.full(count, -INFINITY), np.full(count, INFINITY)
+    with np.errstate(all="ignore"):
+        for _ in range(64):
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)
+            inside = holds(float_at(middle))
+            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+    return float_at(np.where(low == INFINITY - 1, INFINITY, low))

@@ -10,10 +10,11 @@ from treeviz.model import Model, Schema, Tree
 from treeviz.model.notes import Note
 from treeviz.sources.loading import read_object
 from treeviz.sources.scikit.columns import Lost, Storage, Traced
-from treeviz.sources.scikit.fitting import was_fitted_on
 from treeviz.sources.scikit.readings import Readings, raw_schema
-from treeviz.sources.scikit.restating import Deferred, restated
+from treeviz.sources.scikit.restating import Deferred, restated, was_fitted_on
 from treeviz.sources.scikit.transformers import acting, trace
+
+UNENCODED = {Note(kind): Note(f"unencoded_{kind}") for kind in ("missing_lower", "missing_higher")}
 
 
 def read_pipeline(pipeline: Any) -> Model:
@@ -32,9 +33,8 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
     model = read_object(final)
     if not steps:
         return model
-    raw = Schema.of_columns(
-        getattr(steps[0], "n_features_in_", 0), getattr(steps[0], "feature_names_in_", None)
-    )
+    names = getattr(steps[0], "feature_names_in_", None)
+    raw = Schema.of_columns(getattr(steps[0], "n_features_in_", 0), names)
     width = model.schema.n_columns or len(model.schema)
     given = (Storage(frozenset([at]), as_given=True) for at in range(len(raw)))
     columns = trace(steps, [Traced(raw[at].name, at, own) for at, own in enumerate(given)], width)
@@ -55,26 +55,20 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
             "compute from raw rows. Load pipeline[-1], and give it pipeline[:-1].transform(X)."
         )
         schema = replace(schema, refusal=refusal)
+    restate = partial(_in_raw_terms, schema=schema, readings=readings)
     if isinstance(model, Tree):
-        return _in_raw_terms(model, schema, readings)
-    convert = model.convert
-    return replace(
-        model, schema=schema, convert=lambda at: _in_raw_terms(convert(at), schema, readings)
-    )
+        return restate(model)
+    return replace(model, schema=schema, convert=lambda at: restate(model.convert(at)))
 
 
 def _in_raw_terms(tree: Tree, schema: Schema, readings: Readings) -> Tree:
     about, used = tree.about, tree.used_features
     if any(getattr(readings.usual[at].column, "categories", None) for at in used):
         # An encoder turns a gap into numbers before the booster sees it.
-        narrower = {
-            Note(kind): Note(f"unencoded_{kind}") for kind in ("missing_lower", "missing_higher")
-        }
-        about = replace(about, notes=tuple(narrower.get(note, note) for note in about.notes))
+        about = replace(about, notes=tuple(UNENCODED.get(note, note) for note in about.notes))
     if causes := _causes(readings, used):
         is_mixed = any(isinstance(readings.usual[at].column, Traced) for at in used)
-        which = "some" if is_mixed else "all"
-        note = Note(f"{which}_splits_derived", (causes,))
+        note = Note("some_splits_derived" if is_mixed else "all_splits_derived", (causes,))
         about = replace(about, notes=(*about.notes, note))
     return replace(tree, schema=schema, splits=restated(tree, schema, readings), about=about)
 

@@ -11,8 +11,7 @@ from treeviz.model import Feature, Schema
 from treeviz.model.encoding import STORED_ZERO, encode_column
 from treeviz.model.labels import is_missing
 from treeviz.model.schema import Variant
-from treeviz.sources.scikit.bisection import last_true
-from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced, union
+from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Traced, last_true, shared
 
 Range = tuple[float, float]
 Kind = tuple[bool, frozenset[int]]  # whether the rows are sparse, and their float32 columns
@@ -52,10 +51,8 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
     skips = inner.sparse_is_missing and not passes_gaps
     read = partial(_reading, skips=skips, has_zeros=not passes_gaps)
     traced = [columns[at if f.column is None else f.column] for at, f in enumerate(inner.features)]
-    usual = [
-        read(column.given() if isinstance(column, Traced) else column, own)
-        for column, own in zip(traced, inner.features, strict=True)
-    ]
+    dense = (column.given() if isinstance(column, Traced) else column for column in traced)
+    usual = list(map(read, dense, inner.features))
     kinds = _kinds(traced, usual, skips)
 
     def varied(kind: Kind, features: Iterable[int]) -> dict[int, Reading]:
@@ -115,7 +112,7 @@ def _kinds(
     if sparse:
         kinds[True, ALWAYS] = sparse
     if sparse and narrow:
-        kinds[True, union(*narrow)] = sparse
+        kinds[True, shared(ALWAYS.union(*narrow))] = sparse
     return kinds
 
 
@@ -154,19 +151,11 @@ def _raw_feature(raw: Feature, column: Traced, reading: Reading) -> Feature:
     has_missing = column.has_missing or (own.has_missing and is_missing(column.outputs[-1]))
     if column.categories is not None:
         raw = replace(raw, categories=column.categories, none_is_unseen=column.none_is_unseen)
-        return replace(
-            raw, has_missing=column.has_missing or (has_missing and None not in raw.codes)
-        )
-    return replace(
-        own,
-        name=raw.name,
-        key=raw.key,
-        column=raw.column,
-        whole=own.whole and column.is_raw,
-        has_missing=has_missing,
-        also_missing=reading.also_missing,
-        fill=reading.fill,
-    )
+        has_missing = column.has_missing or (has_missing and None not in raw.codes)
+        return replace(raw, has_missing=has_missing)
+    own = replace(own, name=raw.name, key=raw.key, column=raw.column, has_missing=has_missing)
+    is_whole = own.whole and column.is_raw
+    return replace(own, whole=is_whole, also_missing=reading.also_missing, fill=reading.fill)
 
 
 def _reading(column: Column, own: Feature, skips: bool, has_zeros: bool) -> Reading:

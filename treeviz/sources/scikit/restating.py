@@ -1,51 +1,41 @@
-"""Rewriting one tree's splits as splits on the raw columns."""
+"""Rewriting splits on the raw columns, and finding the arithmetic that made their thresholds."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from decimal import Decimal
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from treeviz.model import (
-    REFUSE,
-    CategorySplit,
-    NumericSplit,
-    OpaqueSplit,
-    Schema,
-    Split,
-    Splits,
-    Tree,
-)
+from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, Schema, Splits, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import encode_column
-from treeviz.model.splits import VariantCuts
-from treeviz.sources.scikit.bisection import last_true
-from treeviz.sources.scikit.categories import category_split
-from treeviz.sources.scikit.columns import Traced, forward_together
+from treeviz.model.splits import Split, VariantCuts
+from treeviz.sources.scikit.columns import Traced, forward_together, last_true
 from treeviz.sources.scikit.readings import Reading, Readings, is_blank
+from treeviz.sources.scikit.trees import category_split
 
 # How far, as a share of its size, a midpoint of two rounded values may lie from the true one.
 SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
 Item = TypeVar("Item")
+WITNESSES, MOST_SPLITS = 32, 2000  # the trees and the splits that are asked
+REACH = 6  # the training values beside a midpoint are sought this many last digits away
 
 
 class Deferred(Sequence[Item]):
     """Items that are each worked out when first asked for, since most never are."""
 
     def __init__(self, makers: Iterable[Callable[[], Item]]) -> None:
-        self._makers = list(makers)
-        self._items: dict[int, Item] = {}
+        self._makers = list(map(cache, makers))
 
     def __len__(self) -> int:
         return len(self._makers)
 
     def __getitem__(self, at: Any) -> Any:
-        if at not in self._items:
-            self._items[at] = self._makers[at]()
-        return self._items[at]
+        return self._makers[at]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, (list(self),)
@@ -166,3 +156,55 @@ def _shortest(number: float, slack: float) -> float:
     places = math.floor(-math.log10(2 * slack))  # at most one such decimal is within the slack
     short = round(number, places)
     return short if abs(short - number) <= slack else round(number, places + 1)
+
+
+def was_fitted_on(variant: int, trees: Sequence[Tree], readings: Readings) -> bool:
+    """Whether a pipeline was fitted on this kind of rows, which decides what its exports compute.
+
+    Most scalers record float32. Otherwise each threshold is a training value or the midpoint of
+    two, so the arithmetic that was used gives it back to the last bit, and the other often won't.
+    """
+    needed = readings.proofs_needed[variant]
+    if not needed:
+        return needed == 0
+    splits, proofs, doubts = _distinct_splits(trees), 0, 0
+    varied = readings.variants[variant](set(splits.feature.tolist()))
+    for nodes, narrow in scaled_groups(splits, varied):
+        wide: Any = [readings.usual[at].column for at in splits.feature[nodes]]
+        own = splits.take(np.array(nodes))
+        by_float32, by_float64 = (_gives_back(forward_together(c), own) for c in (narrow, wide))
+        proofs += int((by_float32 & ~by_float64).sum())
+        doubts += int((by_float64 & ~by_float32).sum())
+    return proofs >= needed + 3 * doubts
+
+
+def _distinct_splits(trees: Sequence[Tree]) -> Splits:
+    found = {
+        (split.feature, split.threshold): split
+        for tree in trees[:WITNESSES]
+        for node in np.flatnonzero(np.isfinite(tree.splits.cut))[:MOST_SPLITS]
+        if isinstance(split := tree.splits[node], NumericSplit)
+    }
+    return Splits.of([None, *list(found.values())[:MOST_SPLITS]])
+
+
+def _gives_back(forward: Callable[[Array], Array], splits: Splits) -> Bools:
+    """Which thresholds this arithmetic could have made from float32 training values."""
+    cuts, short = boundaries(forward, splits.cut, splits.float32, True)
+
+    def scaled(values: Array) -> Array:
+        found = forward(values.astype(np.float32).astype(np.float64))
+        return np.where(splits.float32, found.astype(np.float32), found)
+
+    with np.errstate(all="ignore"):
+        nearest = cuts.astype(np.float32)
+        values = nearest, np.nextafter(nearest, np.float32(np.inf))
+        if splits.strict.any():  # XGBoost's thresholds are the values themselves
+            return np.asarray(np.any([scaled(own) == splits.threshold for own in values], axis=0))
+        digit = 10.0 ** np.array(
+            [Decimal(repr(s)).as_tuple().exponent for s in np.nan_to_num(short).tolist()], float
+        )
+        steps = (size * at * digit for size in (1, 5, 10) for at in range(1, REACH))
+        middles = (scaled(short - step) / 2 + scaled(short + step) / 2 for step in steps)
+        error = np.abs(np.spacing(splits.threshold))  # LightGBM moves a midpoint up by this
+        return np.asarray(np.any([abs(own - splits.threshold) <= error for own in middles], axis=0))

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from treeviz.errors import ModelError
-from treeviz.sources.scikit.categories import is_nan
 from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Storage, Traced, joined
-from treeviz.sources.scikit.encoders import ENCODERS, encoded
-from treeviz.sources.scikit.imputers import imputed
+from treeviz.sources.scikit.encoders import ENCODERS, encoded, imputed
 from treeviz.sources.scikit.scalers import SCALERS, Scaling
+from treeviz.sources.scikit.trees import is_nan
 
 
 def check_fitted(estimator: Any) -> None:

@@ -1,5 +1,174 @@
-"""A model as one SQL expression."""
+"""A model as one SQL expression: what it gives, and how it combines its trees."""
 
-from treeviz.outputs.exports.sql.models import to_sql
+from collections.abc import Sequence
+from typing import Any
 
-__all__ = ["to_sql"]
+from treeviz.errors import OptionError, listed
+from treeviz.model import Ensemble, Model, Target, Tree
+from treeviz.model.labels import label_text
+from treeviz.outputs.exports.code import class_position, exportable, gives_anomaly_scores
+from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
+from treeviz.outputs.exports.sql.trees import Cases, literal
+
+SELECTIONS = ("prediction", "name", "probability", "leaf", "anomaly")
+ALIASES = {"postgres": "postgresql"}
+GROUP = 50
+
+# Several engines raise an error where EXP would overflow or underflow.
+EXP = "EXP(CASE WHEN {0} > 700 THEN 700 WHEN {0} < -700 THEN -700 ELSE {0} END)"
+LINKS = {
+    "sigmoid": f"1 / (1 + {EXP.format('-{0}')})",
+    "exp": "EXP({0})",
+    "softplus": f"CASE WHEN {{0}} > 36 THEN {{0}} WHEN {{0}} < -18 THEN {EXP}"
+    " ELSE LN(1 + EXP({0})) END",
+    "signed square": "{0} * ABS({0})",
+    "step": "CASE WHEN {0} > 0 THEN 1 WHEN {0} <= 0 THEN 0 END",
+    "isolation": "-POWER(2, -{0})",
+}
+
+
+def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> str:
+    name = str(dialect).lower()
+    engine = DIALECTS.get(ALIASES.get(name, name))
+    if engine is None:
+        raise OptionError(f"There is no dialect {dialect!r}. Choose from {listed(DIALECTS)}.")
+    _check_selection(model, select, label)
+    model = exportable(model)
+    cases = Cases(model, engine)
+    return cases.guarded(_selected(model, engine, cases, select, label, target))
+
+
+def _selected(
+    model: Model, engine: Dialect, cases: Cases, select: str, label: Any, target: int
+) -> str:
+    own = model.targets[target]
+    position = _class_position(own, label) if select == "probability" else 0
+    labels = _class_literals(own, engine, as_names=select == "name")
+    if isinstance(model, Tree):
+        if select == "probability":
+            model.require_shares()
+        if select == "leaf":
+            return cases.of(model, lambda node: str(model.ids.item(node)))
+        if select == "probability" or not model.is_classifier:
+            return cases.of(model, engine.doubles(model.value_of(target)[:, position]))
+        classes = model.class_of(target).tolist()
+        return cases.of(model, lambda node: labels[classes[node]])
+    scores, columns = Scores(model, engine, cases), model.columns_of(target)
+    if select == "anomaly":
+        return scores.linked(0)
+    if model.is_classifier and select != "probability":
+        return scores.chosen(columns, labels)
+    if model.is_binary:
+        return scores.linked(columns[0], complement=position == 0)
+    return scores.linked(columns[position])
+
+
+def _check_selection(model: Model, select: str, label: Any) -> None:
+    if select not in SELECTIONS:
+        raise OptionError(f"select cannot be {select!r}. Choose from {listed(SELECTIONS)}.")
+    if select in ("name", "probability") and not model.is_classifier:
+        raise OptionError(
+            f"This model predicts numbers, so it has no class {select}. Select the prediction."
+        )
+    if select == ("probability" if gives_anomaly_scores(model) else "anomaly"):
+        raise OptionError(
+            "An isolation forest gives an anomaly score, and other classifiers a probability. "
+            "Select the one that this model has, or the prediction."
+        )
+    if label is not None and select != "probability":
+        raise OptionError("label chooses a class's probability. Also select 'probability'.")
+    if select == "leaf" and isinstance(model, Ensemble):
+        raise OptionError(
+            f"A row has a leaf in each of the model's {len(model):,} trees. Choose one with tree."
+        )
+
+
+def _class_position(target: Target, label: Any) -> int:
+    if label is None and target.width > 2:
+        raise OptionError(
+            f"One expression gives one probability. Choose label from {listed(target.class_names)}."
+        )
+    return target.width - 1 if label is None else class_position(target, label)
+
+
+def _class_literals(target: Target, dialect: Dialect, *, as_names: bool) -> list[str]:
+    """An expression has one type, so classes of mixed types all become text."""
+    labels = target.class_names if as_names else target.classes or ()
+    kinds = {type(label) for label in labels}
+    is_mixed = len(kinds) > 1 and kinds != {int, float}
+    return [literal(label_text(label) if is_mixed else label, dialect) for label in labels]
+
+
+class Scores:
+    """Writes the columns of an ensemble's raw score, and what follows from them."""
+
+    def __init__(self, model: Ensemble, dialect: Dialect, cases: Cases) -> None:
+        self._dialect, self._cases = dialect, cases
+        self._model, self._rule = model, model.combining
+
+    def raw(self, column: int) -> str:
+        if self._rule.method == "median":
+            return self._median()
+        base = float(self._rule.base[column])
+        terms = [self._dialect.double(base)] if base else []
+        for at, tree in enumerate(self._model):
+            columns, added = self._model.contribution(at)
+            if columns.start <= column < columns.stop:
+                own = added[:, column - columns.start]
+                terms.append(self._cases.of(tree, self._dialect.doubles(own)))
+        return self._chain("\n+ ", terms or [self._dialect.double(0.0)])
+
+    def linked(self, column: int, *, complement: bool = False) -> str:
+        """One column of the output, or one minus it."""
+        link, dialect = self._rule.link, self._dialect
+        if link == "identity":
+            value = self._scaled(self.raw(column))
+        elif link in LINKS:
+            body = LINKS[link].format(dialect.variable(0))
+            value = dialect.let([self._scaled(self.raw(column))], body)
+        else:
+            every = [self._scaled(self.raw(each)) for each in range(len(self._rule.base))]
+            if link == "sort":
+                return dialect.quantile(every, ["1"] * len(every), str(column + 1))
+            names = [dialect.variable(at) for at in range(len(every))]
+            powers = [EXP.format(f"{name} - {names[column]}") for name in names]
+            value = dialect.let(every, "1 / (" + self._chain("\n+ ", powers) + ")")
+        return f"1 - ({value})" if complement else value
+
+    def chosen(self, columns: range, labels: Sequence[str]) -> str:
+        """The label of the class that these columns choose. The first class wins a tie."""
+        names = [self._dialect.variable(at) for at in range(len(columns))]
+        scores = [self.raw(column) for column in columns]
+        if self._model.is_binary:
+            threshold = self._dialect.double(float(self._rule.threshold))
+            wins = [f"{names[0]} {'<' if self._rule.tie_to_second else '<='} {threshold}"]
+        else:
+            scores = list(map(self._divided, scores))
+            wins = [
+                self._chain(" AND ", [f"{own} >= {later}" for later in names[at + 1 :]])
+                for at, own in enumerate(names[:-1])
+            ]
+        lines = ["CASE", f"  WHEN {self._chain(' + ', names)} IS NULL THEN NULL"]
+        lines += (f"  WHEN {test} THEN {label}" for test, label in zip(wins, labels, strict=False))
+        lines += f"  ELSE {labels[-1]}", "END"
+        return self._dialect.let(scores, "\n".join(lines))
+
+    def _median(self) -> str:
+        dialect, weights = self._dialect, [float(weight) for weight in self._rule.weights]
+        leaves = [self._cases.of(tree, dialect.doubles(tree.value[:, 0])) for tree in self._model]
+        half = dialect.double(sum(weights) / 2)
+        return dialect.quantile(leaves, [dialect.double(weight) for weight in weights], half)
+
+    def _divided(self, raw: str) -> str:
+        return raw if self._rule.divisor == 1 else f"({raw}) / {self._rule.divisor}"
+
+    def _scaled(self, raw: str) -> str:
+        raw, scale = self._divided(raw), float(self._rule.scale)
+        return raw if scale == 1 else f"{self._dialect.double(scale)} * ({raw})"
+
+    def _chain(self, operator: str, terms: Sequence[str]) -> str:
+        """Each operator in a row nests one level deeper, so long rows get brackets."""
+        while len(terms) > self._dialect.longest:
+            starts = range(0, len(terms), GROUP)
+            terms = [f"({operator.join(terms[start : start + GROUP])})" for start in starts]
+        return operator.join(terms)

@@ -16,11 +16,20 @@ class Dialect:
     infinity: str | None
     moment: str  # a date's microseconds since 1970, in UTC. It must compile for numbers too.
     duration: str | None = None  # an interval's microseconds, if the engine has such a type
+    # A WHEN that stops the query with message {1} if a column of numbers holds a date. An engine
+    # whose cast fails by itself needs none.
+    date_guard: str | None = None
+    quote = '"'
+    # Without an exponent, most engines would read a decimal and compare in another type.
+    decimal, scientific = "{}e0", "{}"
+    variable_form = "score_{at}"
+    let_form = "(SELECT {body}\nFROM (SELECT\n{named}\n) AS scores)"
+    table_form = "(VALUES\n{tuples}\n) AS scores (score, weight)"
     deepest = 20  # CASE expressions inside one another
     longest = 600  # terms in one sum
 
     def identifier(self, name: str) -> str:
-        return _quoted(name, '"')
+        return _quoted(name, self.quote)
 
     def identity(self, name: str) -> str | bytes:
         """Two names with the same identity are one column to the engine."""
@@ -30,9 +39,8 @@ class Dialect:
         return _quoted(text, "'")
 
     def finite(self, number: float) -> str:
-        """Without an exponent, most engines would read a decimal and compare in another type."""
         text = repr(number)
-        return text if "e" in text else f"{text}e0"
+        return (self.scientific if "e" in text else self.decimal).format(text)
 
     def double(self, number: float) -> str:
         if math.isfinite(number):
@@ -51,26 +59,24 @@ class Dialect:
 
     def variable(self, at: int) -> str:
         """How the body of ``let`` refers to a value."""
-        return f"score_{at}"
+        return self.variable_form.format(at=at, from_one=at + 1)
 
     def let(self, values: Sequence[str], body: str) -> str:
         """An expression that uses each of some long values many times and states it once."""
-        return f"(SELECT {body}\nFROM (SELECT\n{self._named(values)}\n) AS scores)"
+        named = ",\n".join(f"{value} AS {self.variable(at)}" for at, value in enumerate(values))
+        return self.let_form.format(body=body, named=named, values=",\n".join(values))
 
     def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
         """The least value at which the running total of the weights comes to ``reach``."""
+        rows = [f"{value}, {weight}" for value, weight in zip(values, weights, strict=True)]
+        tuples, selects = "),\n(".join(rows), "\nUNION ALL SELECT ".join(rows)
+        table = self.table_form.format(tuples=f"({tuples})", selects=f"SELECT {selects}")
         return (
             f"(SELECT CASE WHEN COUNT(score) = COUNT(*)"
             f" THEN MIN(CASE WHEN reached >= {reach} THEN score END) END\n"
             f"FROM (SELECT score, SUM(weight) OVER (ORDER BY score) AS reached\n"
-            f"FROM {self._table(list(zip(values, weights, strict=True)))}) AS ranked)"
+            f"FROM {table}) AS ranked)"
         )
-
-    def _named(self, values: Sequence[str]) -> str:
-        return ",\n".join(f"{value} AS {self.variable(at)}" for at, value in enumerate(values))
-
-    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
-        return f"(VALUES\n{_tuples(rows)}\n) AS scores (score, weight)"
 
 
 class SQLite(Dialect):
@@ -86,9 +92,13 @@ class SQLite(Dialect):
         " + CASE substr({0}, 20, 1) WHEN '.' THEN round(1e6 * substr({0}, 20)) ELSE 0 END)"
     )
     deepest = 4  # before version 3.46, the parser's whole stack has 100 entries
-
-    def identifier(self, name: str) -> str:
-        return _quoted(name, "`")  # an unknown name in double quotes would be read as text
+    quote = "`"  # an unknown name in double quotes would be read as text
+    table_form = "(SELECT column1 AS score, column2 AS weight FROM (VALUES\n{tuples}\n))"
+    # Only a trigger can raise an error, but a bad JSON path is quoted in one.
+    date_guard = (
+        "WHEN typeof({0}) = 'text' AND ltrim({0}) GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*'"
+        " THEN json_extract('0', {1} || {0})"
+    )
 
     def identity(self, name: str) -> bytes:
         return name.encode(errors="replace").lower()
@@ -105,9 +115,6 @@ class SQLite(Dialect):
         text = f"{number:.17g}"
         return f"{text}.0" if text.lstrip("-").isdecimal() else text
 
-    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
-        return f"(SELECT column1 AS score, column2 AS weight FROM (VALUES\n{_tuples(rows)}\n))"
-
 
 class DuckDB(Dialect):
     name = "duckdb"
@@ -119,12 +126,8 @@ class DuckDB(Dialect):
     )
     duration = "epoch_us({})"
     infinity = "CAST('Infinity' AS DOUBLE)"
-
-    def variable(self, at: int) -> str:
-        return f"_scores[{at + 1}]"
-
-    def let(self, values: Sequence[str], body: str) -> str:
-        return f"[{body}\nFOR _scores IN [[\n{_lines(values)}\n]]][1]"
+    variable_form = "_scores[{from_one}]"
+    let_form = "[{body}\nFOR _scores IN [[\n{values}\n]]][1]"
 
     def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
         below = "[CASE WHEN _other <= _score THEN 1e0 ELSE 0e0 END FOR _other IN _scores]"
@@ -143,6 +146,9 @@ class PostgreSQL(Dialect):
     )
     duration = "(1e6 * EXTRACT(EPOCH FROM {}))"
     infinity = "'Infinity'::float8"
+    decimal = scientific = "{}::float8"
+    # OFFSET keeps the planner from copying each value into every use of it.
+    let_form = "(SELECT {body}\nFROM (SELECT\n{named}\nOFFSET 0) AS scores)"
 
     def identity(self, name: str) -> bytes:
         return name.encode(errors="replace")[:63]
@@ -150,13 +156,6 @@ class PostgreSQL(Dialect):
     def string(self, text: str) -> str:
         """In a plain string, a setting decides what a backslash means."""
         return "E" * ("\\" in text) + _quoted(text.replace("\\", "\\\\"), "'")
-
-    def finite(self, number: float) -> str:
-        return f"{number!r}::float8"
-
-    def let(self, values: Sequence[str], body: str) -> str:
-        # OFFSET keeps the planner from copying each value into every use of it.
-        return f"(SELECT {body}\nFROM (SELECT\n{self._named(values)}\nOFFSET 0) AS scores)"
 
 
 class MySQL(Dialect):
@@ -166,19 +165,14 @@ class MySQL(Dialect):
     moment = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {})"
     infinity = None
     longest = 128
-
-    def identifier(self, name: str) -> str:
-        return _quoted(name, "`")
+    quote = "`"
+    table_form = "({selects}) AS scores (score, weight)"
 
     def string(self, text: str) -> str:
         """A setting decides what a backslash means, so such text is written in hexadecimal."""
         if "\\" in text or not text.isprintable():
             return f"_utf8mb4 X'{text.encode(errors='replace').hex()}'"
         return _quoted(text, "'")
-
-    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
-        selects = "\nUNION ALL ".join(f"SELECT {value}, {weight}" for value, weight in rows)
-        return f"({selects}) AS scores (score, weight)"
 
 
 class Spark(Dialect):
@@ -192,6 +186,10 @@ class Spark(Dialect):
     duration = "(CAST(CAST({} AS INTERVAL SECOND) AS DECIMAL(24, 6)) * 1000000)"
     infinity = "CAST('Infinity' AS DOUBLE)"
     longest = 128
+    date_guard = "WHEN typeof({0}) IN ('date', 'timestamp', 'timestamp_ntz') THEN raise_error({1})"
+    decimal = scientific = "{}D"
+    variable_form = "_scores[{at}]"
+    let_form = "transform(array(array(\n{values}\n)), _scores -> {body})[0]"
 
     def identifier(self, name: str) -> str:
         if "${" in name:
@@ -203,15 +201,6 @@ class Spark(Dialect):
 
     def string(self, text: str) -> str:
         return _escaped(text, "'")
-
-    def finite(self, number: float) -> str:
-        return f"{number!r}D"
-
-    def variable(self, at: int) -> str:
-        return f"_scores[{at}]"
-
-    def let(self, values: Sequence[str], body: str) -> str:
-        return f"transform(array(array(\n{_lines(values)}\n)), _scores -> {body})[0]"
 
     def quantile(self, values: Sequence[str], weights: Sequence[str], reach: str) -> str:
         pairs = f"_scores, array({', '.join(weights)})"
@@ -227,23 +216,16 @@ class BigQuery(Dialect):
     text = "COLLATE(CAST({} AS STRING), '')"
     moment = "UNIX_MICROS(CAST(CAST({} AS STRING) AS TIMESTAMP))"
     infinity = "CAST('inf' AS FLOAT64)"
-    deepest = 8
-    longest = 128
+    deepest, longest = 8, 128
+    decimal = "{}"
+    let_form = "(SELECT {body}\nFROM UNNEST([STRUCT(\n{named}\n)]))"
+    table_form = "UNNEST(ARRAY<STRUCT<score FLOAT64, weight FLOAT64>>[\n{tuples}\n])"
 
     def identifier(self, name: str) -> str:
         return _escaped(name, "`")
 
     def string(self, text: str) -> str:
         return _escaped(text, "'")
-
-    def finite(self, number: float) -> str:
-        return repr(number)
-
-    def let(self, values: Sequence[str], body: str) -> str:
-        return f"(SELECT {body}\nFROM UNNEST([STRUCT(\n{self._named(values)}\n)]))"
-
-    def _table(self, rows: Sequence[tuple[str, str]]) -> str:
-        return f"UNNEST(ARRAY<STRUCT<score FLOAT64, weight FLOAT64>>[\n{_tuples(rows)}\n])"
 
 
 DIALECTS = {kind.name: kind() for kind in (SQLite, DuckDB, PostgreSQL, MySQL, Spark, BigQuery)}
@@ -262,11 +244,3 @@ def _escaped(text: str, quote: str) -> str:
     """Spark would replace ``${…}`` with a variable, and BigQuery allows no line break."""
     escapes = {code: f"\\u{code:04x}" for code in (*range(32), ord("$"))}
     return quote + text.translate(escapes | {ord(c): f"\\{c}" for c in ("\\", quote)}) + quote
-
-
-def _lines(values: Sequence[str]) -> str:
-    return ",\n".join(values)
-
-
-def _tuples(rows: Sequence[tuple[str, str]]) -> str:
-    return _lines([f"({value}, {weight})" for value, weight in rows])

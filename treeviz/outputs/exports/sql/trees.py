@@ -8,7 +8,7 @@ from functools import cache
 from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.errors import OutputError
 from treeviz.model import Feature, Model, Tree
-from treeviz.model.conditions import Interval, Members
+from treeviz.model.conditions import Members
 from treeviz.model.labels import UNSEEN, Label, label_text, spelling
 from treeviz.model.times import NAT, Clock
 from treeviz.outputs.exports.code import clock_of, column_name, comparison, listing
@@ -24,9 +24,11 @@ class Cases:
         self._dialect, self._schema = dialect, model.schema
         used = {index: model.schema[index] for index in model.used_features}
         _check_names([column_name(feature) for feature in used.values()], dialect)
-        self._values = {
-            index: self._value(own, clock_of(model, index)) for index, own in used.items()
-        }
+        clocks = {index: clock_of(model, index) for index in used}
+        self._values = {index: self._value(own, clocks[index]) for index, own in used.items()}
+        # Any of these may have been fitted on dates, in a unit that its thresholds do not show.
+        unclocked = (own for at, own in used.items() if own.categories is None and not clocks[at])
+        self._maybe_dates = dict.fromkeys(map(column_name, unclocked))
         self._literals = {index: self._categories(feature) for index, feature in used.items()}
         self._parts = cache(self._parts_of)
 
@@ -34,6 +36,16 @@ class Cases:
         """The expression that gives ``answer(node)`` for the node at which a row ends."""
         parts = self._parts(tree)
         return "".join([part if isinstance(part, str) else answer(part) for part in parts])
+
+    def guarded(self, expression: str) -> str:
+        """The expression, made to fail on a date that it would misread."""
+        dialect, lines = self._dialect, []
+        if not (dialect.date_guard and self._schema.counts_time and self._maybe_dates):
+            return expression
+        for name in self._maybe_dates:
+            message = dialect.string(f"Column {name} holds dates, so export for_data(X). ")
+            lines.append(dialect.date_guard.format(dialect.identifier(name), message))
+        return "\n".join(["CASE", *lines, f"ELSE {expression}", "END"])
 
     def _parts_of(self, tree: Tree) -> list[str | int]:
         """The text, with a node in place of each answer. A forest fills it in once a class."""
@@ -51,17 +63,17 @@ class Cases:
 
     def _test(self, test: Test) -> str:
         value = self._values[test.feature]
-        test = test if isinstance(test, Interval) else _with_nulls(test, self._schema[test.feature])
-        passes = self._range(test) if isinstance(test, Interval) else self._membership(test)
+        if isinstance(test, Members):
+            test = _with_nulls(test, self._schema[test.feature])
+            passes = self._membership(test)
+        else:
+            own = comparison(test)
+            passes = own if isinstance(own, bool) else f"{own[0]} {self._dialect.finite(own[1])}"
         if passes is True:
             return "TRUE" if test.missing else f"{value} IS NOT NULL"
         if passes is False:
             return f"{value} IS NULL" if test.missing else "FALSE"
         return f"COALESCE({value} {passes}, TRUE)" if test.missing else f"{value} {passes}"
-
-    def _range(self, interval: Interval) -> str | bool:
-        test = comparison(interval)
-        return test if isinstance(test, bool) else f"{test[0]} {self._dialect.finite(test[1])}"
 
     def _membership(self, members: Members) -> str | bool:
         literals = self._literals[members.feature]
@@ -90,14 +102,11 @@ class Cases:
 
     def _categories(self, feature: Feature) -> list[str]:
         """Each category as it stands in an IN list. None, which is NULL, stands in none."""
-        dialect, is_numeric = self._dialect, _is_numeric(feature)
-
-        def forms(label: Label) -> str:
-            if is_numeric:
-                return literal(label, dialect)
-            return ", ".join(map(dialect.string, _texts(label, feature)))
-
-        return ["" if label is None else forms(label) for label in feature.categories or ()]
+        dialect, labels = self._dialect, feature.categories or ()
+        if _is_numeric(feature):
+            return ["" if label is None else literal(label, dialect) for label in labels]
+        texts = ([] if label is None else _texts(label, feature) for label in labels)
+        return [", ".join(map(dialect.string, own)) for own in texts]
 
 
 def _with_nulls(members: Members, feature: Feature) -> Members:
