@@ -13,7 +13,7 @@ from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Interval
-from treeviz.outputs.exports import python_parts
+from treeviz.outputs.exports import python_parts as parts
 from treeviz.outputs.exports.code import (
     clock_of,
     column_name,
@@ -41,20 +41,20 @@ def to_python(model: Model) -> str:
     else:
         fields, constants, body = "id values", _constants(model), _ensemble(model, functions)
     constants += *_classes(model), functions.categories(), f"Leaf = namedtuple('Leaf', {fields!r})"
-    body += functions.reader(), python_parts.CELL
-    body += [python_parts.NUMBER.format(python_parts.OWN_UNIT * model.schema.counts_time)]
-    body += [python_parts.COUNT] * functions.counts_time
-    body += [python_parts.CATEGORY] * bool(functions.categories())
-    body += [python_parts.REFUSAL] * functions.may_refuse
+    body += functions.reader(), parts.CELL
+    body += [parts.NUMBER.format(parts.OWN_UNIT * model.schema.counts_time)]
+    body += [parts.COUNT] * functions.counts_time
+    body += [parts.CATEGORY] * bool(functions.categories())
+    body += [parts.REFUSAL] * functions.may_refuse
     head, code = "\n".join(filter(None, constants)), "\n\n\n".join(body)
     used = [name for name in MODULES if re.search(rf"\b{name}\.\w", head + code)]
     imports = "".join(f"import {name}\n" for name in used) + "from collections import namedtuple"
     return f"{DOCSTRING}\n\n{imports}\n\n{head}\n\n\n{code}\n"
 
 
-def _each_target(parts: list[str]) -> str:
+def _each_target(answers: list[str]) -> str:
     """A model with several targets answers with a list."""
-    return parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
+    return answers[0] if len(answers) == 1 else f"[{', '.join(answers)}]"
 
 
 def _classes(model: Model) -> list[str]:
@@ -80,7 +80,7 @@ def _tree(tree: Tree, functions: "Functions") -> list[str]:
         shares = [literal(own[node].tolist()) for own in values]
         return f"{_each_target(classes)}, {_each_target(shares)}"
 
-    public = [python_parts.TREE_PREDICT, *[python_parts.TREE_PROBA] * tree.has_shares]
+    public = [parts.TREE_PREDICT, *[parts.TREE_PROBA] * tree.has_shares]
     return [*public, functions.of(tree, "tree", fields)]
 
 
@@ -98,7 +98,7 @@ def _ensemble(model: Ensemble, functions: "Functions") -> list[str]:
     scaled = "z" if rule.divisor == 1 else f"z / {rule.divisor}"
     scaled = scaled if rule.scale == 1 else f"{scaled} * {literal(float(rule.scale))}"
     scaling = f"    raw = [{scaled} for z in raw]\n" * (scaled != "z")
-    link = f"def link(raw):\n{scaling}    {python_parts.LINKS[rule.link]}"
+    link = f"def link(raw):\n{scaling}    {parts.LINKS[rule.link]}"
     names = [f"tree_{at}" for at in range(len(model))]
     trees = []
     for at, tree in enumerate(model):
@@ -108,11 +108,11 @@ def _ensemble(model: Ensemble, functions: "Functions") -> list[str]:
         len(rule.base) == 1
     )
     public = _classifier(model) if model.is_classifier else [regressor]
-    raw = python_parts.MEDIAN if is_median else python_parts.SUM
+    raw = parts.MEDIAN if is_median else parts.SUM
     return [
         *public,
         raw,
-        python_parts.ENSEMBLE_APPLY,
+        parts.ENSEMBLE_APPLY,
         link,
         *trees,
         f"TREES = [{', '.join(names)}]",

@@ -13,9 +13,7 @@ from treeviz.sources.scikit.transformers import check_fitted
 def read(estimator: Any) -> Model:
     name = type(estimator).__name__
     if name == "Tree":
-        raise ModelError(
-            "This is an estimator's tree_, which lacks its classes. Pass the estimator."
-        )
+        raise ModelError("This is an estimator's tree_, without its classes. Pass the estimator.")
     kinds = [k.__name__ for k in type(estimator).__mro__ if k.__module__.startswith("sklearn.")]
     reader = next((READERS[kind] for kind in kinds if kind in READERS), None)
     is_ours = any(k.__module__.startswith("treeviz.") for k in type(estimator).__mro__)
