@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, export_graphviz, plot_tree
 import treeviz as tv
 from benchmarks.harness import Case, Process
 from treeviz.drawing.typesetting import typesetter
-from treeviz.model.boundary import Boundary
+from treeviz.model.conditions import Boundary
 from treeviz.outputs.mpl.paint import shaped_line
 
 NAMES = {

@@ -13,7 +13,6 @@ from tests.builder.tables import mixed, textbook
 from treeviz.builder import growth
 from treeviz.builder.examples import read_examples
 from treeviz.builder.recipe import Recipe
-from treeviz.model.format import to_json
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeds = st.integers(0, 10_000)
@@ -244,7 +243,7 @@ def test_max_features_is_seeded_and_passes_over_useless_columns():
     def grown(seed):
         return tv.TreeClassifier(max_features=1, random_state=seed).fit(X, y)
 
-    assert to_json(grown(1).tree_) == to_json(grown(1).tree_)
+    assert grown(1).tree_.to_json() == grown(1).tree_.to_json()
     assert {grown(seed).tree_.splits.feature[0] for seed in range(15)} == {0, 1, 2, 3}
     assert grown(1).score(X, y) == 1
 

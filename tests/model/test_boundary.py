@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.samples import goes_low
-from treeviz.model.boundary import Boundary, exact_cut
+from treeviz.model.conditions import Boundary, exact_cut
 
 LARGEST = float(np.finfo(np.float32).max)
 AWKWARD = [0.0, -0.0, 1e-45, -1e-45, 5e-324, 0.1, 2.45, 2.0**24, LARGEST, -LARGEST, 1e300, -1e300]

@@ -15,9 +15,8 @@ import treeviz as tv
 from tests.model.samples import random_tree, tree_of
 from treeviz.model import About, Combining, Feature, NumericSplit, OpaqueSplit, Schema, Target
 from treeviz.model.combining import LINKS
-from treeviz.model.format import TREE_FIELDS, from_document, to_json
+from treeviz.model.format import TREE_FIELDS, from_document
 from treeviz.model.notes import Note
-from treeviz.model.privacy import without_spare_names
 
 FILES = Path(__file__).parent / "files"
 TREE = json.loads((FILES / "tree-v1.json").read_bytes())
@@ -45,15 +44,15 @@ def assert_same_tree(tree, twin):
 
 
 def round_trip(model):
-    text = to_json(model)
+    text = model.to_json()
     twin = from_document(strictly_parsed(text))
-    assert to_json(twin) == text
+    assert twin.to_json() == text
     return twin
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_random_trees(seed):
-    assert_same_tree(without_spare_names(tree := random_tree(seed)), round_trip(tree))
+    assert_same_tree((tree := random_tree(seed)).without_spare_names(), round_trip(tree))
 
 
 def test_every_field_survives():
@@ -112,7 +111,7 @@ def test_ensembles(estimator):
     for tree, other in zip(model, twin, strict=True):
         assert_same_tree(tree, other)
     np.testing.assert_allclose(twin.predict(X), estimator.predict(X))
-    assert to_json(model).count('"features"') == 1
+    assert model.to_json().count('"features"') == 1
 
 
 def test_a_saved_tree_sends_rows_where_scikit_learn_does():

@@ -14,8 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.model.samples import naive_route, random_rows, random_tree
-from treeviz.model.format import from_document, to_json
-from treeviz.model.privacy import without_spare_names
+from treeviz.model.format import from_document
 
 PEOPLE = pd.DataFrame({"age": np.arange(300) % 7, "name": [f"Person{i % 30}x" for i in range(300)]})
 
@@ -48,7 +47,7 @@ def one_hot(final):
 )
 def test_only_needed_names_are_written(source, needed):
     source.fit(PEOPLE, (PEOPLE["age"] > 3) + 5.0 * PEOPLE["name"].isin(needed))
-    text = to_json(tv.load(source))
+    text = tv.load(source).to_json()
     for each in text, tv.to_sql(source), tv.to_python(source):
         assert named_in(each) == needed
     rows = pd.concat([PEOPLE, pd.DataFrame({"age": [1], "name": ["stranger"]})])
@@ -60,14 +59,14 @@ def test_only_needed_names_are_written(source, needed):
 def test_a_steps_unused_outputs_lose_their_names():
     words = make_column_transformer((CountVectorizer(lowercase=False), "name"))
     source = make_pipeline(words, DecisionTreeRegressor()).fit(PEOPLE, PEOPLE["name"] == "Person3x")
-    assert named_in(to_json(tv.load(source))) == {"Person3x"}
+    assert named_in(tv.load(source).to_json()) == {"Person3x"}
 
 
 def test_every_row_ends_where_it_did():
     n_shortened = 0
     for seed in range(150):
         tree, rows = random_tree(seed), random_rows(seed, 60)
-        fewer = without_spare_names(tree)
+        fewer = tree.without_spare_names()
         n_shortened += fewer is not tree
         assert fewer.route(rows).tolist() == [naive_route(tree, row) for row in rows]
     assert n_shortened > 10

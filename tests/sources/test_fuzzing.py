@@ -11,7 +11,7 @@ import pytest
 
 import treeviz as tv
 from treeviz.analysis.overview import importance, trees_of
-from treeviz.model.format import from_document, to_json
+from treeviz.model.format import from_document
 from treeviz.sources.handwritten.fields import NAMES
 
 SAVED = sorted((Path(__file__).parents[1] / "model" / "files").iterdir())
@@ -67,11 +67,11 @@ def check(seed, path):
     path.write_bytes(random_file(rng))
     try:
         model = tv.load(path, left_when=rng.choice([None, "<", "=="]))
-        saved = to_json(model)
+        saved = model.to_json()
     except tv.TreevizError as error:
         assert "\n" not in str(error)
         return False
-    assert to_json(from_document(json.loads(saved))) == saved
+    assert from_document(json.loads(saved)).to_json() == saved
     assert len(importance(model).shares) == len(model.schema)
     for tree in trees_of(model):
         tree.to_dict()

@@ -9,8 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from tests.said import phrases_of
 from treeviz.model import Feature, Schema
-from treeviz.model.boundary import Boundary
-from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.conditions import Boundary, Interval, Members, Stated
 from treeviz.words.numbers import cut_short
 
 CITIES = ("Oslo", "Bergen", "Rome", "Lima")

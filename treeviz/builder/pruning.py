@@ -14,7 +14,7 @@ from treeviz.model import Shape, Splits, Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.encoding import as_numbers
 from treeviz.model.labels import UNSEEN, Codes
-from treeviz.model.tree import STATISTICS
+from treeviz.model.nodes import STATISTICS
 
 
 class PruningPath(NamedTuple):

@@ -20,7 +20,6 @@ from treeviz.cli.flags import LOOK, flags
 from treeviz.cli.tables import progress, say, table_options
 from treeviz.errors import DataError, OptionError, OutputError, listed
 from treeviz.model import Tree
-from treeviz.model.format import to_json
 from treeviz.options import BUILDING, GROWING
 from treeviz.outputs.picture import FORMATS, SUFFIXES
 from treeviz.words.conditions import Phrases
@@ -84,7 +83,7 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
     if asked.keys() & {"working", "node"}:
         _print_working(tree, examples, recipe, asked.get("node"), drawing.get("language"))
     if suffix == ".json":
-        emit(to_json(tree), output)
+        emit(tree.to_json(), output)
     elif output in (None, "-"):
         emit(draw(tree, **drawing).to_text(), None)
     else:

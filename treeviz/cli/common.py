@@ -15,7 +15,7 @@ from treeviz.cli.tables import progress
 from treeviz.data import DataFile
 from treeviz.errors import OptionError, OutputError
 from treeviz.files import write_atomically
-from treeviz.model.format import OPENING
+from treeviz.model.writing import OPENING
 from treeviz.sources.loading import load
 
 INPUTS = "model", "data", "table", "validation", "template", "font", "language"

@@ -11,7 +11,6 @@ from treeviz.cli.common import emit, takes_model
 from treeviz.errors import OptionError
 from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
-from treeviz.model.format import to_json
 from treeviz.words.language import language_named
 from treeviz.words.numbers import count_text, number_text, share_text
 from treeviz.words.terminal import one_line
@@ -32,7 +31,7 @@ def convert(model: Model, output: str | None) -> None:
     """
     if Path(output or "").suffix.lower() in (".png", ".svg", ".pdf", ".html", ".dot", ".mmd"):
         raise OptionError(f"{output}: convert writes JSON. For a picture, use 'treeviz render'.")
-    emit(to_json(model), output)
+    emit(model.to_json(), output)
 
 
 @click.command()

@@ -1,14 +1,63 @@
 """What a row must satisfy to take a branch. Labels, rules, SQL and regions derive from these."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from treeviz.model.arrays import Array, Bools
-from treeviz.model.boundary import Boundary
-from treeviz.model.labels import UNSEEN
+from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model.labels import UNSEEN, label_text
 from treeviz.model.notes import Note
+
+
+def exact_cut(threshold: ArrayLike, strict: ArrayLike, float32: ArrayLike) -> Floats:
+    """The largest float64 that takes the low branch.
+
+    The source tests ``x < threshold`` if ``strict`` and otherwise ``x <= threshold``, having
+    first rounded x to float32 if ``float32``. ``x <= cut`` gives the same answer for every x.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        limit = np.asarray(threshold, np.float64)
+        limit = np.where(strict, np.nextafter(limit, -np.inf), limit)
+        low = limit.astype(np.float32)
+        low = np.where(low > limit, np.nextafter(low, np.float32(-np.inf)), low)
+        high = np.nextafter(low, np.float32(np.inf))
+        # Rounding to float32 treats infinity as the next power of two.
+        halfway = np.clip(np.array([low, high], np.float64), -(2.0**128), 2.0**128).mean(axis=0)
+        cut = np.where(halfway.astype(np.float32) > low, np.nextafter(halfway, -np.inf), halfway)
+        return np.where(np.logical_and(float32, limit != np.inf), cut, limit)
+
+
+class Boundary(NamedTuple):
+    """Values up to and including ``cut`` lie below the boundary."""
+
+    cut: float
+    threshold: float  # as the source states it
+    float32: bool = False
+
+    @lru_cache(maxsize=1 << 14)  # noqa: B019 - a boundary is a value, so nothing leaks
+    def stated(self) -> tuple[str, bool]:
+        """The short number that people would write, and whether that number itself lies below.
+
+        scikit-learn's 2.449999988 is 2.45, but 2.45 rounds up in float32 and takes the high
+        branch: the true statement is "below 2.45", not "up to 2.45".
+        """
+        if self.float32 and 2**22 <= abs(self.cut) < 2**53:
+            # Dates and timestamps. A shorter number could put a whole one on the wrong side.
+            return str(math.floor(self.cut)), True
+        short = float(f"{self.threshold:.6g}" if self.float32 else f"{self.threshold:.14g}")
+        # The midpoint of two rounded values is off by a unit or two in its last place.
+        if abs(short - self.threshold) > abs(short) * (2e-7 if self.float32 else 5e-16):
+            short = self._shortest_neighbour() if self.float32 else self.threshold
+        return label_text(short + 0.0), short <= self.cut
+
+    def _shortest_neighbour(self) -> float:
+        """The float32 just below or just above the cut, whichever has fewer digits."""
+        with np.errstate(over="ignore"):
+            low = np.float32(self.cut)
+            return float(min(str(low), str(np.nextafter(low, np.float32(np.inf))), key=len))
 
 
 class Interval(NamedTuple):

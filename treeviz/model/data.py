@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -31,7 +31,8 @@ def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
     """Read an array, a sparse matrix (gaps become ``absent``), a frame or a list of rows."""
     if isinstance(table, Columns):
         return table
-    if _is_sparse(table):
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(table):
         return _of_sparse(table.tocsc(), absent)
     if hasattr(table, "columns") and not isinstance(table, np.ndarray):
         return _of_frame(table)
@@ -57,10 +58,9 @@ def as_table(row: Any) -> Any:
         return [row]
     if getattr(row, "ndim", None) == 1 and hasattr(row, "to_dict"):
         return row.to_frame().T
-    is_table = len(getattr(row, "shape", ())) == 2
-    if is_table and row.shape[0] != 1:
-        raise DataError(f"row holds {row.shape[0]} rows. Pass exactly one.")
-    if is_table:
+    if len(getattr(row, "shape", ())) == 2:
+        if row.shape[0] != 1:
+            raise DataError(f"row holds {row.shape[0]} rows. Pass exactly one.")
         return row
     if isinstance(row, str) or not hasattr(row, "__len__"):
         raise DataError(f"row is {row!r}. Pass the row's values, such as X[0] or X.iloc[0].")
@@ -74,11 +74,6 @@ def _field_names(row: Any) -> list[str] | None:
     if hasattr(row, "_fields"):
         return list(row._fields)
     return list(map(str, row.keys())) if hasattr(row, "keys") else None
-
-
-def _is_sparse(table: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(table)
 
 
 def _of_sparse(matrix: Any, absent: float) -> Columns:
@@ -125,15 +120,9 @@ def _of_frame(table: Any) -> Columns:
             return values.astype(f"{values.dtype.kind}8", copy=False)
         return values
 
-    return Columns(
-        len(frame),
-        len(keys),
-        read,
-        names,
-        keeps_float32=is_pandas,
-        has_nulls=not is_pandas,
-        zones={name: str(zone) for name, zone in zip(names, zones, strict=True) if zone},
-    )
+    zoned = {name: str(zone) for name, zone in zip(names, zones, strict=True) if zone}
+    columns = Columns(len(frame), len(keys), read, names, zones=zoned)
+    return columns if is_pandas else replace(columns, keeps_float32=False, has_nulls=True)
 
 
 def _of_records(records: Sequence[Mapping[Any, Any]]) -> Columns:

@@ -64,19 +64,14 @@ class Rows:
 
 
 def encode(
-    schema: Schema,
-    table: Any,
-    features: Sequence[int],
-    *,
-    optional: Collection[int] = (),
-    first: int = 0,
+    schema: Schema, X: Any, features: Sequence[int], optional: Collection[int] = (), first: int = 0
 ) -> Rows:
     """Read these features from a table. Rows that are mappings may lack the ``optional`` ones."""
-    if isinstance(table, Rows):
-        return table
+    if isinstance(X, Rows):
+        return X
     if schema.refusal:
         raise ModelError(schema.refusal)
-    columns = columns_for(schema, table)
+    columns = columns_for(schema, X)
     located = locate(schema, columns, features, optional if columns.are_records else ())
     position = np.zeros(len(schema), np.intp)
     if columns.matrix is not None and all(schema[f].is_plain for f in features):

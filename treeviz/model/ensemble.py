@@ -9,16 +9,19 @@ from typing import Any, Self, overload
 import numpy as np
 
 from treeviz.errors import ModelError, OptionError
-from treeviz.files import PathLike, write_atomically
 from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.codec import codec_of
 from treeviz.model.combining import Combining, weighted_median
-from treeviz.model.encoding import RowKind, Rows
+from treeviz.model.encoding import RowKind
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
-from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for
-from treeviz.model.schema import Names, Schema, Target, renamed_targets
+from treeviz.model.predictor import Predictor
+from treeviz.model.privacy import fewer_names
+from treeviz.model.rowkinds import schema_for
+from treeviz.model.schema import Schema, Target
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import TRUSTED, Verdict
+from treeviz.model.writing import Targets, write_tree
 
 
 class NoSuchTree(OptionError, IndexError):
@@ -26,7 +29,7 @@ class NoSuchTree(OptionError, IndexError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ensemble(Sequence[Tree]):
+class Ensemble(Predictor, Sequence[Tree]):
     """A sequence of trees. Each is converted from its source when it is first asked for."""
 
     schema: Schema
@@ -74,10 +77,8 @@ class Ensemble(Sequence[Tree]):
         return index % len(self)
 
     def _position_of(self, round_: int, label: Any) -> int:
-        rule = self.combining
-        for at, (own_round, column) in enumerate(
-            zip(rule.rounds or (), rule.columns or (), strict=False)
-        ):
+        pairs = zip(self.combining.rounds or (), self.combining.columns or (), strict=False)
+        for at, (own_round, column) in enumerate(pairs):
             if own_round == round_ and str(label) in self._names_of_column(column):
                 return at
         raise NoSuchTree(
@@ -99,12 +100,11 @@ class Ensemble(Sequence[Tree]):
             added = self.combining.notes(at, tree.about.leaves == "margin", self.formula)
             notes = tuple(dict.fromkeys([*added, *tree.about.notes]))  # a saved tree has them
             about = replace(tree.about, caption=self._caption(at), notes=notes)
-            targets = self.targets if tree.is_classifier else None
+            targets = self.targets if tree.is_classifier else tree.targets
             if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
                 targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
-            self._members[at] = tree.relabelled(
-                schema=self.schema, targets=targets, about=about, verdict=self.verdict
-            )
+            shared = {"schema": self.schema, "verdict": self.verdict}
+            self._members[at] = tree.relabelled(targets=targets, about=about, **shared)
         return self._members[at]
 
     def own_notes(self, at: int) -> tuple[Note, ...]:
@@ -133,33 +133,14 @@ class Ensemble(Sequence[Tree]):
         return Note(f"{output}_formula", (rule.link, float(rule.scale), rule.divisor))
 
     @property
-    def is_classifier(self) -> bool:
-        return self.targets[0].classes is not None
+    def trees(self) -> Self:
+        return self
 
     @property
     def is_binary(self) -> bool:
         """Whether each target has two classes that one column of the raw score decides."""
-        return (
-            self.is_classifier
-            and len(self.combining.base) == len(self.targets)
-            and self.targets[0].width == 2
-        )
-
-    @cached_property
-    def used_features(self) -> list[int]:
-        return sorted({feature for tree in self for feature in tree.used_features})
-
-    def encode(self, X: Any, first: int = 0) -> Rows:
-        rows = encode_as_held(self.schema, self, X, self.used_features, first=first)
-        return self.verdict.passed(X, rows, self.schema)
-
-    def require_exact(self) -> None:
-        """Raise an InexactError if the model that this was read from answers otherwise."""
-        self.verdict.require()
-
-    def for_data(self, X: Any) -> Self:
-        """The model as it applies to rows held as X is: with their cuts and their dates."""
-        return self.for_kind(kind_of(self.schema, self, X))
+        has_two = self.is_classifier and self.targets[0].width == 2
+        return has_two and len(self.combining.base) == len(self.targets)
 
     def for_kind(self, kind: RowKind) -> Self:
         if (schema := schema_for(self.schema, kind)) is self.schema:
@@ -244,28 +225,26 @@ class Ensemble(Sequence[Tree]):
             shares = [np.hstack([1 - second, second]) for second in shares]
         return shares[0] if len(shares) == 1 else shares
 
-    def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:
-        return replace(
-            self,
-            schema=self.schema if feature_names is None else self.schema.renamed(feature_names),
-            targets=self.targets
-            if class_names is None
-            else renamed_targets(self.targets, class_names),
-        )
+    def relabelled(self, **changes: Any) -> Self:
+        return replace(self, **changes)
 
-    def save(self, path: PathLike) -> None:
-        """Write treeviz's own JSON format."""
-        from treeviz.model.format import to_json
+    def without_spare_names(self) -> Self:
+        trees = fewer_names(self.schema, list(self))
+        return replace(self, schema=trees[0].schema, convert=trees.__getitem__)
 
-        write_atomically(path, to_json(self))
+    def _written(self) -> dict[str, Any]:
+        """The ensemble gives its members their captions, some notes, and their classes."""
+        trees = []
+        for at, tree in enumerate(self):
+            own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
+            about = replace(tree.about, caption=(), notes=self.own_notes(at))
+            trees.append(own | write_tree(tree, about))
+        rule = codec_of(Combining).write(self.combining)
+        return {"source": self.source, "combining": rule, "trees": trees}
 
 
 Model = Tree | Ensemble
 Member = int | tuple[int, Any] | None
-
-
-def trees_of(model: Model) -> list[Tree]:
-    return [model] if isinstance(model, Tree) else list(model)
 
 
 def member(model: Model, tree: Member) -> Tree:

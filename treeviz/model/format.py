@@ -1,6 +1,5 @@
-"""treeviz's own file format, which docs/file-format.md describes."""
+"""Reading treeviz's own file format, which docs/file-format.md describes."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
@@ -8,101 +7,27 @@ import numpy as np
 
 from treeviz.errors import ModelError
 from treeviz.model.arrays import Array
-from treeviz.model.boundary import exact_cut
-from treeviz.model.codec import codec_of, damaged, expect, expect_fields, write_float
+from treeviz.model.codec import codec_of, damaged, expect, expect_fields
 from treeviz.model.combining import LINKS, Combining
 from treeviz.model.ensemble import Ensemble, Model
 from treeviz.model.migration import migrated
+from treeviz.model.nodes import STATISTICS, About
 from treeviz.model.notes import Note
-from treeviz.model.privacy import without_spare_names
-from treeviz.model.schema import Schema, Target
+from treeviz.model.schema import Schema
 from treeviz.model.shape import Shape
-from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits, VariantCuts
-from treeviz.model.tree import STATISTICS, About, Tree
+from treeviz.model.splits import Splits, VariantCuts
+from treeviz.model.tree import Tree
 from treeviz.model.verdict import CAUSES, TRUSTED, Verdict
+from treeviz.model.writing import OTHER_SPLITS, SPLIT_COLUMNS, VERSION, Targets, splits_codec
 
-VERSION = 2
-OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
-Targets = tuple[Target, ...]
-SPLIT_COLUMNS = {"threshold": float, "strict": bool, "float32": bool, "missing": int, "cut": float}
-OTHER_SPLITS = {"category_splits": CategorySplit, "opaque_splits": OpaqueSplit}
 TREE_NEEDS = {"parent", "feature", "threshold"}
 TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
 TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants"}
 
 
-def to_json(model: Model) -> str:
-    model.verdict.probe()
-    model = without_spare_names(model)
-    document = {
-        "format": "treeviz",
-        "version": VERSION,
-        "schema": codec_of(Schema).write(model.schema),
-        "targets": codec_of(Targets).write(model.targets),
-    }
-    if model.verdict.fault:
-        document["fault"] = codec_of(Note).write(model.verdict.fault)
-    if isinstance(model, Tree):
-        document["tree"] = _write_tree(model, model.about)
-    else:
-        document["source"] = model.source
-        document["combining"] = codec_of(Combining).write(model.combining)
-        document["trees"] = [_write_member(model, at) for at in range(len(model))]
-    return json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
-
-
-def _write_member(ensemble: Ensemble, at: int) -> dict[str, Any]:
-    """The ensemble gives its members their captions, some notes, and their classes."""
-    tree, notes = ensemble[at], ensemble.own_notes(at)
-    own = {} if tree.is_classifier else {"targets": codec_of(Targets).write(tree.targets)}
-    return own | _write_tree(tree, replace(tree.about, caption=(), notes=notes))
-
-
-def _write_tree(tree: Tree, about: About) -> dict[str, Any]:
-    splits = tree.splits
-    numeric = ~np.isnan(splits.cut)
-    columns = {"parent": tree.shape.parent, "feature": splits.feature}
-    columns |= {name: getattr(splits, name)[numeric] for name in SPLIT_COLUMNS}
-    columns |= {name: getattr(tree, name) for name in ("value", "chosen", "ids", *STATISTICS)}
-    derived = exact_cut(columns["threshold"], columns["strict"], columns["float32"])
-    for name, implied in ("cut", derived), ("ids", np.arange(tree.n_nodes)):
-        if np.array_equal(columns[name], implied):
-            del columns[name]
-    if np.isnan(np.fmax.reduce(tree.value, axis=None)):  # labels without shares
-        del columns["value"]
-    body: dict[str, Any] = {"about": codec_of(About).write(about)}
-    for name, column in columns.items():
-        if column is not None:
-            is_uniform = name in SPLIT_COLUMNS and len(column) and (column == column[0]).all()
-            body[name] = _write_column(column[:1])[0] if is_uniform else _write_column(column)
-    for name, kind in OTHER_SPLITS.items():
-        if own := [pair for pair in sorted(splits.others.items()) if isinstance(pair[1], kind)]:
-            body[name] = _splits_codec(kind).write(own)
-    if splits.variants:
-        body["variants"] = codec_of(tuple[VariantCuts, ...]).write(splits.variants)
-    return body
-
-
-def _splits_codec(kind: Any) -> Any:
-    return codec_of(tuple[tuple[int, kind], ...])
-
-
-def _write_column(column: Array) -> list[Any]:
-    flat = column.ravel()
-    if flat.dtype.kind != "f":
-        return list(flat.tolist())
-    items = flat.astype(object)
-    whole = (flat == np.trunc(flat)) & (np.abs(flat) < 1e15) & ~((flat == 0) & np.signbit(flat))
-    items[whole] = flat[whole].astype(np.int64)
-    items[np.isnan(flat)] = None
-    items[np.isinf(flat)] = [write_float(number) for number in flat[np.isinf(flat)]]
-    return list(items.tolist())
-
-
 def is_document(parsed: Any) -> bool:
-    return (
-        isinstance(parsed, dict) and type(tag := parsed.get("format")) is str and tag == "treeviz"
-    )
+    tag = parsed.get("format") if isinstance(parsed, dict) else None
+    return type(tag) is str and tag == "treeviz"
 
 
 def from_document(parsed: Any) -> Model:
@@ -127,7 +52,7 @@ def from_document(parsed: Any) -> Model:
         is_known = fault.kind in CAUSES and len(fault.values) == 2
         verdict = Verdict(expect(fault, "fault", is_known, "a known fault"))
     if "trees" in parsed:
-        return replace(_read_ensemble(parsed, schema, targets), verdict=verdict)
+        return _read_ensemble(parsed, schema, targets).relabelled(verdict=verdict)
     return _read_tree(parsed["tree"], "tree", schema, targets).relabelled(verdict=verdict)
 
 
@@ -216,7 +141,7 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
 def _read_splits(body: dict[str, Any], place: str, feature: Array, n_variants: int) -> Splits:
     others: dict[int, Any] = {}
     for name, kind in OTHER_SPLITS.items():
-        others.update(_splits_codec(kind).read(body.get(name, []), f"{place}.{name}"))
+        others.update(splits_codec(kind).read(body.get(name, []), f"{place}.{name}"))
     if not all(0 <= node < len(feature) for node in others):
         damaged(place, "has a split on a node that it lacks")
     numeric = feature >= 0

@@ -1,22 +1,22 @@
 """Leaving out of a file or an export the names from its training rows that it does not need."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from treeviz.model.arrays import Bools
-from treeviz.model.ensemble import Model, trees_of
 from treeviz.model.labels import is_missing, spelling
+from treeviz.model.nodes import Nodes
+from treeviz.model.schema import Schema
 from treeviz.model.splits import CategorySplit, OpaqueSplit, Splits
-from treeviz.model.tree import Tree
+
+Own = TypeVar("Own", bound=Nodes)
 
 
-def without_spare_names(model: Model) -> Model:
-    """The model with fewer names. Every row still ends where it did."""
-    schema, trees = model.schema, trees_of(model)
-    needed: dict[int, set[int]] = {
-        at: set() for at, each in enumerate(schema.features) if each.categories
-    }
+def fewer_names(schema: Schema, trees: list[Own]) -> list[Own]:
+    """The trees under a schema with fewer names. Every row still ends where it did."""
+    needed = {at: set[int]() for at, each in enumerate(schema.features) if each.categories}
     asked = {feature for tree in trees for feature in tree.used_features}
     for tree in trees:
         _add_needed(tree, needed)
@@ -40,22 +40,19 @@ def without_spare_names(model: Model) -> Model:
                 names = ("",)  # a query that only looks for gaps must still know that this is text
             changes[at] = changes.get(at, {}) | {"categories": names, "has_unlisted": True}
     if not changes:
-        return model
+        return trees
     schema = schema.updated(changes)
-    trees = [replace(each, schema=schema, splits=_recoded(each.splits, codes)) for each in trees]
-    if isinstance(model, Tree):
-        return trees[0]
-    return replace(model, schema=schema, convert=trees.__getitem__)
+    return [replace(each, schema=schema, splits=_recoded(each.splits, codes)) for each in trees]
 
 
-def _add_needed(tree: Tree, needed: dict[int, set[int]]) -> None:
+def _add_needed(tree: Nodes, needed: dict[int, set[int]]) -> None:
     """A category is needed if it ever leaves the way of unseen values, or alone names a branch."""
     reached: dict[int, Bools] = {}  # by feature: the nodes at which an unseen value may arrive
     for node, split in sorted(tree.splits.others.items()):
         if not isinstance(split, CategorySplit) or split.feature not in needed:
             continue
         if split.feature not in reached:
-            reached[split.feature] = np.ones(tree.n_nodes, bool)
+            reached[split.feature] = np.ones(len(tree.shape), bool)
         is_open = reached[split.feature]
         for branch, child in enumerate(tree.shape.children(node)):
             leaves_them = is_open[node] and branch != split.unseen

@@ -121,9 +121,8 @@ class Router:
             keys = state[asked] * self._stride + values[asked].astype(np.intp)
             found = np.searchsorted(self._keys, keys)
             unlisted = self._next.take(state[asked] + UNLISTED)
-            following[asked] = np.where(
-                self._keys[found] == keys, self._listed_next[found], unlisted
-            )
+            is_listed = self._keys[found] == keys
+            following[asked] = np.where(is_listed, self._listed_next[found], unlisted)
         return following
 
     def refused(self, rows: Rows, ends: Ints) -> Ints:

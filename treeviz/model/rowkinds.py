@@ -1,61 +1,37 @@
 """A library's answer can depend on how rows are held: as float32, sparse, or as dates."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from treeviz.errors import DataError
 from treeviz.model.arrays import Array, Floats
 from treeviz.model.data import Columns
-from treeviz.model.encoding import RowKind, Rows, columns_for, encode, encode_column, locate
+from treeviz.model.encoding import RowKind, Rows, columns_for, encode_column, locate
 from treeviz.model.labels import is_missing
+from treeviz.model.nodes import Nodes
 from treeviz.model.schema import Schema
 from treeviz.model.splits import Splits
-from treeviz.model.times import (
-    BESIDE_NAT,
-    NAT,
-    TIME_TYPES,
-    Clock,
-    as_time,
-    likely_clock,
-    spells_a_date,
-)
+from treeviz.model.times import NAT, TIME_TYPES, Clock, as_time, spells_a_date
 
-if TYPE_CHECKING:
-    from treeviz.model.tree import Tree
-
+Trees = Iterable[Nodes]
+Places = dict[int, int]  # each feature's column in a table
+BESIDE_NAT = -3.5e18  # a cut halfway between NaT and a date lies below this
 WITNESSES = 32  # the trees whose cuts show a column's unit
 ONLY_NAT = Clock("datetime64[as]")  # routes NaT in a column that shows no unit
 
 
-def encode_as_held(
-    schema: Schema,
-    trees: Iterable["Tree"],
-    table: Any,
-    features: Sequence[int],
-    optional: Collection[int] = (),
-    first: int = 0,
-) -> Rows:
-    """Rows that carry their kind, so that each tree routes them by the cuts for that kind."""
-    if isinstance(table, Rows) or schema.refusal:
-        return encode(schema, table, features)
-    columns = columns_for(schema, table)
-    kind = _kind(schema, trees, columns, features)
-    rows = encode(schema_for(schema, kind), columns, features, optional=optional, first=first)
-    return replace(rows, kind=kind)
-
-
-def kind_of(schema: Schema, trees: Iterable["Tree"], table: Any) -> RowKind:
+def kind_of(schema: Schema, trees: Trees, table: Any) -> RowKind:
     """The kind of a table, in every column that the model knows."""
     if isinstance(table, Rows):
         return table.kind
     if schema.refusal or not (schema.variants or schema.counts_time):
         return RowKind()
     columns = columns_for(schema, table)
-    variants, clocks = _kind(schema, trees, columns, range(len(schema)))
+    variants, clocks = kind_in(schema, trees, columns, range(len(schema)))
     places = _places(schema, columns) if clocks else {}
     grained = (
         (at, own.grained(encode_column(replace(schema[at], clock=own), columns.read(places[at]))))
@@ -65,24 +41,34 @@ def kind_of(schema: Schema, trees: Iterable["Tree"], table: Any) -> RowKind:
     return RowKind(variants, tuple(grained))
 
 
-def fitted_kind(schema: Schema, trees: Iterable["Tree"], features: Iterable[int]) -> RowKind:
+def fitted_kind(schema: Schema, trees: Trees, features: Iterable[int]) -> RowKind:
     """The kind of rows that the model is known to have been fitted on."""
     clocks = ((at, evident_clock(schema, trees, at)) for at in features)
-    return RowKind(
-        tuple(at for at, is_fitted in enumerate(schema.fitted) if is_fitted),
-        tuple((at, clock) for at, clock in clocks if clock),
-    )
+    variants = tuple(at for at, is_fitted in enumerate(schema.fitted) if is_fitted)
+    return RowKind(variants, tuple((at, clock) for at, clock in clocks if clock))
 
 
-def possible_clock(schema: Schema, trees: Iterable["Tree"], feature: int) -> Clock | None:
-    """How to count a date in a column that may as well hold numbers."""
+def possible_clock(schema: Schema, trees: Trees, feature: int) -> Clock | None:
+    """How to count a date in a column that may as well hold numbers.
+
+    It is the unit in which the largest cut is a date from 1975 to 2200. Days are as small as
+    everyday numbers, so they must all lie between 1990 and 2050.
+    """
     own = schema[feature]
     if own.clock or own.categories is not None or not schema.counts_time:
         return own.clock
-    return likely_clock(_cuts_of(trees, feature))
+    cuts = _cuts_of(trees, feature)
+    real = cuts[np.isfinite(cuts) & (cuts > BESIDE_NAT)]
+    if not len(real):
+        return None
+    largest = real.max() if real.max() > 0 else -real.min()
+    for unit, size in ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
+        if 1.5e8 * size < largest < 7.3e9 * size:
+            return Clock(f"datetime64[{unit}]")
+    return Clock("datetime64[D]") if real.min() > 7300 and largest < 29300 else None
 
 
-def evident_clock(schema: Schema, trees: Iterable["Tree"], feature: int) -> Clock | None:
+def evident_clock(schema: Schema, trees: Trees, feature: int) -> Clock | None:
     """The clock of a column whose cuts only dates explain, so that a gap in it is NaT."""
     clock, own = possible_clock(schema, trees, feature), schema[feature]
     if clock is None or own.clock:
@@ -125,14 +111,13 @@ def splits_for(splits: Splits, schema: Schema, kind: RowKind) -> Splits:
     return replace(splits, threshold=threshold, cut=cut, missing=missing, variants=())
 
 
-def _cuts_of(trees: Iterable["Tree"], feature: int) -> Floats:
+def _cuts_of(trees: Trees, feature: int) -> Floats:
     own = (tree.splits for tree in trees if feature in tree.used_features)
     return np.concatenate([[], *(s.cut[s.feature == feature] for s in islice(own, WITNESSES))])
 
 
-def _kind(
-    schema: Schema, trees: Iterable["Tree"], columns: Columns, features: Iterable[int]
-) -> RowKind:
+def kind_in(schema: Schema, trees: Trees, columns: Columns, features: Iterable[int]) -> RowKind:
+    """The kind of a table, as far as these features show it."""
     is_plain = columns.matrix is not None or columns.stored is not None
     may_hold_time = schema.counts_time and not is_plain
     if not (schema.variants or may_hold_time):
@@ -149,7 +134,7 @@ def _kind(
     return RowKind(variants, tuple((at, clock) for at, clock in clocks if clock))
 
 
-def _places(schema: Schema, columns: Columns) -> dict[int, int]:
+def _places(schema: Schema, columns: Columns) -> Places:
     raw = [at for at, feature in enumerate(schema.features) if feature.column is not None]
     is_part = columns.are_records or columns.width < (schema.n_columns or 0)
     return locate(schema, replace(columns, are_records=is_part), raw, optional=raw)
@@ -173,9 +158,7 @@ def _is_float32(columns: Columns, places: list[int | None]) -> bool:
     return bool(common == np.float32)
 
 
-def _clock(
-    schema: Schema, trees: Iterable["Tree"], columns: Columns, places: dict[int, int], at: int
-) -> Clock | None:
+def _clock(schema: Schema, trees: Trees, columns: Columns, places: Places, at: int) -> Clock | None:
     if schema[at].clock or schema[at].categories is not None:
         return None
     values = columns.read(places[at])
@@ -192,9 +175,7 @@ def _clock(
     return clock if clock.is_valid else None
 
 
-def _clock_of_objects(
-    values: Array, schema: Schema, trees: Iterable["Tree"], feature: int
-) -> Clock | None:
+def _clock_of_objects(values: Array, schema: Schema, trees: Trees, feature: int) -> Clock | None:
     """A single date says little about the unit of the column that it came from."""
     first = next((value for value in values if not is_missing(value)), None)
     if first is None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from treeviz.errors import OptionError, listed
-from treeviz.model.boundary import Boundary
+from treeviz.model.conditions import Boundary
 from treeviz.model.labels import Codes, Label, as_label, label_text
 from treeviz.model.times import Clock, Time
 

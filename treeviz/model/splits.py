@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from treeviz.model.arrays import Bools, Floats, Ints
-from treeviz.model.boundary import Boundary, exact_cut
-from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.conditions import Boundary, Interval, Members, Stated, exact_cut
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema
 
@@ -135,60 +134,32 @@ class Splits:
     def of(cls, splits: Sequence[Split | None]) -> Self:
         blank = NumericSplit(-1, math.nan)
         numeric = (split if isinstance(split, NumericSplit) else blank for split in splits)
-        feature, threshold, strict, float32, missing, cut = zip(*numeric, strict=True)
-        others = {
-            node: split
-            for node, split in enumerate(splits)
-            if isinstance(split, CategorySplit | OpaqueSplit)
-        }
-        return cls.of_columns(
-            feature,
-            threshold,
-            strict=strict,
-            float32=float32,
-            missing=missing,
-            cut=cut,
-            others=others,
-        )
+        columns = dict(zip(NumericSplit._fields, zip(*numeric, strict=True), strict=True))
+        kinds = CategorySplit, OpaqueSplit
+        others = {node: split for node, split in enumerate(splits) if isinstance(split, kinds)}
+        return cls.of_columns(**columns, others=others)
 
     def __getitem__(self, node: int) -> Split | None:
         feature = self.feature.item(node)
         if feature < 0 or node in self.others:
             return self.others.get(node)
-        return NumericSplit(
-            feature,
-            self.threshold.item(node),
-            self.strict.item(node),
-            self.float32.item(node),
-            self.missing.item(node),
-            self.cut.item(node),
-        )
+        test = self.threshold.item(node), self.strict.item(node), self.float32.item(node)
+        return NumericSplit(feature, *test, self.missing.item(node), self.cut.item(node))
 
     def reworded(self, old: Schema, new: Schema) -> Self:
         """The same splits, with the opaque ones asking about features by their new names."""
-        changes = {
-            node: split._replace(
-                question=new[split.subject].name
-                + split.question.removeprefix(old[split.subject].name)
-            )
-            for node, split in self.others.items()
-            if isinstance(split, OpaqueSplit) and split.subject >= 0
-        }
+        changes = {}
+        for node, split in self.others.items():
+            if isinstance(split, OpaqueSplit) and split.subject >= 0:
+                rest = split.question.removeprefix(old[split.subject].name)
+                changes[node] = split._replace(question=new[split.subject].name + rest)
         return replace(self, others={**self.others, **changes}) if changes else self
 
     def take(self, nodes: Ints) -> "Splits":
         """The splits of these nodes, in this order."""
-        others = {}
-        if self.others:
-            others = {i: self.others[n] for i, n in enumerate(nodes.tolist()) if n in self.others}
-        places = {n: i for i, n in enumerate(nodes.tolist())} if self.variants else {}
-        return Splits(
-            self.feature[nodes],
-            self.threshold[nodes],
-            self.cut[nodes],
-            self.strict[nodes],
-            self.float32[nodes],
-            self.missing[nodes],
-            others,
-            tuple(own.take(places) for own in self.variants),
-        )
+        order = nodes.tolist() if self.others or self.variants else []
+        others = {at: self.others[node] for at, node in enumerate(order) if node in self.others}
+        places = {node: at for at, node in enumerate(order)} if self.variants else {}
+        columns = {name: getattr(self, name)[nodes] for name in NumericSplit._fields}
+        variants = tuple(own.take(places) for own in self.variants)
+        return Splits(**columns, others=others, variants=variants)

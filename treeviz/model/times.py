@@ -13,7 +13,6 @@ from treeviz.model.arrays import Array, Floats
 Time = datetime | date | timedelta
 TIME_TYPES = date, timedelta, np.datetime64, np.timedelta64
 NAT = -(2.0**63)  # the count that NumPy stores for a missing date
-BESIDE_NAT = -3.5e18  # a cut halfway between NaT and a date lies below this
 MICROSECONDS = {"D": 86_400_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1000, "us": 1}
 EPOCH = datetime(1970, 1, 1)
 PATTERN = r"(datetime|timedelta)64\[\d{0,9}(Y|M|W|D|h|m|[munpfa]?s)\]"
@@ -65,9 +64,8 @@ class Clock(NamedTuple):
         """The last value whose count is at most this number. None if Python has no such date."""
         try:
             if self.months:
-                return date.fromisoformat(
-                    str(np.array(math.floor(number), self.dtype).astype("M8[D]"))
-                )
+                day = np.array(math.floor(number), self.dtype).astype("M8[D]")
+                return date.fromisoformat(str(day))
             length, parts = self.ratio
             passed = timedelta(microseconds=math.floor(number) * length // parts)
             if not self.is_date:
@@ -114,18 +112,3 @@ def as_time(value: Any) -> Array:
         value = value.astimezone(UTC).replace(tzinfo=None)
     is_date = isinstance(value, date | np.datetime64)
     return np.asarray(np.datetime64(value) if is_date else np.timedelta64(value))
-
-
-def likely_clock(cuts: Floats) -> Clock | None:
-    """The unit in which the largest of these cuts is a date from 1975 to 2200, if there is one.
-
-    Days are as small as everyday numbers, so they must all lie between 1990 and 2050.
-    """
-    real = cuts[np.isfinite(cuts) & (cuts > BESIDE_NAT)]
-    if not len(real):
-        return None
-    largest = real.max() if real.max() > 0 else -real.min()
-    for unit, size in ("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9):
-        if 1.5e8 * size < largest < 7.3e9 * size:
-            return Clock(f"datetime64[{unit}]")
-    return Clock("datetime64[D]") if real.min() > 7300 and largest < 29300 else None

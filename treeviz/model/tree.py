@@ -3,70 +3,33 @@
 import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from treeviz.errors import ModelError, OptionError
-from treeviz.files import PathLike, write_atomically
 from treeviz.model.arrays import Array, Floats, Ints
-from treeviz.model.checks import check_tree
 from treeviz.model.conditions import Condition
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
 from treeviz.model.nested import to_nested
+from treeviz.model.nodes import Nodes
 from treeviz.model.notes import Note
+from treeviz.model.predictor import Predictor
+from treeviz.model.privacy import fewer_names
 from treeviz.model.routing import Router
-from treeviz.model.rowkinds import encode_as_held, kind_of, schema_for, splits_for
-from treeviz.model.schema import Names, Schema, Target, renamed_targets
-from treeviz.model.shape import Shape
-from treeviz.model.splits import REFUSE, Splits
+from treeviz.model.rowkinds import schema_for, splits_for
+from treeviz.model.schema import Schema
+from treeviz.model.splits import REFUSE
 from treeviz.model.verdict import TRUSTED, Verdict
-
-STATISTICS = ("rows", "weight", "cover", "impurity", "gain")
-
-
-@dataclass(frozen=True)
-class About:
-    """What a reader must be told to understand a tree's numbers."""
-
-    source: str = ""  # such as "DecisionTreeClassifier"
-    leaves: Literal["prediction", "margin", "path length"] = "prediction"
-    impurity: str = "impurity"  # the measure's name
-    weight: Literal["weight", "draws"] = "weight"
-    caption: tuple[Note, ...] = ()  # which member of which ensemble this is
-    notes: tuple[Note, ...] = ()  # what belongs on every picture
-    lists_gaps: bool = False  # whether each feature that had missing values says so
+from treeviz.model.writing import write_tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tree:
-    """An immutable decision tree, stored by column with its nodes in preorder.
+class Tree(Nodes, Predictor):
+    """An immutable decision tree. Its columns are those of Nodes."""
 
-    A statistic that the source lacks is None; one that only some nodes lack is NaN there.
-    """
-
-    schema: Schema
-    targets: tuple[Target, ...]
-    shape: Shape
-    splits: Splits
-    value: Floats  # a row a node: each target's class shares or its number, side by side
-    ids: Ints  # the source's own node numbers
-    chosen: Ints | None = None  # each target's class, where it need not be the largest share
-    rows: Floats | None = None  # training rows; fractional where C4.5 shares a row out
-    weight: Floats | None = None  # their total weight, if they were weighted
-    cover: Floats | None = None  # a booster's sum of second derivatives
-    impurity: Floats | None = None
-    gain: Floats | None = None
-    about: About = About()
     verdict: Verdict = TRUSTED
-
-    def __post_init__(self) -> None:
-        check_tree(self)
-        for owner in self, self.shape, self.splits:
-            for column in vars(owner).values():
-                if isinstance(column, np.ndarray):
-                    column.flags.writeable = False
 
     def __repr__(self) -> str:
         return f"<Tree: {self.n_leaves:,} leaves, depth {self.depth}>"
@@ -84,8 +47,8 @@ class Tree:
         return int(self.shape.level.max())
 
     @property
-    def is_classifier(self) -> bool:
-        return self.targets[0].classes is not None
+    def trees(self) -> list[Self]:
+        return [self]
 
     @property
     def mass(self) -> Floats | None:
@@ -106,19 +69,11 @@ class Tree:
                 "probabilities. Use predict, or give each leaf its class counts."
             )
 
-    def require_exact(self) -> None:
-        """Raise an InexactError if the model that this was read from answers otherwise."""
-        self.verdict.require()
-
     @property
     def notes(self) -> tuple[Note, ...]:
         """What belongs on a picture. Only a model with code of its own is probed for this."""
         self.verdict.probe(if_in_doubt=True)
         return (*filter(None, [self.verdict.fault]), *self.about.notes)
-
-    @cached_property
-    def used_features(self) -> list[int]:
-        return sorted(set(self.splits.feature.tolist()) - {-1})
 
     def condition(self, node: int) -> Condition:
         """What a row at this node's parent must satisfy to come here."""
@@ -133,32 +88,11 @@ class Tree:
             raise OptionError(f"The tree has no node {node_id!r}. See its nodes with show='id'.")
         return int(found[0])
 
-    def value_of(self, target: int = 0) -> Floats:
-        """One target's columns of ``value``."""
-        start = sum(each.width for each in self.targets[:target])
-        return self.value[:, start : start + self.targets[target].width]
-
-    def class_of(self, target: int = 0) -> Ints:
-        """Each node's class, or -1 where the source gives none. The first class wins a tie."""
-        if self.chosen is not None:
-            return self.chosen[:, target]
-        shares = np.nan_to_num(self.value_of(target), nan=-1.0)
-        return np.where(shares.max(axis=1) < 0, -1, shares.argmax(axis=1))
-
     @property
     def optional_features(self) -> set[int]:
         """A row need not hold a feature that it never meets, if meeting it would be an error."""
         routed = set(self.splits.feature[self.splits.missing != REFUSE].tolist())
         return set(self.used_features) - routed
-
-    def encode(self, X: Any, first: int = 0) -> Rows:
-        optional = self.optional_features
-        rows = encode_as_held(self.schema, [self], X, self.used_features, optional, first)
-        return self.verdict.passed(X, rows, self.schema)
-
-    def for_data(self, X: Any) -> Self:
-        """The tree as it applies to rows held as X is: with their cuts and their dates."""
-        return self.for_kind(kind_of(self.schema, [self], X))
 
     def for_kind(self, kind: RowKind, schema: Schema | None = None) -> Self:
         """``schema`` is the one for that kind, if it is at hand."""
@@ -215,28 +149,17 @@ class Tree:
         shares = [self.value_of(index)[nodes] for index in range(len(self.targets))]
         return shares[0] if len(shares) == 1 else shares
 
-    def relabelled(
-        self,
-        *,
-        schema: Schema | None = None,
-        targets: tuple[Target, ...] | None = None,
-        about: About | None = None,
-        verdict: Verdict | None = None,
-    ) -> Self:
-        """The same nodes under other names. The columns are shared and not checked again."""
+    def relabelled(self, **changes: Any) -> Self:
+        """The same nodes with another schema, targets, about or verdict. It checks nothing."""
         twin = copy.copy(self)
-        changes: dict[str, Any] = {"targets": targets, "about": about, "verdict": verdict}
-        if schema is not None and schema is not self.schema:
-            changes |= {"schema": schema, "splits": self.splits.reworded(self.schema, schema)}
+        if (schema := changes.get("schema", self.schema)) is not self.schema:
+            changes["splits"] = self.splits.reworded(self.schema, schema)
             vars(twin).pop("_routers", None)
-        vars(twin).update({name: new for name, new in changes.items() if new is not None})
+        vars(twin).update(changes)
         return twin
 
-    def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:
-        return self.relabelled(
-            schema=None if feature_names is None else self.schema.renamed(feature_names),
-            targets=None if class_names is None else renamed_targets(self.targets, class_names),
-        )
+    def without_spare_names(self) -> Self:
+        return fewer_names(self.schema, [self])[0]
 
     def to_dict(self) -> Any:
         """The nested textbook form, ``{feature: {answer: subtree or prediction}}``."""
@@ -244,8 +167,5 @@ class Tree:
         predictions = self.prediction(np.flatnonzero(self.shape.is_leaf))
         return to_nested(self.schema, self.shape, self.splits, predictions.tolist())
 
-    def save(self, path: PathLike) -> None:
-        """Write treeviz's own JSON format."""
-        from treeviz.model.format import to_json
-
-        write_atomically(path, to_json(self))
+    def _written(self) -> dict[str, Any]:
+        return {"tree": write_tree(self, self.about)}

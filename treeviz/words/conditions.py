@@ -10,8 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treeviz.model import Feature, Schema
-from treeviz.model.boundary import Boundary
-from treeviz.model.conditions import Condition, Interval, Members, Stated
+from treeviz.model.conditions import Boundary, Condition, Interval, Members, Stated
 from treeviz.model.encoding import encode_column
 from treeviz.model.labels import UNSEEN, is_missing, label_text
 from treeviz.words.language import Language

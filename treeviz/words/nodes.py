@@ -12,8 +12,7 @@ from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View
 from treeviz.model import OpaqueSplit, Schema, Split
-from treeviz.model.boundary import Boundary
-from treeviz.model.conditions import Condition, Interval, Stated
+from treeviz.model.conditions import Boundary, Condition, Interval, Stated
 from treeviz.words.conditions import Phrases
 from treeviz.words.figures import Figures, Line
 from treeviz.words.language import Language

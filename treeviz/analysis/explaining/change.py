@@ -19,8 +19,7 @@ from treeviz.analysis.paths import Merged, narrowed
 from treeviz.errors import DataError
 from treeviz.model import Feature, Tree
 from treeviz.model.arrays import Floats
-from treeviz.model.boundary import Boundary
-from treeviz.model.conditions import Interval, Members, Stated
+from treeviz.model.conditions import Boundary, Interval, Members, Stated
 from treeviz.model.encoding import Rows, encode_column
 
 REMOVAL = 1e6  # a value is made missing only where nothing else will do

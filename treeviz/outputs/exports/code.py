@@ -7,9 +7,7 @@ from typing import Any
 from treeviz.errors import ModelError, OptionError, listed
 from treeviz.model import Ensemble, Feature, Model, Target
 from treeviz.model.conditions import Interval, Members
-from treeviz.model.ensemble import trees_of
 from treeviz.model.labels import Codes
-from treeviz.model.privacy import without_spare_names
 from treeviz.model.rowkinds import fitted_kind, possible_clock
 from treeviz.model.times import Clock
 
@@ -28,12 +26,12 @@ def exportable(model: Model) -> Model:
             "may not be what the data calls it. Give the columns' names: feature_names=X.columns "
             "(--feature-names)."
         )
-    kind = fitted_kind(model.schema, trees_of(model), model.used_features)
-    return without_spare_names(model.for_kind(kind))
+    kind = fitted_kind(model.schema, model.trees, model.used_features)
+    return model.for_kind(kind).without_spare_names()
 
 
 def clock_of(model: Model, feature: int) -> Clock | None:
-    return possible_clock(model.schema, trees_of(model), feature)
+    return possible_clock(model.schema, model.trees, feature)
 
 
 def gives_anomaly_scores(model: Model) -> bool:

@@ -104,9 +104,8 @@ def _ensemble(model: Ensemble, functions: "Functions") -> list[str]:
     for at, tree in enumerate(model):
         values = tree.value if is_median else model.contribution(at)[1]
         trees.append(functions.of(tree, names[at], partial(_row, values)))
-    regressor = "def predict(row):\n    return link(predict_raw(row))" + "[0]" * (
-        len(rule.base) == 1
-    )
+    only = "[0]" * (len(rule.base) == 1)
+    regressor = f"def predict(row):\n    return link(predict_raw(row)){only}"
     public = _classifier(model) if model.is_classifier else [regressor]
     raw = parts.MEDIAN if is_median else parts.SUM
     return [
@@ -184,7 +183,7 @@ class Functions:
         return "\n".join(["CATEGORIES = {", *lines, "}", "MISSING = math.nan"]) if lines else ""
 
     def reader(self) -> str:
-        optional = self._model.optional_features if isinstance(self._model, Tree) else set()
+        optional = self._model.optional_features
         lines = ["def read(row):", '    """The values that the model tests."""', "    return {"]
         for index, key in self._keys.items():
             feature = self._schema[index]

@@ -13,7 +13,7 @@ import numpy as np
 from treeviz.errors import ModelError
 from treeviz.model import CategorySplit, Combining, Ensemble, Feature, Schema, Shape, Splits
 from treeviz.model.arrays import Floats
-from treeviz.model.boundary import exact_cut
+from treeviz.model.conditions import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common, ubjson

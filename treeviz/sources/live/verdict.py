@@ -15,7 +15,6 @@ from treeviz.errors import DataError, TreevizError
 from treeviz.model import Model, Schema, Tree
 from treeviz.model.arrays import Ints
 from treeviz.model.encoding import Rows, locate
-from treeviz.model.ensemble import trees_of
 from treeviz.model.notes import Note
 from treeviz.model.verdict import Verdict
 from treeviz.sources.live.answers import Answers, acceptable_answers, differing
@@ -92,7 +91,7 @@ class LiveVerdict(Verdict):
             rows = model.encode(table)
             ours = acceptable_answers(model, rows, rounding)
         except DataError:
-            refused = [tree.refused(rows) for tree in trees_of(model)] if rows else [everything]
+            refused = [tree.refused(rows) for tree in model.trees] if rows else [everything]
             parts = [np.delete(everything, np.concatenate(refused))]
         except TreevizError:  # treeviz refuses by itself, so there is nothing to compare
             return [None]

@@ -44,8 +44,8 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
             "Fit the pipeline as a whole."
         )
     schema, readings = raw_schema(raw, model.schema, columns)
-    trees = [model] if isinstance(model, Tree) else model
-    checks = (partial(was_fitted_on, at, trees, readings) for at in range(len(schema.variants)))
+    kinds = range(len(schema.variants))
+    checks = (partial(was_fitted_on, at, model.trees, readings) for at in kinds)
     schema = replace(schema, fitted=Deferred(checks) if schema.variants else ())
     # Asking an ensemble which features it uses would convert all of its trees.
     used = model.used_features if isinstance(model, Tree) else range(len(model.schema))

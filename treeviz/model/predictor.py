@@ -1,0 +1,84 @@
+"""What a tree and an ensemble do alike."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+from treeviz.files import PathLike, write_atomically
+from treeviz.model.encoding import RowKind, Rows, columns_for, encode
+from treeviz.model.nodes import Nodes
+from treeviz.model.rowkinds import kind_in, kind_of, schema_for
+from treeviz.model.schema import Names, Schema, Target, renamed_targets
+from treeviz.model.verdict import Verdict
+from treeviz.model.writing import write_heading
+
+
+class Predictor(ABC):
+    schema: Schema
+    targets: tuple[Target, ...]
+    verdict: Verdict
+
+    @property
+    @abstractmethod
+    def trees(self) -> Sequence[Nodes]: ...
+
+    @abstractmethod
+    def for_kind(self, kind: RowKind) -> Self: ...
+
+    @abstractmethod
+    def relabelled(self, **changes: Any) -> Self: ...
+
+    @abstractmethod
+    def without_spare_names(self) -> Self: ...
+
+    @abstractmethod
+    def _written(self) -> dict[str, Any]: ...
+
+    @cached_property
+    def used_features(self) -> list[int]:
+        return sorted({feature for tree in self.trees for feature in tree.used_features})
+
+    @property
+    def optional_features(self) -> set[int]:
+        return set()
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.targets[0].classes is not None
+
+    def require_exact(self) -> None:
+        """Raise an InexactError if the model that this was read from answers otherwise."""
+        self.verdict.require()
+
+    def encode(self, X: Any, first: int = 0) -> Rows:
+        """Rows that carry their kind, so that each tree routes them by the cuts for that kind."""
+        schema, used = self.schema, self.used_features
+        if isinstance(X, Rows) or schema.refusal:
+            return self.verdict.passed(X, encode(schema, X, used), schema)
+        columns, optional = columns_for(schema, X), self.optional_features
+        kind = kind_in(schema, self.trees, columns, used)
+        rows = encode(schema_for(schema, kind), columns, used, optional, first)
+        return self.verdict.passed(X, replace(rows, kind=kind), schema)
+
+    def for_data(self, X: Any) -> Self:
+        """The model as it applies to rows held as X is: with their cuts and their dates."""
+        return self.for_kind(kind_of(self.schema, self.trees, X))
+
+    def renamed(self, feature_names: Names | None = None, class_names: Names | None = None) -> Self:
+        schema = self.schema if feature_names is None else self.schema.renamed(feature_names)
+        named = self.targets if class_names is None else renamed_targets(self.targets, class_names)
+        return self.relabelled(schema=schema, targets=named)
+
+    def to_json(self) -> str:
+        """The model in treeviz's own format."""
+        self.verdict.probe()
+        model = self.without_spare_names()
+        whole = write_heading(model.schema, model.targets, model.verdict.fault) | model._written()
+        return json.dumps(whole, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+
+    def save(self, path: PathLike) -> None:
+        """Write treeviz's own JSON format."""
+        write_atomically(path, self.to_json())
