@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import treeviz as tv
 from tests.builder.tables import mixed, textbook
-from treeviz.builder import descent, examples
+from treeviz.builder import batch, examples
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_bad_data_gets_one_line(X, y, weights, message):
 
 
 def test_the_stated_limits(monkeypatch):
-    monkeypatch.setattr(descent, "MAX_FRACTIONS", 10)
+    monkeypatch.setattr(batch, "MAX_FRACTIONS", 10)
     with pytest.raises(tv.DataError, match="fractions of rows"):
         tv.TreeClassifier("id3").fit(*mixed(0, gaps=0.3))
     x = np.arange(int(examples.MAX_ROWS_TIMES_CLASSES**0.5) + 1)

@@ -1,20 +1,17 @@
 """Every feature's best split at each node, and the choice between them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from treeviz.builder.batch import SIZE, NodeBatch
-from treeviz.builder.categories import best_two_groups, branch_for_each
-from treeviz.builder.cuts import best_cuts, midpoints, observed_values
 from treeviz.builder.measures import TIE
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.tables import BestSplits, ValueTables
+from treeviz.builder.searches import BestSplits, best_cuts, best_two_groups, branch_for_each
+from treeviz.builder.tables import ValueTables
 from treeviz.model import STOP, CategorySplit, Splits
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
-
-FIGURES = ("gain", "split_information", "charge", "below", "above", "missing")
 
 
 class Candidates:
@@ -23,15 +20,20 @@ class Candidates:
     def __init__(self, batch: NodeBatch, recipe: Recipe) -> None:
         self.batch, self.recipe = batch, recipe
         self.impurity = batch.impurity(recipe.measure.cost)
-        figures = np.empty((len(FIGURES), len(batch.examples.schema), len(batch)))
+        is_number = batch.examples.is_number
+        figures = np.empty((len(BestSplits._fields) - 1, len(is_number), len(batch)))
         self._groups: dict[int, tuple[Callable[[int], Groups], int]] = {}
-        for features, offers in _search(batch, recipe, self.impurity):
-            for figure, name in zip(figures, FIGURES, strict=True):
-                offered = getattr(offers, name)
-                figure[features] = np.reshape(offered, (len(features), -1) * np.ndim(offered))
-            if offers.groups:
-                for at, feature in enumerate(features.tolist()):
-                    self._groups[feature] = offers.groups, at * len(batch)
+        on_categories = branch_for_each if recipe.method.multiway else best_two_groups
+        step = max(1, 2 * SIZE // batch.row_tallies.size)  # features that fit the processor's cache
+        for search, wanted in (best_cuts, is_number), (on_categories, ~is_number):
+            for start in range(0, wanted.sum(), step):
+                block = np.flatnonzero(wanted)[start : start + step]
+                offers = search(ValueTables(batch, block, recipe, self.impurity))
+                for figure, offered in zip(figures, offers[:-1], strict=True):
+                    figure[block] = np.reshape(offered, (len(block), -1) * np.ndim(offered))
+                if offers.groups:
+                    for at, feature in enumerate(block.tolist()):
+                        self._groups[feature] = offers.groups, at * len(batch)
         self.gain, self.split_information, self.charge, *self._cut, self._missing = figures
 
     @property
@@ -66,27 +68,25 @@ class Candidates:
 
     def winners(self, random: np.random.Generator) -> Ints:
         """The feature to split each node on, or -1 for none. The first column wins a tie."""
-        is_best = self.is_best(self._drawn(random))
-        is_best &= self.gain >= self.recipe.min_gain * (1 - TIE)
+        rivals = self.is_possible
+        count = self.recipe.features_to_try(len(rivals))
+        if count < len(rivals):  # draw ``max_features`` of those that can split each node
+            lots = np.where(rivals, random.random(rivals.shape), np.inf)
+            rivals &= lots <= np.sort(lots, axis=0)[count - 1]
+        is_best = self.is_best(rivals) & (self.gain >= self.recipe.min_gain * (1 - TIE))
         return np.where(is_best.any(axis=0), is_best.argmax(axis=0), -1)
-
-    def _drawn(self, random: np.random.Generator) -> Bools:
-        """``max_features`` of the features that can split each node, at random."""
-        possible = self.is_possible
-        count = self.recipe.features_to_try(len(possible))
-        if count == len(possible):
-            return possible
-        lots = np.where(possible, random.random(possible.shape), np.inf)
-        return np.asarray(possible & (lots <= np.sort(lots, axis=0)[count - 1]))
 
     def splits(self, features: Ints, nodes: Ints) -> Splits:
         """These candidates in full. An unseen category stops at its node, for the majority."""
         examples, missing = self.batch.examples, self._missing[features, nodes].astype(np.intp)
         is_float32 = examples.is_float32[features]
         below, above = (side[features, nodes] for side in self._cut)
-        thresholds = midpoints(below, above, is_float32)
+        cuts = _midpoints(below, above, is_float32)
         if not self.recipe.method.midpoints:
-            thresholds = observed_values(examples, features, thresholds)
+            # C4.5 takes the largest value in all the data that is not above the midpoint.
+            for feature in np.unique(features[np.isfinite(cuts)]):
+                values, asks = examples.sorted_values[feature], features == feature
+                cuts[asks] = values[np.searchsorted(values, cuts[asks], side="right") - 1]
         others = {}
         for at in np.flatnonzero(~examples.is_number[features]).tolist():
             groups, first_table = self._groups[features.item(at)]
@@ -94,20 +94,17 @@ class Candidates:
             others[at] = CategorySplit(features.item(at), own, missing.item(at), unseen=STOP)
         # An observed float32 reads as 0.6, not 0.60000002, if the split says what it is.
         float32 = is_float32 & (not self.recipe.method.midpoints)
-        return Splits.of_columns(
-            features, thresholds, float32=float32, missing=missing, others=others
-        )
+        return Splits.of_columns(features, cuts, float32=float32, missing=missing, others=others)
 
 
-def _search(
-    batch: NodeBatch, recipe: Recipe, impurity: Floats
-) -> Iterator[tuple[Ints, BestSplits]]:
-    """Ask the features for their offers, as many at a time as fit the processor's cache."""
-    is_number = batch.examples.is_number
-    on_categories = branch_for_each if recipe.method.multiway else best_two_groups
-    step = max(1, 2 * SIZE // batch.row_tallies.size)
-    for search, wanted in (best_cuts, is_number), (on_categories, ~is_number):
-        features = np.flatnonzero(wanted)
-        for start in range(0, len(features), step):
-            block = features[start : start + step]
-            yield block, search(ValueTables(batch, block, recipe, impurity))
+def _midpoints(below: Floats, above: Floats, is_float32: Bools) -> Floats:
+    """Halfway, to the digits that the numbers hold: 0.3815, and not 0.38150000000000006."""
+    with np.errstate(all="ignore"):
+        middle = below / 2 + above / 2
+        size = np.floor(np.log10(np.maximum(abs(below), abs(above))))
+        scale = 10 ** (np.where(is_float32, 6, 14) - size)
+        short = np.round(middle * scale) / scale + 0.0
+    # Close neighbours may leave no room for a short number, or for any. A cut with only missing
+    # values above it lies at infinity.
+    choices = [(below < short) & (short < above), middle < above, np.isnan(above)]
+    return np.select(choices, [short, middle, np.inf], below)

@@ -36,17 +36,21 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        nodes = self._route(X)
-        return self.tree_.prediction(nodes)
+        return self._fitted().prediction(self.apply(X))
 
     def apply(self, X: Any) -> Ints:
         """The id of the node at which each row ends."""
-        return self._route(X)
+        tree = self._fitted()
+        with _as_data_error():
+            X = _checked(X)
+            is_records = isinstance(X, list) and all(isinstance(row, dict) for row in X[:1])
+            if not (is_records or hasattr(X, "columns") or hasattr(self, "feature_names_in_")):
+                validate_data(self, X, reset=False, skip_check_array=True)
+        return tree.route(X)
 
     def prune(self, X: Any, y: Any) -> Self:
         """Make a leaf of every subtree that does worse than a leaf on these validation rows."""
-        check_is_fitted(self)
-        self.tree_ = prune_on(self.tree_, X, y)
+        self.tree_ = prune_on(self._fitted(), X, y)
         return self
 
     def cost_complexity_pruning_path(
@@ -66,28 +70,22 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         language: str | None = None,
     ) -> Working:
         """Every feature's best split at one node, given the rows that the tree was fitted on."""
-        check_is_fitted(self)
-        return show_working(
-            self.tree_, self._examples(X, y, sample_weight), self._recipe(), node, language
-        )
+        tree, examples = self._fitted(), self._examples(X, y, sample_weight)
+        return show_working(tree, examples, self._recipe(), node, language)
 
     def get_depth(self) -> int:
-        check_is_fitted(self)
-        return self.tree_.depth
+        return self._fitted().depth
 
     def get_n_leaves(self) -> int:
-        check_is_fitted(self)
-        return self.tree_.n_leaves
+        return self._fitted().n_leaves
 
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of the impurity that the tree removes."""
-        check_is_fitted(self)
-        tree, inner = self.tree_, ~self.tree_.shape.is_leaf
+        tree = self._fitted()
         assert tree.mass is not None and tree.gain is not None
-        saved = np.bincount(
-            tree.splits.feature[inner], (tree.mass * tree.gain)[inner], len(tree.schema)
-        )
+        inner, removed = ~tree.shape.is_leaf, tree.mass * tree.gain
+        saved = np.bincount(tree.splits.feature[inner], removed[inner], len(tree.schema))
         return np.asarray(saved / (saved.sum() or 1))
 
     def _recipe(self) -> Recipe:
@@ -114,13 +112,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                 )
         return examples
 
-    def _route(self, X: Any) -> Ints:
+    def _fitted(self) -> Tree:
         check_is_fitted(self)
-        with _as_data_error():
-            X = _checked(X)
-            if not _has_names(X) and not hasattr(self, "feature_names_in_"):
-                validate_data(self, X, reset=False, skip_check_array=True)
-        return self.tree_.route(X)
+        return self.tree_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -169,13 +163,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> Array:
-        classes = self.tree_.targets[0].classes or ()
-        return label_array(classes)
+        return label_array(self.tree_.targets[0].classes or ())
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's share of the training weight where the row ends."""
-        nodes = self._route(X)
-        return self.tree_.value[nodes]
+        return self._fitted().value[self.apply(X)]
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
@@ -202,11 +194,6 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
 def _keep_options(estimator: _TreeEstimator, arguments: dict[str, Any]) -> None:
     estimator.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
-
-def _has_names(X: Any) -> bool:
-    is_records = isinstance(X, list) and all(isinstance(row, dict) for row in X[:1])
-    return is_records or hasattr(X, "columns")
 
 
 def _checked(X: Any) -> Any:

@@ -109,18 +109,14 @@ def _read_feature(
             f"{place} holds {column.dtype} values, which are neither plain numbers nor text. "
             "Turn them into numbers, or leave the column out."
         )
-    categories = categories_in(column, place) if is_declared or not _holds_numbers(column) else None
-    if categories is not None and (
-        is_declared or not _spell_numbers(categories, place, keeps_types)
-    ):
+    is_labels = is_declared or not _holds_numbers(column)
+    categories = categories_in(column, place) if is_labels else ()
+    if is_declared or (is_labels and not _spell_numbers(categories, place, keeps_types)):
         feature = replace(feature, categories=categories)
         values = feature.codes.of(column)
     else:
         values = np.ascontiguousarray(as_numbers(column, place))
-        for row in np.flatnonzero(np.isinf(values))[:1]:
-            raise DataError(
-                f"{place}, row {row}: the value is infinite. Correct it, or leave it empty."
-            )
+        _refuse(np.isinf(values), place, "is infinite. Correct it, or leave it empty")
         feature = replace(feature, whole=not (np.floor(values) < values).any())
     return replace(feature, has_missing=bool(np.isnan(values).any())), values
 

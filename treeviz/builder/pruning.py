@@ -9,11 +9,13 @@ import numpy as np
 
 from treeviz.builder.examples import read_answers
 from treeviz.builder.measures import TIE
+from treeviz.data.answers import Answers
+from treeviz.data.batches import Batch
 from treeviz.errors import DataError, ModelError, listed
-from treeviz.model import Shape, Splits, Tree
+from treeviz.model import Shape, Tree
 from treeviz.model.arrays import Bools, Floats, Ints
-from treeviz.model.encoding import as_numbers
-from treeviz.model.labels import UNSEEN, Codes
+from treeviz.model.data import Columns
+from treeviz.model.labels import UNSEEN
 from treeviz.model.nodes import STATISTICS
 
 
@@ -88,7 +90,7 @@ def prune_by_error(tree: Tree, cases: Floats, confidence: float) -> Tree:
     # The margins are Quinlan's. The first drops the subtrees that correct no training error.
     in_leaves = tree.shape.totals(errors * tree.shape.is_leaf)
     useless = errors <= in_leaves + 1e-3
-    return cut_back(tree, _better_as_leaf(tree, expected, margin=0.1, already=useless))
+    return cut_back(tree, _better_as_leaf(tree, expected, np.zeros(tree.n_nodes), 0.1, useless))
 
 
 def expected_errors(cases: Floats, errors: Floats, confidence: float) -> Floats:
@@ -115,18 +117,16 @@ def prune_on(tree: Tree, X: Any, y: Any) -> Tree:
     while len(node):  # every row climbs from where it ended to the root
         np.add.at(as_leaf, node, losses(tree, node, truth))
         node, truth = tree.shape.parent[node[node > 0]], truth[node > 0]
-    return cut_back(tree, _better_as_leaf(tree, as_leaf * (1 + TIE), stopped=stopped))
+    return cut_back(tree, _better_as_leaf(tree, as_leaf * (1 + TIE), stopped))
 
 
 def encode_answers(tree: Tree, y: Any, n_rows: int) -> Floats:
     """Numbers, or the codes of the tree's classes."""
-    answers, classes = read_answers(y, n_rows), tree.targets[0].classes
-    if classes is None:
-        return as_numbers(answers, "y")
-    codes = Codes(classes).of(answers)
-    if (codes == UNSEEN).all():
+    target, rows = tree.targets[0], Batch(Columns(n_rows, 0, np.empty), read_answers(y, n_rows))
+    codes = Answers(target, output=0, n_outputs=1, column=None)(rows)
+    if target.classes and (codes == UNSEEN).all():
         raise DataError(
-            f"y holds none of the tree's classes, {listed(classes)}. "
+            f"y holds none of the tree's classes, {listed(target.classes)}. "
             "Label the validation rows as the training rows are."
         )
     return codes
@@ -140,19 +140,14 @@ def losses(tree: Tree, nodes: Ints, truth: Floats) -> Floats:
 
 
 def _better_as_leaf(
-    tree: Tree,
-    as_leaf: Floats,
-    *,
-    margin: float = 0.0,
-    already: Bools | bool = False,
-    stopped: Floats | float = 0.0,
+    tree: Tree, as_leaf: Floats, stopped: Floats, margin: float = 0.0, already: Bools | bool = False
 ) -> Bools:
     """From the bottom up, compare each node's loss as a leaf with that of its pruned subtree.
 
     ``stopped`` is the loss on rows that end at a node because it has no branch for them.
     """
     is_leaf, parent = (tree.shape.is_leaf | already).tolist(), tree.shape.parent.tolist()
-    as_subtree = (np.zeros(tree.n_nodes) + stopped).tolist()
+    as_subtree = stopped.tolist()
     for node, loss in reversed(list(enumerate(as_leaf.tolist()))):
         is_leaf[node] |= loss < as_subtree[node] + margin
         if node:
@@ -162,23 +157,12 @@ def _better_as_leaf(
 
 def cut_back(tree: Tree, leaves: Bools) -> Tree:
     """The tree with these nodes made into leaves, and its nodes numbered afresh."""
-    cuts = np.flatnonzero(leaves)
-    opened, closed = (
-        np.bincount(edge, minlength=tree.n_nodes + 1) for edge in (cuts + 1, tree.shape.end[cuts])
-    )
-    is_kept = np.cumsum(opened - closed)[:-1] == 0  # below no cut
+    cut_until = np.maximum.accumulate(np.where(leaves, tree.shape.end, 0))
+    is_kept = np.append(0, cut_until[:-1]) <= np.arange(tree.n_nodes)  # in no earlier cut's subtree
     kept = np.flatnonzero(is_kept)
     parent = np.append(-1, (np.cumsum(is_kept) - 1)[tree.shape.parent[kept[1:]]])
-    old, is_cut = tree.splits.take(kept), leaves[kept]
-    splits = Splits.of_columns(
-        np.where(is_cut, -1, old.feature),
-        old.threshold,
-        strict=old.strict,
-        float32=old.float32,
-        missing=old.missing,
-        cut=old.cut,
-        others={node: split for node, split in old.others.items() if not is_cut[node]},
-    )
+    is_cut = leaves[kept]
+    splits = tree.splits.take(np.where(is_cut, tree.n_nodes - 1, kept))  # the last node is a leaf
     columns = {name: getattr(tree, name) for name in ("value", "chosen", *STATISTICS)}
     columns = {name: column[kept] for name, column in columns.items() if column is not None}
     if "gain" in columns:

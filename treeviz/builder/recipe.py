@@ -1,7 +1,7 @@
 """What sets ID3, C4.5 and CART apart, and the limits that a user puts on a tree."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -54,10 +54,13 @@ class Recipe:
         check_choice("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
         if self.criterion is not None:
             check_choice(f"criterion for {self.method.name}", self.criterion, self.method.criteria)
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name in _RANGES and not (value is None and "None" in str(field.type)):
-                _check_range(field.name, value, *_RANGES[field.name])
+        for name, (kind, least, most) in _RANGES.items():
+            value: Any = getattr(self, name)
+            is_unset = value is None and name in ("max_depth", "max_leaf_nodes", "confidence")
+            if not is_unset and not (isinstance(value, kind) and least <= value <= most):
+                wanted = "a whole number" if kind is Integral else "a number"
+                limits = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+                raise OptionError(f"{name} is {value!r}. Give {wanted} {limits}.")
         self.features_to_try(1)  # refuses a bad max_features
         if self.confidence == 0:
             raise OptionError("confidence is 0. Give a number above 0, such as 0.25.")
@@ -88,7 +91,7 @@ class Recipe:
         )
 
 
-_RANGES: dict[str, tuple[type, float, float]] = {
+_RANGES: dict[str, tuple[Any, float, float]] = {
     "max_depth": (Integral, 0, math.inf),
     "max_leaf_nodes": (Integral, 1, math.inf),
     "min_samples_split": (Integral, 2, math.inf),
@@ -99,11 +102,3 @@ _RANGES: dict[str, tuple[type, float, float]] = {
     "min_cases": (Real, 0, math.inf),
     "confidence": (Real, 0, 0.5),
 }
-
-
-def _check_range(name: str, value: Any, kind: type, least: float, most: float) -> None:
-    number: Any = value
-    if not isinstance(value, kind) or not least <= number <= most:
-        wanted = "a whole number" if kind is Integral else "a number"
-        limits = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise OptionError(f"{name} is {value!r}. Give {wanted} {limits}.")

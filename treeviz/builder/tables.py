@@ -1,8 +1,6 @@
 """The evidence on which splits are judged: a node's rows, tallied by a feature's values."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +9,8 @@ from treeviz.builder.measures import ROWS, TIE, WEIGHT, x_log_x
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
 from treeviz.model.arrays import Bools, Floats, Ints
-from treeviz.model.splits import Groups
 
 SLACK = 1e-6  # fractions of rows that should add up to a limit may fall short by rounding
-
-
-class BestSplits(NamedTuple):
-    """The best split in each table of a ``ValueTables``."""
-
-    gain: Floats  # -inf if no split is allowed
-    split_information: Floats | float = np.nan
-    charge: Floats | float = 0.0  # what C4.5 takes off the gain for having had a choice of cuts
-    below: Floats | float = np.nan  # the numbers on either side of a cut
-    above: Floats | float = np.nan
-    missing: Ints | int = -1  # the branch that suits missing values best, if that was asked
-    groups: Callable[[int], Groups] | None = None  # one table's categories, by branch
 
 
 class ValueTables:
@@ -65,6 +50,10 @@ class ValueTables:
         rows = self.batch.row[self._order[self._cell_ends[cells]]]
         examples = self.batch.examples
         return examples.values.take(self.feature[tables] * len(examples) + rows)
+
+    @property
+    def cell_values(self) -> Floats:
+        return self.value(np.arange(self.up_to.shape[1]), self.cells.owners())
 
     @cached_property
     def tallies(self) -> Floats:

@@ -51,9 +51,8 @@ def gain_ratio(
 ) -> float:
     """The gain over the entropy of the branches' sizes. Missing values count as one branch."""
     gained = gain(values, labels, threshold=threshold, weights=weights)
-    split_information = entropy(
-        np.nan_to_num(_branches(values, threshold), nan=-1), weights=weights
-    )
+    branches = np.nan_to_num(_branches(values, threshold), nan=-1)
+    split_information = entropy(branches, weights=weights)
     return gained / split_information if split_information else 0.0
 
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.builder.batch import NodeBatch
+from treeviz.builder.batch import NodeBatch, descend
 from treeviz.builder.candidates import Candidates
-from treeviz.builder.descent import descend
 from treeviz.builder.examples import Examples
 from treeviz.builder.recipe import Recipe
 from treeviz.data import bind
@@ -49,10 +48,8 @@ class Working:
     def __repr__(self) -> str:
         say, measure = self.say, self.say.measure(self.measure)
         names = dict.fromkeys(name for line in self.lines for name in line.figures)
-        keys = {
-            f"{self.measure} after": "after",
-            "gain": "information_gain" if self.measure == "entropy" else "gain",
-        }
+        gain = "information_gain" if self.measure == "entropy" else "gain"
+        keys = {f"{self.measure} after": "after", "gain": gain}
         headings = ["feature", "split", *(keys.get(name, name).replace(" ", "_") for name in names)]
         rows = [[*(say(f"working.{key}", measure=measure) for key in headings), ""]]
         for feature, split, figures, verdict in self.lines:
@@ -73,20 +70,16 @@ def show_working(
     candidates = Candidates(batch, recipe)
     before = candidates.impurity.item()
     winner, measure = tree.splits.feature.item(node), tree.about.impurity
-    lines = [Offer(each.name, "", {}, say("working.cannot_split")) for each in tree.schema.features]
+    names = [feature.name for feature in tree.schema.features]
+    lines = [Offer(name, "", {}, say("working.cannot_split")) for name in names]
     able = np.flatnonzero(np.isfinite(candidates.gain[:, 0]))
     splits, verdicts = candidates.splits(able, np.zeros_like(able)), _verdicts(candidates, winner)
     phrases = Phrases(tree.schema, say, False, frozenset(), "fractions")
     for at, feature in enumerate(able.tolist()):
-        words = _describe(splits[at], phrases)
+        verdict = verdicts[feature] and say(f"working.{verdicts[feature]}")
         figures = _figures(candidates, feature, measure, before)
-        lines[feature] = Offer(
-            tree.schema[feature].name,
-            words,
-            figures,
-            verdicts[feature] and say(f"working.{verdicts[feature]}"),
-        )
-    name = tree.schema[winner].name if winner >= 0 else None
+        lines[feature] = Offer(names[feature], _describe(splits[at], phrases), figures, verdict)
+    name = names[winner] if winner >= 0 else None
     return Working(tree.ids.item(node), batch.rows.item(), measure, before, tuple(lines), name, say)
 
 
@@ -141,10 +134,8 @@ def _describe(split: Split | None, phrases: Phrases) -> str:
         sizes, n = " | ".join(str(len(group)) for group in split.groups), len(split.groups)
         return phrases.say("working.categories" if n == 2 else "working.branches", sizes=sizes, n=n)
     groups = enumerate(map(frozenset, split.groups))
-    return " | ".join(
-        phrases.answer(Members(split.feature, own, False, at == split.missing))
-        for at, own in groups
-    )
+    members = (Members(split.feature, own, False, at == split.missing) for at, own in groups)
+    return " | ".join(map(phrases.answer, members))
 
 
 def _figure(number: float) -> str:

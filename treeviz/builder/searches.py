@@ -1,11 +1,16 @@
-"""Splitting on a category: a branch for each value (ID3, C4.5), or two groups of them (CART)."""
+"""Finding the best split in each of some tables.
 
-from collections.abc import Iterator
+On a number, that is a cut after one of its values. On a category, it is a branch for each value
+(ID3, C4.5), or two groups of them (CART).
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from treeviz.builder.measures import ROWS, SUMS, TIE, WEIGHT, x_log_x
-from treeviz.builder.tables import SLACK, BestSplits, ValueTables
+from treeviz.builder.tables import SLACK, ValueTables
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
 
@@ -13,9 +18,57 @@ from treeviz.model.splits import Groups
 FEW = 10
 
 
+class BestSplits(NamedTuple):
+    """The best split in each table of a ``ValueTables``."""
+
+    gain: Floats  # -inf if no split is allowed
+    split_information: Floats | float = np.nan
+    charge: Floats | float = 0.0  # what C4.5 takes off the gain for having had a choice of cuts
+    below: Floats | float = np.nan  # the numbers on either side of a cut
+    above: Floats | float = np.nan
+    missing: Ints | int = -1  # the branch that suits missing values best, if that was asked
+    groups: Callable[[int], Groups] | None = None  # one table's categories, by branch
+
+
+def best_cuts(tables: ValueTables) -> BestSplits:
+    cells, method = tables.cells, tables.recipe.method
+    low = tables.up_to
+    high = cells.spread(tables.judged)
+    high -= low
+    cost = tables.cost_in_two(low, high)
+
+    if method.by_ratio:
+        # C4.5 wants a tenth of an average class on each side, within ``min_cases`` and 25.
+        cases = tables.known[WEIGHT] * tables.cases_per_weight
+        tenth = 0.1 * cases / tables.batch.examples.target.width
+        least = np.maximum(np.minimum(tenth, 25), tables.recipe.min_cases) - SLACK
+        least = cells.spread(least / tables.cases_per_weight)
+        cost[(low[WEIGHT] < least) | (high[WEIGHT] < least)] = np.inf
+
+    # Missing values sort last, so CART has tried them on the high side. Now it tries the low.
+    missing_side = np.full(len(cost), 1, np.int8)
+    places_missing = tables.has_missing & (not method.shares_missing)
+    if places_missing.any():
+        missing = cells.spread(tables.total - tables.known)
+        other = tables.cost_in_two(low + missing, high - missing)
+        is_better = other < cost - cells.spread(tables.tolerance)
+        cost[is_better], missing_side[is_better] = other[is_better], 0
+
+    best = cells.first_least(cost, tables.tolerance)
+    route = np.where(places_missing, missing_side[best], -1)
+    below, above = tables.value(best), tables.value(np.minimum(best + 1, cells.ends - 1))
+    offers = BestSplits(tables.gain(cost[best]), below=below, above=above, missing=route)
+    if not method.by_ratio:
+        return offers
+    # A number offers many cuts, so it gains by luck. C4.5 charges the bits that name the cut.
+    n_cuts = np.maximum(cells.sum(np.isfinite(cost)), 1)
+    sizes = x_log_x(low[WEIGHT, best]) + x_log_x(high[WEIGHT, best])
+    charge = np.log2(n_cuts) / (tables.total[WEIGHT] * tables.cases_per_weight)
+    return offers._replace(charge=charge, split_information=tables.split_information(sizes))
+
+
 def branch_for_each(tables: ValueTables) -> BestSplits:
-    cells, recipe = tables.cells, tables.recipe
-    codes = _codes(tables)
+    cells, codes, recipe = tables.cells, tables.cell_values, tables.recipe
     branches = tables.tallies * ~np.isnan(codes)
     cost = cells.sum(tables.cost(branches))
 
@@ -38,7 +91,7 @@ def branch_for_each(tables: ValueTables) -> BestSplits:
 
 def best_two_groups(tables: ValueTables) -> BestSplits:
     """Missing values are grouped like one more category."""
-    cells, codes = tables.cells, _codes(tables)
+    cells, codes = tables.cells, tables.cell_values
     cost, side = np.full(len(cells), np.inf), np.zeros(len(codes), bool)
     for other_cost, other_side in _groupings(tables):
         is_better = other_cost < cost - tables.tolerance
@@ -94,10 +147,6 @@ def _try_all(tables: ValueTables, size: int) -> tuple[Floats, Bools]:
     cost, side = np.full(len(tables.cells), np.inf), np.zeros(tables.up_to.shape[1], bool)
     cost[chosen], side[cells] = least, groupings[best]
     return cost, side
-
-
-def _codes(tables: ValueTables) -> Floats:
-    return tables.value(np.arange(tables.up_to.shape[1]), tables.cells.owners())
 
 
 def _whole(codes: Floats) -> tuple[int, ...]:
