@@ -14,9 +14,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import treeviz as tv
-from treeviz.analysis.plane.points import counted_on_grid, read_rows
 from treeviz.analysis.plane.regions import regions_of
 from treeviz.analysis.plane.slices import choose_features, slice_through
+from treeviz.analysis.plane.views import counted_on_grid, read_rows
 from treeviz.data import bind
 
 

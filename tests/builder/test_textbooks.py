@@ -118,7 +118,7 @@ def test_watermelon_2():
         "根蒂": {"蜷缩": "是", "稍蜷": {"色泽": colour}, "硬挺": "否"}
     }
     assert np.count_nonzero(model.tree_.rows == 0) == 1
-    clear = model.working(X, y, node=2)
+    clear = model.working(X, y, node=2, language="en")
     tied = [line for line in clear.lines if line.verdict.startswith(("←", "ties"))]
     assert [line.feature for line in tied] == ["根蒂", "脐部", "触感"]
     assert [line.figures["gain"] for line in tied] == approx([0.4581] * 3, abs=5e-5)
@@ -126,7 +126,7 @@ def test_watermelon_2():
 
 def test_watermelon_2_by_cart():
     X, y = melons_2()
-    working = tv.TreeClassifier().fit(X, y).working(X, y)
+    working = tv.TreeClassifier().fit(X, y).working(X, y, language="en")
     assert (working.winner, working["纹理"].split) == ("纹理", "模糊, 稍糊 | 清晰")
     assert working["纹理"].figures["Gini after"] == approx(0.2859, abs=5e-5)
 

@@ -118,13 +118,9 @@ def plot_steps(
         )
     first, binding = _sliced(given | {"source": sources[0]}, feature, (1,))
     views, (span,) = [first], first.plane.spans
+    line_only = given | {"xlim": (span.low, span.high), "max_points": 0, "binned": False}
     for each in sources[1:]:
-        own = given | {
-            "source": each,
-            "xlim": (span.low, span.high),
-            "max_points": 0,
-            "binned": False,
-        }
+        own = line_only | {"source": each}
         views.append(_sliced(own, span.feature.key or span.feature.name, (1,))[0])
         if views[-1].plane.spans[0].feature.categories != span.feature.categories:
             raise OptionError(
@@ -217,7 +213,7 @@ def plot_leaf_sizes(
     """
     given = locals()
     leaves = _leaves(given)
-    diagnostics.draw_leaf_sizes(panel := _panel(given, leaves.study.binding), leaves, colors)
+    leaves.draw_sizes(panel := _panel(given, leaves.study.binding), colors)
     return panel.axes
 
 
@@ -252,7 +248,7 @@ def plot_leaf_quality(
             else "The leaves of this tree are parts of a score, and have no error of their own. "
             "Use plot_leaf_sizes."
         )
-    diagnostics.draw_leaf_quality(panel := _panel(given, leaves.study.binding), leaves, colors)
+    leaves.draw_quality(panel := _panel(given, leaves.study.binding), colors)
     return panel.axes
 
 
@@ -289,12 +285,10 @@ def _panel(given: Arguments, binding: Binding[Predictor], projection: str | None
     return Panel(given["ax"], say, given["font"], given["title"], projection)
 
 
-def _leaves(given: Arguments) -> diagnostics.LeafScores:
+def _leaves(given: Arguments) -> diagnostics.LeafPlots:
     binding = bound(tree := member(loaded(given), given["tree"]), given)
     output = target_position(tree, given["target"])
-    return diagnostics.LeafScores.of(
-        Study(binding, binding.model).carried_out(output=output), output
-    )
+    return diagnostics.LeafPlots(Study(binding, binding.model).carried_out(output=output), output)
 
 
 def _sliced(
@@ -308,15 +302,11 @@ def _sliced(
             "This model predicts classes, so it has no steps. "
             "Plot its boundary, which also takes a single feature."
         )
-    output, limits = (
-        target_position(binding.model, given["target"]),
-        (given["xlim"], given.get("ylim")),
-    )
+    output, features = target_position(binding.model, given["target"]), axes_of(binding.model)
+    limits = given["xlim"], given.get("ylim")
     most = None if given.get("binned") else given.get("max_points", 0)
-    features = axes_of(binding.model)
-    return SliceView.of(
-        binding, features, output, given["at"], limits, most=most, cells=cells
-    ), binding
+    view = SliceView.of(binding, features, output, given["at"], limits, most=most, cells=cells)
+    return view, binding
 
 
 def _bound_predictor(given: Arguments, also: Any) -> Binding[Predictor]:

@@ -117,6 +117,7 @@ class _Moves:
 def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:
     """A short number just inside one end: 1.76 for ``> 1.75``, or 3 if the feature is whole."""
     is_low, (low, high) = end is interval.low, interval.limits
+    rounding = ROUND_CEILING if is_low else ROUND_FLOOR
     gap = feature.also_missing or (math.inf, math.inf)
     nearest = math.nextafter(end.cut, math.inf) if is_low else end.cut
     stated = Decimal(end.stated()[0] if 1e-30 < abs(end.cut) < 1e38 else 0)
@@ -124,9 +125,7 @@ def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:
     last = min(last, 0)  # a date or a price moves by one, not by thousands
     for place in *[0] * feature.whole, *range(last, last - 15, -1):
         unit = Decimal(1).scaleb(place)
-        steps = (Decimal(repr(nearest)) / unit).to_integral(
-            ROUND_CEILING if is_low else ROUND_FLOOR
-        )
+        steps = (Decimal(repr(nearest)) / unit).to_integral(rounding)
         for number in float(steps * unit), float((steps + (1 if is_low else -1)) * unit):
             if low < number <= high and not gap[0] <= number <= gap[1]:
                 return int(number) if number.is_integer() and abs(number) < 1e15 else number

@@ -1,7 +1,5 @@
 """One way to ask any model for its predictions: a tree, an ensemble, or a stranger."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -39,9 +37,8 @@ class BlackBox:
             features.append(Feature(key or f"x{at}", key, at, categories))
         classes = getattr(estimator, "classes_", None)
         target = Target(None, None if classes is None else tuple(map(as_label, classes)))
-        by_name = hasattr(estimator, "feature_names_in_") or (
-            bool(given) and not hasattr(estimator, "n_features_in_")
-        )
+        may_want_names = bool(given) and not hasattr(estimator, "n_features_in_")
+        by_name = hasattr(estimator, "feature_names_in_") or may_want_names
         return cls(estimator, Schema(tuple(features), len(features)), (target,), by_name)
 
     @property
@@ -56,28 +53,17 @@ class BlackBox:
     def for_data(self, X: Any) -> Self:
         return self
 
-    def predict(self, rows: Rows) -> Array:
-        with self._asking():
-            return np.asarray(self.estimator.predict(self._table(rows)))
-
-    def predict_proba(self, rows: Rows) -> Array | None:
-        if not hasattr(self.estimator, "predict_proba"):
-            return None
-        with self._asking():
-            return np.asarray(self.estimator.predict_proba(self._table(rows)))
-
-    def _table(self, rows: Rows) -> Any:
+    def predict(self, rows: Rows, method: str = "predict") -> Array:
         columns = [decoded(each, rows.column(at)) for at, each in enumerate(self.schema.features)]
-        if not self.takes_frame:
-            return np.column_stack(columns)
-        import pandas as pd
-
-        return pd.DataFrame({f.key: c for f, c in zip(self.schema.features, columns, strict=True)})
-
-    @contextmanager
-    def _asking(self) -> Iterator[None]:
         try:
-            yield
+            if self.takes_frame:
+                import pandas as pd
+
+                keys = (each.key for each in self.schema.features)
+                table = pd.DataFrame(dict(zip(keys, columns, strict=True)))
+            else:
+                table = np.column_stack(columns)
+            return np.asarray(getattr(self.estimator, method)(table))
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(
@@ -131,7 +117,8 @@ def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
         shares = model.probabilities(raw) if has_shares else None
     else:
         value = predictions(model, rows, output)
-        shares = model.predict_proba(rows) if has_classes else None
+        has_shares = has_classes and hasattr(model.estimator, "predict_proba")
+        shares = model.predict(rows, "predict_proba") if has_shares else None
     if shares is None:
         return Outcomes(value, np.full(len(rows), np.nan))
     own = shares[output] if isinstance(shares, list) else shares

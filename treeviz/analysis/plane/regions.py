@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,11 @@ class Regions:
     cuts: tuple[Cut, ...] = ()
     edges: tuple[Floats, ...] = ()  # for a grid, whose last axis runs fastest
     is_exact: bool = True
+
+    @property
+    def grid(self) -> Floats:
+        """``value``, with an axis for each of the grid's."""
+        return self.value.reshape([len(each) - 1 for each in self.edges])
 
 
 def regions_of(plane: Slice, output: int = 0) -> Regions:
@@ -106,21 +111,16 @@ def _pieces(
     goes = np.full(len(places), -1)
     for to, condition in ways:
         goes[condition.holds(span.values(places))] = to
-    pieces = []
-    for to, run in groupby(goes.tolist()):
-        start, low = low, low + len(list(run))
-        pieces.append((to, start, low))
-    return pieces
+    starts = np.flatnonzero(np.diff(goes, prepend=-2)).tolist()
+    return [(goes.item(a), low + a, low + b) for a, b in pairwise([*starts, len(goes)])]
 
 
 def grid_of(plane: Slice, output: int, most: int) -> Regions:
     """The model on the grid of its own cuts, with at most about ``most`` cells a side."""
     edges, exact = zip(*(_edges(plane, span, most) for span in plane.spans), strict=True)
-    lows, highs = (
-        np.stack(np.meshgrid(*(each[part] for each in edges), indexing="ij"), axis=-1)
-        for part in (slice(None, -1), slice(1, None))
-    )
-    boxes = np.stack([lows, highs], axis=-1).reshape(-1, len(edges), 2)
+    stretches = [np.column_stack([each[:-1], each[1:]]) for each in edges]
+    cells = np.indices([len(each) for each in stretches]).reshape(len(edges), -1)
+    boxes = np.stack([each[at] for each, at in zip(stretches, cells, strict=True)], axis=1)
     # A cell holds its upper edge, and may be too thin to have a middle.
     middles = np.maximum(boxes.mean(axis=2), np.nextafter(boxes[..., 0], np.inf))
     try:
@@ -138,7 +138,7 @@ def borders_along(plane: Slice, regions: Regions, axis: int) -> Floats:
     span = plane.spans[axis]
     found = [np.array([span.low, span.high]), _cuts_within(plane, span)]
     if regions.edges:
-        values = regions.value.reshape([len(each) - 1 for each in regions.edges]).swapaxes(0, axis)
+        values = regions.grid.swapaxes(0, axis)
         changes = (values[1:] != values[:-1]).any(axis=tuple(range(1, values.ndim)))
         found.append(regions.edges[axis][1:-1][changes])
     return np.unique(np.concatenate(found))
@@ -153,8 +153,7 @@ def _cuts_within(plane: Slice, span: Span) -> Floats:
 
 def _edges(plane: Slice, span: Span, most: int) -> tuple[Floats, bool]:
     """The cells' edges along an axis, and whether the model is constant between them."""
-    model = plane.model
-    if span.slots or isinstance(model, BlackBox):
+    if span.slots or isinstance(plane.model, BlackBox):
         return np.linspace(span.low, span.high, (span.slots or most) + 1), bool(span.slots)
     cuts = _cuts_within(plane, span)
     is_exact = len(cuts) < most

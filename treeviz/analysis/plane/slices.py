@@ -108,10 +108,9 @@ def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> lis
     if wanted is None:
         chosen = by_importance(model)[:most]
         if len(schema) <= most or len(chosen) < min(counts):
-            chosen = [*chosen, *range(len(schema))] if len(schema) > most else [*range(len(schema))]
-            chosen = list(dict.fromkeys(_feature_for_column(model, feature) for feature in chosen))[
-                :most
-            ]
+            first = chosen if len(schema) > most else []
+            columns = (_feature_for_column(model, each) for each in [*first, *range(len(schema))])
+            chosen = list(dict.fromkeys(columns))[:most]
     else:
         names = [wanted] if isinstance(wanted, str) or np.ndim(wanted) == 0 else list(wanted)
         chosen = [_feature_for_column(model, schema.index(name)) for name in names]
@@ -136,10 +135,8 @@ def slice_through(
     schema, used = model.schema, model.used_features
     if at is not None and not hasattr(at, "items"):
         raise OptionError(f"at is {at!r}. Map features to values, as in at={{'age': 40}}.")
-    pairs = () if at is None else at.items()
-    given = {
-        _feature_for_column(model, schema.index(name)): as_label(value) for name, value in pairs
-    }
+    named = {} if at is None else {schema.index(name): value for name, value in at.items()}
+    given = {_feature_for_column(model, f): as_label(value) for f, value in named.items()}
     others = [f for f in dict.fromkeys([*given, *by_importance(model)]) if f not in features]
     held: dict[int, Label] = {}
     for feature in others:
@@ -162,14 +159,14 @@ def _checked(feature: Feature, value: Label) -> Label:
         code = encode_column(feature, label_array([value]))[0]
     except ValueError:
         raise OptionError(f"at: {feature.name!r} is {value!r}. Give it a number.") from None
-    if feature.categories is None:
-        return math.nan if math.isnan(code) else float(code)
+    if feature.categories is None or math.isnan(code):
+        return float(code)
     if code == UNSEEN:
         raise OptionError(
             f"at: {feature.name!r} has no category {value!r}. "
             f"Choose from {listed(feature.categories)}."
         )
-    return math.nan if math.isnan(code) else feature.categories[int(code)]
+    return feature.categories[int(code)]
 
 
 def _typical(feature: Feature, values: Floats) -> Label:

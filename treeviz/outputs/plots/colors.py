@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -15,7 +16,7 @@ from treeviz.analysis.plane.predictors import Predictor
 from treeviz.drawing.colors import THEMES
 from treeviz.drawing.palette import ColorMap, Colors
 from treeviz.model import Tree
-from treeviz.model.arrays import Floats
+from treeviz.model.arrays import Array, Floats
 from treeviz.outputs.plots.panel import Panel
 
 # Each with the scale at which it looks as large as the circle.
@@ -27,10 +28,14 @@ Entry = tuple[Artist, str]
 
 
 @cache
-def shape_of(code: int) -> Path:
+def _shape_of(code: int) -> Path:
     marker, scale = list(MARKERS.items())[code % len(MARKERS)]
     style = MarkerStyle(marker).scaled(scale)
     return style.get_path().transformed(style.get_transform())
+
+
+def shape_by_class(dots: Any, codes: Array) -> None:
+    dots.set_paths([_shape_of(code) for code in codes.astype(int).tolist()])
 
 
 def value_name(panel: Panel, model: Predictor, name: str | None, usual: str = "prediction") -> str:
@@ -58,13 +63,10 @@ class PlotColors:
             return
         room = 0 if scale.high > scale.low else max(abs(scale.low) / 100, 0.5)
         low, high = to_rgba_array([scale.stops[0], scale.stops[-1]])[:, :3]
-        under = float(
-            low.sum() > high.sum()
-        )  # the lighter end goes on to white, the other to black
-        ramp = LinearSegmentedColormap.from_list("treeviz", scale.stops).with_extremes(
-            under=tuple(low + BEYOND * (under - low)),
-            over=tuple(high + BEYOND * (1 - under - high)),
-        )
+        under = float(low.sum() > high.sum())  # the lighter end goes on to white, the other black
+        below, above = low + BEYOND * (under - low), high + BEYOND * (1 - under - high)
+        plain = LinearSegmentedColormap.from_list("treeviz", scale.stops)
+        ramp = plain.with_extremes(under=tuple(below), over=tuple(above))
         self._ends = scale.low - room, scale.high + room
         self._scale = ScalarMappable(Normalize(*self._ends), ramp)
 
@@ -93,25 +95,20 @@ class PlotColors:
 
     def key(self, name: str | None, values: Floats, more: Sequence[Entry] = ()) -> None:
         """A legend of the classes among these values, or a colour bar."""
-        panel = self._panel
+        panel, ax, names = self._panel, self._panel.ax, self.names
         if not self.is_classes:
             below, above = map(bool, self.beyond(values))
             extend = ("neither", "min", "max", "both")[below + 2 * above]
-            bar = panel.ax.figure.colorbar(
-                self._scale, ax=panel.ax, pad=0.025, aspect=28, extend=extend
-            )
+            bar = ax.figure.colorbar(self._scale, ax=ax, pad=0.025, aspect=28, extend=extend)
             bar.outline.set(visible=below or above, edgecolor=panel.theme.line, linewidth=0.5)
             panel.dress(bar.ax)
             panel.label(bar.ax.yaxis, value_name(panel, self._model, name))
             return
-        names = self.names
         present = np.unique(values[~np.isnan(values)]).astype(int).tolist()
         codes = sorted(present, key=lambda code: code % len(names))
         entries = [(self._marker(code), names[code]) for code in codes[:MOST_LISTED]]
-        if len(codes) > MOST_LISTED:
-            entries.append(
-                (Line2D([], [], ls=""), panel.say("list.more", n=len(codes) - MOST_LISTED))
-            )
+        if unlisted := codes[MOST_LISTED:]:
+            entries.append((Line2D([], [], ls=""), panel.say("list.more", n=len(unlisted))))
         panel.legend([*entries, *more], name)
 
     def _marker(self, code: int) -> Artist:

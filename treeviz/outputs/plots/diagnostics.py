@@ -1,7 +1,6 @@
 """Plots about the model itself: its features, its leaves and its pruning."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
@@ -13,40 +12,13 @@ from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError
 from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints
-from treeviz.outputs.plots.colors import PlotColors, shape_of
+from treeviz.outputs.plots.colors import PlotColors, shape_by_class
 from treeviz.outputs.plots.marks import member_note, point_area
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
 from treeviz.words.numbers import count_text, number_text, share_text
 
 MOST_BARS = 24
-
-
-class LeafScores(NamedTuple):
-    """The nodes at which rows end, the largest first."""
-
-    study: Study
-    output: int
-    nodes: Ints
-    sizes: Floats
-    quality: Floats  # the share of rows that is right, or the root mean squared error; or NaN
-    values: Floats  # what they predict
-
-    @classmethod
-    def of(cls, study: Study, output: int) -> "LeafScores":
-        tree, facts = study.tree, study.at_ends(of_data=True)
-        if np.isnan(facts.rows[tree.shape.is_leaf]).any():
-            raise ModelError(
-                "The tree does not record how many rows its leaves hold. Pass X and y."
-            )
-        nodes = np.flatnonzero(tree.shape.is_leaf | (facts.rows > 0))
-        nodes = nodes[np.argsort(-facts.rows[nodes], kind="stable")]
-        values, shares = outcomes_of_nodes(tree, nodes, output)
-        right = facts.confidence[nodes] if study.summary or len(tree.targets) == 1 else shares
-        quality = right if tree.is_classifier else facts.spread[nodes]
-        return cls(study, output, nodes, facts.rows[nodes], quality, values)
-
-    def colors(self, panel: Panel, colors: Colors | None) -> PlotColors:
-        return PlotColors(panel, self.study.tree, self.output, self.sizes, colors)
+Text = Callable[[float], str]
 
 
 def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -> None:
@@ -73,63 +45,78 @@ def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -
     panel.note(notes)
 
 
-def draw_leaf_sizes(panel: Panel, leaves: LeafScores, colors: Colors | None) -> None:
-    """A bar for each leaf, or a histogram if they are many."""
-    ax, values, palette = panel.ax, leaves.values, leaves.colors(panel, colors)
-    if len(values) <= MOST_BARS:
-        _bars(panel, leaves, leaves.sizes, palette.solid(values), count_text)
-        panel.label(ax.yaxis, panel.say("plot.rows"))
-    else:
-        _histogram(panel, leaves.sizes, values, palette)
-    ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    _finish(panel, leaves, palette, len(values) <= MOST_BARS)
+class LeafPlots:
+    """The nodes at which rows end, the largest first, and the plots of them."""
 
+    def __init__(self, study: Study, output: int) -> None:
+        self.study, self.output = study, output
+        tree, facts = study.tree, study.at_ends(of_data=True)
+        if np.isnan(facts.rows[tree.shape.is_leaf]).any():
+            raise ModelError(
+                "The tree does not record how many rows its leaves hold. Pass X and y."
+            )
+        nodes = np.flatnonzero(tree.shape.is_leaf | (facts.rows > 0))
+        nodes = nodes[np.argsort(-facts.rows[nodes], kind="stable")]
+        self.ids, self.sizes = tree.ids[nodes], facts.rows[nodes]
+        self.values, shares = outcomes_of_nodes(tree, nodes, output)
+        right = facts.confidence[nodes] if study.summary or len(tree.targets) == 1 else shares
+        # The share of rows that is right, or the root mean squared error; or NaN.
+        self.quality = right if tree.is_classifier else facts.spread[nodes]
 
-def draw_leaf_quality(panel: Panel, leaves: LeafScores, colors: Colors | None) -> None:
-    """A bar for each leaf, or quality against size if they are many."""
-    tree = leaves.study.tree
-    ax, values, palette = panel.ax, leaves.values, leaves.colors(panel, colors)
-    text: Callable[[float], str] = share_text if tree.is_classifier else lambda n: number_text(n, 3)
-    if len(values) <= MOST_BARS:
-        _bars(panel, leaves, leaves.quality, palette.solid(values), text)
-    else:
-        dots = ax.scatter(
-            np.where(leaves.sizes > 0, leaves.sizes, np.nan),
-            leaves.quality,
-            s=point_area(len(values)),
-            c=palette.solid(values),
-            edgecolors=panel.theme.line,
-            lw=0.3,
-            rasterized=len(values) > MOST_VECTORS,
-        )
+    def draw_sizes(self, panel: Panel, colors: Colors | None) -> None:
+        """A bar for each leaf, or a histogram if they are many."""
+        ax, palette = panel.ax, PlotColors(panel, self.study.tree, self.output, self.sizes, colors)
+        if len(self.ids) <= MOST_BARS:
+            self._bars(panel, self.sizes, palette, count_text)
+            panel.label(ax.yaxis, panel.say("plot.rows"))
+        else:
+            _histogram(panel, self.sizes, self.values, palette)
+        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        self._finish(panel, palette, len(self.ids) <= MOST_BARS)
+
+    def draw_quality(self, panel: Panel, colors: Colors | None) -> None:
+        """A bar for each leaf, or quality against size if they are many."""
+        ax, tree, count = panel.ax, self.study.tree, len(self.ids)
+        palette = PlotColors(panel, tree, self.output, self.sizes, colors)
+        if count <= MOST_BARS:
+            text = share_text if tree.is_classifier else lambda n: number_text(n, 3)
+            self._bars(panel, self.quality, palette, text)
+        else:
+            sizes = np.where(self.sizes > 0, self.sizes, np.nan)
+            style = {"ec": panel.theme.line, "lw": 0.3, "rasterized": count > MOST_VECTORS}
+            inks = palette.solid(self.values)
+            dots = ax.scatter(sizes, self.quality, s=point_area(count), c=inks, **style)
+            if tree.is_classifier:
+                shape_by_class(dots, self.values)
+            _log_axis(panel, panel.say("plot.leaf_rows"))
+        is_own, basis = self.study.summary is None, self.study.own.basis
+        label = panel.say("plot.rmse")
         if tree.is_classifier:
-            dots.set_paths([shape_of(code) for code in values.astype(int).tolist()])
-        _log_axis(panel, "x", panel.say("plot.leaf_rows"))
-    if tree.is_classifier:
-        ax.set(ylim=(0, 1.08), yticks=np.linspace(0, 1, 6))
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    is_own, basis = leaves.study.summary is None, leaves.study.own.basis
-    label = panel.say(
-        "plot.rmse" if not tree.is_classifier else "plot.purity" if is_own else "plot.right"
-    )
-    if is_own and basis in ("weight", "draws", "clipped"):
-        label = panel.say(f"plot.by_{basis}", measure=label)
-    panel.label(ax.yaxis, label)
-    _finish(panel, leaves, palette, True)
+            ax.set(ylim=(0, 1.08), yticks=np.linspace(0, 1, 6))
+            ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            label = panel.say("plot.purity" if is_own else "plot.right")
+        if is_own and basis in ("weight", "draws", "clipped"):
+            label = panel.say(f"plot.by_{basis}", measure=label)
+        panel.label(ax.yaxis, label)
+        self._finish(panel, palette, True)
 
+    def _bars(self, panel: Panel, heights: Floats, palette: PlotColors, text: Text) -> None:
+        ax, colors = panel.ax, palette.solid(self.values)
+        bars = ax.bar(range(len(heights)), np.nan_to_num(heights), 0.74, color=colors, lw=0)
+        labels = ["–" if np.isnan(height) else text(height) for height in heights.tolist()]
+        if sum(map(len, labels)) <= 56:
+            _label_bars(panel, bars, labels)
+        panel.name_ticks(ax.xaxis, [str(leaf) for leaf in self.ids])
+        panel.label(ax.xaxis, panel.say("plot.leaf_ids"))
+        ax.set_xlim(-0.7, max(len(heights), 3) - 0.3)
+        ax.margins(y=0.08)
 
-def _bars(
-    panel: Panel, leaves: LeafScores, heights: Floats, colors: Floats, text: Callable[[float], str]
-) -> None:
-    ax = panel.ax
-    bars = ax.bar(range(len(heights)), np.nan_to_num(heights), 0.74, color=colors, lw=0)
-    labels = ["–" if np.isnan(height) else text(height) for height in heights.tolist()]
-    if sum(map(len, labels)) <= 56:
-        _label_bars(panel, bars, labels)
-    panel.name_ticks(ax.xaxis, [str(leaf) for leaf in leaves.study.tree.ids[leaves.nodes]])
-    panel.label(ax.xaxis, panel.say("plot.leaf_ids"))
-    ax.set_xlim(-0.7, max(len(heights), 3) - 0.3)
-    ax.margins(y=0.08)
+    def _finish(self, panel: Panel, palette: PlotColors, has_scale: bool) -> None:
+        panel.open_frame("y")
+        if palette.is_classes or has_scale:
+            name = self.study.binding.model.targets[self.output].name
+            palette.key(name or panel.say("plot.prediction"), self.values)
+        panel.note(member_note(panel.say, self.study.tree))
 
 
 def _label_bars(panel: Panel, bars: object, labels: list[str]) -> None:
@@ -155,17 +142,9 @@ def _histogram(panel: Panel, sizes: Floats, values: Floats, palette: PlotColors)
     panel.ax.set_ylim(0, 1.05 * counts.max())
 
 
-def _finish(panel: Panel, leaves: LeafScores, palette: PlotColors, has_scale: bool) -> None:
-    panel.open_frame("y")
-    if palette.is_classes or has_scale:
-        name = leaves.study.binding.model.targets[leaves.output].name
-        palette.key(name or panel.say("plot.prediction"), leaves.values)
-    panel.note(member_note(panel.say, leaves.study.tree))
-
-
-def _log_axis(panel: Panel, name: str, label: str) -> None:
-    panel.ax.set(**{f"{name}scale": "log"})
-    axis = getattr(panel.ax, f"{name}axis")
+def _log_axis(panel: Panel, label: str) -> None:
+    panel.ax.set_xscale("log")
+    axis = panel.ax.xaxis
     low, high = axis.get_view_interval()
     axis.get_major_locator().set_params(subs=(1, 2, 5) if high < 300 * low else (1,))
     axis.set_major_formatter(FuncFormatter(lambda number, _: number_text(number, 3)))
@@ -182,15 +161,10 @@ def draw_pruning_path(
     edges = np.append(np.maximum(alphas, start), end)
     twin, say = ax.twinx(), panel.say
     panel.dress(twin)
+    impurity = say("plot.of_leaves", measure=say.measure(measure))
     for own, values, color, dashes, name in (
         (ax, n_leaves, panel.theme.data, "-", say("plot.leaves")),
-        (
-            twin,
-            impurities,
-            panel.theme.accent,
-            (0, (3, 1)),
-            say("plot.of_leaves", measure=say.measure(measure)),
-        ),
+        (twin, impurities, panel.theme.accent, (0, (3, 1)), impurity),
     ):
         heights = np.append(values, values[-1])
         own.step(edges, heights, where="post", color=color, lw=2, ls=dashes, marker="")
@@ -198,7 +172,7 @@ def draw_pruning_path(
         panel.label(own.yaxis, name)
         own.yaxis.label.set_color(color)
     ax.set_xlim(start, end)
-    _log_axis(panel, "x", say("plot.alpha"))
+    _log_axis(panel, say("plot.alpha"))
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     panel.open_frame("y")
     twin.spines[["top", "left", "bottom"]].set_visible(False)

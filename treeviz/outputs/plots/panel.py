@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, Self
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from treeviz.analysis.plane.slices import Span
 from treeviz.drawing.colors import THEMES, as_color, contrast, theme_on
@@ -21,7 +22,6 @@ from treeviz.errors import OptionError
 from treeviz.model.labels import label_text
 from treeviz.outputs.mpl.axes import checked_axes
 from treeviz.outputs.mpl.text import add_fallback_fonts, literal
-from treeviz.outputs.plots.margins import Margins
 from treeviz.words.language import Language
 
 ENLARGED = 1.12  # the bundled font looks this much smaller than matplotlib's at one size
@@ -30,6 +30,11 @@ LEGEND_ROWS = 18
 MOST_TICKS = 7  # making and lettering ticks is half of the time that a plot takes
 GAP = 6  # points
 MOST_VECTORS = 5000  # with more shapes, an SVG or PDF holds them as an image
+PADS: dict[str, Any] = {"w_pad": 0.12, "h_pad": 0.12}
+BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+PLAIN_LEGEND = {"handlelength": 1.4, "handletextpad": 0.5, "alignment": "left", "frameon": False}
+Side = Literal["left", "right", "bottom"]
+MOST_GIVEN = 0.6  # of the Axes' width or height
 
 
 def blank_axes(
@@ -37,12 +42,12 @@ def blank_axes(
 ) -> Axes:
     """Axes on a figure that pyplot knows nothing of. Save it with ``figure_bytes(ax.figure)``."""
     background = THEMES[theme].background
-    figure = Figure(size, facecolor=background, layout=_layout())
+    figure = Figure(size, facecolor=background, layout=ConstrainedLayoutEngine(**PADS))
     return figure.add_subplot(facecolor=background, projection=projection)
 
 
-def _layout() -> ConstrainedLayoutEngine:
-    return ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
+def _em(size: float | str) -> float:
+    return ENLARGED * FontProperties(size=size).get_size_in_points()
 
 
 def shortened(text: str, most: int = MOST_LETTERS) -> str:
@@ -62,23 +67,23 @@ class Panel:
         if ax is None:
             import matplotlib.pyplot as plt
 
-            ax = plt.figure(layout=_layout()).add_subplot(projection=projection)
+            ax = plt.figure(layout=ConstrainedLayoutEngine(**PADS)).add_subplot(
+                projection=projection
+            )
         if (checked_axes(ax).name == "3d") != (projection == "3d"):
             made = f"figure.add_subplot({'projection=' + repr(projection) if projection else ''})"
             raise OptionError(f"ax is a {type(ax).__name__}. Pass one made by {made}.")
         self.axes: Axes = ax
         self.ax: Any = ax  # matplotlib's stubs know neither 3-D axes nor its short keywords
         self.say, self._font = say, font
-        figure: Any = ax.get_figure(root=True)
-        self.figure: Figure = figure
+        self.figure = figure = ax.get_figure(root=True)
         page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
         self.theme = theme_on(ax.get_facecolor() if to_rgba(ax.get_facecolor())[3] else page)
         self._page = theme_on(page)
         # Whether nothing else makes room for what lies outside the Axes.
-        self._is_on_its_own = not isinstance(
-            figure.get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine
-        )
-        self._margins = Margins.of(ax)
+        makes_room = ConstrainedLayoutEngine | TightLayoutEngine
+        self._is_on_its_own = not isinstance(figure.get_layout_engine(), makes_room)
+        self._margins = _Margins.of(ax)
         self.dress(ax)
         add_fallback_fonts(ax, font)
         if title:
@@ -86,8 +91,7 @@ class Panel:
 
     def text(self, text: str, size: float | str = "medium", bold: bool = False) -> dict[str, Any]:
         """Keyword arguments for a text that shows as typed."""
-        points = ENLARGED * FontProperties(size=size).get_size_in_points()
-        return literal(text, size=points, bold=bold, font=self._font)
+        return literal(text, size=_em(size), bold=bold, font=self._font)
 
     def _ink(self, setting: Any, instead: str) -> str:
         """The style's colour, unless it is the default or cannot be seen."""
@@ -99,11 +103,8 @@ class Panel:
         page = self._page
         if as_color(mpl.rcParams["axes.edgecolor"]) == "#000000":
             ax.spines[:].set_color(page.line)
-        ax.tick_params(
-            which="both",
-            color=self._ink("xtick.color", page.line),
-            labelcolor=self._ink("xtick.color", page.muted),
-        )
+        marks, words = (self._ink("xtick.color", own) for own in (page.line, page.muted))
+        ax.tick_params(which="both", color=marks, labelcolor=words)
         font = self.text("0", mpl.rcParams["xtick.labelsize"])["fontproperties"]
         for axis in ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else []):
             axis.get_offset_text().set(fontproperties=font, color=page.muted)
@@ -125,15 +126,13 @@ class Panel:
     def name_ticks(self, axis: Axis, names: Sequence[str]) -> None:
         """A name at each whole number, or at every few if they are many."""
         is_across = axis is self.ax.xaxis
-        em = self._em(self.text("0", mpl.rcParams["xtick.labelsize"]))
-        room = (self._points_wide() if is_across else self._points_high()) / em
+        em = _em(mpl.rcParams["xtick.labelsize"])
+        room = self.room()[0 if is_across else 1] / em
         step = math.ceil(len(names) * (0.9 if is_across else 1.15) / room) or 1
         shown = [shortened(name) for name in names[::step]]
         style = self.text("".join(shown), mpl.rcParams["xtick.labelsize"])
-        widest, each = (
-            max(map(typesetter(self._font, False).width, shown), default=0),
-            room / (len(shown) or 1),
-        )
+        widest = max(map(typesetter(self._font, False).width, shown), default=0)
+        each = room / (len(shown) or 1)
         if is_across and widest + 0.3 > each:
             angle = 40 if each >= 1.7 else 90
             slant = {"ha": "right", "rotation_mode": "anchor"} if angle < 90 else {}
@@ -179,23 +178,11 @@ class Panel:
         """Beside the Axes, where it hides nothing."""
         if not entries:
             return
-        names = [shortened(name) for _, name in entries]
+        handles, names = [each for each, _ in entries], [shortened(name) for _, name in entries]
         size = FontProperties(size=mpl.rcParams["legend.fontsize"]).get_size_in_points()
         size *= 0.85 if self._is_on_its_own else 1
-        legend = self.ax.legend(
-            [handle for handle, _ in entries],
-            names,
-            title=title and shortened(title),
-            ncols=-(-len(entries) // LEGEND_ROWS),
-            handlelength=1.4,
-            handletextpad=0.5,
-            alignment="left",
-            loc="upper left",
-            bbox_to_anchor=(1.01, 1),
-            borderaxespad=0,
-            frameon=False,
-            fontsize=size,
-        )
+        style = BESIDE | PLAIN_LEGEND | {"ncols": -(-len(entries) // LEGEND_ROWS), "fontsize": size}
+        legend = self.ax.legend(handles, names, title=title and shortened(title), **style)
         for text in legend.get_title(), *legend.get_texts():
             bold = text is legend.get_title()
             text.set(color=self._page.text, **self.text(text.get_text(), size, bold))
@@ -213,41 +200,59 @@ class Panel:
             return
         style = self.text(text, "small")
         room = self._in_points(ax.bbox.width) + self._margins["right"]
-        lines = typesetter(self._font, False).wrap(text, max(room / self._em(style), 10), 99)
+        lines = typesetter(self._font, False).wrap(text, max(room / _em("small"), 10), 99)
         if earlier:
             earlier.remove()
         if self._is_on_its_own:
-            self._margins.keep("bottom", "note", 1.25 * self._em(style) * len(lines) + 4)
-        is_flat = ax.name != "3d"
-        ax.annotate(
-            "\n".join(lines),
-            (0, 0),
-            xycoords=("axes fraction", ax.xaxis.label) if is_flat else "axes fraction",
-            xytext=(0, -4 if is_flat else -12),
-            textcoords="offset points",
-            va="top",
-            color=self._page.muted,
-            gid="note",
-            label="\n".join(sentences),
-            annotation_clip=False,
-            **style,
-        )
+            self._margins.keep("bottom", "note", 1.25 * _em("small") * len(lines) + 4)
+        under, drop = (ax.xaxis.label, 4) if ax.name != "3d" else ("axes fraction", 12)
+        place = {"xycoords": ("axes fraction", under), "textcoords": "offset points", "va": "top"}
+        note = ax.annotate("\n".join(lines), (0, 0), (0, -drop), **place, **style)
+        note.set(color=self._page.muted, gid="note", label="\n".join(sentences))
+        note.set_annotation_clip(False)
 
     def _in_points(self, pixels: float) -> float:
         return float(pixels * 72 / self.ax.figure.dpi)
 
-    def _points_wide(self) -> float:
-        """About what is left once a legend has its room."""
+    def room(self) -> tuple[float, float]:
+        """About the width and height that are left once a legend has its room, in points."""
         share = 0.78 if self._is_on_its_own and not self._margins["right"] else 0.9
-        return share * self._in_points(self.ax.bbox.width)
+        return share * self._in_points(self.ax.bbox.width), self._in_points(self.ax.bbox.height)
 
-    def _points_high(self) -> float:
-        return self._in_points(self.ax.bbox.height)
 
-    def cell_points(self, across: int, up: int) -> float:
-        """The shorter side of a cell of a grid over the Axes."""
-        return min(self._points_wide() / across, self._points_high() / up)
+class _Margins:
+    """Draws an Axes smaller than its place, as a colour bar does.
 
-    @staticmethod
-    def _em(style: dict[str, Any]) -> float:
-        return float(style["fontproperties"].get_size_in_points())
+    As the Axes' locator it survives ``tight_layout``, which would undo a new position.
+    """
+
+    def __init__(self, ax: Any) -> None:
+        self._ax, self._earlier = ax, ax.get_axes_locator()
+        self._points: dict[tuple[Side, str], float] = {}
+
+    @classmethod
+    def of(cls, ax: Any) -> Self:
+        own = ax.get_axes_locator()
+        return own if isinstance(own, cls) else cls(ax)
+
+    def __getitem__(self, side: Side) -> float:
+        return sum(points for (own, _), points in self._points.items() if own == side)
+
+    def keep(self, side: Side, purpose: str, points: float) -> None:
+        """Asked again for one purpose, it replaces what that had."""
+        self._points[side, purpose] = max(points, 0)
+        self._ax.set_axes_locator(self)
+        self._ax.apply_aspect(self(self._ax, None))
+
+    def get_subplotspec(self) -> Any:
+        return self._ax.get_subplotspec()
+
+    def __call__(self, ax: Any, renderer: Any) -> Bbox:
+        place = self._earlier(ax, renderer) if self._earlier else ax.get_position(original=True)
+        wide, high = ax.figure.bbox.size * 72 / ax.figure.dpi
+        left, right = self["left"] / wide, self["right"] / wide
+        granted = min(1, MOST_GIVEN * place.width / (left + right or 1))
+        bottom = min(self["bottom"] / high, MOST_GIVEN * place.height)
+        return Bbox.from_extents(
+            place.x0 + granted * left, place.y0 + bottom, place.x1 - granted * right, place.y1
+        )

@@ -22,6 +22,8 @@ from treeviz.words.language import Language
 from treeviz.words.numbers import DIGITS, cut_short
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5))]
+SHARP_LINE = {"ls": "-", "marker": "", "solid_capstyle": "butt", "solid_joinstyle": "miter"}
+UP_THE_LINE = {"textcoords": "offset points", "rotation": 90, "ha": "right", "va": "top"}
 CUT_DEPTHS = 3
 LABEL_GAP = 0.035  # of the axis
 HEADROOM = 0.2  # for the cuts' labels
@@ -76,10 +78,8 @@ def _frame(panel: Panel, views: Sequence[SliceView], keep: bool, headroom: float
     if keep:
         low, high = min(low, ax.get_ylim()[0]), max(high, ax.get_ylim()[1])
     panel.show_span("x", first.plane.spans[0])
-    panel.label(
-        ax.yaxis,
-        value_name(panel, first.plane.model, first.name, "target" if len(truth) else "prediction"),
-    )
+    usual = "target" if len(truth) else "prediction"
+    panel.label(ax.yaxis, value_name(panel, first.plane.model, first.name, usual))
     panel.open_frame()
     ax.set_ylim(low, high)
 
@@ -93,19 +93,8 @@ def _line(panel: Panel, view: SliceView, label: str, color: str, turn: int) -> N
         gap = np.full((len(xs), 1), np.nan)
         xs, ys = np.hstack([xs + np.array([0.06, -0.06]), gap]), np.hstack([ys, gap])
     width = np.interp(len(boxes), [30, 200], [2.8, 1.2]) * max(0.68**turn, 0.4)
-    panel.ax.plot(
-        xs.ravel(),
-        ys.ravel(),
-        color=color,
-        lw=max(width, 1.1),
-        ls="-",
-        marker="",
-        label=label,
-        gid="steps",
-        zorder=4,
-        solid_capstyle="butt",
-        solid_joinstyle="miter",
-    )
+    style = {"color": color, "lw": max(width, 1.1), "label": label, "gid": "steps", "zorder": 4}
+    panel.ax.plot(xs.ravel(), ys.ravel(), **style, **SHARP_LINE)
 
 
 def _cuts(panel: Panel, view: SliceView, depths: int) -> list[Entry]:
@@ -114,19 +103,13 @@ def _cuts(panel: Panel, view: SliceView, depths: int) -> list[Entry]:
     if not isinstance(tree, Tree):
         return []
     # A line at 5.5 must not read "≤ 5".
-    phrases = Phrases(
-        tree.schema,
-        panel.say,
-        False,
-        numbers="fractions",
-        shorten=lambda _, n: cut_short(n, DIGITS),
-    )
+    phrases = Phrases(tree.schema, panel.say, False, numbers="fractions", shorten=_shorten)
     entries: list[Entry] = []
     labelled: list[float] = []
     for rank, depth in enumerate(sorted({cut.depth for cut in view.regions.cuts})[:depths]):
-        style = {"color": theme.muted, "lw": max(1.3 * 0.8**rank, 0.6)}
-        style["ls"] = DASHES[rank % len(DASHES)]
-        entries.append((Line2D([], [], **style), panel.say("plot.cut", depth=depth)))  # type: ignore[arg-type]
+        dashes, width = DASHES[rank % len(DASHES)], max(1.3 * 0.8**rank, 0.6)
+        style = {"color": theme.muted, "lw": width, "ls": dashes}
+        entries.append((Line2D([], [], **style), panel.say("plot.cut", depth=depth)))
         for cut in (cut for cut in view.regions.cuts if cut.depth == depth):
             x = cut.box[0][0]
             panel.ax.axvline(x, zorder=2, marker="", gid=f"depth {depth}", **style)
@@ -137,21 +120,15 @@ def _cuts(panel: Panel, view: SliceView, depths: int) -> list[Entry]:
     return entries
 
 
+def _shorten(feature: int, threshold: str) -> str:
+    return cut_short(threshold, DIGITS)
+
+
 def _label(panel: Panel, x: float, text: str) -> None:
-    panel.ax.annotate(
-        text,
-        (x, 1),
-        xycoords=("data", "axes fraction"),
-        xytext=(-1.5, -4),
-        textcoords="offset points",
-        rotation=90,
-        ha="right",
-        va="top",
-        color=panel.theme.muted,
-        path_effects=[withStroke(linewidth=2.5, foreground=panel.theme.background)],
-        zorder=5,
-        **panel.text(text, "small"),
-    )
+    halo = withStroke(linewidth=2.5, foreground=panel.theme.background)
+    style = panel.text(text, "small") | UP_THE_LINE
+    label = panel.ax.annotate(text, (x, 1), (-1.5, -4), ("data", "axes fraction"), **style)
+    label.set(color=panel.theme.muted, path_effects=[halo], zorder=5)
 
 
 def _rows(panel: Panel, views: Sequence[SliceView]) -> list[str]:
@@ -160,12 +137,8 @@ def _rows(panel: Panel, views: Sequence[SliceView]) -> list[str]:
     if points is None or points.truth is None:
         return []
     places, slots = np.column_stack([points.places, points.truth]), [view.plane.spans[0].levels, 0]
-    notes, grey = (
-        marks.point_notes(panel.say, points),
-        to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5),
-    )
+    notes = marks.point_notes(panel.say, points)
+    grey = to_rgba(theme.muted, 0.7 if theme.is_dark else 0.5)
     if view.binned:
-        return [*notes, marks.draw_counts(panel, places, slots, None, lambda kinds: grey)]
-    places, said = marks.spread_out(panel.say, places, views)
-    marks.draw_points(panel, places, grey, points, theme.background)
-    return notes + said
+        return notes + marks.draw_counts(panel, places, slots, None, lambda kinds: grey)
+    return notes + marks.draw_rows(panel, views, places, grey, theme.background, by_class=False)

@@ -27,9 +27,8 @@ class Terraces(Poly3DCollection):  # type: ignore[misc]
     """
 
     def __init__(self, faces: Floats, cells: Floats, colors: Floats) -> None:
-        super().__init__(
-            faces, facecolors=colors, edgecolors=colors, linewidths=0.35, gid="surface"
-        )
+        super().__init__(faces, facecolors=colors, edgecolors=colors, linewidths=0.35)
+        self.set_gid("surface")
         self._terraces = faces, cells, colors
 
     def do_3d_projection(self) -> Any:
@@ -75,14 +74,11 @@ def _facing_the_low_side(regions: Regions) -> float:
 
 def _faces(regions: Regions, colors: Floats, floor: float) -> tuple[Floats, Floats, Floats]:
     """Each cell's top, and the walls between cells: their corners, grid places and colours."""
-    shape = [len(edges) - 1 for edges in regions.edges]
-    cells = np.indices(shape).reshape(2, -1).T.astype(np.float64)
+    cells = np.indices(regions.grid.shape).reshape(2, -1).T.astype(np.float64)
     boxes, tops = regions.boxes, regions.value
-    corners = np.stack(
-        [boxes[:, 0, [0, 1, 1, 0]], boxes[:, 1, [0, 0, 1, 1]], np.tile(tops, (4, 1)).T], axis=-1
-    )
+    corners = np.dstack([marks.corners_of(boxes), np.tile(tops, (4, 1)).T])
     parts = [(corners, cells, colors)]
-    around = np.pad(tops.reshape(shape), 1, constant_values=floor)
+    around = np.pad(regions.grid, 1, constant_values=floor)
     for axis, end in np.ndindex(2, 2):
         beside = np.roll(around, 1 - 2 * end, axis)[1:-1, 1:-1].ravel()
         taller = tops > beside
