@@ -3,36 +3,30 @@
 from collections.abc import Mapping
 from typing import Any
 
-from treeviz.errors import check_choice, checking_options
+import numpy as np
+
+from treeviz.errors import ModelError, check_choice, checking_options
 from treeviz.model import Tree
-from treeviz.sources.handwritten.assembly import assemble
-from treeviz.sources.handwritten.drafts import Draft, is_scalar
-from treeviz.sources.handwritten.fields import Accessor, GivenFields, fields_of
-from treeviz.sources.handwritten.nested import read_nested
-from treeviz.sources.handwritten.nodes import read_node
-from treeviz.sources.handwritten.roots import has_named_fields, root_of
-from treeviz.sources.handwritten.walk import walk
+from treeviz.sources.handwritten.assembly import assemble, walk
+from treeviz.sources.handwritten.fields import Accessor, GivenFields, fields_of, names_of, roles_of
+from treeviz.sources.handwritten.nodes import Draft, is_pair, read_nested, read_node
+from treeviz.sources.handwritten.values import is_scalar, shown
 
 COMPARISONS = ("<", "<=", ">", ">=", "==")
-
-__all__ = ["from_nodes", "read"]
 
 
 def read(source: Any, *, left_when: str | None = None) -> Tree:
     _check_comparison(left_when)
-    root = root_of(source)
-
-    def named(node: Any) -> Draft:
-        return read_node(node, fields_of(node), left_when)
-
-    def nested(node: Any) -> Draft:
-        return read_nested(node) or named(node)
-
+    root = _root_of(source)
     # The root settles the shape, so that a feature may be called "value" or "children".
-    is_named = has_named_fields(root)
+    is_named = _has_named_fields(root)
+
+    def draft_of(node: Any) -> Draft:
+        nested = None if is_named else read_nested(node)
+        return nested or read_node(node, fields_of(node), left_when)
+
     is_plain = is_scalar(root) or isinstance(root, Mapping) or type(root) in (list, tuple)
-    name = "" if is_plain else type(source).__name__
-    return assemble(walk(root, named if is_named else nested), name)
+    return assemble(*walk(root, draft_of), "" if is_plain else type(source).__name__)
 
 
 @checking_options()
@@ -58,25 +52,59 @@ def from_nodes(
     list of children that each give their ``edge``. A node without children is a leaf. Fields
     that are not given are looked for under their usual names.
     """
+    given = GivenFields(**{k: own for k, own in locals().items() if k not in ("root", "left_when")})
     _check_comparison(left_when)
-    given = GivenFields(
-        feature=feature,
-        threshold=threshold,
-        left=left,
-        right=right,
-        children=children,
-        edge=edge,
-        prediction=prediction,
-        counts=counts,
-        rows=rows,
-        impurity=impurity,
-        gain=gain,
-    )
-    walked = walk(root, lambda node: read_node(node, given(node), left_when, given))
-    given.check_all_were_found(is_lone_leaf=len(walked.order) == 1)
-    return assemble(walked, "")
+    drafts, order, parent = walk(root, lambda node: read_node(node, given(node), left_when, given))
+    given.check_all_were_found(is_lone_leaf=len(order) == 1)
+    return assemble(drafts, order, parent, "")
 
 
 def _check_comparison(left_when: str | None) -> None:
     if left_when is not None:
         check_choice("left_when", left_when, COMPARISONS)
+
+
+def _root_of(source: Any) -> Any:
+    """The source itself, or the tree that it holds if it is a model around one."""
+    is_list = type(source) in (list, tuple) and len(source) > 0 and not is_pair(source)
+    if is_list or isinstance(source, bytes | np.ndarray):
+        raise ModelError(
+            f"The source is {shown(source)}, which is not a tree. "
+            "Pass one nested dict, root node, fitted model or file name."
+        )
+    fields = fields_of(source)
+    if is_scalar(source) or fields.keys() & {"left", "right", "feature"}:
+        return source
+    names = [name for name in ("root", "tree_", "tree") if name in names_of(source)]
+    if isinstance(source, Mapping):
+        return next((source[name] for name in names if _is_whole_tree(source[name])), source)
+    for held in (getattr(source, name, None) for name in names):
+        if not isinstance(held, bool | None) and (not isinstance(held, dict) or held):
+            return held
+    if names and not fields.keys() & {"label", "prediction", "value", "counts"}:
+        raise ModelError(f"The {type(source).__name__} has an empty {names[0]}. Fit it first.")
+    return source
+
+
+def _is_whole_tree(held: Any) -> bool:
+    """Whether a dict's "tree" is one, rather than the branches of a feature with that name."""
+    if not isinstance(held, Mapping):
+        return is_pair(held)
+    is_one_split = len(held) == 1 and isinstance(next(iter(held.values())), Mapping | list)
+    return is_one_split or _is_split(held)
+
+
+def _has_named_fields(root: Any) -> bool:
+    if isinstance(root, Mapping):
+        has_branches = any(isinstance(own, Mapping | list | tuple) for own in root.values())
+        return _is_split(root) or not has_branches
+    return not is_pair(root)
+
+
+def _is_split(node: Mapping[Any, Any]) -> bool:
+    roles, fields = roles_of(node), fields_of(node)
+    scalars = {role for role, value in fields.items() if is_scalar(value)}
+    says_what = bool(scalars & {"feature", "name", "label", "question"})
+    if {"left", "right"} <= roles:
+        return says_what or bool(fields.keys() & {"question", "threshold", "value", "counts"})
+    return says_what and bool(roles & {"left", "right", "children"})

@@ -3,21 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from treeviz.model.labels import Label, is_missing, label_text
-from treeviz.sources.handwritten.drafts import (
-    Branch,
-    FeatureName,
-    Groups,
-    NodeFault,
-    Threshold,
-    label_of,
-    number_in,
-    shown,
-)
+from treeviz.model import REFUSE
+from treeviz.model.labels import Label, is_missing
+from treeviz.model.notes import Note
+from treeviz.sources.handwritten.values import NodeFault, label_of, number_in, shown, text_of
 
-Test = tuple[Threshold | Groups, Sequence[Branch]]
+FeatureName = str | int
 
 SPELLINGS = {
     "<": "< ＜ ﹤ 小于 低于 少于",
@@ -34,6 +27,39 @@ SIGN = re.compile("|".join(sorted(SIGN_OF, key=len, reverse=True)))
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 TRUTHS = dict.fromkeys(("1", "true", "yes", "y", "t", "是", "真", "对"), True)
 TRUTHS |= dict.fromkeys(("0", "false", "no", "n", "f", "否", "不是", "假", "错"), False)
+
+
+class Threshold(NamedTuple):
+    """The first branch takes the low values."""
+
+    feature: FeatureName
+    number: float
+    strict: bool
+
+
+class Groups(NamedTuple):
+    feature: FeatureName
+    groups: Sequence[Sequence[Label]]
+    unseen: int | None = None  # the branch for them, if there is one
+    missing: int = REFUSE
+
+
+class Unstated(NamedTuple):
+    """A test that the source does not spell out. It is shown as the feature, then the words."""
+
+    feature: FeatureName | None
+    words: str
+    answers: tuple[str, ...]
+    refusal: str
+    note: Note | None = None
+
+
+class Branch(NamedTuple):
+    keys: tuple[Any, ...]  # the way from the parent, for messages
+    node: Any
+
+
+Test = tuple[Threshold | Groups | Unstated, Sequence[Branch]]
 
 
 def comparison(feature: FeatureName, sign: str, operand: Any, holds: Branch, fails: Branch) -> Test:
@@ -72,17 +98,10 @@ def answered_test(text: Any, keys: Sequence[Any], branches: Sequence[Branch]) ->
     """A whole test whose two edges say yes and no."""
     if len(keys) != 2 or not isinstance(text, str) or not SIGN.search(text):
         return None
-    by_truth = dict(zip(map(_truth_of, keys), branches, strict=True))
+    words = ["" if isinstance(key, tuple) else text_of(key).strip().lower() for key in keys]
+    by_truth = dict(zip(map(TRUTHS.get, words), branches, strict=True))
     is_answered = by_truth.keys() == {True, False}
     return written_test(text, by_truth[True], by_truth[False]) if is_answered else None
-
-
-def _truth_of(key: Any) -> bool | None:
-    return (
-        TRUTHS.get(label_text(label_of(key)).strip().lower())
-        if not isinstance(key, tuple)
-        else None
-    )
 
 
 def keyed_test(feature: FeatureName, keys: Sequence[Any], branches: Sequence[Branch]) -> Test:
@@ -121,5 +140,5 @@ def _grouped(feature: FeatureName, keys: Sequence[Any]) -> Groups:
                 label = math.nan  # one object, so that it equals itself as a key
             if branch_of.setdefault(label, branch) != branch:
                 raise NodeFault(f"sends {shown(label)} down two branches. Keep one of them.")
-    default = branch_of.get(None)
-    return Groups(feature, groups, default, branch_of.get(math.nan, default))
+    missing = branch_of.get(math.nan, branch_of.get(None, REFUSE))
+    return Groups(feature, groups, branch_of.get(None), missing)

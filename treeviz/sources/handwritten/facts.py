@@ -2,26 +2,39 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz.model.labels import Label, is_missing
-from treeviz.sources.handwritten.drafts import (
+from treeviz.sources.handwritten.fields import Fields, plain_name
+from treeviz.sources.handwritten.values import (
     NodeFault,
-    WrittenFacts,
     is_scalar,
     label_of,
     number_in,
     number_of,
     shown,
 )
-from treeviz.sources.handwritten.fields import Fields, plain_name
 
 REGRESSION_FIELDS = {"spind", "mse", "variance"}
 # Where the prediction may be, the most telling first.
 LEAF_ROLES = ("prediction", "label", "value", "counts", "default")
 INNER_ROLES = ("default", "prediction", "label", "value", "counts")
+
+
+class WrittenFacts(NamedTuple):
+    """What a node says about the rows that reach it."""
+
+    prediction: Label | list[Label] = None  # a list has one entry for each output
+    counts: Mapping[Label, float] | None = None  # rows or shares, by class
+    share: float | None = None  # of the predicted class
+    rows: float | None = None
+    impurity: float | None = None
+    measure: str = ""  # the impurity's name
+    gain: float | None = None
+    is_regression: bool = False
+    is_certain: bool = False  # the prediction is no placeholder, even on an inner node
 
 
 def prediction_of(value: Any) -> Label | list[Label]:
@@ -42,13 +55,13 @@ def facts_of(fields: Fields, *, is_leaf: bool) -> WrittenFacts:
     if not fields:
         return WrittenFacts()
     roles = LEAF_ROLES if is_leaf else INNER_ROLES
-    stated = [fields[role].value for role in roles if role in fields]
-    if "leaf" in fields and not isinstance(fields["leaf"].value, bool):
-        stated.insert(0, fields["leaf"].value)
+    stated = [fields[role] for role in roles if role in fields]
+    if "leaf" in fields and not isinstance(fields["leaf"], bool):
+        stated.insert(0, fields["leaf"])
     tallies = [own for own in stated if isinstance(own, Mapping)]
-    if "counts" in fields and isinstance(fields["counts"].value, list | tuple | np.ndarray):
-        tallies.append(dict(enumerate(fields["counts"].value)))
-        stated = [own for own in stated if own is not fields["counts"].value]
+    if isinstance(fields.get("counts"), list | tuple | np.ndarray):
+        tallies.append(dict(enumerate(fields["counts"])))
+        stated = [own for own in stated if own is not fields["counts"]]
     prediction = next((own for own in map(prediction_of, stated) if own is not None), None)
     counts = _counts_of(tallies[0], is_leaf) if tallies else None
     rows = _amount(fields, "rows")
@@ -61,18 +74,13 @@ def facts_of(fields: Fields, *, is_leaf: bool) -> WrittenFacts:
             prediction = max(counts, key=counts.__getitem__)
         elif isinstance(prediction, list) or prediction not in counts:
             counts = None  # they are by position, and the classes' order is unknown
-    share, measure = _amount(fields, "share"), plain_name(fields.get("impurity", ("",))[0])
-    return WrittenFacts(
-        prediction,
-        counts,
-        share if share is not None and share <= 1 else None,
-        rows,
-        _amount(fields, "impurity"),
-        measure,
-        _amount(fields, "gain"),
-        bool({measure, fields.get("feature", ("",))[0].lower()} & REGRESSION_FIELDS),
-        is_certain=share is not None or "default" in fields,
-    )
+    share, impurity, gain = (_amount(fields, role) for role in ("share", "impurity", "gain"))
+    is_certain = share is not None or "default" in fields
+    share = share if share is not None and share <= 1 else None
+    measure = plain_name(fields.names.get("impurity", ""))
+    is_regression = bool({measure, fields.names.get("feature", "").lower()} & REGRESSION_FIELDS)
+    statistics = share, rows, impurity, measure, gain
+    return WrittenFacts(prediction, counts, *statistics, is_regression, is_certain)
 
 
 def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | None:
@@ -92,6 +100,6 @@ def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | 
 
 def _amount(fields: Fields, role: str) -> float | None:
     """Programs fill unused statistics with -1 or infinity."""
-    value = fields[role].value if role in fields else None
+    value = fields.get(role)
     number = number_in(value) if isinstance(value, str) else number_of(value)
     return number if number is not None and 0 <= number < 1e100 else None

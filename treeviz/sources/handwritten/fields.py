@@ -1,11 +1,11 @@
 """Finding a node's fields under the many names that people give them."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, reduce
+from typing import Any
 
 from treeviz.errors import OptionError
-from treeviz.sources.handwritten.drafts import is_scalar, unwrapped
+from treeviz.sources.handwritten.values import is_scalar, unwrapped
 
 Accessor = str | Callable[[Any], Any]
 
@@ -35,15 +35,18 @@ NAMES = {
 }
 TRANSLATIONS = {"熵": "entropy", "信息熵": "entropy", "信息增益": "gain", "样本数": "samples"}
 TRANSLATIONS |= dict.fromkeys(("基尼", "基尼值", "基尼指数", "基尼系数"), "gini")
+STATISTIC_ROLES = {"impurity", "gain", "rows"}
 SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge"}
 
 
-class Field(NamedTuple):
-    name: str
-    value: Any
+class Fields(dict[str, Any]):
+    """A node's values by role. A field that holds None is left out."""
 
-
-Fields = dict[str, Field]  # by role; a field that holds None is left out
+    def __init__(self, found: Iterable[tuple[str, str, Any]]) -> None:
+        self.names: dict[str, str] = {}  # what the node calls each
+        for role, name, value in found:
+            if value is not None:
+                self[role], self.names[role] = unwrapped(value), name
 
 
 def plain_name(name: str) -> str:
@@ -86,23 +89,14 @@ def roles_of(node: Any) -> set[str]:
 def is_statistic(key: Any, value: Any) -> bool:
     """Whether this entry among a feature's branches is one such as ``"Entropy=": 0.88``."""
     has_sign = isinstance(key, str) and key.rstrip().endswith(("=", "＝", ":", "："))
-    return (
-        has_sign
-        and is_scalar(value)
-        and bool(roles_of({key: value}) & {"impurity", "gain", "rows"})
-    )
+    return has_sign and is_scalar(value) and bool(roles_of({key: value}) & STATISTIC_ROLES)
 
 
 def fields_of(node: Any) -> Fields:
-    if is_scalar(node):
-        return {}
-    is_mapping = isinstance(node, Mapping)
-    fields = {}
-    for name, role in _roles(names_of(node)):
-        value = node[name] if is_mapping else getattr(node, name, None)
-        if value is not None:
-            fields[role] = Field(name, unwrapped(value))
-    return fields
+    known = () if is_scalar(node) else _roles(names_of(node))
+    if known and isinstance(node, Mapping):
+        return Fields((role, name, node[name]) for name, role in known)
+    return Fields((role, name, getattr(node, name, None)) for name, role in known)
 
 
 class GivenFields:
@@ -117,21 +111,22 @@ class GivenFields:
                 raise OptionError(f"{role} is {own!r}. Give a field's name or a function.")
 
     def __call__(self, node: Any) -> Fields:
-        fields = {
-            role: field
-            for role, field in fields_of(node).items()
-            if role not in self._accessors and field.name not in self._accessors.values()
-        }
+        usual = fields_of(node)
+        found = [
+            (role, name, usual[role])
+            for role, name in usual.names.items()
+            if role not in self._accessors and name not in self._accessors.values()
+        ]
         for role, own in self._accessors.items():
             try:
-                value = _follow(node, own) if isinstance(own, str) else own(node)
+                if isinstance(own, str):
+                    found.append((role, own, reduce(_part, own.split("."), node)))
+                else:
+                    found.append((role, role, own(node)))
+                self._found.add(role)
             except (AttributeError, LookupError, TypeError) as error:  # as on a leaf
                 self._failures.setdefault(role, error)
-                continue
-            self._found.add(role)
-            if value is not None:
-                fields[role] = Field(own if isinstance(own, str) else role, unwrapped(value))
-        return fields
+        return Fields(found)
 
     def check_all_were_found(self, is_lone_leaf: bool) -> None:
         """A misspelt name must not pass for a field that leaves lack."""
@@ -144,7 +139,5 @@ class GivenFields:
                 ) from error
 
 
-def _follow(node: Any, path: str) -> Any:
-    for name in path.split("."):
-        node = node[name] if isinstance(node, Mapping) else getattr(node, name)
-    return node
+def _part(node: Any, name: str) -> Any:
+    return node[name] if isinstance(node, Mapping) else getattr(node, name)

@@ -1,45 +1,40 @@
-"""Nodes with named fields, be they objects or dicts."""
+"""Reading one node: by its named fields, or by keys as in ``{feature: {answer: subtree}}``."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.model.labels import label_text
 from treeviz.model.notes import Note
-from treeviz.sources.handwritten.drafts import (
-    Branch,
-    Draft,
-    FeatureName,
-    Groups,
+from treeviz.sources.handwritten import edges
+from treeviz.sources.handwritten.edges import Branch, Groups, Test, Threshold, Unstated
+from treeviz.sources.handwritten.facts import WrittenFacts, facts_of, prediction_of
+from treeviz.sources.handwritten.fields import Fields, fields_of, is_statistic, roles_of
+from treeviz.sources.handwritten.values import (
     NodeFault,
-    Threshold,
-    Unstated,
-    WrittenFacts,
     feature_of,
     is_scalar,
-    label_of,
     number_of,
     shown,
+    text_of,
 )
-from treeviz.sources.handwritten.edges import (
-    answered_test,
-    comparison,
-    keyed_test,
-    members_of,
-    parts_of,
-    written_test,
-)
-from treeviz.sources.handwritten.facts import facts_of, prediction_of
-from treeviz.sources.handwritten.fields import Field, Fields, fields_of, roles_of
 
-Asked = tuple[Threshold | Groups | Unstated, Sequence[Branch]]
-
+NO_FACTS = WrittenFacts()
 QUESTION_ROLES = ("feature", "feature"), ("threshold", "value"), ("threshold", "threshold")
+SIDES = "left", "right"
 FIRST_SIDES = ("left", "true", "yes", "0")
 NAME_THE_FIELDS = "name its fields with treeviz.from_nodes."
 SET_LEFT_WHEN = "Load its source with left_when (--left-when) set to <, <=, > or >=."
 NO_TEST = "the source gives words, not a test. Draw the tree, or write it with features and values."
+
+
+class Draft(NamedTuple):
+    """A node as it was read, before its features and classes have numbers."""
+
+    facts: WrittenFacts
+    test: Threshold | Groups | Unstated | None = None
+    branches: Sequence[Branch] = ()
+    is_bare: bool = False  # a leaf that is nothing but its label
 
 
 def read_node(
@@ -48,20 +43,22 @@ def read_node(
     """Roles are taken out of ``fields`` as they are used, so the rest describe the rows."""
     if not fields and (is_scalar(node) or not roles_of(node)):
         return Draft(WrittenFacts(_bare_label(node)), is_bare=True)
-    is_pruned = any(fields[role].value is True for role in ("is leaf", "leaf") if role in fields)
-    children = _children(fields.get("children"))
+    is_pruned = fields.get("is leaf") is True or fields.get("leaf") is True
+    children = _children(fields)
+    sides = [Branch((fields.names[side],), fields[side]) for side in SIDES if side in fields]
     if "edge threshold" in fields:
         fields.pop("value", None)  # it is the side of the parent's threshold
-    if is_pruned or not (children or "left" in fields or "right" in fields):
+    if is_pruned or not (children or sides):
         return Draft(_leaf_facts(node, fields))
-    if "left" in fields or "right" in fields:
-        asked = _two_way(fields, *_pair(fields), left_when)
-    elif len(children) == 2 and "threshold" in fields and _are_sides(fields, children):
-        children.sort(key=lambda child: _name_of(child).lower() not in FIRST_SIDES)
-        asked = _two_way(fields, children[0], children[1], left_when)
-    else:
-        asked = _many_way(fields, children, find)
-    return Draft(facts_of(fields, is_leaf=False), *asked)
+    if len(sides) == 1:
+        name = sides[0].keys[0]
+        raise NodeFault(f"is cut off: it has {name!r} but no other child. Give it both.")
+    # Two children under a threshold are its sides, unless their keys are tests such as '<=3'.
+    is_two = not sides and len(children) == 2 and number_of(fields.get("threshold")) is not None
+    if is_two and not any(edges.parts_of(child.keys[-1]) for child in children):
+        sides = sorted(children, key=lambda own: text_of(own.keys[-1]).lower() not in FIRST_SIDES)
+    test = _two_way(fields, sides, left_when) if sides else _many_way(fields, children, find)
+    return Draft(facts_of(fields, is_leaf=False), *test)
 
 
 def _bare_label(node: Any) -> Any:
@@ -79,105 +76,81 @@ def _bare_label(node: Any) -> Any:
 def _leaf_facts(node: Any, fields: Fields) -> WrittenFacts:
     facts = facts_of(fields, is_leaf=True)
     if "name" in fields and fields.keys() <= {"name", "value", "children", "rows"}:
-        words = (fields[role].value for role in ("name", "value") if role in fields)
+        words = (fields[role] for role in ("name", "value") if role in fields)
         if isinstance(node, Mapping) or "children" in roles_of(node):
-            return facts._replace(prediction=": ".join(label_text(label_of(w)) for w in words))
+            return facts._replace(prediction=": ".join(map(text_of, words)))
     if facts.prediction is not None:
         return facts
     if isinstance(node, Mapping) and len(node) == 1 and "leaf" in fields:
-        return WrittenFacts(_bare_label(fields["leaf"].value))
+        return WrittenFacts(_bare_label(fields["leaf"]))
     raise NodeFault(
         f"is cut off: this {type(node).__name__} has no children and no prediction. "
         f"Give it one or the other, or {NAME_THE_FIELDS}"
     )
 
 
-def _children(field: Field | None) -> list[Branch]:
-    if field and isinstance(field.value, Mapping):
-        return [Branch((field.name, key), child) for key, child in field.value.items()]
-    if field and isinstance(field.value, list | tuple | np.ndarray):
-        return [Branch((field.name, at), child) for at, child in enumerate(field.value)]
-    return []
+def _children(fields: Fields) -> list[Branch]:
+    held = fields.get("children")
+    if not isinstance(held, Mapping | list | tuple | np.ndarray):
+        return []
+    pairs = held.items() if isinstance(held, Mapping) else enumerate(held)
+    return [Branch((fields.names["children"], key), child) for key, child in pairs]
 
 
-def _pair(fields: Fields) -> tuple[Branch, Branch]:
-    pair = [Branch((fields[r].name,), fields[r].value) for r in ("left", "right") if r in fields]
-    if len(pair) < 2:
-        raise NodeFault(f"is cut off: it has {pair[0].keys[0]!r} but no other child. Give it both.")
-    return pair[0], pair[1]
+def _feature(fields: Fields) -> str | int | None:
+    name = fields["feature"] if "feature" in fields else fields.pop("label", None)
+    return None if name is None else feature_of(name)
 
 
-def _are_sides(fields: Fields, children: list[Branch]) -> bool:
-    """Whether the keys of two children are mere names, as opposed to tests such as '<=3'."""
-    return number_of(fields["threshold"].value) is not None and not any(
-        parts_of(child.keys[-1]) for child in children
-    )
-
-
-def _feature(fields: Fields) -> FeatureName | None:
-    field = fields.get("feature") or fields.pop("label", None)
-    return None if field is None else feature_of(field.value)
-
-
-def _two_way(fields: Fields, first: Branch, second: Branch, left_when: str | None) -> Asked:
-    names = tuple(_name_of(branch) for branch in (first, second))
-    question = fields.get("question", Field("", None)).value
-    if question is not None and not is_scalar(question):
-        own = fields_of(question)
+def _two_way(fields: Fields, sides: list[Branch], left_when: str | None) -> Test:
+    names = tuple(text_of(side.keys[-1]) for side in sides)
+    if "question" in fields:
+        own = fields_of(fields["question"])
         for role, inside in QUESTION_ROLES:
-            fields |= {role: own[inside]} if inside in own else {}
-    feature = _feature(fields)
-    operand = fields.get("threshold") or fields.pop("value", None)
+            if inside in own:
+                fields[role], fields.names[role] = own[inside], own.names[inside]
+    feature, role = _feature(fields), "threshold" if "threshold" in fields else "value"
+    operand = fields.pop(role, None)
     if feature is None:
         words = _words(fields, "question", "name")
-        test = written_test(words, first, second) if "true" in names[0].lower() else None
-        return test or (Unstated(None, words, names, NO_TEST), (first, second))
+        test = edges.written_test(words, *sides) if "true" in names[0].lower() else None
+        return test or (Unstated(None, words, names, NO_TEST), sides)
     if operand is None:
         refusal = f"it has no threshold that treeviz can find. Give it one, or {NAME_THE_FIELDS}"
-        return Unstated(feature, "", names, refusal), (first, second)
-    number = number_of(operand.value)
-    sign = "==" if number is None else left_when or (">" if operand.name == "spVal" else None)
-    if sign == "==":
-        return comparison(feature, sign, members_of(operand.value), first, second)
+        return Unstated(feature, "", names, refusal), sides
+    number, name = number_of(operand), fields.names[role]
+    sign = "==" if number is None else left_when or (">" if name == "spVal" else None)
     if sign:
-        return comparison(feature, sign, number, first, second)
-    cause = f"does not say which values go to the child {names[0]!r}. {SET_LEFT_WHEN}"
-    words = f", {operand.name} {label_text(number)}"
+        operand = edges.members_of(operand) if sign == "==" else number
+        return edges.comparison(feature, sign, operand, *sides)
+    refusal = f"it does not say which values go to the child {names[0]!r}. {SET_LEFT_WHEN}"
     note = Note("side_unknown", names[:1])
-    return Unstated(feature, words, names, f"it {cause}", note), (first, second)
+    return Unstated(feature, f", {name} {text_of(number)}", names, refusal, note), sides
 
 
-def _name_of(branch: Branch) -> str:
-    return label_text(label_of(branch.keys[-1]))
-
-
-def _many_way(fields: Fields, children: list[Branch], find: Callable[[Any], Fields]) -> Asked:
+def _many_way(fields: Fields, children: list[Branch], find: Callable[[Any], Fields]) -> Test:
     fields.pop("value", None)  # as likely the edge that leads here as a prediction
-    feature = _feature(fields)
-    is_keyed = isinstance(fields["children"].value, Mapping)
-    if is_keyed:
-        keys = [child.keys[-1] for child in children]
-    else:
-        own = [find(child.node) for child in children]
-        is_tutorial = fields["children"].name == "node" or "edge threshold" in roles_of(
-            children[0].node
-        )
-        keys = [_edge_of(each, is_tutorial) for each in own]
+    feature, keys = _feature(fields), [child.keys[-1] for child in children]
+    is_keyed = isinstance(fields["children"], Mapping)
+    if not is_keyed:
+        has_sides = "edge threshold" in roles_of(children[0].node)
+        value_is_edge = has_sides or fields.names["children"] == "node"  # as in some tutorials
+        keys = [_edge_of(find(child.node), value_is_edge) for child in children]
     if feature is not None and (is_keyed or all(key is not None for key in keys)):
-        return keyed_test(feature, keys, children)
-    answers = tuple("" if key is None else label_text(label_of(key)) for key in keys)
+        return edges.keyed_test(feature, keys, children)
+    answers = tuple("" if key is None else text_of(key) for key in keys)
     words = _words(fields, "name", "question") if feature is None else ""
-    test = answered_test(words, keys, children)
+    test = edges.answered_test(words, keys, children)
     return test or (Unstated(feature, words, answers, NO_TEST), children)
 
 
-def _edge_of(child: Fields, is_tutorial: bool) -> Any:
+def _edge_of(child: Fields, value_is_edge: bool) -> Any:
     """The key that a child in a list carries for itself."""
-    if "edge" in child or not is_tutorial or "value" not in child:
-        return child["edge"].value if "edge" in child else None
+    if "edge" in child or not value_is_edge or "value" not in child:
+        return child.get("edge")
     if "edge threshold" not in child:
-        return child["value"].value
-    number, side = number_of(child["edge threshold"].value), child["value"].value
+        return child["value"]
+    number, side = number_of(child["edge threshold"]), child["value"]
     if number is None or not is_scalar(side) or side not in (0, 1):
         raise NodeFault("has a child whose splitevalue is no number, or whose value is not 0 or 1.")
     return f"{'>=' if side else '<'}{number!r}"
@@ -185,6 +158,77 @@ def _edge_of(child: Fields, is_tutorial: bool) -> Any:
 
 def _words(fields: Fields, *roles: str) -> str:
     for role in roles:
-        if role in fields and is_scalar(fields[role].value):
-            return label_text(label_of(fields[role].value))
+        if is_scalar(fields.get(role)):
+            return text_of(fields[role])
     raise NodeFault(f"has children but no feature. Give it one, or {NAME_THE_FIELDS}")
+
+
+def is_pair(node: Any) -> bool:
+    """Whether this is ``(feature, {answer: subtree})``."""
+    return (
+        type(node) in (tuple, list)
+        and len(node) == 2
+        and is_scalar(node[0])
+        and isinstance(node[1], Mapping)
+    )
+
+
+def read_nested(node: Any) -> Draft | None:
+    """The node if it is a split in one of these shapes."""
+    if is_pair(node):
+        # JSON spells None as "null".
+        below = {None if key == "null" else key: child for key, child in node[1].items()}
+        below = below if len(below) == len(node[1]) else node[1]
+        return Draft(NO_FACTS, *_read_edges(node[0], below))
+    if not isinstance(node, Mapping):
+        return None
+    real = [key for key, own in node.items() if _holds_branches(key, own, len(node) == 1)]
+    if len(real) > 1:
+        raise NodeFault(
+            f"has the keys {shown(real[0])} and {shown(real[1])}, but a node asks one question. "
+            "Write it as {feature: {answer: subtree}}."
+        )
+    if not real:
+        return None
+    key, below = real[0], node[real[0]]
+    if isinstance(below, Mapping):
+        if stray := {name: own for name, own in below.items() if is_statistic(name, own)}:
+            below = {name: child for name, child in below.items() if name not in stray}
+            node = {**stray, **node, key: below}
+        return Draft(_facts_beside(key, node), *_read_edges(key, below))
+    facts = _facts_beside(key, node)
+    if len(below) != 2:
+        raise NodeFault(f"has a list of {len(below)} under {shown(key)}. List two: yes, then no.")
+    test = edges.written_test(key, Branch((key, 0), below[0]), Branch((key, 1), below[1]))
+    if not test:
+        raise NodeFault(
+            f"has a list under {shown(key)}, which is not a test. Write it like 'x <= 3'."
+        )
+    return Draft(facts, *test)
+
+
+def _holds_branches(key: Any, value: Any, is_alone: bool) -> bool:
+    """Class counts and vectors are containers too, and are known by their names."""
+    if isinstance(value, list | tuple):
+        return not roles_of({key: value}) & {"counts", "prediction", "value", "rows"}
+    return isinstance(value, Mapping) and (is_alone or "counts" not in roles_of({key: value}))
+
+
+def _facts_beside(key: Any, node: Mapping[Any, Any]) -> WrittenFacts:
+    if len(node) == 1:
+        return NO_FACTS
+    notes = {name: note for name, note in node.items() if name is not key}
+    repeat_below = isinstance(node[key], Mapping) and any(name in node[key] for name in notes)
+    if repeat_below or roles_of(notes) & {"feature", "left", "right"}:
+        raise NodeFault(
+            f"has the fields {shown(list(node))}, which treeviz does not know together. "
+            "Name them with treeviz.from_nodes."
+        )
+    return facts_of(fields_of(notes), is_leaf=False)
+
+
+def _read_edges(question: Any, below: Mapping[Any, Any]) -> Test:
+    if not below:
+        raise NodeFault(f"asks {shown(question)} but is cut off there. Give it its branches.")
+    branches = [Branch((question, key), child) for key, child in below.items()]
+    return edges.keyed_test(feature_of(question), list(below), branches)

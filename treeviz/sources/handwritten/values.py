@@ -1,4 +1,4 @@
-"""A node as it was read, before its features and classes have numbers."""
+"""The values that a node holds: labels, numbers and the names of features."""
 
 import datetime
 import enum
@@ -7,73 +7,19 @@ import numbers
 import re
 import reprlib
 import unicodedata
-from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from treeviz.model.labels import Label, as_label
-from treeviz.model.notes import Note
+from treeviz.model.labels import Label, as_label, label_text
 
 SCALARS = (str, int, float, np.generic, bytes, numbers.Number, datetime.date, enum.Enum)
 NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf)", re.IGNORECASE)
-FeatureName = str | int  # a name, or a column's position
 
 
 class NodeFault(Exception):
     """What is wrong with a node, and the remedy. The walk puts the node's path in front."""
-
-
-class Threshold(NamedTuple):
-    """The first branch takes the low values."""
-
-    feature: FeatureName
-    number: float
-    strict: bool
-
-
-class Groups(NamedTuple):
-    feature: FeatureName
-    groups: Sequence[Sequence[Label]]
-    unseen: int | None = None  # the branch for them, if there is one
-    missing: int | None = None
-
-
-class Unstated(NamedTuple):
-    """A test that the source does not spell out. It is shown as the feature, then the words."""
-
-    feature: FeatureName | None
-    words: str
-    answers: tuple[str, ...]
-    refusal: str
-    note: Note | None = None
-
-
-class Branch(NamedTuple):
-    keys: tuple[Any, ...]  # the way from the parent, for messages
-    node: Any
-
-
-class WrittenFacts(NamedTuple):
-    """What a node says about the rows that reach it."""
-
-    prediction: Label | list[Label] = None  # a list has one entry for each output
-    counts: Mapping[Label, float] | None = None  # rows or shares, by class
-    share: float | None = None  # of the predicted class
-    rows: float | None = None
-    impurity: float | None = None
-    measure: str = ""  # the impurity's name
-    gain: float | None = None
-    is_regression: bool = False
-    is_certain: bool = False  # the prediction is no placeholder, even on an inner node
-
-
-class Draft(NamedTuple):
-    facts: WrittenFacts
-    test: Threshold | Groups | Unstated | None = None
-    branches: Sequence[Branch] = ()
-    is_bare: bool = False  # a leaf that is nothing but its label
 
 
 def is_scalar(value: Any) -> bool:
@@ -113,7 +59,12 @@ def label_of(value: Any) -> Label:
     return as_label(value)
 
 
-def feature_of(value: Any) -> FeatureName:
+def text_of(value: Any) -> str:
+    return label_text(label_of(value))
+
+
+def feature_of(value: Any) -> str | int:
+    """A name, or a column's position."""
     label = label_of(unwrapped(value))
     if isinstance(label, float) and label.is_integer():
         label = int(label)
