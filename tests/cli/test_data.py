@@ -16,7 +16,7 @@ from treeviz.cli import common
 from treeviz.data import batches as data_module
 from treeviz.data import bind
 from treeviz.data.files import ModelData
-from treeviz.sources.tables import delimited, parquet
+from treeviz.sources.tables import delimited, stored
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def saved(tmp_path, monkeypatch):
 def as_if_large(monkeypatch):
     monkeypatch.setattr(data_module, "KEPT_CELLS", 100)
     monkeypatch.setattr(delimited, "BLOCK_LETTERS", 5000)
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 200)
+    monkeypatch.setattr(stored, "BATCH_ROWS", 200)
 
 
 def rendered(run, path, *options):

@@ -15,14 +15,8 @@ from hypothesis import strategies as st
 from tests.builder.tables import DATA
 from treeviz import DataError, OptionError
 from treeviz.data.files import identifier_columns
-from treeviz.sources.tables import (
-    TableFile,
-    delimited,
-    find_column,
-    parquet,
-    read_table,
-    reader,
-)
+from treeviz.sources import tables
+from treeviz.sources.tables import TableFile, delimited, find_column, read_table, stored
 
 PLAIN = "size,色泽,good\n1.5,青绿,no\n,None,yes\n-2.25,乌黑,no\n"
 EXPECTED = {
@@ -49,8 +43,8 @@ def saved(tmp_path):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_LETTERS", 200)
-    monkeypatch.setattr(parquet, "BATCH_ROWS", 30)
-    monkeypatch.setattr(reader, "TYPING_ROWS", 40)
+    monkeypatch.setattr(stored, "BATCH_ROWS", 30)
+    monkeypatch.setattr(tables, "TYPING_ROWS", 40)
 
 
 FORMS = {
@@ -407,7 +401,7 @@ def test_a_point_marks_decimals_without_semicolons(saved, text):
 @pytest.mark.parametrize(("early", "late"), [("5%", "7"), ("7", "5%"), ("$5", "€5")])
 def test_a_unit_holds_across_batches(saved, monkeypatch, early, late):
     monkeypatch.setattr(delimited, "BLOCK_LETTERS", 20)
-    monkeypatch.setattr(reader, "TYPING_ROWS", 5)
+    monkeypatch.setattr(tables, "TYPING_ROWS", 5)
     table = TableFile(saved("a,b\n" + f"{early},x\n" * 60 + f"{late},x\n" * 60))
     with pytest.raises(DataError, match=r"row 60: .* the column mixes units"):
         list(table.batches(["a"]))

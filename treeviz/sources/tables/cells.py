@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 from unicodedata import normalize
 
 import pyarrow as pa
@@ -54,39 +55,34 @@ ANY_NUMBER = "|".join(NUMBER.values())
 
 @dataclass
 class ColumnReader:
-    """Decides from a sample what a column holds, and then reads every batch of it alike."""
+    """Decides from the first batch what a column holds, and reads every batch of it alike."""
 
     place: str  # the column, for messages
     options: ReadingOptions
     separator: str | None  # the file's, if it is text
-    kind: str | None = None  # "numbers", "truth" or "text"
-    known: Collection[str] = ()  # a model's categories
-    mark: str | None = None  # of decimals; None until a cell shows it
+    kind: str | None  # "numbers", "truth" or "text"
+    known: Collection[str]  # a model's categories
+    mark: str | None  # of decimals; None until a cell shows it
     unit: str = ""
-    _last: tuple[Cells, Cells | None] = None, None  # a sample is often all that is then read
 
-    def judge(self, sample: Cells) -> Self:
-        self.mark, present = self.options.decimal, sample
-        if self.kind != "text" and (self.options.missing or self._plain_numbers(sample) is None):
-            present = _narrow(self._without(sample, NO_NUMBER).drop_null())
-        is_plain = present is sample or self._plain_numbers(present) is not None
-        self.kind = self.kind or self._kind_of(sample, present, is_plain)
-        if self.kind == "numbers" and not is_plain:
-            self.unit = "".join(_units(present).drop_null()[:1].to_pylist())
+    def read(self, cells: Cells, first: int) -> Cells:
+        """``first`` is the first cell's row."""
+        if self.kind != "text":
+            given, numbers = cells, None if self.options.missing else _plain_numbers(cells)
+            if numbers is None:
+                numbers = _plain_numbers(given := _narrow(self._without(cells, NO_NUMBER)))
+            self.kind = self.kind or self._kind_of(cells, given.drop_null(), numbers is not None)
         if self.kind == "text":
-            words = [*self.known, *pc.unique(self.read(sample[:20_000])).drop_null()[:200].tolist()]
-            alike: dict[str, str] = {}
-            for word in words if len(words) < 200 else ():
-                twin = alike.setdefault(normalize("NFKC", word).casefold().rstrip(".。"), word)
-                if twin != word and word not in self.known:
-                    self.options.tell(f"{self.place}: {word!r} and {twin!r} stay two values")
-        return self
+            return self._text(cells, first)
+        if self.kind == "numbers":
+            return self._numbers(given, numbers, first)
+        self._require(given, first, among(given, TRUTH), f"is not true or false. {OTHERWISE}")
+        return given.cast(pa.bool_())
 
     def _kind_of(self, sample: Cells, present: Cells, is_plain: bool) -> str:
         if _all(among(present[:1], TRUTH)) and _all(among(present, TRUTH)):
-            if self._without(sample, MISSING).null_count + len(present) < len(sample):
-                return "text"
-            return "truth" if len(present) else "numbers"
+            has_words = self._without(sample, MISSING).null_count + len(present) < len(sample)
+            return "text" if has_words else "truth" if len(present) else "numbers"
         digits = present.filter(pc.ascii_is_decimal(present))
         is_code = pc.and_(pc.starts_with(digits, "0"), pc.not_equal(digits, "0"))  # 007
         doubts, flag = digits.filter(is_code), "--numbers"
@@ -120,37 +116,26 @@ class ColumnReader:
             return True
         raise DataError(f"{self.place}: {lists[0]!r} may be a number or a list. {WHICH_MARK}")
 
-    def read(self, cells: Cells, first: int = 0) -> Cells:
-        """``first`` is the first cell's row, for messages."""
-
-        def require(fits: Cells, cause: str, remedy: str = OTHERWISE) -> None:
-            if (row := pc.index(pc.or_kleene(cells.is_null(), fits), False).as_py()) >= 0:
-                cell = cells[row].as_py()[:60].replace(STORED_POINT, ".")
-                raise DataError(f"{self.place}, row {first + row}: {cell!r} {cause}. {remedy}")
-
-        if self.kind == "text":
-            return self._without(self._spelled(cells), MISSING)
-        if self.kind == "truth":
-            require(among(cells := self._without(cells, NO_NUMBER), TRUTH), "is not true or false")
-            return cells.cast(pa.bool_())
-        if self.options.missing or (numbers := self._plain_numbers(cells)) is None:
-            numbers = self._plain_numbers(cells := self._without(cells, NO_NUMBER))
-        if numbers is None:
-            require(_fits(cells := _narrow(cells), ANY_NUMBER), "is not a number")
+    def _numbers(self, cells: Cells, plain: Cells | None, first: int) -> Cells:
+        require = partial(self._require, cells, first)
+        if plain is None:
+            require(_fits(cells, ANY_NUMBER), f"is not a number. {OTHERWISE}")
+            self.unit = self.unit if first else "".join(_units(cells).drop_null()[:1].to_pylist())
         elif not self.mark and not self.unit and self.separator != ";":
-            self.mark = None if _all(pc.equal(pc.floor(numbers), numbers)) else "."
-            return numbers
+            self.mark = None if _all(pc.equal(pc.floor(plain), plain)) else "."
+            return plain
         if not self.mark and (marked := _those(cells, "[.,]")):
             self.mark = self._decimal_mark(marked)
             if not self.mark:
-                require(_fits(cells, "^[^.,]*$"), "may have decimals or thousands", WHICH_MARK)
-        if numbers is not None and self.mark != "," and self.unit != "%":
-            return numbers
+                require(_fits(cells, "^[^.,]*$"), f"may have decimals or thousands. {WHICH_MARK}")
+        if plain is not None and self.mark != "," and self.unit != "%":
+            return plain
         mark, unit = self.mark or ".", f"in {self.unit}" if self.unit else "bare"
-        require(_fits(cells, NUMBER[mark]), f"lacks the decimal mark {mark!r}", WHICH_MARK)
+        require(_fits(cells, NUMBER[mark]), f"lacks the decimal mark {mark!r}. {WHICH_MARK}")
         # A bare 7 among dollars is $7, but among percentages it may be 7% or 700%.
         alike = pc.fill_null(pc.equal(_units(cells), self.unit), self.unit != "%")
-        require(pc.or_(alike, _fits(cells, "^[^1-9]*$")), f"is not {unit}: the column mixes units")
+        is_zero = _fits(cells, "^[^1-9]*$")
+        require(pc.or_(alike, is_zero), f"is not {unit}: the column mixes units. {OTHERWISE}")
         return _converted(cells, mark)
 
     def _decimal_mark(self, marked: Cells) -> str | None:
@@ -164,28 +149,38 @@ class ColumnReader:
             return "," if has_comma and not is_money else None
         return "." if (has_comma and self.separator == ",") or has_comma == is_money else None
 
-    def _plain_numbers(self, cells: Cells) -> Cells | None:
-        """The usual case, at a tenth of the cost of matching patterns."""
-        if self._last[0] is not cells:
-            self._last = cells, None
-            with suppress(pa.ArrowInvalid):
-                cells[:100].cast(pa.float64())  # a cast that fails on every cell is slow
-                self._last = cells, cells.cast(pa.float64())
-        return self._last[1]
-
     def _without(self, cells: Cells, usual: set[str]) -> Cells:
         spared = {*self.options.not_missing, *map(_tidy, self.known)}
         return without(cells, (usual - spared) | {*self.options.missing})
 
-    def _spelled(self, cells: Cells) -> Cells:
+    def _text(self, cells: Cells, first: int) -> Cells:
         """Text as the model spells it, or else with composed accents and ordinary spaces."""
         cells = cells if self.separator else pc.replace_substring(cells, STORED_POINT, ".")
         own = {_tidy(each): each for each in self.known} | {each: each for each in self.known}
-        if len(own) == len(self.known) and _all(pc.string_is_ascii(cells)):
-            return cells
-        words = pc.unique(cells)
-        spelled = [own.get(word) or own.get(_tidy(word), _tidy(word)) for word in words.tolist()]
-        return pc.take(pa.array(spelled), pc.index_in(cells, words))
+        if len(own) > len(self.known) or not _all(pc.string_is_ascii(cells)):
+            words = pc.unique(cells)
+            spelled = [own.get(w) or own.get(_tidy(w), _tidy(w)) for w in words.tolist()]
+            cells = pc.take(pa.array(spelled), pc.index_in(cells, words))
+        cells, alike = self._without(cells, MISSING), dict[str, str]()
+        usual = [*self.known, *pc.unique(cells[:20_000]).drop_null()[:200].tolist()]
+        for word in usual if len(usual) < 200 and not first else ():
+            twin = alike.setdefault(normalize("NFKC", word).casefold().rstrip(".。"), word)
+            if twin != word and word not in self.known:
+                self.options.tell(f"{self.place}: {word!r} and {twin!r} stay two values")
+        return cells
+
+    def _require(self, cells: Cells, first: int, fits: Cells, fault: str) -> None:
+        if (row := pc.index(pc.or_kleene(cells.is_null(), fits), False).as_py()) >= 0:
+            cell = cells[row].as_py()[:60].replace(STORED_POINT, ".")
+            raise DataError(f"{self.place}, row {first + row}: {cell!r} {fault}")
+
+
+def _plain_numbers(cells: Cells) -> Cells | None:
+    """The usual case, at a tenth of the cost of matching patterns."""
+    with suppress(pa.ArrowInvalid):
+        cells[:100].cast(pa.float64())  # a cast that fails on every cell is slow
+        return cells.cast(pa.float64())
+    return None
 
 
 def is_number(cell: str) -> bool:

@@ -115,7 +115,7 @@ class Delimited:
             if padded := [n for n, row in rows.items() if {*row[self._width :]} == {""}]:
                 cells = zip(*(rows.pop(n)[: self._width] for n in padded), strict=True)
                 table = pa.concat_tables([table, pa.table([*cells, padded], table.schema.names)])
-            yield Block(table.sort_by("line") if padded else table, rows, share)
+            yield table.sort_by("line") if padded else table, rows, share
             unfinished = "" if spans[-1] == 1 else text.split("\n", lines[-1] - first)[-1]
             first = lines[-1]
             if len(unfinished) > LONGEST_ROW:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,11 @@ from treeviz.sources.tables.cells import NO_NUMBER, STORED_POINT, Cells, among, 
 from treeviz.sources.tables.options import ReadingOptions
 
 Row = list[str]
+# Columns of text, then each row's "line"; rows of another width, by line; the file's share read.
+Block = tuple[pa.Table, dict[int, Row], float]
+Progress = Callable[[float], None]
 
+NO_LINES: Block = pa.table({"line": []}), {}, 1
 HEAD_ROWS = 200
 FOOT_ROWS = 30
 SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計"]
@@ -25,16 +29,12 @@ TOTAL = re.compile(
 LABEL = re.compile(r"# |\* ?\w|```|sep=|[^\d:：]+(:(\s|$)|：)")  # such as "Source: a survey"
 
 
-class Block(NamedTuple):
-    table: pa.Table  # columns of text, then each row's "line"
-    odd: dict[int, Row]  # the rows that have another number of cells, by line
-    share: float  # of the file, read by the block's end
-
-
 class Layout:
+    typed = ()  # the columns that are not text
+
     def __init__(self, blocks: Callable[[], Iterator[Block]], options: ReadingOptions) -> None:
         self._blocks, self._options = blocks, options
-        table, odd, _ = first = next(rest := blocks(), Block(pa.table({"line": []}), {}, 1))
+        table, odd, _ = first = next(rest := blocks(), NO_LINES)
         self._begun = [chain([first], rest)]  # the first pass goes on from here
         rows = _rows(table[:HEAD_ROWS]) | {n: [*map(str.strip, row)] for n, row in odd.items()}
         lines = sorted(n for n in rows if any(rows[n]) and n not in options.skip_lines)
@@ -66,14 +66,14 @@ class Layout:
         units = [row for row in below[:1] if _is_units(row, below[1:])]
         self._repeats, self._first_line = [top, *units] * self.has_header, line + self.has_header
 
-    def batches(self, columns: Sequence[str]) -> Iterator[tuple[pa.Table, float]]:
-        """The rows of data as trimmed text, each batch with the share of the file that is read."""
-        for table, share in self._body():
+    def batches(self, columns: Sequence[str], progress: Progress) -> Iterator[pa.Table]:
+        """The rows of data as trimmed text."""
+        for table in self._body(progress):
             own = dict(zip(self.names, table.columns[self._span], strict=True))
             cells = {name: pc.utf8_trim_whitespace(own[name]) for name in columns}
-            yield pa.table(cells) if cells else table.select([]), share
+            yield pa.table(cells) if cells else table.select([])
 
-    def _body(self) -> Iterator[tuple[pa.Table, float]]:
+    def _body(self, progress: Progress) -> Iterator[pa.Table]:
         """The last rows of each block wait for the next, as they may be notes at the foot."""
         held, strays = list[pa.Table](), dict[int, Row]()
         for table, odd, share in self._begun.pop() if self._begun else self._blocks():
@@ -84,14 +84,15 @@ class Layout:
             held = [table[(cut := max(0, len(table) - FOOT_ROWS)) :]]
             if len(strays) > FOOT_ROWS or (strays and cut and min(strays) < table[-1][cut].as_py()):
                 self._refuse(*min(strays.items()))
-            yield table[:cut], share
+            yield table[:cut]
+            progress(share)
         foot = {line: row[self._span] for line, row in _rows(held[0]).items()} | strays
         while foot and self._is_footer(last := max(foot), foot[last], last in strays):
             self._tell_skipped([last], "a note or totals")
             del foot[last]
         for line in sorted(strays.keys() & foot):
             self._refuse(line, strays[line])
-        yield held[0][: len(foot)], 1
+        yield held[0][: len(foot)]
 
     def _cleared(self, table: pa.Table) -> pa.Table:
         """Without what is no row, wherever it stands."""
