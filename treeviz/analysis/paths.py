@@ -1,6 +1,7 @@
 """The conditions on the way to a node, merged so that each feature appears once."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.conditions import Condition, Interval, Members, Stated
@@ -40,16 +41,20 @@ def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:
 
     Those are the leaves, and the splits that keep unseen or missing values for themselves.
     """
-    path: list[Merged] = []
+    path: list[tuple[Merged, Any]] = []  # what holds at each level, and the split there
+    branches = tree.shape.branch.tolist()
     for node, level in enumerate(tree.shape.level.tolist()):
-        path[level:] = [narrowed(path[level - 1], tree.condition(node)) if node else {}]
-        split = tree.splits[node]
+        known, split = {}, tree.splits[node]
+        if node:
+            above, asked = path[level - 1]
+            known = narrowed(above, asked.condition(branches[node], tree.schema))
+        path[level:] = [(known, split)]
         if split is None:
-            yield node, path[level]
+            yield node, known
         elif not isinstance(split, OpaqueSplit) and (
             split.missing == STOP or (isinstance(split, CategorySplit) and split.unseen == STOP)
         ):
-            merged = narrowed(path[level], split.condition(STOP, tree.schema))
+            merged = narrowed(known, split.condition(STOP, tree.schema))
             if _can_stop(merged[split.feature]):
                 yield node, merged
 

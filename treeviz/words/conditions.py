@@ -57,7 +57,7 @@ class Phrases:
         """All of these clauses at once."""
         if len(phrases) < 2:
             return phrases[0].text if phrases else self.say("clause.always")
-        if any(each.is_impossible for each in phrases):
+        if True in [each.is_impossible for each in phrases]:
             return self.say("clause.never")
         return self.say.joined("and", [each.among_others for each in phrases])
 
@@ -67,6 +67,10 @@ class Phrases:
             return self._stated(condition, form)
         feature = self.schema[condition.feature]
         own = self._range(condition) if isinstance(condition, Interval) else self._set(condition)
+        says_missing = condition.missing and (self.all_missing or feature.has_missing)
+        if own and feature.is_plain and not says_missing:  # most are one comparison
+            text = say.entries[f"{form}.{own[0][0]}"].format(feature=feature.name, **own[0][1])
+            return Phrase(text, text, False, False, feature.name * condition.missing)
         gaps, excluded, omits_missing = self._gaps(condition, feature, bool(own))
         if form == "clause" and omits_missing and own[0][0] in ("unseen", "other"):
             gaps, omits_missing = [*gaps, ("missing", {})], False
@@ -151,8 +155,8 @@ class Phrases:
     def _range(self, interval: Interval) -> list[Term]:
         if interval.is_empty:
             return []
-        low = self._bound(interval.feature, interval.low, False)
-        high = self._bound(interval.feature, interval.high, True)
+        low = interval.low and self._bound(interval.feature, interval.low, False)
+        high = interval.high and self._bound(interval.feature, interval.high, True)
         if low and high:
             if low == high and low[1]:
                 return [("compare", {"sign": "=", "value": low[0]})]
@@ -162,9 +166,9 @@ class Phrases:
             return [("compare", {"sign": (">≥" if low else "<≤")[bound[1]], "value": bound[0]})]
         return [("present", {})]
 
-    def _bound(self, index: int, end: Boundary | None, is_high: bool) -> tuple[str, bool] | None:
+    def _bound(self, index: int, end: Boundary, is_high: bool) -> tuple[str, bool] | None:
         """An end of an interval: its value, and whether that value is inside."""
-        if end is None or not math.isfinite(end.cut):
+        if not math.isfinite(end.cut):
             return None
         feature = self.schema[index]
         value, is_below = feature.stated(end)

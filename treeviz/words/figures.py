@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -85,6 +86,7 @@ class Figures:
         """Among the ``nodes``, different leaves get enough digits to look different."""
         self._study, self._say, self._show, self._own = study, say, show, study.own
         self._tree = tree = study.tree
+        self._line = cache(lambda key, **values: Line(say(key, **values)))  # sizes recur
         if not tree.is_classifier:
             leaves = [node for node in nodes if tree.shape.is_leaf[node]]
             self._digits = digits_of_each(tree.value[leaves].ravel().tolist())
@@ -113,7 +115,7 @@ class Figures:
         return joint.join(lines + [say("list.more", n=rest)] * (rest > 0))
 
     def of_split(self, node: int) -> list[Line]:
-        lines = [*map(Line, self._size([node]))]
+        lines = self._size([node])
         if self._has_more:
             lines += self._in_the_data(lines, [node])
             lines += map(Line, [*self._stops(node), *self._asked_for(node)])
@@ -124,7 +126,7 @@ class Figures:
         return lines
 
     def of_fold(self, hidden: list[int]) -> list[Line]:
-        tree, lines = self._tree, [*map(Line, self._size(hidden))]
+        tree, lines = self._tree, self._size(hidden)
         lines += self._in_the_data(lines, hidden)
         if not lines and len(tree.targets) == 1 and self._own.chosen is not None:
             below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in hidden])
@@ -134,39 +136,38 @@ class Figures:
         return [*lines, *map(Line, self._asked_for(hidden[0]) if len(hidden) == 1 else ())]
 
     def of_leaf(self, node: int) -> list[Line]:
-        lines = [*map(Line, self._leaf(node))]
+        lines = self._leaf(node)
         if self._has_more:
             lines += self._in_the_data(lines, [node], self._verdict(node))
             lines += map(Line, self._asked_for(node))
         return lines
 
-    def _leaf(self, node: int) -> list[str]:
-        own, say, about = self._own, self._say, self._tree.about
+    def _leaf(self, node: int) -> list[Line]:
+        own, line, about = self._own, self._line, self._tree.about
         size, rows = self._size([node]), own.rows.item(node)
         if (share := own.confidence.item(node)) >= 0 and len(self._tree.targets) == 1:
             count = own.weight.item(node) if own.basis == "draws" else rows
             if own.basis in ("weight", "clipped") or not count >= 0:
-                return [say(f"share.{own.basis}", share=share_text(share)), *size]
-            return [say(f"share_of.{own.basis}", share=share_text(share), n=count), *size[1:]]
+                return [line(f"share.{own.basis}", share=share_text(share)), *size]
+            return [line(f"share_of.{own.basis}", share=share_text(share), n=count), *size[1:]]
         if about.leaves != "prediction":
-            return [say(f"node.{about.leaves.replace(' ', '_')}"), *size]
+            return [line(f"node.{about.leaves.replace(' ', '_')}"), *size]
         if about.impurity == "absolute error" and size:
-            return [say("node.median", size=size[0]), *size[1:]]
+            return [line("node.median", size=size[0].text), *size[1:]]
         if (spread := own.spread.item(node)) > 0:
-            deviation = say("node.spread", value=number_text(spread, 2))
-            return [" · ".join([deviation, *size[:1]]), *size[1:]]
+            deviation = line("node.spread", value=number_text(spread, 2))
+            return [Line(" · ".join(each.text for each in [deviation, *size[:1]])), *size[1:]]
         return size
 
-    def _size(self, nodes: list[int]) -> list[str]:
-        own, say = self._own, self._say
-        rows = _total(own.rows, nodes)
+    def _size(self, nodes: list[int]) -> list[Line]:
+        own, line, rows = self._own, self._line, _total(self._own.rows, nodes)
         if own.basis == "draws" and (draws := _total(own.weight, nodes)) >= 0:
-            distinct = [say("count.distinct_rows", n=rows)] if rows >= 0 else []
-            return [say("count.draws", n=draws), *distinct]
+            distinct = [line("count.distinct_rows", n=rows)] if rows >= 0 else []
+            return [line("count.draws", n=draws), *distinct]
         if rows >= 0:
-            return [say("count.rows", n=rows)]
+            return [line("count.rows", n=rows)]
         amounts = {"weight": _total(own.weight, nodes), "cover": _total(own.cover, nodes)}
-        return [say(f"count.{name}", n=n) for name, n in amounts.items() if n >= 0][:1]
+        return [line(f"count.{name}", n=n) for name, n in amounts.items() if n >= 0][:1]
 
     def _in_the_data(self, own: list[Line], nodes: list[int], found: str = "") -> list[Line]:
         if (data := self._study.apart) is None:
