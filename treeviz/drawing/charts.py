@@ -41,10 +41,8 @@ class Axis:
             low, self._low = 0.0, -0.5 * is_counted
             high, self._high = (high, self._high) if self._high > 0 else (bins.step, bins.step)
         digits = digits_to_tell_apart([low, low + bins.step, high], most=12)
-        self.ends = (
-            "≤ " * bins.open_low + _brief(low, digits, say, feature),
-            _brief(high, digits, say, feature) + "+" * bins.open_high,
-        )
+        first_end, last_end = (_brief(end, digits, say, feature) for end in (low, high))
+        self.ends = "≤ " * bins.open_low + first_end, last_end + "+" * bins.open_high
         steps = np.arange(bins.size + 1) * bins.step + (first - self._low)
         self.edges: Floats = np.clip(steps * (length / (self._high - self._low)), 0, length)
 
@@ -67,13 +65,11 @@ class Charts:
     def of(self, nodes: list[int], is_split: bool) -> Part | None:
         """A split's chart of its feature, or a regression leaf's or fold's chart of the target."""
         node, summary = nodes[0], self.summary
-        if not summary.amounts[nodes].any():
+        if not summary.amounts[nodes].any() or (is_split and node not in summary.tally.charts):
             return None
         if not is_split:
             axis = self.target_axis(LEAF_WIDTH)
             return self._of_leaf(nodes, axis) if axis else None
-        if node not in summary.tally.charts:
-            return None
         return self._of_number(node) if node in summary.bins else self._of_categories(node)
 
     def _of_number(self, node: int) -> Part:
@@ -111,11 +107,9 @@ class Charts:
         heights = np.maximum(counts[at] * (LEAF_HEIGHT / counts.max()), 0.6)
         widths = np.diff(axis.edges)[at]
         lefts = axis.edges[at] + widths / 16
-        marks: list[Mark] = [
-            bars(lefts, LEAF_HEIGHT - heights, widths * 7 / 8, heights, self.shades[-1]),
-            Bars((0, LEAF_HEIGHT, LEAF_WIDTH, 1), self.theme.line),
-            *self.end_labels(axis, 0, LEAF_HEIGHT + 3),
-        ]
+        plot = bars(lefts, LEAF_HEIGHT - heights, widths * 7 / 8, heights, self.shades[-1])
+        base = Bars((0, LEAF_HEIGHT, LEAF_WIDTH, 1), self.theme.line)
+        marks = [plot, base, *self.end_labels(axis, 0, LEAF_HEIGHT + 3)]
         if len(nodes) == 1 and math.isfinite(value := self.prediction(nodes[0])):
             x = axis.at(value)
             marks.append(Path("ML", (x, 0, x, LEAF_HEIGHT + 3), self.theme.accent, 1.8))
@@ -193,8 +187,7 @@ class Charts:
 
     def _rows(self, node: int) -> list[tuple[str, Ints]]:
         """Names and counts, in the order of the branches."""
-        counts, split = self.summary.tally.charts[node], self.tree.splits[node]
-        say = self.say
+        counts, split, say = self.summary.tally.charts[node], self.tree.splits[node], self.say
         assert isinstance(split, CategorySplit)
         totals, feature = counts[:-2].sum(axis=1), self.tree.schema[split.feature]
         common = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()

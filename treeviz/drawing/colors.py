@@ -2,9 +2,8 @@
 
 import colorsys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from treeviz.errors import OptionError
 
@@ -13,9 +12,6 @@ CLASS_COLORS = (
     "#d9782d", "#2b7bba", "#1f9e89", "#e3b92e", "#7d3585",
     "#74c0e8", "#a8323e", "#4f535a", "#ee9bb8", "#8fb339",
 )  # fmt: skip
-SEQUENTIAL = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
-SEQUENTIAL_ON_DARK = (*SEQUENTIAL[:3], "#3f82cf", "#6659cf")  # navy would vanish
-DIVERGING = ("#c8641b", "#efb783", "#c6cbd3", "#8dbbe0", "#1f6bb0")
 
 
 def channels(color: str) -> tuple[float, float, float]:
@@ -76,8 +72,7 @@ def along(stops: Sequence[str], position: float) -> str:
     return mix(stops[at], stops[min(at + 1, len(stops) - 1)], round(scaled - at, 2))
 
 
-@dataclass(frozen=True)
-class Theme:
+class Theme(NamedTuple):
     background: str
     card: str
     folded: str
@@ -86,34 +81,25 @@ class Theme:
     text: str
     muted: str
     ribbon: float  # how much of its class's colour a ribbon takes
+    alert: str = "#9c1c14"
+    data: str = "#2b74b5"  # for counts that belong to no class
+    accent: str = "#e07b1f"  # for the model's predictions, over such counts
+    rising: tuple[str, ...] = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
+    signed: tuple[str, ...] = ("#c8641b", "#efb783", "#c6cbd3", "#8dbbe0", "#1f6bb0")
+    is_dark: bool = False
     grey: bool = False
-
-    @cached_property
-    def is_dark(self) -> bool:
-        return luminance(self.background) < 0.18
-
-    @property
-    def alert(self) -> str:
-        return self.text if self.grey else "#ffb3ab" if self.is_dark else "#9c1c14"
-
-    @property
-    def data(self) -> str:
-        """For counts that belong to no class."""
-        return self.muted if self.grey else "#5aa2dc" if self.is_dark else "#2b74b5"
-
-    @property
-    def accent(self) -> str:
-        """For the model's predictions, over such counts."""
-        return self.text if self.grey else "#e07b1f"
 
 
 LIGHT = Theme("#ffffff", "#ffffff", "#f4f6f8", "#c9d0d9", "#9aa5b1", "#1c2733", "#434e5b", 0.45)
-DARK = Theme("#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#c8d0da", 0.82)
-PRINT = Theme("#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6)
-THEMES = {"light": LIGHT, "dark": DARK, "print": replace(PRINT, grey=True)}
+_DARK = Theme("#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#c8d0da", 0.82)
+_PRINT = Theme("#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6)
+_ON_DARK = (*LIGHT.rising[:3], "#3f82cf", "#6659cf")  # navy would vanish
+DARK = _DARK._replace(alert="#ffb3ab", data="#5aa2dc", rising=_ON_DARK, is_dark=True)
+PRINT = _PRINT._replace(alert=_PRINT.text, data=_PRINT.muted, accent=_PRINT.text, grey=True)
+THEMES = {"light": LIGHT, "dark": DARK, "print": PRINT}
 
 
 def theme_on(background: Any) -> Theme:
     """The light or dark theme, whichever suits a matplotlib background."""
-    theme = replace(LIGHT, background=as_color(background))
-    return replace(DARK, background=theme.background) if theme.is_dark else theme
+    color = as_color(background)
+    return (DARK if luminance(color) < 0.18 else LIGHT)._replace(background=color)

@@ -3,7 +3,7 @@
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, partialmethod
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -36,12 +36,6 @@ class Face:
     def has(self, character: str) -> bool:
         return bool(self.font.get_nominal_glyph(ord(character)))
 
-    def outline(self, glyph: int) -> tuple[str, list[tuple[float, float]]]:
-        """A glyph as SVG's verbs and their points, in font units. Z has a dummy point."""
-        tracer = _Tracer()
-        self.font.draw_glyph_with_pen(glyph, tracer)
-        return tracer.verbs, tracer.points
-
     def subset(self, characters: set[str]) -> bytes:
         """A font file that holds these characters only."""
         warn_of_missing(each for each in characters if needs_glyph(each) and not self.has(each))
@@ -68,22 +62,6 @@ def warn_of_missing(characters: Iterable[str]) -> None:
             "Noto font for that script, as font (--font).",
             stacklevel=1,
         )
-
-
-class _Tracer:
-    """A pen, in the protocol that font libraries share."""
-
-    def __init__(self) -> None:
-        self.verbs = ""
-        self.points: list[tuple[float, float]] = []
-
-    def _add(self, verb: str, *points: tuple[float, float]) -> None:
-        self.verbs += verb
-        self.points += points
-
-    moveTo, lineTo = partialmethod(_add, "M"), partialmethod(_add, "L")
-    qCurveTo, curveTo = partialmethod(_add, "Q"), partialmethod(_add, "C")
-    closePath = partialmethod(_add, "Z", (0, 0))
 
 
 def _in_package(package: str, name: str) -> Path:

@@ -1,34 +1,22 @@
 """The one map from predictions to colours, for cards, plots and pages."""
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import (
-    DIVERGING,
-    SEQUENTIAL,
-    SEQUENTIAL_ON_DARK,
-    Theme,
-    along,
-    as_color,
-    class_colors,
-    mix,
-)
+from treeviz.drawing.colors import Theme, along, as_color, class_colors, mix
 from treeviz.errors import OptionError, listed
 from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats
 
-Colors = Sequence[Any] | Mapping[Any, Any]  # a colormap's name is a sequence too
+Colors = Sequence[Any] | Mapping[Any, Any] | None  # a colormap's name is a sequence too
 MOST_BANDS = 24
-Bands = list[tuple[str, float]]  # colours and their shares, which sum to 1
 
 
-@dataclass(frozen=True)
-class ColorMap:
+class ColorMap(NamedTuple):
     """A colour for each class, or else a scale for numbers."""
 
     classes: Sequence[str] = ()  # a last one stands for any class that the model lacks
@@ -36,12 +24,7 @@ class ColorMap:
 
     @classmethod
     def of(
-        cls,
-        target: Target,
-        shown: Tree | Array,
-        theme: Theme,
-        colors: Colors | None,
-        output: int = 0,
+        cls, target: Target, shown: Tree | Array, theme: Theme, colors: Colors, output: int = 0
     ) -> Self:
         """The scale spans a tree's leaves, or else the numbers ``shown``."""
         if target.classes is not None:
@@ -53,7 +36,7 @@ class ColorMap:
         return cls(scale=Scale.over(values, theme, colors, signed))
 
 
-def _of_classes(target: Target, theme: Theme, colors: Colors | None) -> list[str]:
+def _of_classes(target: Target, theme: Theme, colors: Colors) -> list[str]:
     """Each class's colour. ``colors`` lists them in order, or maps some classes to theirs."""
     count = target.width
     colors = _listed(colors, count)
@@ -70,21 +53,19 @@ def _of_classes(target: Target, theme: Theme, colors: Colors | None) -> list[str
             )
         for label, color in colors.items():
             chosen[known[str(label)]] = as_color(color)
+    elif colors is not None and len(colors) < count:
+        raise OptionError(f"colors must list {count} colours, one for each class. Add the rest.")
     elif colors is not None:
-        if len(colors) < count:
-            raise OptionError(
-                f"colors must list {count} colours, one for each class. Add the rest."
-            )
         chosen = [as_color(color) for color in colors[:count]]
     return chosen
 
 
-def _listed(colors: Any, count: int | None) -> Colors | None:
+def _listed(colors: Any, count: int | None) -> Colors:
     """A matplotlib colormap, or its name, as ``count`` classes' colours or a scale's stops."""
     if isinstance(colors, list) and len(colors) == 1 and count != 1:  # as the command line gives it
         colors = colors[0]
     if colors is None or (isinstance(colors, Sized) and not isinstance(colors, str)):
-        return cast(Colors | None, colors)
+        return cast(Colors, colors)
     from matplotlib import colormaps
 
     try:
@@ -97,8 +78,7 @@ def _listed(colors: Any, count: int | None) -> Colors | None:
     return list(colormap(np.arange(count or 0) if is_palette else np.linspace(0, 1, count or 9)))
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """Colours for numbers from ``low`` to ``high``."""
 
     low: float
@@ -106,7 +86,7 @@ class Scale:
     stops: tuple[str, ...]
 
     @classmethod
-    def over(cls, values: Array, theme: Theme, colors: Colors | None, signed: bool) -> Self:
+    def over(cls, values: Array, theme: Theme, colors: Colors, signed: bool) -> Self:
         """A ``signed`` scale is centred on zero. ``colors`` lists its stops, from low to high."""
         finite = values[np.isfinite(values)]
         low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
@@ -114,8 +94,7 @@ class Scale:
             low, high = -max(-low, high), max(-low, high)
         colors = _listed(colors, None)
         if colors is None:
-            rising = SEQUENTIAL_ON_DARK if theme.is_dark else SEQUENTIAL
-            stops = DIVERGING if signed else rising
+            stops = theme.signed if signed else theme.rising
             return cls(low, high, ("#d9d9d9", "#1a1a1a") if theme.grey else stops)
         if isinstance(colors, Mapping) or len(colors) < 2:
             raise OptionError(
@@ -135,7 +114,7 @@ class Scale:
 class NodeColors:
     """Cards wear the model's prediction. Bars and ribbons show the data's rows, if it is given."""
 
-    def __init__(self, study: Study, theme: Theme, colors: Colors | None, root: int) -> None:
+    def __init__(self, study: Study, theme: Theme, colors: Colors, root: int) -> None:
         tree, own, seen = study.tree, study.own, study.seen
         self._tree, self._theme, self._own = tree, theme, own
         # One picture has one meaning for colour, so the data's classes leave none for margins.
@@ -144,7 +123,7 @@ class NodeColors:
         self.classes = next((each for each in (*single, *given) if each.classes), None)
         target = self.classes or next(iter(single), None)
         colormap = ColorMap.of(target, tree, theme, colors) if target else ColorMap()
-        self.class_colors, self.scale = colormap.classes, colormap.scale
+        self.class_colors, self.scale = colormap
         self._chosen = own.chosen[:, 0] if single and own.chosen is not None else None
         amounts = (*([seen.mass] if seen else []), own.rows, own.weight, own.cover)
         known = (each for each in amounts if each[root] > 0 and np.isfinite(each).all())
@@ -173,8 +152,8 @@ class NodeColors:
         outline = theme.text if theme.grey else mix(color, theme.text, 0.22 if self.scale else 0)
         return mix(theme.card, color, strength), outline
 
-    def bands(self, nodes: list[int]) -> Bands:
-        """The classes of these nodes' rows together. Small and unknown shares form a grey band."""
+    def bands(self, nodes: list[int]) -> list[tuple[str, float]]:
+        """Colours and shares of these nodes' classes. Small and unknown shares form a grey band."""
         if self.shares is None or (len(nodes) > 1 and self.flow is None):
             return []
         if self.flow is not None and not any(map(self.flow.item, nodes)):

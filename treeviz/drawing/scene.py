@@ -1,7 +1,8 @@
 """A picture as a few primitives, in CSS pixels (96 an inch) with y pointing down."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import cycle
+from operator import add
 from typing import NamedTuple
 
 
@@ -65,8 +66,7 @@ class Placed(NamedTuple):
     part: Part
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     width: int
     height: int
     background: str
@@ -81,14 +81,7 @@ def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
         if isinstance(mark, Box | Text):
             marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
         elif isinstance(mark, Path):
-            marks.append(mark._replace(points=_shifted(mark.points, 2, right, down)))
+            marks.append(mark._replace(points=[*map(add, mark.points, cycle((right, down)))]))
         else:
-            marks.append(mark._replace(numbers=_shifted(mark.numbers, 4, right, down)))
+            marks.append(Bars([*map(add, mark.numbers, cycle((right, down, 0, 0)))], mark.fill))
     return marks
-
-
-def _shifted(numbers: Sequence[float], stride: int, right: float, down: float) -> list[float]:
-    shifted = list(numbers)
-    shifted[::stride] = [x + right for x in shifted[::stride]]
-    shifted[1::stride] = [y + down for y in shifted[1::stride]]
-    return shifted

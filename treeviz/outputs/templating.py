@@ -19,24 +19,18 @@ from markupsafe import Markup
 from treeviz.errors import OptionError
 from treeviz.files import PathLike
 
-_PACKAGE = Path(__file__).parent.parent
 # A wheel has the templates inside the package, and a clone has them beside it.
-TEMPLATES = (
-    _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
-)
+_INSIDE, _BESIDE = (folder / "templates" for folder in Path(__file__).parents[1:3])
+TEMPLATES = _INSIDE if _INSIDE.is_dir() else _BESIDE
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
 _NOT_NEEDED = re.compile(r"^export |^ *//.*|/\*\*(?s:.*?)\*/ ?|^ +", re.MULTILINE)
 
 
 @cache
 def environment() -> Environment:
-    return Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    tidy: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True}
+    loader = FileSystemLoader(TEMPLATES)
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, **tidy)
 
 
 @cache

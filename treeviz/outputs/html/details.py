@@ -9,7 +9,7 @@ import numpy as np
 from treeviz.analysis.paths import Merged, conditions_to, narrowed
 from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
-from treeviz.model import CategorySplit, OpaqueSplit, Tree
+from treeviz.model import OpaqueSplit
 from treeviz.model.arrays import Array
 from treeviz.model.conditions import Condition, Stated
 from treeviz.model.labels import label_text
@@ -93,16 +93,13 @@ def terms(subject: Subject, view: View) -> dict[str, list[int]]:
             names.append(subject.say.question(split))
         else:
             names.append(tree.schema[features[node]].name)
-        if card and (above := others.get(parents[node])):
-            names += _answers(tree, above, tree.shape.branch.item(node))
+        above = others.get(parents[node]) if card else None
+        if isinstance(above, OpaqueSplit):
+            names.append(above.answers[tree.shape.branch.item(node)])
+        elif above:
+            categories = tree.schema[above.feature].categories or ()
+            codes = above.condition(tree.shape.branch.item(node), tree.schema).codes
+            names += [label_text(categories[code]) for code in sorted(codes)]
         for name in dict.fromkeys(filter(None, names)):
             found[name].append(card)
     return found
-
-
-def _answers(tree: Tree, split: CategorySplit | OpaqueSplit, branch: int) -> list[str]:
-    if isinstance(split, OpaqueSplit):
-        return [split.answers[branch]]
-    categories = tree.schema[split.feature].categories or ()
-    codes = split.condition(branch, tree.schema).codes
-    return [label_text(categories[code]) for code in sorted(codes)]

@@ -34,6 +34,10 @@ LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
 _ASCII = bytes(range(128))
+_COLOR_FIELDS = {
+    kind: [at for at, name in enumerate(kind._fields) if name in ("fill", "stroke", "color")]
+    for kind in (Box, Bars, Path, Text)
+}
 
 
 def in_each_theme(subject: Subject) -> list[Subject]:
@@ -57,10 +61,9 @@ class Packer:
         self._children = np.bincount(self.held.parents[1:], minlength=len(self.held.nodes))
 
     def packed(self) -> dict[str, Any]:
-        columns, table = class_table(self._subject, self.held)
-        above, own = clauses(self._subject, self.held)
-        figures = list(statistics(self._subject, self.held))
-        chunks = []
+        subject, held = self._subject, self.held
+        (columns, table), (above, own) = class_table(subject, held), clauses(subject, held)
+        figures, chunks = list(statistics(subject, held)), []
         for number, cards in enumerate(self._drawn()):
             span = slice(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE)
             cards["clauses"] = own[span]
@@ -68,36 +71,32 @@ class Packer:
             chunks.append(self._deflated(cards | {"classes": table[span]}))
         outline = self._outline() | self._heading() | {"above": above, "columns": columns}
         outline["colors"] = list(self._ink.colors)
-        position = self._subject.position
-        return {"position": position, "outline": self._deflated(outline), "chunks": chunks}
+        return {"position": subject.position, "outline": self._deflated(outline), "chunks": chunks}
 
     def _drawn(self) -> Iterator[dict[str, Any]]:
         """The cards, a chunk at a time. Those of the bundles come after the nodes'."""
-        held, ink, size = self.held, self._ink, len(self.held.nodes)
-        view = View(
-            held.nodes + [rest[0] for *_, rest in self._bundles],
-            held.parents + [parent for parent, *_ in self._bundles],
-            held.folds | {size + at: rest for at, (*_, rest) in enumerate(self._bundles)},
-        )
-        inner = np.flatnonzero(self._children).tolist()
-        nodes = [held.nodes[card] for card in inner]
+        held, ink = self.held, self._ink
+        view = View([*held.nodes], [*held.parents], {**held.folds})
+        for parent, _, rest in self._bundles:
+            view.folds[len(view.nodes)] = rest
+            view.nodes.append(rest[0])
+            view.parents.append(parent)
+        nodes = [held.nodes[card] for card in np.flatnonzero(self._children).tolist()]
         folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
+        can_fold = self._children.tolist() + [0] * len(self._bundles)
         words = list(self._subject.words(view))
         cards, folds = self._cards(view, words), self._cards(folded, [*self._subject.words(folded)])
+        folded_bodies = (ink.part(light.body, dark.body) for light, dark in folds)
         flows = zip(*(inflows(each, view) for each in self._themed), strict=True)
-        can_fold = set(inner)
         for start in range(0, len(view.nodes), CHUNK_SIZE):
-            own, span = list(islice(cards, CHUNK_SIZE)), range(len(words))[start:][:CHUNK_SIZE]
+            own, span = list(islice(cards, CHUNK_SIZE)), slice(start, start + CHUNK_SIZE)
             yield {
                 "pills": [ink.part(light.pill, dark.pill) for light, dark in own],
                 "bodies": [ink.part(light.body, dark.body) for light, dark in own],
-                "folds": [
-                    ink.part(*(each.body for each in next(folds))) if card in can_fold else 0
-                    for card in span
-                ],
+                "folds": [next(folded_bodies) if can else 0 for can in can_fold[span]],
                 "marks": ink.take_marks(),
                 "flows": [ink.flow(*pair) for pair in islice(flows, CHUNK_SIZE)],
-                "titles": [words[card].title for card in span],
+                "titles": [each.title for each in words[span]],
             }
 
     def _cards(self, view: View, words: list[Words]) -> Iterator[tuple[Card, ...]]:
@@ -177,9 +176,8 @@ def _bundles(first: View, card_of: dict[int, int]) -> list[tuple[int, list[int],
     return bundles
 
 
-def _steps(numbers: Any) -> list[int]:
-    steps: list[int] = np.diff(numbers, prepend=0).tolist()
-    return steps
+def _steps(numbers: Any) -> Any:
+    return np.diff(numbers, prepend=0).tolist()
 
 
 class Ink:
@@ -225,9 +223,3 @@ class Ink:
             if fields[at]:
                 fields[at] = f"&{self.colors[fields[at], str(dark[at])]};"
         return type(light)(*fields)
-
-
-_COLOR_FIELDS = {
-    kind: [at for at, name in enumerate(kind._fields) if name in ("fill", "stroke", "color")]
-    for kind in (Box, Bars, Path, Text)
-}

@@ -57,10 +57,8 @@ def described(fit: Confusion | Residuals, target: Target, name: str, subject: Su
     if isinstance(fit, Confusion):
         return _of_classes(fit, target, name, say)
     errors = fit.errors
-    scores = [
-        (say("fit.rmse"), number_text(errors.rmse)),
-        (say("fit.mae"), number_text(errors.mae)),
-    ]
+    sizes = {"fit.rmse": errors.rmse, "fit.mae": errors.mae}
+    scores = [(say(key), number_text(size)) for key, size in sizes.items()]
     if math.isfinite(errors.r_squared):
         scores.append((say("fit.r_squared"), score_text(errors.r_squared, 3)))
     draws = {"fit.residuals": _histogram, "fit.residuals_by_prediction": _grid}

@@ -134,7 +134,7 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
             backing = {"boxstyle": "round,pad=0.1", "fc": theme.background, "ec": "none"}
             x, y = node.midway
             ax.annotate(xy=(left + x, top + y), bbox=backing, zorder=4, **styled(node.answer))
-    return replace(scene, parts=scene.parts[-1:])
+    return scene._replace(parts=scene.parts[-1:])
 
 
 def _extent(parent: Annotation, renderer: RendererBase) -> Bbox:

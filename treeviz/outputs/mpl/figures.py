@@ -39,13 +39,11 @@ def figure_bytes(figure: Figure, kind: str, dpi: float = 192) -> bytes:
     buffer = io.BytesIO()
     with _SAVING:
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
-    return _renumbered(buffer.getvalue()) if kind == "svg" else buffer.getvalue()
-
-
-def _renumbered(svg: bytes) -> bytes:
-    """matplotlib salts its ids at random, unless a global setting says otherwise."""
-    numbers = dict(zip(dict.fromkeys(_RANDOM_ID.findall(svg)), count()))
-    return _RANDOM_ID.sub(lambda match: b"id%d" % numbers[match[0]], svg)
+    if kind != "svg":
+        return buffer.getvalue()
+    # matplotlib salts its ids at random, unless a global setting says otherwise.
+    numbers = dict(zip(dict.fromkeys(_RANDOM_ID.findall(buffer.getvalue())), count()))
+    return _RANDOM_ID.sub(lambda match: b"id%d" % numbers[match[0]], buffer.getvalue())
 
 
 class SceneArtist(Artist):

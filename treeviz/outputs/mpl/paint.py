@@ -1,8 +1,8 @@
 """Painting a scene on a matplotlib renderer, as one collection of mostly cached outlines."""
 
 import math
-import struct
-from functools import lru_cache
+from functools import lru_cache, partialmethod
+from struct import pack
 from typing import Any
 
 import matplotlib
@@ -152,11 +152,27 @@ def shaped_line(
     return pen, glyphs
 
 
+class _Tracer:
+    """A pen, in the protocol that font libraries share. Z has a dummy point."""
+
+    def __init__(self) -> None:
+        self.verbs = ""
+        self.points: list[tuple[float, float]] = []
+
+    def _add(self, verb: str, *points: tuple[float, float]) -> None:
+        self.verbs += verb
+        self.points += points
+
+    moveTo, lineTo = partialmethod(_add, "M"), partialmethod(_add, "L")
+    qCurveTo, curveTo = partialmethod(_add, "Q"), partialmethod(_add, "C")
+    closePath = partialmethod(_add, "Z", (0, 0))
+
+
 @lru_cache(maxsize=1 << 14)
 def _glyph(face: Face, glyph: int, size: float) -> Outline | None:
-    verbs, points = face.outline(glyph)
-    unit = size / face.em
-    return Outline(np.array(points) * (unit, -unit), _codes(verbs)) if verbs else None
+    pen, unit = _Tracer(), size / face.em
+    face.font.draw_glyph_with_pen(glyph, pen)
+    return Outline(np.array(pen.points) * (unit, -unit), _codes(pen.verbs)) if pen.verbs else None
 
 
 def to_png(scene: Scene, dpi: float) -> bytes:
@@ -183,12 +199,10 @@ def _encoded(pixels: Array, dpi: float) -> bytes:
     rows[:, 1:] = pixels.reshape(height, -1)
     per_metre = round(dpi / 0.0254)
     chunks = (
-        b"IHDR" + struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # 8-bit RGBA
-        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
+        b"IHDR" + pack(">2I5B", width, height, 8, 6, 0, 0, 0),  # 8-bit RGBA
+        b"pHYs" + pack(">2IB", per_metre, per_metre, 1),
         b"IDAT" + zlib.compress(rows.data, 2),
         b"IEND",
     )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
+    framed = (pack(">I", len(own) - 4) + own + pack(">I", zlib.crc32(own)) for own in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
