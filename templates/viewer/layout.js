@@ -1,4 +1,4 @@
-// A port of treeviz/drawing/layout.py, which explains it.
+// A port of part of treeviz/drawing/geometry.py, which explains it.
 
 /** @typedef {[low: number[], lowShift: number, high: number[], highShift: number]} Contour */
 

@@ -1,4 +1,4 @@
-// A port of treeviz/drawing/ribbons.py, which explains it.
+// A port of part of treeviz/drawing/geometry.py, which explains it.
 
 const VERBS = ["M", "L", "C", " ", " ", "L", "C", " ", " ", "L"];
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 import treeviz as tv
 from tests.pictures import dict_trees, iris, names, noise
-from treeviz.drawing.layout import centres, levels
-from treeviz.drawing.ribbons import Course, ribbon
+from treeviz.drawing.geometry import Course, centres, levels, ribbon
 from treeviz.drawing.scene import Path, Text
 from treeviz.drawing.typesetting import typesetter
 

@@ -218,3 +218,21 @@ def test_text_that_no_font_has_is_reported_every_time(make):
 @pytest.mark.parametrize("kind", ["png", "pdf", "svg", "html"])
 def test_characters_that_show_nothing_need_no_font(kind):
     assert tv.draw({"f": {"a\u200d\u3000b": "❤\ufe0f", "e\u0301": "葛\U000e0100"}}).to_bytes(kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "asked"),
+    [
+        ("warm", "en", "warm?"),
+        ("warm?", "en", "warm?"),
+        ("热吗？", "en", "热吗？"),
+        ("热", "zh", "热？"),
+    ],
+)
+def test_text_gives_a_question_one_mark(name, language, asked):
+    assert asked in tv.draw({name: {"a": "x", "b": "y"}}, language=language).to_text().splitlines()
+
+
+def test_a_description_joins_its_lines_as_its_language_does():
+    picture = tv.draw({"a": {1: 1, 2: 2}}, style="flow", title="等等。。", language="zh")
+    assert picture.scene.description.startswith("等等。。；")

@@ -57,11 +57,8 @@ def needs_glyph(character: str) -> bool:
 def warn_of_missing(characters: Iterable[str]) -> None:
     names = [f"{each} (U+{ord(each):04X})" for each in sorted(characters)]
     if shown := ", ".join(names[:8] + ["…"] * (len(names) > 8)):
-        warnings.warn(
-            f"No font on this machine can show {shown}. Give the file of one that can, such as the "
-            "Noto font for that script, as font (--font).",
-            stacklevel=1,
-        )
+        remedy = "Give the file of one that can, such as the Noto font for that script, as font"
+        warnings.warn(f"No font on this machine can show {shown}. {remedy} (--font).", stacklevel=1)
 
 
 def _in_package(package: str, name: str) -> Path:

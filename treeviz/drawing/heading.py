@@ -36,7 +36,7 @@ def framed(subject: Subject, view: View, width: float, height: float, parts: lis
     heading = Placed(MARGIN, MARGIN - 4, Part(page, top, marks))
     left, top = MARGIN + round((page - width) / 2), MARGIN + top + 12
     body = [Placed(x + left, y + top, part) for x, y, part in parts]
-    description = ". ".join(line.rstrip(".。") for line in [title, *notes] if line)
+    description = subject.say.joined("details", filter(None, [title, *notes]))
     size = page + 2 * MARGIN, math.ceil(top + height) + MARGIN
     return Scene(*size, theme.background, [*body, heading], description, subject.options.font)
 

@@ -154,14 +154,13 @@ class NodeColors:
 
     def bands(self, nodes: list[int]) -> list[tuple[str, float]]:
         """Colours and shares of these nodes' classes. Small and unknown shares form a grey band."""
-        if self.shares is None or (len(nodes) > 1 and self.flow is None):
+        flow = self.flow
+        is_known = len(nodes) == 1 if flow is None else any(map(flow.item, nodes))
+        if self.shares is None or not is_known:
             return []
-        if self.flow is not None and not any(map(self.flow.item, nodes)):
-            return []
-        if len(nodes) == 1 or self.flow is None:
-            shares = self.shares[nodes[0]]
-        else:
-            shares = self.flow[nodes] @ self.shares[nodes] / self.flow[nodes].sum()
+        shares = self.shares[nodes[0]]
+        if len(nodes) > 1 and flow is not None:
+            shares = flow[nodes] @ self.shares[nodes] / flow[nodes].sum()
         if len(shares) > MOST_BANDS and np.count_nonzero(shares) > MOST_BANDS:
             shares = np.where(shares > np.sort(shares)[-MOST_BANDS - 1], shares, 0)
         pairs = zip(self.class_colors, shares.tolist(), strict=False)

@@ -37,13 +37,10 @@ def to_dot(subject: Subject, view: View) -> str:
     markup = cache(_markup)
     flow = [] if palette.flow is None else (palette.flow * (9 / palette.flow[root])).tolist()
     folded = f', fillcolor="{theme.folded}", style="rounded,filled,dashed", color="{theme.line}"'
-    leaves = []
     for card, words in enumerate(subject.words(view)):
         node, look = view.nodes[card], folded if words.kind == "fold" else ""
         if words.kind == "leaf":
             look = ', fillcolor="{}", color="{}"'.format(*palette.leaf(node))
-        if words.kind != "split":
-            leaves.append(card)
         followed = node in subject.route
         label = [f"<b>{markup(words.title)}</b>", *[markup(line.text) for line in words.details]]
         lines.append(f"{card} [label=<{'<br/>'.join(label)}>{look}{', penwidth=2' * followed}]")
@@ -61,6 +58,7 @@ def to_dot(subject: Subject, view: View) -> str:
                 look += f', color="{mix(theme.background, color, max(theme.ribbon, 0.6))}"'
             lines.append(f"{view.parents[card]} -> {card} [label={_quoted(answer)}{look}]")
     if subject.options.align_leaves:
+        leaves = sorted(set(range(len(view.nodes))) - set(view.parents))
         lines.append(f"{{rank=same; {'; '.join(map(str, leaves))}}}")
     return "\n".join([*lines, "}\n"])
 

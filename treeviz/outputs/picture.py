@@ -64,8 +64,7 @@ class Picture:
 
             return to_pdf(self.scene)
         method = {"txt": "text", "mmd": "mermaid"}.get(format, format)
-        text: str = getattr(self, f"to_{method}")()
-        return text.encode()
+        return str(getattr(self, f"to_{method}")()).encode()
 
     def to_svg(self) -> str:
         return to_svg(self.scene)
@@ -91,8 +90,7 @@ class Picture:
     def to_mermaid(self) -> str:
         return to_mermaid(self.subject, self.subject.picture_view)
 
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
+    _repr_svg_ = to_svg
 
     def _repr_html_(self) -> str:
         from treeviz.outputs.html.pages import tree_in_notebook

@@ -67,8 +67,7 @@ class Painter:
             elif type(mark) is Box:
                 pieces.append(_box(mark))
             elif type(mark) is Bars:
-                outline = "M%.1f %.1fh%.1fv%.1fH%.1fz" * (len(mark.numbers) // 4) % _closed(mark)
-                pieces.append(f'<path d="{outline}" fill="{mark.fill}"/>' if outline else "")
+                pieces.append(_bars(mark))
             elif type(mark) is Path:
                 pieces.append(_path(mark))
         return "".join(pieces)
@@ -118,15 +117,15 @@ def _box(box: Box) -> str:
     )
 
 
-def _closed(bars: Bars) -> tuple[float, ...]:
-    """Each rectangle's numbers and then its x again, for the way back."""
-    numbers = bars.numbers
-    if len(numbers) == 4:
-        return (*numbers, numbers[0])
-    closed = [0.0] * (len(numbers) // 4 * 5)
-    for at in range(5):
-        closed[at::5] = numbers[at % 4 :: 4]
-    return tuple(closed)
+def _bars(bars: Bars) -> str:
+    """One path. Each rectangle has its four numbers and then its x again, for the way back."""
+    numbers, fill = bars
+    closed = [*numbers, *numbers[::4]]
+    if len(numbers) > 4:
+        for at in range(5):
+            closed[at::5] = numbers[at % 4 :: 4]
+    outline = "M%.1f %.1fh%.1fv%.1fH%.1fz" * (len(numbers) // 4) % tuple(closed)
+    return f'<path d="{outline}" fill="{fill}"/>' if outline else ""
 
 
 @cache

@@ -6,14 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import (
-    ChoiceLoader,
-    Environment,
-    FileSystemLoader,
-    StrictUndefined,
-    TemplateError,
-    TemplateSyntaxError,
-)
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
 from markupsafe import Markup
 
 from treeviz.errors import OptionError
@@ -62,12 +55,12 @@ def _filled(name: str, template: PathLike | None, context: dict[str, Any]) -> st
             f"template: there is no file {str(template)[:80]!r}. Give a Jinja2 file's path."
         )
     # The built-in names come first, so that a user's "tree.html.j2" can extend ours.
-    loader = ChoiceLoader([FileSystemLoader(TEMPLATES), FileSystemLoader(path.parent)])
+    loader = FileSystemLoader([TEMPLATES, path.parent])
     try:
         own = environment().overlay(loader=loader).from_string(path.read_text("utf-8-sig"))
         return own.render(context)
     except (TemplateError, OSError, UnicodeError) as error:
-        line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
+        line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
         raise OptionError(
             f"{template}{line}: {type(error).__name__}: {str(error).rstrip('.')}. "
             "Correct the template."

@@ -3,7 +3,7 @@
 import re
 
 from treeviz.analysis.view import View
-from treeviz.drawing.layout import levels
+from treeviz.drawing.geometry import levels
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.memory import collector_paused

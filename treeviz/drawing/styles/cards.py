@@ -7,9 +7,8 @@ from functools import cache
 from treeviz.analysis.view import View
 from treeviz.drawing.charts import Charts
 from treeviz.drawing.colors import mix
+from treeviz.drawing.geometry import NO_PILL, Arrangement, Card, Course, inflows, ribbon
 from treeviz.drawing.heading import framed
-from treeviz.drawing.layout import NO_PILL, Arrangement, Card
-from treeviz.drawing.ribbons import Course, inflows, ribbon
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
+from treeviz.drawing.geometry import NO_PILL, Arrangement, Card
 from treeviz.drawing.heading import framed
-from treeviz.drawing.layout import NO_PILL, Arrangement, Card
 from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.styles.cards import PILL_ROOM, TEXT_ROOM
 from treeviz.drawing.subject import Subject

@@ -5,9 +5,8 @@ from itertools import accumulate
 
 from treeviz.analysis.view import View, sizes
 from treeviz.drawing.colors import mix
+from treeviz.drawing.geometry import levels, turned
 from treeviz.drawing.heading import framed
-from treeviz.drawing.layout import levels
-from treeviz.drawing.ribbons import turned
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, Pen, extent, stacked
@@ -70,10 +69,8 @@ def _spread(
 
     The ``spare`` room goes between siblings, more of it between larger ones.
     """
-    gaps, seen = [0.0] * len(parents), set()
-    for card, parent in enumerate(parents):
-        gaps[card] = widths[parent] ** 0.9 if parent in seen else 0.0
-        seen.add(parent)
+    # In preorder, a first child comes straight after its parent.
+    gaps = [widths[up] ** 0.9 if card > up + 1 else 0.0 for card, up in enumerate(parents)]
     unit = spare / (sum(gaps) or 1)
     spans, below = [0.0] * len(parents), [0.0] * len(parents)
     for card in reversed(range(len(parents))):

@@ -17,9 +17,8 @@ import numpy as np
 
 from treeviz.analysis.view import View, select
 from treeviz.drawing.colors import DARK, LIGHT
+from treeviz.drawing.geometry import Card, Inflow, inflows
 from treeviz.drawing.heading import MARGIN, draw_legend, framed
-from treeviz.drawing.layout import Card
-from treeviz.drawing.ribbons import Inflow, inflows
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text, moved
 from treeviz.drawing.styles.cards import draw_cards
 from treeviz.drawing.subject import Subject
@@ -107,10 +106,8 @@ class Packer:
         light, dark = (each.palette for each in self._themed)
         names = light.classes.class_names if light.classes else ()
         colors = zip(light.class_colors[:-1], dark.class_colors[:-1], strict=True)
-        rows = (
-            (trace_text(subject, row, subject.picture_view, subject.say), card_of.get(row.path[-1]))
-            for row in subject.traces
-        )
+        traces = [trace for trace in subject.traces if trace.path[-1] in card_of]
+        texts = (trace_text(subject, trace, subject.picture_view, subject.say) for trace in traces)
         return {
             "children": self._children.tolist(),
             "idSteps": _steps(subject.tree.ids[held.nodes]),
@@ -118,7 +115,7 @@ class Packer:
             "bundles": [(parent, shown) for parent, shown, _ in self._bundles],
             "stubs": list(held.folds),
             "terms": [(text, _steps(cards)) for text, cards in terms(subject, held).items()],
-            "rows": [(printable(text), card) for text, card in rows if card is not None],
+            "rows": [(printable(next(texts)), card_of[trace.path[-1]]) for trace in traces],
             "classes": list(zip(names, map(self._ink.colors.__getitem__, colors), strict=True)),
         }
 

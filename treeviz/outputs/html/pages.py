@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from treeviz.drawing.layout import LEVEL_GAP, PILL_GAP, SIBLING_GAP
+from treeviz.drawing.geometry import LEVEL_GAP, PILL_GAP, SIBLING_GAP
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import TICK, printable

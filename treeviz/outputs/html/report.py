@@ -78,8 +78,7 @@ class Report:
         return in_frame(page, self.title, FRAME_HEIGHT) if fragment else page
 
     def _repr_html_(self) -> str:
-        frame = in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT)
-        return for_notebook(frame, self._scene)
+        return for_notebook(in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT), self._scene)
 
     def _fits(self) -> Iterator[Fit]:
         binding, targets, say = self.subject.binding, self.model.targets, self.subject.say

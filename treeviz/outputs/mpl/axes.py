@@ -12,8 +12,8 @@ from matplotlib.transforms import Bbox
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import theme_on
+from treeviz.drawing.geometry import levels
 from treeviz.drawing.heading import MARGIN
-from treeviz.drawing.layout import levels
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles import compose, flow
 from treeviz.drawing.styles.classic import TEXT, arrange
@@ -101,10 +101,8 @@ def _new_axes(subject: Subject) -> Axes:
 
 def _background(ax: Axes) -> object:
     """With its frame off, an Axes shows the figure behind it."""
-    for figure in ax.figure, ax.get_figure(root=True):
-        if figure is not None and (color := to_rgba(figure.get_facecolor()))[3]:
-            return color
-    return ax.get_facecolor()
+    behind = (each.get_facecolor() for each in (ax.figure, ax.get_figure(root=True)) if each)
+    return next((color for color in map(to_rgba, behind) if color[3]), ax.get_facecolor())
 
 
 def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float) -> Scene:
