@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from treeviz.api.plots import *  # noqa: F403
     from treeviz.builder.estimators import TreeClassifier as TreeClassifier
     from treeviz.builder.estimators import TreeRegressor as TreeRegressor
-    from treeviz.builder.textbook import *  # noqa: F403
+    from treeviz.builder.measures import *  # noqa: F403
     from treeviz.errors import *  # noqa: F403
     from treeviz.model import Ensemble as Ensemble, Tree as Tree
     from treeviz.outputs.picture import Picture as Picture
@@ -26,7 +26,7 @@ else:
         "sources.loading": "load",
         "sources.handwritten": "from_nodes",
         "builder.estimators": "TreeClassifier TreeRegressor",
-        "builder.textbook": "entropy gini gain gain_ratio",
+        "builder.measures": "entropy gini gain gain_ratio",
         "outputs.picture": "Picture",
         "api.pictures": "draw plot_tree report",
         "api.plots": "plot_boundary plot_steps plot_surface plot_importance plot_leaf_sizes "

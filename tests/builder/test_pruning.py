@@ -85,3 +85,9 @@ def test_validation_rows_with_other_labels_are_refused():
     X, y = textbook("tennis")
     with pytest.raises(tv.DataError, match="none of the tree's classes"):
         tv.TreeClassifier().fit(X, y).prune(X, y.str.upper())
+
+
+def test_an_infinite_validation_answer_is_refused():
+    X = [[1], [2], [3]]
+    with pytest.raises(tv.DataError, match="y, row 1: the value is infinite"):
+        tv.TreeRegressor().fit(X, [1, 2, 3]).prune(X, [1, np.inf, 3])

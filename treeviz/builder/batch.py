@@ -211,5 +211,5 @@ def _copies(lost: Ints, node: Ints, children: Runs, portion: Floats) -> tuple[In
             f"Sharing out the rows with missing values makes over {MAX_FRACTIONS:,} fractions of "
             "rows. Use CART, or leave out the columns with many categories and many gaps."
         )
-    child = copies.spread(children.starts[node[lost]]) + copies.places()
+    child = copies.spread(children.starts[node[lost]] - copies.starts) + np.arange(copies.ends[-1])
     return copies.spread(lost)[portion[child] > 0], child[portion[child] > 0]

@@ -7,8 +7,13 @@ import numpy as np
 from treeviz.builder.batch import SIZE, NodeBatch
 from treeviz.builder.measures import TIE
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.searches import BestSplits, best_cuts, best_two_groups, branch_for_each
-from treeviz.builder.tables import ValueTables
+from treeviz.builder.searches import (
+    BestSplits,
+    ValueTables,
+    best_cuts,
+    best_two_groups,
+    branch_for_each,
+)
 from treeviz.model import STOP, CategorySplit, Splits
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.splits import Groups
@@ -35,11 +40,8 @@ class Candidates:
                     for at, feature in enumerate(block.tolist()):
                         self._groups[feature] = offers.groups, at * len(batch)
         self.gain, self.split_information, self.charge, *self._cut, self._missing = figures
-
-    @property
-    def is_possible(self) -> Bools:
-        """A split with no gain is allowed, since the next may pay for it, as in XOR."""
-        return np.asarray(self.gain - self.charge >= 0)
+        # A split with no gain is allowed, since the next may pay for it, as in XOR.
+        self.is_possible: Bools = self.gain - self.charge >= 0
 
     @property
     def ratio(self) -> Floats:
@@ -72,7 +74,7 @@ class Candidates:
         count = self.recipe.features_to_try(len(rivals))
         if count < len(rivals):  # draw ``max_features`` of those that can split each node
             lots = np.where(rivals, random.random(rivals.shape), np.inf)
-            rivals &= lots <= np.sort(lots, axis=0)[count - 1]
+            rivals = rivals & (lots <= np.sort(lots, axis=0)[count - 1])
         is_best = self.is_best(rivals) & (self.gain >= self.recipe.min_gain * (1 - TIE))
         return np.where(is_best.any(axis=0), is_best.argmax(axis=0), -1)
 

@@ -31,8 +31,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = len(examples.schema)
         self.__dict__.pop("feature_names_in_", None)
         if examples.schema[0].key is not None:
-            names = [feature.key for feature in examples.schema.features]
-            self.feature_names_in_ = np.array(names, dtype=object)
+            self.feature_names_in_ = np.array([f.key for f in examples.schema.features], object)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -112,6 +111,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
                 )
         return examples
 
+    def _keep(self, options: dict[str, Any]) -> None:
+        self.__dict__.update({name: value for name, value in options.items() if name != "self"})
+
     def _fitted(self) -> Tree:
         check_is_fitted(self)
         return self.tree_
@@ -159,7 +161,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         min_cases: float = 2,
         confidence: float | None = 0.25,
     ) -> None:
-        _keep_options(self, locals())
+        self._keep(locals())
 
     @property
     def classes_(self) -> Array:
@@ -189,11 +191,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         ccp_alpha: float = 0.0,
     ) -> None:
-        _keep_options(self, locals())
-
-
-def _keep_options(estimator: _TreeEstimator, arguments: dict[str, Any]) -> None:
-    estimator.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+        self._keep(locals())
 
 
 def _checked(X: Any) -> Any:

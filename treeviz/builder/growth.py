@@ -1,7 +1,7 @@
 """The one loop that grows ID3, C4.5 and CART trees.
 
     1. A node whose rows all agree, or that has met a limit, stays a leaf.    ``_plans``
-    2. Otherwise tally its rows by each feature's values,                     tables.py
+    2. Otherwise tally its rows by each feature's values,                     searches.py
     3. find each feature's best split,                                        searches.py
     4. choose the best of those,                                              candidates.py
     5. and send the rows down its branches, where it all starts again.        batch.py
@@ -22,7 +22,7 @@ from treeviz.builder.examples import Examples
 from treeviz.builder.pruning import prune_by_cost, prune_by_error
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
-from treeviz.builder.tables import SLACK
+from treeviz.builder.searches import SLACK
 from treeviz.model import REFUSE, About, Shape, Splits, Tree
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.shape import check_size

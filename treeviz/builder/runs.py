@@ -24,10 +24,6 @@ class Runs:
         """The run that each item is in."""
         return self.spread(np.arange(len(self)))
 
-    def places(self) -> Ints:
-        """Each item's position in its run."""
-        return np.arange(self.sizes.sum()) - self.spread(self.starts)
-
     def span(self, run: int) -> slice:
         return slice(self.starts[run], self.ends[run])
 

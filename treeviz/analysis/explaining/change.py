@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import cache
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,16 +49,13 @@ def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, A
             if isinstance(condition, Stated):
                 break
             below, (first, *_) = narrowed(merged, condition), moves.sharing[condition.feature]
-            move = moves.to(tuple(t for f in moves.sharing[first] if _is_test(t := below.get(f))))
+            tests = map(below.get, moves.sharing[first])
+            move = moves.to(tuple(test for test in tests if isinstance(test, Interval | Members)))
             if move is not None:
                 after = needed | {first: move} if move.distance else needed
                 distance = sum(each.distance for each in after.values())
                 heapq.heappush(queue, (len(after), distance, child, below, after))
     return None
-
-
-def _is_test(condition: object) -> TypeGuard[Test]:
-    return isinstance(condition, Interval | Members)
 
 
 class _Moves:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.model import Ensemble, Model, Tree
+from treeviz.model import Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.encoding import Rows
 
@@ -24,7 +24,8 @@ def contributions(model: Model, row: Rows) -> Contributions:
     if isinstance(model, Tree):
         baseline, parts = np.zeros(model.value.shape[1]), [(model, slice(None), model.value)]
     elif model.combining.method == "median":
-        tree = _median_tree(model, row)
+        median = model.predict_raw(row).item()
+        tree = next(tree for tree in model if tree.predict(row).item() == median)
         baseline, parts = np.zeros(1), [(tree, slice(None), tree.value)]
     else:
         baseline = np.array(model.combining.base, np.float64)
@@ -36,11 +37,6 @@ def contributions(model: Model, row: Rows) -> Contributions:
         baseline[columns] += expected[0]
         np.add.at(by_feature[:, columns], tree.splits.feature[path[:-1]], np.diff(expected, axis=0))
     return Contributions(baseline, by_feature)
-
-
-def _median_tree(model: Ensemble, row: Rows) -> Tree:
-    median = model.predict_raw(row).item()
-    return next(tree for tree in model if tree.predict(row).item() == median)
 
 
 def _expected(tree: Tree, values: Floats, path: list[int]) -> Floats:

@@ -67,7 +67,7 @@ def _leaves(tree: Tree, plane: Slice, output: int) -> Regions:
         feature = tree.splits.feature.item(node)
         if (axis := axis_of.get(feature)) is None:
             if feature >= 0 and feature not in held:
-                held[feature] = np.array([plane.held_value(feature)])
+                held[feature] = plane.held_value(feature)
             ways = (to for to, condition in _ways(tree, node) if condition.holds(held[feature])[0])
             parts = [(next(ways, -1), box)]
         else:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from treeviz.analysis.overview import importance, trees_of
 from treeviz.analysis.plane.predictors import BlackBox, Predictor, decoded
 from treeviz.errors import OptionError, listed
 from treeviz.model import Feature, Schema
-from treeviz.model.arrays import Array, Floats
+from treeviz.model.arrays import Floats
 from treeviz.model.encoding import Rows, encode_column
 from treeviz.model.labels import UNSEEN, Label, as_label, label_array
 
@@ -58,15 +59,14 @@ class Slice:
     held: Mapping[int, Label]  # the other features' values, the user's own first
     n_given: int = 0  # how many of them the user chose
 
-    def held_value(self, feature: int) -> float:
-        """Encoded, as splits read it."""
-        given = label_array([self.held[feature]])
-        return float(encode_column(self.model.schema[feature], given)[0])
+    def held_value(self, feature: int) -> Floats:
+        """Encoded, as splits read it: a column of one row."""
+        return encode_column(self.model.schema[feature], label_array([self.held[feature]]))
 
     def rows_at(self, places: Floats) -> Rows:
         """A row for each place in the slice."""
         schema, used = self.model.schema, self.model.used_features
-        columns: dict[int, float | Array] = {f: self.held_value(f) for f in self.held}
+        columns = {f: self.held_value(f) for f in self.held}
         for span, along in zip(self.spans, places.T, strict=True):
             columns[span.index] = own = span.values(along)
             for twin in twins(schema, span.index, used):
@@ -220,10 +220,8 @@ def padded(low: float, high: float, margin: float = MARGIN) -> tuple[float, floa
 
 
 def _checked_limits(limits: Any, name: str) -> tuple[float, float]:
-    try:
+    with suppress(TypeError, ValueError):
         low, high = map(float, limits)
-    except (TypeError, ValueError):
-        low = high = math.nan
-    if not -math.inf < low < high < math.inf:
-        raise OptionError(f"The limits of {name!r} are {limits!r}. Give two numbers, low first.")
-    return low, high
+        if -math.inf < low < high < math.inf:
+            return low, high
+    raise OptionError(f"The limits of {name!r} are {limits!r}. Give two numbers, low first.")

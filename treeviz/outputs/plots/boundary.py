@@ -10,7 +10,7 @@ from treeviz.analysis.plane.views import SliceView, spread
 from treeviz.drawing.palette import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.colors import PlotColors
+from treeviz.outputs.plots.marks import PlotColors
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel, shortened
 from treeviz.words.language import Language
 

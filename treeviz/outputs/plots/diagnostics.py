@@ -12,8 +12,7 @@ from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError
 from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints
-from treeviz.outputs.plots.colors import PlotColors, shape_by_class
-from treeviz.outputs.plots.marks import member_note, point_area
+from treeviz.outputs.plots.marks import PlotColors, member_note, point_area, shape_by_class
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
 from treeviz.words.numbers import count_text, number_text, share_text
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -33,8 +33,8 @@ MOST_VECTORS = 5000  # with more shapes, an SVG or PDF holds them as an image
 PADS: dict[str, Any] = {"w_pad": 0.12, "h_pad": 0.12}
 BESIDE = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
 PLAIN_LEGEND = {"handlelength": 1.4, "handletextpad": 0.5, "alignment": "left", "frameon": False}
+MOST_GIVEN = 0.6  # of the Axes' width or height, to the margins
 Side = Literal["left", "right", "bottom"]
-MOST_GIVEN = 0.6  # of the Axes' width or height
 
 
 def blank_axes(
@@ -67,9 +67,8 @@ class Panel:
         if ax is None:
             import matplotlib.pyplot as plt
 
-            ax = plt.figure(layout=ConstrainedLayoutEngine(**PADS)).add_subplot(
-                projection=projection
-            )
+            layout = ConstrainedLayoutEngine(**PADS)
+            ax = plt.figure(layout=layout).add_subplot(projection=projection)
         if (checked_axes(ax).name == "3d") != (projection == "3d"):
             made = f"figure.add_subplot({'projection=' + repr(projection) if projection else ''})"
             raise OptionError(f"ax is a {type(ax).__name__}. Pass one made by {made}.")
@@ -80,10 +79,10 @@ class Panel:
         page = figure.get_facecolor() if figure.get_facecolor()[3] else "white"
         self.theme = theme_on(ax.get_facecolor() if to_rgba(ax.get_facecolor())[3] else page)
         self._page = theme_on(page)
-        # Whether nothing else makes room for what lies outside the Axes.
-        makes_room = ConstrainedLayoutEngine | TightLayoutEngine
+        makes_room = ConstrainedLayoutEngine | TightLayoutEngine  # for what lies outside the Axes
         self._is_on_its_own = not isinstance(figure.get_layout_engine(), makes_room)
-        self._margins = _Margins.of(ax)
+        locator = ax.get_axes_locator()
+        self._margins = locator if isinstance(locator, _Margins) else _Margins(ax)
         self.dress(ax)
         add_fallback_fonts(ax, font)
         if title:
@@ -221,7 +220,7 @@ class Panel:
 
 
 class _Margins:
-    """Draws an Axes smaller than its place, as a colour bar does.
+    """Makes room for names, a legend and small print by drawing an Axes smaller than its place.
 
     As the Axes' locator it survives ``tight_layout``, which would undo a new position.
     """
@@ -229,11 +228,6 @@ class _Margins:
     def __init__(self, ax: Any) -> None:
         self._ax, self._earlier = ax, ax.get_axes_locator()
         self._points: dict[tuple[Side, str], float] = {}
-
-    @classmethod
-    def of(cls, ax: Any) -> Self:
-        own = ax.get_axes_locator()
-        return own if isinstance(own, cls) else cls(ax)
 
     def __getitem__(self, side: Side) -> float:
         return sum(points for (own, _), points in self._points.items() if own == side)

@@ -15,7 +15,7 @@ from treeviz.drawing.palette import ColorMap, Colors
 from treeviz.errors import OptionError
 from treeviz.model import Ensemble, Target, Tree
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.colors import Entry, value_name
+from treeviz.outputs.plots.marks import Entry, value_name
 from treeviz.outputs.plots.panel import Panel
 from treeviz.words.conditions import Phrases
 from treeviz.words.language import Language

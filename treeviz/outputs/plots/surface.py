@@ -13,7 +13,7 @@ from treeviz.analysis.plane.views import SliceView
 from treeviz.drawing.palette import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.colors import PlotColors, value_name
+from treeviz.outputs.plots.marks import PlotColors, value_name
 from treeviz.outputs.plots.panel import Panel
 
 MOST_CELLS = 64  # along each axis
