@@ -27,7 +27,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
 from tests.models import scikit
-from treeviz.sources.files import opening
 from treeviz.sources.files.literals import parse
 from treeviz.sources.files.pickles import read_pickle
 
@@ -100,7 +99,7 @@ def test_compressed_files(load, compress, monkeypatch):
     assert load(compress(JSON.encode())).to_dict() == TREE
     with pytest.raises(tv.ModelError, match="cut off or damaged"):
         load(compress(JSON.encode())[:-9])
-    monkeypatch.setattr(opening, "MAX_BYTES", 1000)
+    monkeypatch.setattr("treeviz.sources.files.MAX_BYTES", 1000)
     with pytest.raises(tv.ModelError, match="more than 1,000 bytes"):
         load(compress(b" " * 2000))
 

@@ -294,9 +294,9 @@ def test_batches_add_up_to_the_table(tmp_path, small_batches, frame, form):
     else:
         frame.to_parquet(path, partition_cols=["part"] if form == "folder" else None)
     table, shares = TableFile(path), []
-    batches = table.batches(["code", "x", "count", "part"], {"code": ["7"]})
     table.progress = shares.append
-    assert len(list(batches)) > 5
+    batches = list(table.batches(["code", "x", "count", "part"], {"code": ["7"]}))
+    assert len(batches) > 5
     assert shares == sorted(shares) and shares[-1] == 1
     assert len({tuple(batch.dtypes) for batch in batches}) == 1
     assert values(pd.concat(batches)) == values(frame)

@@ -143,7 +143,7 @@ def _flag(name: str) -> str:
 def _examples(
     file: Any, frame: "pd.DataFrame", target: str, classify: bool, asked: dict[str, Any]
 ) -> Examples:
-    from treeviz.data.files import identifier_columns
+    from treeviz.data.files import identifier_columns, row_names
     from treeviz.sources.tables import find_column
 
     def columns(flag: str) -> list[str]:
@@ -157,7 +157,7 @@ def _examples(
             f"No column is left to predict {target!r} from. "
             "Give --separator if the columns are not told apart, or --ignore fewer."
         )
-    found = {*file.row_names, *identifier_columns(frame[features])} - {*columns("keep")}
+    found = {*row_names(file), *identifier_columns(frame[features])} - {*columns("keep")}
     if 0 < len(identifiers := [name for name in features if name in found]) < len(features):
         say(f"Left out as identifiers: {listed(identifiers)} (--keep uses them)")
         features = [name for name in features if name not in found]

@@ -1,6 +1,8 @@
 """A table's file as data: which columns are a model's features, its target, and identifiers."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from treeviz.model.encoding import locate
 from treeviz.sources.tables import TableFile, find_column
 
 ID_NAMES = {"id", "no", "index", "row", "编号", "序号", "学号"}
+INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_\d|row\.?names")  # of pandas and R
 MANY_VALUES = 100
 FEWEST_ROWS = 5  # with fewer, values that all differ say nothing
 
@@ -35,7 +38,7 @@ class ModelData:
             raise DataError("X is a file, so y and sample_weight must name its columns: y='label'.")
         self._file, self._weights = file, [find_column(file.names, weights)] if weights else []
         # A model that was fitted with the row names among its columns asks for them by name.
-        unread = {*file.row_names} - {feature.key for feature in model.schema.features}
+        unread = {*row_names(file)} - {feature.key for feature in model.schema.features}
         names = [name for name in file.names if name not in {*unread, *self._weights}]
         self.target = find_column(file.names, target) if target else _target(model, file, names)
         names = [name for name in names if name != self.target]
@@ -73,7 +76,7 @@ def _target(model: Any, file: TableFile, names: list[str]) -> str | None:
         return spare[-1] if len(spare) == 1 or names[-1] in spare else None
     positions = [each.column for each in schema.features if each.column is not None]
     extra = len(names) - (schema.n_columns or max(positions, default=-1) + 1)
-    if extra == 1 and file.options.row_names is None and not file.row_names:
+    if extra == 1 and file.options.row_names is None and not row_names(file):
         first = next(iter(file.batches(names[:1]))).convert_dtypes()
         if first[names[0]].dtype.kind == "i" and identifier_columns(first):
             raise DataError(
@@ -81,6 +84,13 @@ def _target(model: Any, file: TableFile, names: list[str]) -> str | None:
                 f"if so, or --no-row-names if it is a feature and {names[-1]!r} the target."
             )
     return names[-1] if extra > 0 else None
+
+
+def row_names(file: TableFile) -> list[str]:
+    """The first columns, if they are an index."""
+    if file.options.row_names is not None:
+        return file.names[: file.options.row_names]
+    return list(takewhile(INDEX_NAME.fullmatch, file.names[:-1]))
 
 
 def identifier_columns(frame: pd.DataFrame) -> list[str]:

@@ -50,10 +50,10 @@ def load(
     """
     with collector_paused():
         if isinstance(source, str | os.PathLike):
-            from treeviz.sources.files import opening, read_file
+            from treeviz.sources.files import named_in_errors, read_file
 
             read = read_checked if trust else read_object  # checking a model runs it
-            with opening.named_in_errors(source):
+            with named_in_errors(source):
                 model = read(read_file(source, trust, encoding), left_when=left_when)
         else:
             model = read_checked(source, left_when=left_when)

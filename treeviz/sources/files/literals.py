@@ -142,18 +142,16 @@ class _Parser:
             kind = token.lastgroup or ""
             if kind == "end":
                 break
+            word, at = token[kind], token.start(kind)
             try:
-                self._take(kind, token[kind], token.start(kind), before)
+                self._take(kind, word, at, before)
             except (ArithmeticError, RecursionError, SyntaxError, TypeError, ValueError) as error:
                 if isinstance(error, ModelError):
                     raise
-                own = self._stack[-1]
-                word, at = (
-                    (own.opener, own.start) if kind == "close" else (token[kind], token.start(kind))
-                )
-                self._refuse(
-                    at, f"what begins with {word[:30]!r} cannot be read ({str(error)[:80]})"
-                )
+                if kind == "close":
+                    word, at = self._stack[-1].opener, self._stack[-1].start
+                cause = f"what begins with {word[:30]!r} cannot be read ({str(error)[:80]})"
+                self._refuse(at, cause)
             before = kind
         top = self._stack[-1]
         if top.opener:

@@ -4,11 +4,11 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,6 @@ Known = Mapping[str, Collection[object]] | None  # a model's categories, by colu
 
 TYPING_ROWS = 20_000
 NUMERIC = re.compile("u?int|bool|.*float")  # Arrow's types
-INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|index|level_\d|row\.?names")  # of pandas and R
 
 
 @checking_options(ReadingOptions)
@@ -57,8 +56,6 @@ class TableFile:
         with self._named_in_errors():
             self._source = self._open(Path(path).expanduser(), path == "-", self.options)
         self.names, self.has_header = self._source.names, self._source.has_header
-        index = list(takewhile(INDEX_NAME.fullmatch, self.names[:-1]))
-        self.row_names = index if given.row_names is None else self.names[: given.row_names]
         self._kinds = {find_column(self.names, name): "numbers" for name in given.numbers}
         self._kinds |= {find_column(self.names, name): "text" for name in given.text}
 
@@ -88,12 +85,9 @@ class TableFile:
         [frame] = self._frames(columns, known, is_whole=True)
         return frame.where(frame.notna(), np.nan) if any(frame.dtypes == "object") else frame
 
-    def batches(self, columns: Sequence[str], known: Known = None) -> Iterable[pd.DataFrame]:
-        """Frames indexed by row number, which can be gone through again and again.
-
-        A column is floats or text in all of them alike, as the first rows of the file decide.
-        """
-        return _Repeatable(lambda: self._frames(columns, known))
+    def batches(self, columns: Names = None, known: Known = None) -> Iterator[pd.DataFrame]:
+        """Frames indexed by row number. A column is floats or text in all of them alike."""
+        return self._frames(columns, known)
 
     def row(self, n: int, columns: Names = None, known: Known = None) -> pd.DataFrame:
         """A frame of one row. Rows count from 0."""
@@ -150,11 +144,3 @@ class TableFile:
         except (*UNREADABLE, pa.ArrowException, ValueError, OverflowError) as error:
             cause = " ".join(str(getattr(error, "strerror", None) or error).split())
             raise DataError(f"{self.path}: cannot be read ({cause}). Check the file.") from error
-
-
-@dataclass(frozen=True)
-class _Repeatable:
-    start: Callable[[], Iterator[pd.DataFrame]]
-
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        return self.start()

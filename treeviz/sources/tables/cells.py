@@ -29,10 +29,8 @@ WHICH_MARK = "Give --decimal . or --decimal , or name the column in --text."
 
 STORED_POINT = "\u066b"  # in a number that a workbook stores: a decimal mark by any convention
 GAPS = " \u00a0\u202f'’"  # between thousands
-CURRENCY = (
-    "(?:[A-Z]{0,2}[$¢-¥฿₠-⃀＄￠￡￥￦]|[元円圓원]|kr|zł|Kč|Ft|Rs|Rp|руб"
-    "|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|HKD|SGD|KRW|BRL|MXN|SEK|NOK|DKK|PLN|RUB|ZAR)"
-)
+CODES = "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|HKD|SGD|KRW|BRL|MXN|SEK|NOK|DKK|PLN|RUB|ZAR"
+CURRENCY = f"(?:[A-Z]{{0,2}}[$¢-¥฿₠-⃀＄￠￡￥￦]|[元円圓원]|kr|zł|Kč|Ft|Rs|Rp|руб|{CODES})"
 
 
 def _pattern(mark: str) -> str:
