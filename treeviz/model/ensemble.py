@@ -195,15 +195,13 @@ class Ensemble(Predictor, Sequence[Tree]):
         if not self.is_classifier:
             output = rule.linked(raw)
             return output[:, 0] if output.shape[1] == 1 else output
-        passes = np.greater_equal if rule.tie_to_second else np.greater
-        columns = [
-            label_array(target.classes or ())[
-                passes(own[:, 0], rule.threshold).astype(np.intp)
-                if self.is_binary
-                else (own / rule.divisor).argmax(axis=1)
-            ]
-            for target, own in zip(self.targets, self._by_target(raw), strict=True)
-        ]
+        passes, columns = np.greater_equal if rule.tie_to_second else np.greater, []
+        for target, own in zip(self.targets, self._by_target(raw), strict=True):
+            if self.is_binary:
+                chosen = passes(own[:, 0], rule.threshold).astype(np.intp)
+            else:
+                chosen = (own / rule.divisor).argmax(axis=1)
+            columns.append(label_array(target.classes or ())[chosen])
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:

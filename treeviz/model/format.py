@@ -120,17 +120,13 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
     if "value" not in body and ("chosen" not in body or targets[0].classes is None):
         damaged(place, "lacks 'value'")
     unknown = np.broadcast_to(np.nan, (len(shape), width))
-    tree = Tree(
-        schema,
-        targets,
-        shape,
-        _read_splits(body, place, column("feature", int), len(schema.variants)),
-        column("value", float, width) if "value" in body else unknown,
-        column("ids", int) if "ids" in body else np.arange(len(shape)),
-        column("chosen", int, len(targets)),
-        **{name: column(name, float) for name in STATISTICS},
-        about=codec_of(About).read(body.get("about", {}), f"{place}.about"),
-    )
+    splits = _read_splits(body, place, column("feature", int), len(schema.variants))
+    value = column("value", float, width) if "value" in body else unknown
+    ids = column("ids", int) if "ids" in body else np.arange(len(shape))
+    known = {name: column(name, float) for name in STATISTICS}
+    known["chosen"] = column("chosen", int, len(targets))
+    about = codec_of(About).read(body.get("about", {}), f"{place}.about")
+    tree = Tree(schema, targets, shape, splits, value, ids, about=about, **known)
     if "value" in body and tree.is_classifier and (np.abs(tree.value) > 1e6).any():
         damaged(f"{place}.value", "has a number far too large to be a share")
     if tree.rows is not None and (tree.rows < 0).any():

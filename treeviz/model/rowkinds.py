@@ -20,7 +20,7 @@ from treeviz.model.times import NAT, TIME_TYPES, Clock, as_time, spells_a_date
 Trees = Iterable[Nodes]
 Places = dict[int, int]  # each feature's column in a table
 BESIDE_NAT = -3.5e18  # a cut halfway between NaT and a date lies below this
-WITNESSES = 32  # the trees whose cuts show a column's unit
+WITNESSES = 32  # the trees that are searched for signs of their training rows; all would be slow
 ONLY_NAT = Clock("datetime64[as]")  # routes NaT in a column that shows no unit
 
 

@@ -31,11 +31,9 @@ def _coded(column: Column, known: Array, refuses_unknown: bool) -> Traced | None
         return None
     code = {_key(category): at for at, category in enumerate(known)}
     codes = np.array([code.get(_key(value), len(known)) for value in column.outputs])
-    return column._replace(
-        inputs=codes,
-        refused=column.refused | ((codes == len(known)) & refuses_unknown),
-        has_missing=column.has_missing or is_nan(known[-1]),
-    )
+    refused = column.refused | ((codes == len(known)) & refuses_unknown)
+    has_missing = column.has_missing or is_nan(known[-1])
+    return column._replace(inputs=codes, refused=refused, has_missing=has_missing)
 
 
 def _key(value: Any) -> Any:

@@ -11,6 +11,7 @@ from treeviz.errors import ModelError
 from treeviz.model import About, Combining, Ensemble, Schema, Shape, Splits, Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.notes import Note
+from treeviz.model.rowkinds import WITNESSES
 from treeviz.sources.scikit.columns import last_true
 from treeviz.sources.scikit.trees import (
     bitset_routes,
@@ -23,8 +24,6 @@ from treeviz.sources.scikit.trees import (
     targets_of,
 )
 
-# Trees searched for signs of missing values. Searching all would make picking one slow.
-WITNESSES = 32
 # Of a tree that was given a copy of each row drawn, so that its distinct rows are unknown.
 RESAMPLED = (Note("resampled"),)
 LINKS = {

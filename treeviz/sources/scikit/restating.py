@@ -13,6 +13,7 @@ import numpy as np
 from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, Schema, Splits, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import encode_column
+from treeviz.model.rowkinds import WITNESSES
 from treeviz.model.splits import Split, VariantCuts
 from treeviz.sources.scikit.columns import Traced, forward_together, last_true
 from treeviz.sources.scikit.readings import Reading, Readings, is_blank
@@ -21,7 +22,7 @@ from treeviz.sources.scikit.trees import category_split
 # How far, as a share of its size, a midpoint of two rounded values may lie from the true one.
 SLACK_FLOAT32, SLACK_FLOAT64 = 2.4e-7, 1e-15
 Item = TypeVar("Item")
-WITNESSES, MOST_SPLITS = 32, 2000  # the trees and the splits that are asked
+MOST_SPLITS = 2000  # that are asked how they were made
 REACH = 6  # the training values beside a midpoint are sought this many last digits away
 
 

@@ -147,11 +147,8 @@ def _of_column_transformer(joiner: Any, columns: list[Column]) -> list[Column]:
 
 
 def _of_union(union: Any, columns: list[Column], width: int | None) -> list[Column]:
-    parts = [
-        _weighted(union, name, trace(acting([step]), columns, None))
-        for name, step in union.transformer_list
-        if step != "drop"
-    ]
+    kept = ((name, step) for name, step in union.transformer_list if step != "drop")
+    parts = [_weighted(union, name, trace(acting([step]), columns, None)) for name, step in kept]
     outputs = [column for part in parts for column in part]
     if not all(parts) or width not in (None, len(outputs)):
         return []

@@ -166,6 +166,7 @@ class MySQL(Dialect):
     infinity = None
     longest = 128
     quote = "`"
+    date_guard = "WHEN CAST({0} AS CHAR) LIKE '____-__-%' THEN JSON_LENGTH('0', CONCAT({1}, {0}))"
     table_form = "({selects}) AS scores (score, weight)"
 
     def string(self, text: str) -> str:
