@@ -14,7 +14,7 @@ from treeviz.analysis.overview import importance, trees_of
 from treeviz.model.format import from_document
 from treeviz.sources.handwritten.fields import NAMES
 
-SAVED = sorted((Path(__file__).parents[1] / "model" / "files").iterdir())
+SAVED = sorted((Path(__file__).parents[1] / "model" / "files").glob("*-v?.json"))
 TREES = [
     {"sky": {"rain": np.int64(0), None: {"km<=2.5": {0: np.str_("a"), 1: np.float32(1)}}}},
     ("f", {1: {"x = y": [[1, 2], [3, 4]]}, (2, 3): np.array([5, 6])}),

@@ -100,6 +100,7 @@ def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | 
 
 def _amount(fields: Fields, role: str) -> float | None:
     """Programs fill unused statistics with -1 or infinity."""
-    value = fields.get(role)
+    if (value := fields.get(role)) is None:
+        return None
     number = number_in(value) if isinstance(value, str) else number_of(value)
     return number if number is not None and 0 <= number < 1e100 else None

@@ -42,6 +42,8 @@ SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge"}
 class Fields(dict[str, Any]):
     """A node's values by role. A field that holds None is left out."""
 
+    __slots__ = ("names",)
+
     def __init__(self, found: Iterable[tuple[str, str, Any]]) -> None:
         self.names: dict[str, str] = {}  # what the node calls each
         for role, name, value in found:
@@ -95,8 +97,8 @@ def is_statistic(key: Any, value: Any) -> bool:
 def fields_of(node: Any) -> Fields:
     known = () if is_scalar(node) else _roles(names_of(node))
     if known and isinstance(node, Mapping):
-        return Fields((role, name, node[name]) for name, role in known)
-    return Fields((role, name, getattr(node, name, None)) for name, role in known)
+        return Fields([(role, name, node[name]) for name, role in known])
+    return Fields([(role, name, getattr(node, name, None)) for name, role in known])
 
 
 class GivenFields:

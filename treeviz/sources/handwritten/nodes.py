@@ -91,7 +91,7 @@ def _leaf_facts(node: Any, fields: Fields) -> WrittenFacts:
 
 def _children(fields: Fields) -> list[Branch]:
     held = fields.get("children")
-    if not isinstance(held, Mapping | list | tuple | np.ndarray):
+    if held is None or not isinstance(held, Mapping | list | tuple | np.ndarray):
         return []
     pairs = held.items() if isinstance(held, Mapping) else enumerate(held)
     return [Branch((fields.names["children"], key), child) for key, child in pairs]
