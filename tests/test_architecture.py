@@ -58,3 +58,13 @@ def test_every_argument_is_in_the_signature_and_explained(name):
     parameters = inspect.signature(getattr(tv, name)).parameters
     assert all(own.kind is not own.VAR_KEYWORD for own in parameters.values())
     assert set(parameters) <= explained(getattr(tv, name))
+
+
+def test_the_architecture_page_names_what_exists():
+    page = (PACKAGE.parent / "docs/architecture.md").read_text("utf-8")
+    steps = re.findall(r"`([\w/]+\.py)`(?:: `(\w+)`)?", page)
+    assert len(steps) > 20
+    for path, name in steps:
+        home = PACKAGE.parent if path.startswith("tests/") else PACKAGE
+        source = (home / path).read_text("utf-8")
+        assert not name or re.search(rf"(def|class) {name}\b", source), (path, name)
