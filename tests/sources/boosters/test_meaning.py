@@ -1,6 +1,7 @@
 """What a booster's trees say, and the cases that need a model of their own."""
 
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from tests.models.probes import probe_rows
 from tests.said import caption_of, notes_of, phrases_of
 from tests.sources.boosters.test_agreement import assert_agrees
 from treeviz.model import OpaqueSplit
+from treeviz.sources.boosters import read_bytes
 
 X, Y = TABLES["numbers"], TARGETS["number"]
 STEADY = {"depth": 1, "random_strength": 0, "bootstrap_type": "No"}
@@ -108,7 +110,34 @@ def test_a_missingness_split_is_worded_as_one(library, parameters, expected):
     booster = unfitted(library, "Regressor", **parameters).fit(X[:, [1]], np.isnan(X[:, 1]) * 1.0)
     tree = tv.load(booster)[0]
     assert np.isinf(tree.splits.threshold[0])
-    assert answers(tree) == expected
+    assert [re.search("missing|present", each)[0] for each in answers(tree)] == expected
+    assert library == "catboost" or answers(tree) == expected  # its border is a number too
+
+
+@pytest.mark.parametrize("mode", ["Min", "Max"])
+def test_catboost_sends_the_largest_numbers_with_the_missing(mode, tmp_path):
+    booster = unfitted("catboost", "Regressor", nan_mode=mode, **STEADY)
+    booster.fit(pd.DataFrame({"a": X[:, 1]}), np.isnan(X[:, 1]) * 1.0)
+    booster.save_model(str(tmp_path / "model.json"), format="json")
+    tv.load(booster).save(tmp_path / "own.json")
+    edges = np.array([2.0**128 - step * 2.0**103 for step in range(5)])
+    sizes = [*edges, *np.nextafter(edges, 0), *np.nextafter(edges, np.inf), 1e300, np.inf, np.nan]
+    rows = pd.DataFrame({"a": [*sizes, *np.negative(sizes)]})
+    with np.errstate(over="ignore"):
+        expected = booster.predict(rows.to_numpy(np.float32))
+    for source in booster, tmp_path / "model.json", tmp_path / "own.json":
+        assert tv.load(source).predict(rows) == pytest.approx(expected)
+    exec(tv.to_python(booster), module := {})
+    assert [module["predict"](row) for row in rows.to_dict("records")] == pytest.approx(expected)
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("t", database)
+        found = database.execute(f"SELECT {tv.to_sql(booster)} FROM t")
+        assert [own for (own,) in found] == pytest.approx(expected)
+
+
+def test_an_xgboost_dump_words_no_threshold_that_it_lacks():
+    tree = tv.load(read_bytes(b"0:[member] yes=2,no=1\n1:leaf=0.5\n2:leaf=1.5\n"))[0]
+    assert tree.splits[0].answers == ("< ?", "≥ ?")
 
 
 def test_lightgbm_splits_at_zero_are_worded_with_zero():
@@ -282,7 +311,7 @@ def test_catboost_categories_without_names_get_placeholders():
     model = tv.load(booster)
     split = opaque_splits(model)[0]
     assert split.question in ONE_HOT["cat_features"]
-    assert split.answers[0] == f"not {split.answers[1]}" and split.answers[1].startswith("#")
+    assert split.answers[0] == f"≠ {split.answers[1]}" and split.answers[1].startswith("#")
     assert any("pool=" in note for tree in model for note in notes_of(tree))
     with pytest.raises(tv.ModelError, match="pool="):
         model.predict(frame)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
@@ -22,6 +23,7 @@ from treeviz.model import (
     Splits,
 )
 from treeviz.model.arrays import Ints
+from treeviz.model.boundary import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.sources.boosters import common
@@ -41,8 +43,17 @@ LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
     "Boolean": lambda name: str(name).lower() in ("true", "1"),
 }
 KINDS = "float_features", "categorical_features", "text_features", "embedding_features"
-LARGEST = float(np.finfo(np.float32).max)  # a border here sets the missing values apart
+LARGEST = float(np.finfo(np.float32).max)
+# The borders that set missing values apart, and the numbers that go with them at every split.
+BEYOND = {
+    -LARGEST: (-sys.float_info.max, exact_cut(-LARGEST, False, True).item()),
+    LARGEST: (math.nextafter(exact_cut(LARGEST, False, True).item(), math.inf), math.inf),
+}
 NAMING = "save_model('model.json', format='json', pool=Pool(X, cat_features=…))"
+TABLED = (
+    "CatBoost works it out from tables of its training rows. Predict with CatBoost, or "
+    "fit with one_hot_max_size at least the number of categories."
+)
 UNCERTAINTY = (
     "treeviz cannot reproduce the variance of CatBoost's RMSEWithUncertainty. "
     "Draw its trees, and predict with CatBoost."
@@ -153,7 +164,10 @@ class Questions:
             for at, name in names.items()
         }
         for each in self._floats:
-            changes[each["flat_feature_index"]]["has_missing"] = bool(each.get("has_nans"))
+            own, apart = changes[each["flat_feature_index"]], _apart(each)
+            own["has_missing"] = bool(each.get("has_nans"))
+            if apart in np.asarray(each.get("borders") or (), np.float32):
+                own["also_missing"] = BEYOND[apart]
         for each in self._categoricals:
             known = (self._names.get(value % 2**32) for value in each.get("values") or ())
             categories = tuple(sorted(name for name in known if name is not None))
@@ -164,21 +178,17 @@ class Questions:
         return self.schema[feature["flat_feature_index"]].name
 
     def _border(self, feature: Document, border: float) -> Split:
-        border = float(np.float32(border))
-        is_finite = abs(border) != LARGEST
-        return NumericSplit(
-            feature["flat_feature_index"],
-            border if is_finite else border * math.inf,
-            float32=is_finite,
-            missing=int(feature.get("nan_value_treatment") == "AsTrue"),
-        )
+        column, apart = feature["flat_feature_index"], _apart(feature)
+        if (border := float(np.float32(border))) == apart:
+            return NumericSplit(column, apart * math.inf, missing=int(apart > 0))
+        return NumericSplit(column, border, float32=True, missing=int(apart > 0))
 
     def _one_hot(self, feature: Document, value: int) -> Split:
         column, name = feature["flat_feature_index"], self._names.get(value % 2**32)
         if name is None:
             mark = f"#{value % 2**32:08x}"
             refusal = f"CatBoost kept only a hash of its category. For the name, use {NAMING}."
-            return OpaqueSplit(self._name(feature), (f"not {mark}", mark), refusal, column)
+            return OpaqueSplit(self._name(feature), (f"≠ {mark}", mark), refusal, column)
         return CategorySplit(column, ((), (int(self.schema[column].codes[name]),)), unseen=0)
 
     def _statistic(self, statistic: Document, border: float) -> Split:
@@ -189,20 +199,22 @@ class Questions:
             for element in statistic["elements"]
         )
         counts = statistic["ctr_type"] in ("Counter", "FeatureFreq")
-        return _opaque(
-            f"{'frequency' if counts else 'target statistic'} of {' × '.join(names)}",
-            border / statistic["scale"] - statistic["shift"],
-            "CatBoost works it out from tables of its training rows. Predict with CatBoost, or "
-            "fit with one_hot_max_size at least the number of categories.",
-        )
+        wording = Note("frequency" if counts else "target_statistic", (" × ".join(names),))
+        question = f"{wording.kind.replace('_', ' ')} of {wording.values[0]}"
+        return _opaque(question, wording, border / statistic["scale"] - statistic["shift"], TABLED)
 
     def _estimate(self, feature: Document, border: float) -> Split:
         refusal = "CatBoost works it out with a model of its own. Predict with CatBoost."
-        return _opaque("score of a text or an embedding", border, refusal)
+        return _opaque("score of a text or an embedding", Note("text_score"), border, refusal)
 
 
-def _opaque(question: str, border: float, refusal: str) -> OpaqueSplit:
-    return OpaqueSplit(question, (f"≤ {border:.4g}", f"> {border:.4g}"), refusal)
+def _apart(feature: Document) -> float:
+    """The end of the number line at which a column's missing values lie."""
+    return LARGEST if feature.get("nan_value_treatment") == "AsTrue" else -LARGEST
+
+
+def _opaque(question: str, wording: Note, border: float, refusal: str) -> OpaqueSplit:
+    return OpaqueSplit(question, (f"≤ {border:.4g}", f"> {border:.4g}"), refusal, wording=wording)
 
 
 @cache

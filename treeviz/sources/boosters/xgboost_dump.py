@@ -112,7 +112,7 @@ def _split(node: Node, schema: Schema, index: dict[str, int]) -> Split | None:
     feature, condition = index[str(node["split"])], node.get("split_condition")
     if condition is None:
         refusal = f"a dump leaves out the threshold of a yes-or-no column. {REMEDY}"
-        return OpaqueSplit(schema[feature].name, ("lower", "higher"), refusal, feature)
+        return OpaqueSplit(schema[feature].name, ("< ?", "≥ ?"), refusal, feature)
     missing = _branches(node).index(int(node["missing"]))
     if isinstance(condition, list):
         return category_split(feature, schema[feature], condition, missing)
