@@ -16,7 +16,8 @@ def neighbours(number):
         single = np.float32(number)
     near = [number, single]
     for direction in -np.inf, np.inf:
-        near += [np.nextafter(number, direction), np.nextafter(single, np.float32(direction))]
+        with np.errstate(over="ignore"):
+            near += [np.nextafter(number, direction), np.nextafter(single, np.float32(direction))]
     return [float(value) for value in near if abs(value) < 1e38]
 
 

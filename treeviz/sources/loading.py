@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,8 @@ from treeviz.sources.boosters import read_document as read_booster_document
 
 # A library's objects are known by the module of one of their classes, so it is never imported.
 # Boosters come first, as their wrappers also derive from scikit-learn's classes.
-READERS = {
-    "xgboost": "treeviz.sources.boosters",
-    "lightgbm": "treeviz.sources.boosters",
-    "catboost": "treeviz.sources.boosters",
-    "pyspark": "treeviz.sources.spark",
-    "sklearn": "treeviz.sources.scikit",
-}
+READERS = dict.fromkeys(("xgboost", "lightgbm", "catboost"), "boosters")
+READERS |= {"pyspark": "spark", "sklearn": "scikit"}
 ROOTS = "root", "tree_", "tree"  # where someone's own class keeps its nodes
 
 
@@ -65,15 +59,14 @@ def load(
 def read_checked(source: Any, *, left_when: str | None = None) -> Model:
     """A live model is kept at hand, to be asked the same as its trees before they speak for it."""
     model = read_object(source, left_when=left_when)
-    if not _is_live(source):
+    # treeviz's own estimators only repeat their tree's answers.
+    is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
+    if is_ours or not _reader_of(source):
         return model
-    from treeviz.sources.live.answers import estimator_answers
     from treeviz.sources.live.verdict import LiveVerdict
 
-    reader = _reader_of(source)
-    ask = getattr(reader, "answers", estimator_answers)
     read = partial(read_object, left_when=left_when)
-    verdict = LiveVerdict(source, model, read, ask, must_answer=not _is_homemade(source))
+    verdict = LiveVerdict(source, model, read, must_answer=not _is_homemade(source))
     if isinstance(model, Tree):
         return model.relabelled(verdict=verdict)
     return replace(model, convert=model.__getitem__, verdict=verdict)
@@ -91,7 +84,8 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
         )
     if (reader := _reader_of(source)) and not _is_homemade(source):
         try:
-            model: Model = reader.read(source)
+            with np.errstate(over="ignore"):  # a model's limits may lie at the largest number
+                model: Model = import_module(f"treeviz.sources.{reader}").read(source)
         except TreevizError:
             raise
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -117,24 +111,17 @@ def unreadable(source: Any) -> ModelError:
     )
 
 
-def _reader_of(source: Any) -> ModuleType | None:
+def _reader_of(source: Any) -> str | None:
     libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    return next((import_module(READERS[name]) for name in READERS if name in libraries), None)
-
-
-def _is_live(source: Any) -> bool:
-    """Whether this has answers of its own. treeviz's estimators only repeat their tree's."""
-    is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
-    return not is_ours and _reader_of(source) is not None
+    return next((READERS[name] for name in READERS if name in libraries), None)
 
 
 def _is_homemade(source: Any) -> bool:
     """Whether this is someone's own linked nodes, with only the manners of an estimator."""
     for kind in type(source).__mro__:
         library, _, module = kind.__module__.partition(".")
-        if library in READERS and not (
-            library == "sklearn" and module.startswith(("base", "utils"))
-        ):
+        is_manners = library == "sklearn" and module.startswith(("base", "utils"))
+        if library in READERS and not is_manners:
             return False
     roots = [getattr(source, name) for name in ROOTS if hasattr(source, name)]
     marks = ("children_left", "__array__", "get_params", "encode")  # of arrays, a model or text

@@ -22,36 +22,16 @@ _MARKS = {
     rb"CBM1": ("catboost_binary", "read_bytes"),
     rb"\{L\0": ("xgboost", "read_ubj"),
     rb"binf": ("xgboost", "refuse_old_binary"),
-    _TEXT + rb"tree\s+(?:version|num_class)=": ("lightgbm_text", "read_text"),
+    _TEXT + rb"tree\s+(?:version|num_class)=": ("lightgbm_files", "read_text"),
     _TEXT + rb"(?:booster\[0\]:\s+)?0:(?:\[.*\] yes=|leaf=)": ("xgboost_dump", "read_text"),
 }
-_LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_text", "catboost": "catboost_binary"}
+_LIVE = {"xgboost": "xgboost", "lightgbm": "lightgbm_files", "catboost": "catboost_binary"}
 
 
 def read(source: Any) -> Model:
     """A library's own booster, or its scikit-learn wrapper."""
-    return _run(_LIVE[_library(source)], "read_live", source)
-
-
-def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
-    """A bare booster predicts numbers where its wrapper predicts classes."""
-    from treeviz.sources.live.answers import estimator_answers
-
-    kinds = {kind.__name__ for kind in type(source).__mro__}
-    if "CatBoost" in kinds and not kinds & {"CatBoostClassifier", "CatBoostRegressor"}:
-        return {"margin": source.predict(table)}
-    if "Booster" not in kinds:
-        return estimator_answers(source, table, model)
-    if _library(source) == "xgboost":
-        table = import_module("xgboost").DMatrix(table, enable_categorical=True)
-    answer = source.predict(table)
-    is_class = answer.ndim == 1 and isinstance(model, Ensemble) and len(model.combining.base) > 1
-    return {"predict" if is_class else "output": answer}
-
-
-def _library(source: Any) -> str:
     libraries = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
-    return next(name for name in libraries if name in _LIVE)
+    return _run(next(_LIVE[name] for name in libraries if name in _LIVE), "read_live", source)
 
 
 def read_bytes(data: bytes) -> Model | None:
@@ -70,7 +50,7 @@ def read_document(document: Any) -> Model | None:
     if _has(document, "learner") and _has(document["learner"], "gradient_booster"):
         return _run("xgboost", "read_document", document)
     if _has(document, "tree_info") and _has(document, "max_feature_idx"):
-        return _run("lightgbm_dump", "read_document", document)
+        return _run("lightgbm_files", "read_dump", document)
     if _has(document, "features_info") and {"oblivious_trees", "trees"} & document.keys():
         return _run("catboost_json", "read_document", document)
     return None

@@ -3,45 +3,34 @@
 import json
 import math
 import sys
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from treeviz.model import (
-    CategorySplit,
-    Combining,
-    Ensemble,
-    NumericSplit,
-    OpaqueSplit,
-    Schema,
-    Shape,
-    Split,
-    Splits,
-)
+from treeviz.model import Combining, Ensemble, Schema, Shape
 from treeviz.model.arrays import Ints
 from treeviz.model.boundary import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
+from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Split, Splits
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
 
 Document = dict[str, Any]
 
-_LOSSES = {
+LINKS = {
     "sigmoid": "Logloss CrossEntropy Focal MultiClassOneVsAll MultiLogloss MultiCrossEntropy",
     "softmax": "MultiClass",
     "exp": "Poisson Tweedie",
 }
-LINKS = common.by_objective(_LOSSES)
 LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
     "Integer": int,
     "Float": float,
     "Boolean": lambda name: str(name).lower() in ("true", "1"),
 }
+CHILDREN = common.under("left", "right")
 KINDS = "float_features", "categorical_features", "text_features", "embedding_features"
 LARGEST = float(np.finfo(np.float32).max)
 # The borders that set missing values apart, and the numbers that go with them at every split.
@@ -62,7 +51,7 @@ UNCERTAINTY = (
 
 def read_document(document: Document) -> Ensemble:
     trees = document.get("oblivious_trees") or document.get("trees") or []
-    nodes = common.preorder(trees[0] if trees else {"value": 0}, _children)
+    nodes = common.preorder(trees[0] if trees else {"value": 0}, CHILDREN)
     first = next(node for node, _ in nodes if "left" not in node)
     n_leaves = 2 ** len(first.get("splits") or ())
     width = np.size(first.get("leaf_values", first.get("value"))) // n_leaves
@@ -80,7 +69,7 @@ def read(
     info = document.get("model_info", {})
     stated = _parsed(info.get("loss_function") or _parsed(info.get("params")).get("loss_function"))
     loss = stated.get("type", "")
-    link = LINKS.get(loss, "identity")
+    link = common.link_of(loss, LINKS) or "identity"
     # Under the user's own loss, only a live classifier shows that the scores are of classes.
     own = wrapper.classes if wrapper and loss.startswith("PythonUserDefined") else None
     if own:
@@ -131,29 +120,27 @@ class Questions:
 
     def __init__(self, info: Document) -> None:
         self._floats, self._categoricals = (info.get(kind) or [] for kind in KINDS[:2])
-        self._names = {
-            entry["hash"] % 2**32: str(entry["value"])
-            for entry in info.get("cat_features_hash", ())
-        }
+        hashes = info.get("cat_features_hash", ())
+        self._names = {entry["hash"] % 2**32: str(entry["value"]) for entry in hashes}
         self.schema = self._schema([each for kind in KINDS for each in info.get(kind) or ()])
-        self._groups = [
-            (make, owner, owner.get(key) or ())
-            for make, key, owners in (
-                (self._border, "borders", self._floats),
-                (self._estimate, "borders", info.get("estimated_features", ())),
-                (self._one_hot, "values", self._categoricals),
-                (self._statistic, "borders", info.get("ctrs", ())),
-            )
+        kinds = (
+            (self._border, "borders", self._floats),
+            (self._estimate, "borders", info.get("estimated_features", ())),
+            (self._one_hot, "values", self._categoricals),
+            (self._statistic, "borders", info.get("ctrs", ())),
+        )
+        self._tests = [
+            (make, owner, value)
+            for make, key, owners in kinds
             for owner in owners
+            for value in owner.get(key) or ()
         ]
-        self._starts = [0, *accumulate(len(group[2]) for group in self._groups)]
 
     def __getitem__(self, split: Document) -> Split:
         number = split["split_index"]
-        require(0 <= number < self._starts[-1], "a split asks a question that it lacks")
-        at = bisect_right(self._starts, number) - 1
-        make, owner, values = self._groups[at]
-        return make(owner, values[number - self._starts[at]])
+        require(0 <= number < len(self._tests), "a split asks a question that it lacks")
+        make, owner, value = self._tests[number]
+        return make(owner, value)
 
     def _schema(self, features: list[Document]) -> Schema:
         names = {each["flat_feature_index"]: each.get("feature_id") for each in features}
@@ -235,12 +222,8 @@ def _oblivious(tree: Document, questions: Questions, width: int) -> MemberNodes:
     return _filled(shape, splits, ids, tree["leaf_values"], tree.get("leaf_weights"), width)
 
 
-def _children(node: Document) -> tuple[Document, ...]:
-    return (node["left"], node["right"]) if "left" in node else ()
-
-
 def _nested(root: Document, questions: Questions, width: int) -> MemberNodes:
-    shape, nodes = common.flattened(root, _children)
+    shape, nodes = common.flattened(root, CHILDREN)
     splits = Splits.of([questions[node["split"]] if "left" in node else None for node in nodes])
     # CatBoost numbers a leaf as soon as it meets the leaf's parent.
     ids = np.argsort(np.lexsort((shape.parent, ~shape.is_leaf)))

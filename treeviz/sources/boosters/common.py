@@ -1,7 +1,6 @@
 """What the three libraries' readers share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +40,9 @@ class Wrapper(NamedTuple):
         return cls(type(estimator).__name__, labels)
 
 
-def by_objective(objectives: dict[str, str]) -> dict[str, str]:
-    """Each objective's link, from each link's objectives."""
-    return {name: link for link, names in objectives.items() for name in names.split()}
+def link_of(objective: str, links: dict[str, str]) -> str | None:
+    """An objective's link, from each link's objectives."""
+    return next((link for link, names in links.items() if objective in names.split()), None)
 
 
 def require(condition: Any, fault: str) -> None:
@@ -66,6 +65,11 @@ def bounded(count: Any, what: str) -> int:
             "If the file is damaged, save the model again from its library."
         )
     return int(count)
+
+
+def under(*keys: str) -> Children:
+    """The children of nodes that keep one under each of these keys."""
+    return lambda node: [node[key] for key in keys] if keys[0] in node else []
 
 
 def preorder(root: Any, children: Children) -> Iterator[tuple[Any, int]]:
@@ -114,8 +118,6 @@ def ensemble(
     for each in rule.columns, rule.rounds:
         require(each is None or len(each) == len(rule.weights), "its trees are miscounted")
     width = 1 if rule.columns else len(rule.base)
-    own_targets = (Target(),) * width
-    about = About(source, leaves="margin")
 
     def convert(at: int) -> Tree:
         shape, splits, value, ids, statistics, notes = nodes_of(at)
@@ -123,10 +125,8 @@ def ensemble(
         require(not np.isinf(value).any(), "a leaf is infinite")
         if "gain" in statistics:
             statistics["gain"] = np.where(shape.is_leaf, np.nan, statistics["gain"])
-        known: dict[str, Any] = {
-            name: own for name, own in statistics.items() if not np.isnan(own).all()
-        }
-        told = replace(about, notes=notes)
-        return Tree(schema, own_targets, shape, splits, value, ids, about=told, **known)
+        known: Any = {name: own for name, own in statistics.items() if not np.isnan(own).all()}
+        about = About(source, leaves="margin", notes=notes)
+        return Tree(schema, (Target(),) * width, shape, splits, value, ids, about=about, **known)
 
     return Ensemble(schema, targets, rule, convert, source)

@@ -21,7 +21,7 @@ from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
 
 Document = dict[str, Any]
 
-_OBJECTIVES = {
+LINKS = {
     "identity": "reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror "
     "reg:absoluteerror reg:quantileerror reg:expectileerror binary:logitraw "
     "rank:pairwise rank:ndcg rank:map",
@@ -30,7 +30,6 @@ _OBJECTIVES = {
     "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
     "step": "binary:hinge",
 }
-LINKS = common.by_objective(_OBJECTIVES)
 CLASSIFYING = ("binary:logistic", "binary:hinge", "multi:softmax", "multi:softprob")
 HISTOGRAMS = [2]  # the version from which missing values go right by default
 UNSIGNED_BITS = {10: 8, 12: 16, 14: 32, 16: 64}  # by XGBoost's number for a type of names
@@ -106,12 +105,10 @@ def read_document(
     # XGBoost does not record which columns had missing values, so silence would hide their way.
     usual = Note("missing_lower" if version < HISTOGRAMS else "missing_higher")
     notes = (usual,) + (stopped,) * (kept < len(trees))
+    source = wrapper.name if wrapper else "XGBoost model"
+    targets = common.targets_of(len(base), classes, per_output=link != "softmax")
     return common.ensemble(
-        wrapper.name if wrapper else "XGBoost model",
-        schema,
-        common.targets_of(len(base), classes, per_output=link != "softmax"),
-        rule,
-        lambda at: _nodes(trees[at], schema, sentinel, notes),
+        source, schema, targets, rule, lambda at: _nodes(trees[at], schema, sentinel, notes)
     )
 
 
@@ -123,11 +120,10 @@ def single(numbers: Any) -> Floats:
 def _output(learner: Document, version: list[int]) -> tuple[Floats, str, str | None]:
     """The base score as a margin, the link, and why they cannot be used if that is so."""
     sizes, objective = learner["learner_model_param"], learner["objective"]["name"]
-    width = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)), 1)
-    base = np.broadcast_to(
-        single(json.loads(sizes["base_score"])), common.bounded(width, "outputs")
-    )
-    link = LINKS.get(objective)
+    stated = max(int(sizes["num_class"]), int(sizes.get("num_target", 1)), 1)
+    width = common.bounded(stated, "outputs")
+    base = np.broadcast_to(single(json.loads(sizes["base_score"])), width)
+    link = common.link_of(objective, LINKS)
     if link is None or (objective == "reg:expectileerror" and width > 1):
         several = " with several outputs" * (link is not None)
         refusal = (
@@ -228,12 +224,10 @@ def _nodes(tree: Document, schema: Schema, sentinel: float, notes: tuple[Note, .
     missing = 1 - np.asarray(tree["default_left"], np.intp)[order]
     condition = single(tree["split_conditions"])[order]
     others = {}
-    if sets := dict(_category_sets(tree)):
-        for at, (node, own) in enumerate(zip(order.tolist(), column.tolist(), strict=True)):
-            if own >= 0 and node in sets:
-                others[at] = category_split(
-                    own, schema[own], sets[node], int(missing[at]), sentinel
-                )
+    sets = dict(_category_sets(tree))
+    for at in np.flatnonzero(np.isin(order, list(sets)) & (column >= 0)).tolist() if sets else ():
+        own, codes = column.item(at), sets[order.item(at)]
+        others[at] = category_split(own, schema[own], codes, missing.item(at), sentinel)
     splits = Splits.of_columns(
         column, condition, strict=True, float32=True, missing=missing, others=others
     )

@@ -2,22 +2,14 @@
 
 import json
 import re
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from treeviz.model import (
-    Combining,
-    Ensemble,
-    Feature,
-    NumericSplit,
-    OpaqueSplit,
-    Schema,
-    Split,
-    Splits,
-)
+from treeviz.model import Combining, Ensemble, Feature, Schema
 from treeviz.model.notes import Note
+from treeviz.model.splits import NumericSplit, OpaqueSplit, Split, Splits
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import MemberNodes, require
 from treeviz.sources.boosters.xgboost import category_split, single
@@ -61,9 +53,8 @@ def _read(trees: list[list[Node]]) -> Ensemble:
     width = max(np.size(node["leaf"]) for node in trees[0] if "leaf" in node)
     rule = Combining("sum", (0.0,) * width, (1.0,) * len(trees), refusal=REFUSAL)
     targets = common.targets_of(width, None, per_output=False)
-    return common.ensemble(
-        "XGBoost dump", schema, targets, rule, lambda at: _nodes(trees[at], schema, index, width)
-    )
+    nodes_of = partial(_nodes, schema, index, width)
+    return common.ensemble("XGBoost dump", schema, targets, rule, lambda at: nodes_of(trees[at]))
 
 
 def _schema(inner: list[Node]) -> tuple[Schema, dict[str, int]]:
@@ -80,11 +71,11 @@ def _schema(inner: list[Node]) -> tuple[Schema, dict[str, int]]:
     for node in inner:
         if isinstance(listed := node.get("split_condition"), list):
             codes.setdefault(index[str(node["split"])], set()).update(map(int, listed))
-    coded = {
-        at: {"categories": tuple(sorted(own)), "rounding": "floor"} for at, own in codes.items()
-    }
-    features = tuple(replace(feature, has_missing=True) for feature in features)  # for all it says
-    return replace(Schema(features).updated(coded), sparse_is_missing=True), index
+    # For all that a dump says, any column had gaps.
+    changes: dict[int, Node] = {at: {"has_missing": True} for at in range(len(features))}
+    for at, own in codes.items():
+        changes[at] |= {"categories": tuple(sorted(own)), "rounding": "floor"}
+    return Schema(features, sparse_is_missing=True).updated(changes), index
 
 
 def _branches(node: Node) -> list[int]:
@@ -92,7 +83,7 @@ def _branches(node: Node) -> list[int]:
     return sorted([int(node["yes"]), int(node["no"])]) if "split" in node else []
 
 
-def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) -> MemberNodes:
+def _nodes(schema: Schema, index: dict[str, int], width: int, tree: list[Node]) -> MemberNodes:
     by_id = {int(node["nodeid"]): node for node in tree}
     shape, nodes = common.flattened(tree[0], lambda node: [by_id[i] for i in _branches(node)])
     splits = Splits.of([_split(node, schema, index) for node in nodes])
@@ -101,9 +92,8 @@ def _nodes(tree: list[Node], schema: Schema, index: dict[str, int], width: int) 
     ids = np.array([int(node["nodeid"]) for node in nodes], np.intp)
     statistics = {key: common.gathered(nodes, key) for key in ("cover", "gain")}
     has_codes = any("split_condition" in nodes[at] for at in splits.others)
-    return MemberNodes(
-        shape, splits, value, ids, statistics, (Note("unnamed_categories"),) * has_codes
-    )
+    notes = (Note("unnamed_categories"),) * has_codes
+    return MemberNodes(shape, splits, value, ids, statistics, notes)
 
 
 def _split(node: Node, schema: Schema, index: dict[str, int]) -> Split | None:

@@ -1,10 +1,11 @@
-"""Telling a model that answers differently from one that only rounds differently."""
+"""A live model's own answers, and whether they differ from treeviz's by more than rounding."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from treeviz.model import Model, Tree
+from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Array, Floats
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label, spelling
@@ -14,10 +15,30 @@ Answers = dict[str, Any]
 MOST_TIED = 16
 
 
-def estimator_answers(estimator: Any, table: Any, model: Model) -> Answers:
+def own_answers(source: Any, table: Any, model: Model) -> Any:
+    """A bare booster predicts numbers where its wrapper predicts classes."""
+    kinds = {(library_of(kind), kind.__name__) for kind in type(source).__mro__}
+    libraries, names = map(set, zip(*kinds, strict=True))
+    if "pyspark" in libraries:
+        return import_module("treeviz.sources.spark").answers(source, table, model)
+    if "CatBoost" in names and not names & {"CatBoostClassifier", "CatBoostRegressor"}:
+        return {"margin": source.predict(table)}
+    if ("xgboost", "Booster") in kinds:
+        table = import_module("xgboost").DMatrix(table, enable_categorical=True)
+    answer = source.predict(table)
+    if kinds & {("xgboost", "Booster"), ("lightgbm", "Booster")}:
+        is_class = (
+            answer.ndim == 1 and isinstance(model, Ensemble) and len(model.combining.base) > 1
+        )
+        return {"predict" if is_class else "output": answer}
     has_shares = model.has_shares if isinstance(model, Tree) else model.is_classifier
-    asked = ["predict", *["predict_proba"] * (has_shares and hasattr(estimator, "predict_proba"))]
-    return {method: getattr(estimator, method)(table) for method in asked}
+    if has_shares and hasattr(source, "predict_proba"):
+        return {"predict": answer, "predict_proba": source.predict_proba(table)}
+    return {"predict": answer}
+
+
+def library_of(kind: type) -> str:
+    return kind.__module__.partition(".")[0]
 
 
 def differing(

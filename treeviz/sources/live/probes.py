@@ -7,24 +7,29 @@ from typing import Any
 import numpy as np
 
 from treeviz.model import REFUSE, CategorySplit, Feature, Model, NumericSplit, Tree
-from treeviz.model.arrays import Array
 from treeviz.model.labels import UNSEEN
 
 MOST_PATHS, MOST_TREES, MOST_LEVELS, MOST_CELLS = 64, 16, 32, 2_000_000
+BRIEF_PATHS = 16
 FILLERS = 0.5, 1.0, 2.0, 100.0  # for a column that no split asks about; Box-Cox needs them positive
 LARGEST = 1e30  # beyond this, libraries refuse a number or their sums overflow
 
 Row = dict[int, float]  # by feature: a number, a category's code, UNSEEN or NaN
 
 
-def probe_table(model: Model) -> Any:
+def probe_table(model: Model, is_brief: bool = False) -> Any:
     """A frame or an array: rows that reach leaves by the narrowest margins, then the same rows
-    with an unseen category or a gap. A library may refuse those last."""
+    with an unseen category or a gap. A library may refuse those last.
+
+    A brief table has fewer rows, and no names unless it has categories, as frames are slow.
+    """
     schema, dice = model.schema, random.Random(0)
     width = schema.n_columns or max([f.column or 0 for f in schema.features], default=0) + 1
     width = max(width, len({f.key for f in schema.features if f.column is None}))
     trees = [model] if isinstance(model, Tree) else model[:: -(-len(model) // MOST_TREES)]
-    n_paths = max(min(MOST_PATHS, MOST_CELLS // width) // len(trees), 1)
+    n_paths = max(
+        min(BRIEF_PATHS if is_brief else MOST_PATHS, MOST_CELLS // width) // len(trees), 1
+    )
     rows, odd_rows = [], []
     for tree in trees:
         leaves = np.flatnonzero(tree.shape.is_leaf).tolist()
@@ -47,12 +52,20 @@ def probe_table(model: Model) -> Any:
             pool: Any = pools.get(index) or len(feature.categories or ()) or 1
             spare = generator.choice(pool, len(rows)).tolist()
             numbers[:, at] = values = [r.get(index, s) for r, s in zip(rows, spare, strict=True)]
-            if feature.categories is not None:
+            if feature.categories is not None and feature.rounding:
+                numbers[:, at] = _labels(feature, values)
+            elif feature.categories is not None:
                 labelled[at] = _labels(feature, values)
-                if feature.rounding:
-                    numbers[:, at] = labelled.pop(at)
     keys = [feature.key for feature in schema.features[:width]]
-    return _table(numbers, labelled, keys if len(keys) == width and None not in keys else None)
+    are_named = len(keys) == width and None not in keys
+    if not labelled and (is_brief or not are_named):
+        return numbers
+    import pandas as pd
+
+    frame = pd.DataFrame(numbers)
+    for at, labels in labelled.items():
+        frame[at] = pd.Series(labels, dtype=object).astype("category")
+    return frame.set_axis(keys, axis=1) if are_named else frame
 
 
 def _reaching(tree: Tree, leaf: int, dice: random.Random) -> tuple[Row, list[Row]]:
@@ -90,14 +103,3 @@ def _labels(feature: Feature, codes: list[float]) -> list[Any]:
     stranger = max(known) + 1 if is_numbered or (feature.rounding and known) else "never seen"
     choices = [*known, 0 if feature.rounding and not known else stranger]
     return [code if math.isnan(code) else choices[int(code)] for code in codes]
-
-
-def _table(numbers: Array, labelled: dict[int, list[Any]], keys: list[Any] | None) -> Any:
-    if keys is None and not labelled:
-        return numbers
-    import pandas as pd
-
-    frame = pd.DataFrame(numbers)
-    for at, labels in labelled.items():
-        frame[at] = pd.Series(labels, dtype=object).astype("category")
-    return frame if keys is None else frame.set_axis(keys, axis=1)

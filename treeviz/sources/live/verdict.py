@@ -17,8 +17,10 @@ from treeviz.model.arrays import Ints
 from treeviz.model.encoding import Rows, locate
 from treeviz.model.notes import Note
 from treeviz.model.verdict import Verdict
-from treeviz.sources.live.answers import Answers, acceptable_answers, differing
+from treeviz.sources.live.answers import acceptable_answers, differing, library_of, own_answers
 from treeviz.sources.live.probes import probe_table
+
+Reader = Callable[[Any], Model]
 
 MOST_ROWS = 256  # of a user's table
 PARTS = 8  # of a table that the library refuses, which are then offered one by one
@@ -27,28 +29,23 @@ SINGLE, DOUBLE = 2.0**-23, 2.0**-44  # how far off a float32 or a float64 sum's 
 
 
 class LiveVerdict(Verdict):
-    def __init__(
-        self,
-        source: Any,
-        model: Model,
-        read: Callable[[Any], Model],
-        ask: Callable[[Any, Any, Model], Answers],
-        must_answer: bool,
-    ) -> None:
+    def __init__(self, source: Any, model: Model, read: Reader, must_answer: bool) -> None:
         """If the source has code of its own and ``must_answer``, failing every probe is a fault."""
         super().__init__()
         parts: dict[int, Any] = {}
         self._source = _snapshot(source, parts)
         self._kinds = {kind for part in (source, *parts.values()) for kind in type(part).__mro__}
-        self._libraries = set(map(_library, self._kinds))
-        self._model, self._read, self._ask, self._must_answer = model, read, ask, must_answer
+        self._libraries = set(map(library_of, self._kinds))
+        self._model, self._read, self._must_answer = model, read, must_answer
         self._is_probed, self._last_sample = False, 0
 
     def probe(self, if_in_doubt: bool = False) -> None:
         if self._is_probed or (if_in_doubt and not self._has_own_code()):
             return
-        is_answered = self._judge(lambda: probe_table(self._model))
-        if not is_answered and self._must_answer and self._has_own_code():
+        is_own = self._has_own_code()
+        is_brief = not is_own and type(self._source).__module__.startswith("sklearn.tree.")
+        is_answered = self._judge(lambda: probe_table(self._model, is_brief))
+        if not is_answered and self._must_answer and is_own:
             self.fault = Note("unchecked", (type(self._source).__name__, "predict"))
         self._is_probed = True
 
@@ -83,10 +80,8 @@ class LiveVerdict(Verdict):
     def _outcomes(self, table: Any, may_divide: bool = True) -> list[str | None]:
         """For each part of the table that both sides answer, the method that differs, if any."""
         model, rounding = self._model, SINGLE if "xgboost" in self._libraries else DOUBLE
-        rows, everything = (
-            None,
-            np.arange(table.shape[0] if hasattr(table, "shape") else len(table)),
-        )
+        rows = None
+        everything = np.arange(table.shape[0] if hasattr(table, "shape") else len(table))
         try:
             rows = model.encode(table)
             ours = acceptable_answers(model, rows, rounding)
@@ -97,7 +92,7 @@ class LiveVerdict(Verdict):
             return [None]
         else:
             try:  # a step may work in place, so it is given a copy
-                theirs = self._ask(self._source, copy.deepcopy(table), model)
+                theirs = own_answers(self._source, copy.deepcopy(table), model)
             except Exception:
                 parts = np.array_split(everything, PARTS) if may_divide else []
                 may_divide = False
@@ -111,13 +106,9 @@ class LiveVerdict(Verdict):
         return "predict" in getattr(self._source, "__dict__", ()) or any(
             isinstance(member, FunctionType) and not name.startswith("__") and name != "fit"
             for kind in self._kinds
-            if _library(kind) not in LIBRARIES
+            if library_of(kind) not in LIBRARIES
             for name, member in vars(kind).items()
         )
-
-
-def _library(kind: type) -> str:
-    return kind.__module__.partition(".")[0]
 
 
 def _snapshot(part: Any, made: dict[int, Any]) -> Any:
@@ -151,7 +142,7 @@ def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
     if columns is None or columns.are_records or np.ma.isMaskedArray(X) or not len(rows):
         return None
     picked = np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(np.intp)
-    sample = _taken(X, picked)
+    sample = X if len(rows) <= MOST_ROWS else _taken(X, picked)
     if columns.names is None or not all(isinstance(key, str) for key in getattr(X, "columns", "?")):
         return sample
     # treeviz finds columns by name, where a library may go by position or want no others.

@@ -8,27 +8,14 @@ from typing import Any
 import numpy as np
 
 from treeviz.errors import ModelError
-from treeviz.model import (
-    REFUSE,
-    About,
-    CategorySplit,
-    Combining,
-    Ensemble,
-    Feature,
-    Model,
-    NumericSplit,
-    Schema,
-    Shape,
-    Split,
-    Splits,
-    Target,
-    Tree,
-)
+from treeviz.model import About, Combining, Ensemble, Feature, Model, Schema, Shape, Target, Tree
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
+from treeviz.model.splits import REFUSE, CategorySplit, NumericSplit, Split, Splits
 from treeviz.sources.spark.columns import NAN, Slot, input_vector, numbered, traced
 
 KIND = re.compile(r"(DecisionTree|RandomForest|GBT)(Classification|Regression)Model")
+TYPES = {str: "string", float: "double"}
 CATEGORICAL = re.compile(r'"featureIndex":(\d+),[^{}]*"numCategories":(\d+)')
 
 
@@ -77,13 +64,13 @@ def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
     *stages, last = _stages(source)
     if hasattr(table, "columns") and model.schema[0].key:
         names = list(table.columns)
-        kinds = ["string" if _holds_text(table[name]) else "double" for name in names]
-        cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-        casts = [str if kind == "string" else float for kind in kinds]
+        cells = table.astype(object).where(table.notna(), None).to_numpy().T.tolist()
+        casts = [str if any(isinstance(cell, str) for cell in own) else float for own in cells]
         rows: list[Any] = [
-            [c if c is None else cast(c) for c, cast in zip(r, casts, strict=True)] for r in cells
+            [cell if cell is None else cast(cell) for cell, cast in zip(row, casts, strict=True)]
+            for row in zip(*cells, strict=True)
         ]
-        layout: Any = ", ".join(f"c{at} {kind}" for at, kind in enumerate(kinds))
+        layout: Any = ", ".join(f"c{at} {TYPES[cast]}" for at, cast in enumerate(casts))
     else:
         layout = names = [input_vector(stages, last.getFeaturesCol())]
         rows = [[Vectors.dense(row)] for row in np.asarray(table, np.float64)]
@@ -94,10 +81,6 @@ def answers(source: Any, table: Any, model: Model) -> dict[str, Any]:
         return {"predict": predicted}
     shares = [row[last.getProbabilityCol()].toArray() for row in result]
     return {"predict": [classes[int(code)] for code in predicted], "predict_proba": shares}
-
-
-def _holds_text(column: Any) -> bool:
-    return any(isinstance(value, str) for value in column)
 
 
 def _stages(source: Any) -> list[Any]:
@@ -163,14 +146,12 @@ def _schema(slots: list[Slot]) -> tuple[Schema, list[int]]:
         else Feature(column, column, position[column], categories)
         for column, categories in index
     )
-    refusals = (
-        f"Rows cannot be followed through the pipeline's {slot.made_by}. "
+    maker = next((slot.made_by for slot in slots if slot.made_by), None)
+    refusal = maker and (
+        f"Rows cannot be followed through the pipeline's {maker}. "
         "Transform them first, and load the tree stage alone."
-        for slot in slots
-        if slot.made_by
     )
-    schema = Schema(features, len(position), refusal=next(refusals, None))
-    return schema, [index[slot[:2]] for slot in slots]
+    return Schema(features, len(position), refusal=refusal), [index[slot[:2]] for slot in slots]
 
 
 def _target(model: Any, label: Slot) -> Target:

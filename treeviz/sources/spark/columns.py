@@ -1,7 +1,7 @@
 """Tracing each slot of a Spark feature vector back to the column that it came from."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from treeviz.model.labels import Label
@@ -28,6 +28,9 @@ class Slot(NamedTuple):
         return self._replace(values=tuple(values), missing=missing, unseen=unseen)
 
 
+Outputs = Iterator[list[Slot]]  # for each column that a stage makes; empty if it cannot be traced
+
+
 def numbered(column: str | int, categories: Iterable[Label], invalid: float | None) -> Slot:
     known = tuple(categories)
     return Slot(column, known, tuple(range(len(known))), invalid, invalid)
@@ -43,12 +46,11 @@ def traced(stages: Sequence[Any], vector: str, width: int) -> dict[str, list[Slo
         if kind == "VectorIndexerModel" and sources[0] not in made:
             made[sources[0]] = [Slot(at) for at in range(stage.numFeatures)]
         inputs = [made.get(name, [Slot(name)]) for name in sources]
-        outputs = STAGES[kind](stage, inputs) if kind in STAGES else []
-        for at, name in enumerate(_columns(stage, "output")):
-            made[name] = (outputs[at] if outputs else None) or [Slot(name, made_by=kind)]
-    unknown = [slot.made_by for slot in made[vector] if slot.made_by]
+        outputs = STAGES[kind](stage, inputs) if kind in STAGES else iter(())
+        for name in _columns(stage, "output"):
+            made[name] = next(outputs, []) or [Slot(name, made_by=kind)]
     if len(made[vector]) != width:  # some column was a vector itself
-        maker = unknown[0] if unknown else "VectorAssembler"
+        maker = next((slot.made_by for slot in made[vector] if slot.made_by), "VectorAssembler")
         made[vector] = [Slot(at, made_by=maker) for at in range(width)]
     for stage in stages:
         kind = type(stage).__name__
@@ -76,47 +78,37 @@ def _keeps(stage: Any) -> bool:
     return bool(stage.getHandleInvalid() == "keep")
 
 
-def _assembled(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
+def _assembled(stage: Any, inputs: list[list[Slot]]) -> Outputs:
     slots = [slot for own in inputs for slot in own]
     if not _keeps(stage):
         slots = [slot._replace(missing=None) if slot.missing is NAN else slot for slot in slots]
-    return [slots]
+    yield slots
 
 
-def _indexed(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
-    return [
-        [_of_labels(slot.column, labels, _keeps(stage))] if slot == Slot(slot.column) else None
-        for (slot, *_), labels in zip(inputs, stage.labelsArray, strict=True)
-    ]
+def _indexed(stage: Any, inputs: list[list[Slot]]) -> Outputs:
+    for (slot, *_), labels in zip(inputs, stage.labelsArray, strict=True):
+        yield _of_labels(slot.column, labels, _keeps(stage)) if slot == Slot(slot.column) else []
 
 
-def _of_labels(column: str | int, labels: Sequence[str], keeps_invalid: bool) -> Slot:
+def _of_labels(column: str | int, labels: Sequence[str], keeps_invalid: bool) -> list[Slot]:
     """A StringIndexer knows numbers only as Java spells them, which Python may not."""
     slot = numbered(column, labels, len(labels) if keeps_invalid else None)
     if all(map(JAVA_FLOAT.fullmatch, labels)) and any(str(float(s)) != s for s in labels):
-        return slot._replace(categories=tuple(map(float, labels)))
-    return slot
+        slot = slot._replace(categories=tuple(map(float, labels)))
+    return [slot]
 
 
-def _one_hot(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
-    return [
-        [
-            slot.mapped(float(hot).__eq__)
-            for hot in range(size + _keeps(stage) - stage.getDropLast())
-        ]
-        if slot.categories
-        else None
-        for (slot, *_), size in zip(inputs, stage.categorySizes, strict=True)
-    ]
+def _one_hot(stage: Any, inputs: list[list[Slot]]) -> Outputs:
+    for (slot, *_), size in zip(inputs, stage.categorySizes, strict=True):
+        width = size + _keeps(stage) - stage.getDropLast() if slot.categories else 0
+        yield [slot.mapped(float(hot).__eq__) for hot in range(width)]
 
 
-def _vector_indexed(stage: Any, inputs: list[list[Slot]]) -> list[list[Slot] | None]:
-    slots = list(inputs[0])
-    if len(slots) != stage.numFeatures:
-        return [None]
-    for at, codes in stage.categoryMaps.items():
+def _vector_indexed(stage: Any, inputs: list[list[Slot]]) -> Outputs:
+    slots = list(inputs[0]) if len(inputs[0]) == stage.numFeatures else []
+    for at, codes in stage.categoryMaps.items() if slots else ():
         slots[at] = _recoded(slots[at], dict(codes), len(codes) if _keeps(stage) else None)
-    return [slots]
+    yield slots
 
 
 def _recoded(slot: Slot, codes: dict[float, int], invalid: int | None) -> Slot:
