@@ -11,7 +11,7 @@ import numpy as np
 
 from treeviz.model import Combining, Ensemble, Schema, Shape
 from treeviz.model.arrays import Ints
-from treeviz.model.boundary import exact_cut
+from treeviz.model.conditions import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Split, Splits
