@@ -75,44 +75,34 @@ def read_bytes(data: bytes, wrapper: Wrapper | None = None) -> Ensemble:
     require(HEADER + size <= len(data), "its end is cut off")
     core = FlatTable(data, HEADER + root)
     model = core.table(1)
+    bias = model.array(16, "<f8").tolist() or model.number(15, "d")
     document = {
         "model_info": {pair.text(0): pair.text(1) for pair in core.tables(2)},
         "features_info": _features(model),
-        "scale_and_bias": (
-            model.number(14, "d", 1),
-            model.array(16, "<f8").tolist() or model.number(15, "d"),
-        ),
+        "scale_and_bias": (model.number(14, "d", 1), bias),
     }
     width, n_trees = model.number(0), len(model.array(2, "<i4"))
     return catboost_json.read(document, width, n_trees, _tree_reader(model, width), wrapper)
 
 
 def _features(model: FlatTable) -> Document:
-    one_hot = {each.number(0, default=-1): each.array(1, "<i4") for each in model.tables(6)}
+    one_hot = {e.number(0, default=-1): e.array(1, "<i4").tolist() for e in model.tables(6)}
 
-    def columns(field: int) -> list[Document]:
-        return [
-            {"flat_feature_index": each.number(1, default=-1), "feature_id": each.text(2)}
-            for each in model.tables(field)
-        ]
+    def column(each: FlatTable, place: int = 1, name: int = 2) -> Document:
+        return {"flat_feature_index": each.number(place, default=-1), "feature_id": each.text(name)}
+
+    def numeric(each: FlatTable) -> Document:
+        gaps = NAN_TREATMENTS[each.number(5, "B")]
+        own = {"has_nans": each.number(0, "?"), "borders": each.array(3, "<f4").tolist()}
+        return column(each, 2, 4) | own | {"nan_value_treatment": gaps}
 
     return {
-        "float_features": [
-            {
-                "has_nans": each.number(0, "?"),
-                "flat_feature_index": each.number(2, default=-1),
-                "borders": each.array(3, "<f4").tolist(),
-                "feature_id": each.text(4),
-                "nan_value_treatment": NAN_TREATMENTS[each.number(5, "B")],
-            }
-            for each in model.tables(5)
-        ],
+        "float_features": list(map(numeric, model.tables(5))),
         "categorical_features": [
-            each | {"values": list(map(int, one_hot.get(at, ())))}
-            for at, each in enumerate(columns(4))
+            column(each) | {"values": one_hot.get(at)} for at, each in enumerate(model.tables(4))
         ],
-        "text_features": columns(12),
-        "embedding_features": columns(18),
+        "text_features": list(map(column, model.tables(12))),
+        "embedding_features": list(map(column, model.tables(18))),
         "estimated_features": [{"borders": e.array(3, "<f4").tolist()} for e in model.tables(13)],
         "ctrs": list(map(_statistic, model.tables(7))),
     }
