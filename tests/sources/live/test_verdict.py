@@ -301,3 +301,9 @@ def test_a_live_model_is_never_called_damaged(monkeypatch):
         with pytest.raises(tv.ModelError, match="cannot read") as refusal:
             tv.load(booster)[0]
         assert "damaged" not in str(refusal.value)
+
+
+def test_a_few_dates_are_drawn_with_their_live_tree():
+    rows = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=6)})
+    model = DecisionTreeClassifier().fit(rows, [0, 0, 0, 1, 1, 1])
+    assert "2024-01-0" in tv.draw(model, rows).to_text()

@@ -142,7 +142,7 @@ def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
     if columns is None or columns.are_records or np.ma.isMaskedArray(X) or not len(rows):
         return None
     picked = np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(np.intp)
-    sample = X if len(rows) <= MOST_ROWS else _taken(X, picked)
+    sample = _taken(X, picked)
     if columns.names is None or not all(isinstance(key, str) for key in getattr(X, "columns", "?")):
         return sample
     # treeviz finds columns by name, where a library may go by position or want no others.
