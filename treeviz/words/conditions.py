@@ -144,6 +144,8 @@ class Phrases:
     def _marker(self, low: float, high: float, is_optional: bool) -> tuple[str, str] | None:
         """The numbers that count as missing. Brief phrases leave out one too long for a row to
         hold, such as the mean that a scaler turns into a sparse matrix's zero."""
+        if min(abs(low), abs(high)) > 3.4e38 and not self.all_missing:  # the end of float32
+            return None
         if max(-low, high) > HUGE and low < high:
             return ("≤", _number(high)) if -low > HUGE else ("≥", _number(low))
         middle = low / 2 + high / 2

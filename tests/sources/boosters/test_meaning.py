@@ -1,7 +1,6 @@
 """What a booster's trees say, and the cases that need a model of their own."""
 
 import json
-import re
 import sqlite3
 import subprocess
 import sys
@@ -110,8 +109,7 @@ def test_a_missingness_split_is_worded_as_one(library, parameters, expected):
     booster = unfitted(library, "Regressor", **parameters).fit(X[:, [1]], np.isnan(X[:, 1]) * 1.0)
     tree = tv.load(booster)[0]
     assert np.isinf(tree.splits.threshold[0])
-    assert [re.search("missing|present", each)[0] for each in answers(tree)] == expected
-    assert library == "catboost" or answers(tree) == expected  # its border is a number too
+    assert answers(tree) == expected
 
 
 @pytest.mark.parametrize("mode", ["Min", "Max"])
