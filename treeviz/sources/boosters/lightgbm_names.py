@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from treeviz.errors import listed
 from treeviz.model.labels import Label, as_label
 
 AMBIGUOUS = (
-    "LightGBM saved category names without their columns, and among {} they fit more than one "
-    "way, so codes are shown and rows cannot be read. Give those columns an unordered category "
-    "dtype, and fit without categorical_feature."
+    "LightGBM saved category names without their columns, and here they fit more than one way, "
+    "so codes are shown and rows cannot be read. Fit with categorical_feature listing exactly "
+    "the columns of category dtype, and with text for their names."
 )
 
 
@@ -48,9 +47,7 @@ def names_by_column(
         ways = {placed: list(own)[:2] for placed, own in longer.items()}
     found = ways.get(len(lists), [])
     if len(found) != 1 or _has_rival(columns, lists, found[0]):
-        most = max(map(len, lists))
-        names = (c.name for c in columns if c.codes or (c.limits and c.could_hold(most)))
-        return {}, AMBIGUOUS.format(listed(names))
+        return {}, AMBIGUOUS
     return {at: tuple(map(as_label, lists[placed])) for at, placed in found[0]}, None
 
 
@@ -59,14 +56,16 @@ def _has_rival(
 ) -> bool:
     """Whether a list may instead belong to a category column that was not declared as one.
 
-    Its codes would fill the list at least as well as those of the declared column.
+    Its codes would fill the list better than those of the declared column. If the names are
+    numbers, filling it as well is enough, as no row would ever show the mistake.
     """
     places = [-1, *(at for at, _ in way), len(columns)]
     for before, (at, placed), after in zip(places, way, places[2:], strict=False):
         names, codes = list(lists[placed]), columns[at].codes
         if not codes or names == list(range(len(names))):
             continue
+        least = max(codes) + any(isinstance(name, str) for name in names)
         others = columns[before + 1 : after]
-        if any(c.limits and c.limits[1] >= max(codes) and c.could_hold(len(names)) for c in others):
+        if any(c.limits and c.limits[1] >= least and c.could_hold(len(names)) for c in others):
             return True
     return False
