@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
-from treeviz.drawing.scene import Part, Path, Placed
+from treeviz.drawing.scene import Edge, Part, Path, Placed
 from treeviz.drawing.subject import Look, Subject
 
 SIBLING_GAP = 12
@@ -147,10 +147,10 @@ class Arrangement:
         return (along, across) if self.sideways else (across, along)
 
     def body(self, card: int) -> Placed:
-        return self._centred(self.cards[card].body, card, self.begins[card])
+        return self._centred(self.cards[card].body._replace(card=card), card, self.begins[card])
 
     def pill(self, card: int) -> Placed:
-        pill = self.cards[card].pill
+        pill = self.cards[card].pill._replace(moves_with=card)
         length = pill.width if self.sideways else pill.height
         return self._centred(pill, card, self.begins[card] - PILL_GAP - length)
 
@@ -229,6 +229,11 @@ class Inflow(NamedTuple):
     width: float  # in proportion to the rows; 0 if the tree has no counts
     offset: float  # of its middle from the parent's
     bands: list[tuple[str, float]]  # colours and widths, never too thin to see
+
+    def edge(self, parent: int, child: int) -> Edge:
+        """In the colour of its widest band. Edges leave from one point, so they are slimmer."""
+        color = max(self.bands, key=lambda band: band[1])[0]
+        return Edge(parent, child, color, max(self.width / 3, min(self.bands[0][1], 2), THINNEST))
 
 
 def inflows(subject: Subject, view: View) -> Iterator[Inflow]:

@@ -51,13 +51,30 @@ Mark = Box | Bars | Path | Text
 DASHES = (3, 2)
 
 
+class Edge(NamedTuple):
+    """A branch between two cards, as one plain line."""
+
+    parent: int
+    child: int
+    color: str
+    line: float
+    arrow: bool = False  # straight, with a head; otherwise a curve
+
+
 class Part(NamedTuple):
-    """Marks that belong together, such as a card, drawn inside ``width`` × ``height``."""
+    """Marks that belong together, such as a card, drawn inside ``width`` × ``height``.
+
+    The last three fields are for formats in which cards can be moved. Cards are numbered as in
+    their view, and a card's outline is among its first marks.
+    """
 
     width: float
     height: float
     marks: Sequence[Mark]
     tooltip: str = ""
+    card: int | None = None  # the card that this is
+    moves_with: int | None = None  # the card whose pill, say, this is
+    edges: Sequence[Edge] = ()  # what all these marks stand for, so connectors may replace them
 
 
 class Placed(NamedTuple):

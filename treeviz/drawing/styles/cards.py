@@ -29,7 +29,8 @@ def compose(subject: Subject, view: View) -> Scene:
     cards, flows = list(draw_cards(subject, view)), list(inflows(subject, view))
     places = Arrangement(cards, view.parents, subject.options, [flow.width for flow in flows])
     ribbons: list[Mark] = []
-    parts = [Placed(0, 0, Part(places.width, places.height, ribbons)), places.body(0)]
+    edges = [flows[card].edge(view.parents[card], card) for card in range(1, len(cards))]
+    parts = [Placed(0, 0, Part(places.width, places.height, ribbons, edges=edges)), places.body(0)]
     for card in range(1, len(cards)):
         parent, flow = view.parents[card], flows[card]
         start, end = places.centre[parent] + flow.offset, places.centre[card]

@@ -9,7 +9,7 @@ from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
 from treeviz.drawing.geometry import NO_PILL, Arrangement, Card
 from treeviz.drawing.heading import framed
-from treeviz.drawing.scene import Box, Mark, Part, Path, Placed, Scene
+from treeviz.drawing.scene import Box, Edge, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.styles.cards import PILL_ROOM, TEXT_ROOM
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import MeasuredLine, Pen, Style, extent, stacked
@@ -38,7 +38,8 @@ class Node(NamedTuple):
 def compose(subject: Subject, view: View) -> Scene:
     nodes, width, height = arrange(subject, view)
     arrows: list[Mark] = [mark for node in nodes[1:] for mark in _arrow(node)]
-    parts = [Placed(0, 0, Part(width, height, arrows))]
+    edges = [Edge(view.parents[at], at, node.ink, node.line, True) for at, node in enumerate(nodes)]
+    parts = [Placed(0, 0, Part(width, height, arrows, edges=edges[1:]))]
     for node in nodes:
         parts.append(node.box)
         if node.answer:
