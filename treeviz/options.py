@@ -33,6 +33,8 @@ OPTIONS = {
     ),
     "trust": Option("flag", "Open a pickle even though that runs its code."),
     "sample_weight": Option("text", "The column of the rows' weights."),
+    "event": Option("text", "The class of interest; empty for none.  [default: a rare class]"),
+    "threshold": Option("number", "Predict the event from this probability up.", (0, 1)),
     "tree": Option("member", "Which tree of an ensemble: its position from 0, or ROUND,CLASS."),
     "language": Option("text", "en, zh or a catalogue's file.  [default: that of the labels]"),
     "style": Option("choice", "How nodes and edges look.", get_args(Style)),

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
 
-from treeviz.errors import ModelError, OptionError, listed
-from treeviz.model import Ensemble, Feature, Model, Target
+from treeviz.errors import ModelError, listed
+from treeviz.model import Ensemble, Feature, Model
 from treeviz.model.conditions import Interval, Members
-from treeviz.model.labels import Codes
 from treeviz.model.rowkinds import fitted_kind, possible_clock
 from treeviz.model.times import Clock
 
@@ -65,11 +63,3 @@ def column_name(feature: Feature) -> str:
     if feature.key is None or feature.key == feature.name.replace(" ", "_"):
         return feature.name
     return feature.key
-
-
-def class_position(target: Target, label: Any) -> int:
-    """Find a class by its label or by the name that it is shown under."""
-    for known in target.classes or (), target.class_names:
-        if (code := Codes(known)[label]) >= 0:
-            return int(code)
-    raise OptionError(f"There is no class {label!r}. Choose from {listed(target.class_names)}.")

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from treeviz.analysis.events import class_position
 from treeviz.analysis.paths import unworded_split
 from treeviz.analysis.study import Study
 from treeviz.data import Binding
@@ -18,7 +19,6 @@ from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.ensemble import Member, member
 from treeviz.model.labels import label_text
 from treeviz.options import checked
-from treeviz.outputs.exports.code import class_position
 from treeviz.outputs.exports.rules.records import Rule, tree_rules
 from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, number_text, share_text

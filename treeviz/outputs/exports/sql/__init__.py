@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from treeviz.analysis.events import class_position
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.labels import label_text
-from treeviz.outputs.exports.code import class_position, exportable, gives_anomaly_scores
+from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.trees import Cases, literal
 
