@@ -36,6 +36,8 @@ OPTIONS = {
     "event": Option("text", "The class of interest; empty for none.  [default: a rare class]"),
     "threshold": Option("number", "Predict the event from this probability up.", (0, 1)),
     "tree": Option("member", "Which tree of an ensemble: its position from 0, or ROUND,CLASS."),
+    "pruned": Option("ids", "Make leaves of the nodes with these ids."),
+    "simplified": Option("flag", "Merge the branches that all give one answer."),
     "language": Option("text", "en, zh or a catalogue's file.  [default: that of the labels]"),
     "style": Option("choice", "How nodes and edges look.", get_args(Style)),
     "theme": Option("choice", "Light, dark, or black and white.", get_args(ThemeName)),

@@ -61,3 +61,15 @@ def test_info_on_an_ensemble(run):
 def test_info_says_what_cannot_be_followed_and_keeps_names_inert(run):
     assert "--left-when" in run("info", "-", input=UNSTATED).stdout
     assert r"a\x1b[2J\n" in run("info", "-", input=r"{'a\x1b[2J\n': {0: 1}}").stdout
+
+
+def test_convert_and_render_edit_the_tree(run):
+    tree = "{'a': {'p': {'b': {'x': 'yes', 'y': 'yes'}}, 'q': 'no'}}"
+    for edit in ["--simplified"], ["--pruned", "1,2"]:
+        saved = run("convert", "-", *edit, input=tree).stdout
+        assert (
+            run("render", "-", *edit, input=tree).stdout == run("render", "-", input=saved).stdout
+        )
+        assert '"parent":[-1,0,0]' in saved
+    assert "no node 9" in run("render", "-", "--pruned", "9", input=tree).stderr
+    assert "--tree" in run("convert", FILES / "ensemble-v1.json", "--simplified").stderr

@@ -12,11 +12,11 @@ from treeviz.builder.measures import TIE
 from treeviz.data.answers import Answers
 from treeviz.data.batches import Batch
 from treeviz.errors import DataError, ModelError, listed
-from treeviz.model import Shape, Tree
+from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.data import Columns
+from treeviz.model.editing import with_leaves_at
 from treeviz.model.labels import UNSEEN
-from treeviz.model.nodes import STATISTICS
 
 
 class PruningPath(NamedTuple):
@@ -157,14 +157,5 @@ def _better_as_leaf(
 
 def cut_back(tree: Tree, leaves: Bools) -> Tree:
     """The tree with these nodes made into leaves, and its nodes numbered afresh."""
-    cut_until = np.maximum.accumulate(np.where(leaves, tree.shape.end, 0))
-    is_kept = np.append(0, cut_until[:-1]) <= np.arange(tree.n_nodes)  # in no earlier cut's subtree
-    kept = np.flatnonzero(is_kept)
-    parent = np.append(-1, (np.cumsum(is_kept) - 1)[tree.shape.parent[kept[1:]]])
-    is_cut = leaves[kept]
-    splits = tree.splits.take(np.where(is_cut, tree.n_nodes - 1, kept))  # the last node is a leaf
-    columns = {name: getattr(tree, name) for name in ("value", "chosen", *STATISTICS)}
-    columns = {name: column[kept] for name, column in columns.items() if column is not None}
-    if "gain" in columns:
-        columns["gain"][is_cut] = np.nan
-    return replace(tree, shape=Shape(parent), splits=splits, ids=np.arange(len(kept)), **columns)
+    smaller = with_leaves_at(tree, leaves)
+    return replace(smaller, ids=np.arange(smaller.n_nodes))

@@ -15,6 +15,8 @@ from treeviz.cli.tables import progress
 from treeviz.data import DataFile
 from treeviz.errors import OptionError, OutputError
 from treeviz.files import write_atomically
+from treeviz.model import Model, Tree
+from treeviz.model.ensemble import Member, member
 from treeviz.model.writing import OPENING
 from treeviz.sources.loading import load
 
@@ -37,6 +39,12 @@ def takes_model(command: Command) -> Command:
         command(model=load(model, **loading, encoding=own), **rest)
 
     return opening
+
+
+def edited(model: Model, tree: Member, edits: dict[str, Any]) -> Tree:
+    """One tree, after --pruned and then --simplified."""
+    own = member(model, tree).pruned(edits.get("pruned", ()))
+    return own.simplified() if edits.get("simplified") else own
 
 
 @contextmanager

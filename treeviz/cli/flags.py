@@ -46,6 +46,11 @@ def _lines(ctx: click.Context, param: click.Parameter, text: str | None) -> set[
     return {n for m in filter(None, ranges) for n in range(int(m[1]), int(m[2] or m[1]) + 1)}
 
 
+def _ids(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
+    parts = comma_list(ctx, param, text)
+    return [click.INT(part, param, ctx) for part in parts] if parts else None
+
+
 def _count_or_share(text: str) -> int | float | str:
     return text if text in ("sqrt", "log2") else int(text) if text.isdecimal() else float(text)
 
@@ -58,6 +63,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "whole": {"callback": _number, "metavar": "N"},
     "member": {"callback": _number, "metavar": "N"},
     "list": {"callback": comma_list, "metavar": "A,B,…"},
+    "ids": {"callback": _ids, "metavar": "ID,ID,…"},
     "limits": {"type": (float, float), "metavar": "LOW HIGH"},
     "pairs": {"callback": pairs, "metavar": "NAME=VALUE", "multiple": True},
     "column": {"metavar": "COLUMN"},

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
 from treeviz.analysis.overview import importance, sizes, split_counts, trees_of
-from treeviz.cli.common import emit, takes_model
+from treeviz.cli.common import edited, emit, takes_model
+from treeviz.cli.flags import flags
 from treeviz.errors import OptionError
 from treeviz.model import Ensemble, Model, OpaqueSplit
 from treeviz.model.arrays import Ints
@@ -24,13 +26,18 @@ Entry = tuple[str, str]
 @click.command()
 @takes_model
 @click.option("-o", "--output", metavar="FILE", help="The file to write. [default: print it]")
-def convert(model: Model, output: str | None) -> None:
+@flags("tree pruned simplified", "edits")
+def convert(model: Model, output: str | None, edits: dict[str, Any]) -> None:
     """Save MODEL in treeviz's own JSON format.
 
     The result holds no code, and opens without the library that made the model.
     """
     if Path(output or "").suffix.lower() in (".png", ".svg", ".pdf", ".html", ".dot", ".mmd"):
         raise OptionError(f"{output}: convert writes JSON. For a picture, use 'treeviz render'.")
+    if edits:
+        if isinstance(model, Ensemble) and "tree" not in edits:
+            raise OptionError("Only one tree of an ensemble can be edited. Choose it with --tree.")
+        model = edited(model, edits.get("tree"), edits)
     emit(model.to_json(), output)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from treeviz.api import pictures
-from treeviz.cli.common import emit, reading, takes_model
+from treeviz.cli.common import edited, emit, reading, takes_model
 from treeviz.cli.flags import LOOK, flags
 from treeviz.cli.tables import data_options
 from treeviz.data import Positions
@@ -21,6 +21,7 @@ from treeviz.outputs.picture import FORMATS, format_of
 @flags("sample_weight", "weighing")
 @click.option("--row", type=int, multiple=True, metavar="N", help="Follow this row, from 0.")
 @flags(LOOK, "look")
+@flags("pruned simplified", "edits")
 @flags("dpi engine", "saving")
 def render(
     model: Model, output: str | None, format: str | None, row: tuple[int, ...], **given: Any
@@ -35,6 +36,8 @@ def render(
       treeviz render model.json --data rows.csv --target species --row 0 -o tree.svg
     """
     format = format or ("txt" if output in (None, "-") else format_of(str(output)))
+    if given["edits"]:
+        model = edited(model, given["look"].pop("tree", None), given["edits"])
     y, weighing = given["target"], given["weighing"]
     with reading(given["data"], given["read_as"], 2, row=row, target=y, **weighing) as X:
         picture = pictures.draw(model, X, y, Positions(row) or None, **weighing, **given["look"])

@@ -1,6 +1,7 @@
 """The one tree model that every source becomes."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +11,7 @@ import numpy as np
 from treeviz.errors import ModelError, OptionError
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.conditions import Condition
+from treeviz.model.editing import pruned, simplified
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
 from treeviz.model.nested import to_nested
@@ -148,6 +150,17 @@ class Tree(Nodes, Predictor):
         nodes = self.route(X)
         shares = [self.value_of(index)[nodes] for index in range(len(self.targets))]
         return shares[0] if len(shares) == 1 else shares
+
+    def pruned(self, ids: int | Iterable[int]) -> Self:
+        """A tree in which the nodes with these ids are leaves.
+
+        Each predicts what its source says of it, or else the average of the leaves below it.
+        """
+        return pruned(self, ids)
+
+    def simplified(self) -> Self:
+        """A tree that predicts the same, with one leaf wherever all branches give one answer."""
+        return simplified(self)
 
     def relabelled(self, **changes: Any) -> Self:
         """The same nodes with another schema, targets, about or verdict. It checks nothing."""
