@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, cast, get_args
 from treeviz.errors import Function, OptionError, checking_options, listed
 
 AUTO = "auto"
-Style = Literal["cards", "classic", "flow"]
+Style = Literal["cards", "classic", "flow", "table"]
 ThemeName = Literal["light", "dark", "print"]
 Orientation = Literal["top-down", "left-right"]
 STATISTICS = ("id", "percent", "prediction", "counts", "weight", "cover", "impurity", "gain")

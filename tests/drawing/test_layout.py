@@ -37,7 +37,7 @@ def check_apart(boxes):
 
 
 @pytest.mark.parametrize("orientation", ["top-down", "left-right"])
-@pytest.mark.parametrize("style", ["cards", "classic", "flow"])
+@pytest.mark.parametrize("style", ["cards", "classic", "flow", "table"])
 @given(dict_trees, names, st.booleans(), st.integers(2, 30))
 def test_nothing_overlaps_or_is_clipped(style, orientation, tree, title, aligned, budget):
     options = {"title": title, "align_leaves": aligned, "max_leaves": budget}
@@ -45,7 +45,7 @@ def test_nothing_overlaps_or_is_clipped(style, orientation, tree, title, aligned
 
 
 @pytest.mark.parametrize("orientation", ["top-down", "left-right"])
-@pytest.mark.parametrize("style", ["cards", "flow"])
+@pytest.mark.parametrize("style", ["cards", "flow", "table"])
 def test_charts_legends_and_long_names_fit(style, orientation):
     model, X, y = noise(600, 30)
     long = [f"a_feature_with_forty_characters_in_it_{at}" for at in range(5)]

@@ -9,11 +9,11 @@ import numpy as np
 
 from treeviz.analysis.facts import Facts
 from treeviz.analysis.summaries import Summary, summarise
-from treeviz.analysis.view import leaf_counts
+from treeviz.analysis.view import amounts, leaf_counts
 from treeviz.data import Binding
 from treeviz.errors import DataError
 from treeviz.model import Ensemble, Model, Tree
-from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.labels import UNSEEN
 
 STANDARD_ERRORS = 2.5  # a leaf does worse if by more than chance explains,
@@ -25,6 +25,17 @@ class Trace(NamedTuple):
     given: dict[int, Any]  # the row's own value of each feature that it was asked about
     encoded: dict[int, float]  # the same, as the splits read it
     verdict: Any  # what the whole ensemble predicts, if that is known
+
+
+class Outcome(NamedTuple):
+    """What the leaves below some nodes predict, for the first target."""
+
+    classes: list[int]
+    main: int  # the class that more training rows get than any other, or -1
+    share: float  # of the training rows that are of that class
+    mean: float = np.nan  # of the numbers that the training rows get
+    low: float = np.nan
+    high: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -150,6 +161,32 @@ class Study:
     @cached_property
     def leaves_below(self) -> Ints:
         return leaf_counts(self.tree)
+
+    @cached_property
+    def _amounts(self) -> Array | None:
+        return amounts(self.tree)
+
+    def outcome(self, nodes: list[int]) -> Outcome:
+        own, shape, first = self.own, self.tree.shape, nodes[0]
+        if len(nodes) == 1 and shape.is_leaf[first]:
+            if own.chosen is None:
+                return Outcome([], -1, np.nan, *[own.mean.item(first)] * 3)
+            chosen = own.chosen.item(first, 0)
+            return Outcome([chosen], chosen, own.confidence.item(first))
+        below = np.concatenate([np.arange(node, shape.end[node]) for node in nodes])
+        leaves = below[shape.is_leaf[below]]
+        weights = np.zeros(len(leaves)) if self._amounts is None else self._amounts[leaves]
+        if own.chosen is None:
+            values, total = own.mean[leaves], weights.sum()
+            mean = float(values @ (weights / total)) if total > 0 else np.nan
+            low, high = float(values.min()), float(values.max())
+            return Outcome([], -1, np.nan, low if low == high else mean, low, high)
+        classes, which = np.unique(own.chosen[leaves, 0], return_inverse=True)
+        votes, share = np.bincount(which, weights), np.nan
+        main = classes.item(votes.argmax()) if np.sum(votes == votes.max()) == 1 else -1
+        if main >= 0 and own.shares is not None and (mass := own.mass[nodes]).sum() > 0:
+            share = float(own.shares[nodes, main] @ mass / mass.sum())
+        return Outcome(classes.tolist(), main, share)
 
     @cached_property
     def route(self) -> frozenset[int]:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -22,17 +23,32 @@ class View:
     # when their parent has too many children to show.
     folds: dict[int, list[int]] = field(default_factory=dict)
 
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """The nodes that each card stands for."""
+        return [self.folds.get(card, [node]) for card, node in enumerate(self.nodes)]
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The cards with none below them: leaves and folds."""
+        return sorted(set(range(len(self.nodes))) - set(self.parents))
+
 
 def leaf_counts(tree: Tree) -> Ints:
     return tree.shape.totals(tree.shape.is_leaf.astype(np.intp))
 
 
-def sizes(tree: Tree) -> Array:
-    """How large each node is: by its rows, weight or cover, or else by its leaves."""
+def amounts(tree: Tree) -> Array | None:
+    """Each node's rows, weight or cover."""
     for size in tree.rows, tree.weight, tree.cover:
         if size is not None and np.isfinite(size).all() and size[0] > 0:
             return size
-    return leaf_counts(tree)
+    return None
+
+
+def sizes(tree: Tree) -> Array:
+    """How large each node is: by its amount, or else by its leaves."""
+    return leaf_counts(tree) if (known := amounts(tree)) is None else known
 
 
 def select(

@@ -57,7 +57,7 @@ def draw(
         sample_weight: The rows' weights, or the name of their column.
         tree: Which member of an ensemble: its position from 0, or (round, class).
         language: "en", "zh" or a catalogue's path. By default, that of the labels.
-        style: Cards and ribbons, the textbook's boxes and arrows, or an overview of a huge tree.
+        style: Cards, the textbook's boxes, an overview of a huge tree, or a table of the leaves.
         theme: Light, dark, or black and white.
         orientation: Which way the tree grows.
         align_leaves: Put all leaves on the last level.

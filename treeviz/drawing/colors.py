@@ -99,6 +99,13 @@ PRINT = _PRINT._replace(alert=_PRINT.text, data=_PRINT.muted, accent=_PRINT.text
 THEMES = {"light": LIGHT, "dark": DARK, "print": PRINT}
 
 
+@lru_cache(maxsize=4096)
+def visible(color: str, theme: Theme) -> str:
+    """The colour, deepened if a thin line of it would be lost on the background."""
+    steps = (mix(color, theme.text, step / 25) for step in range(26))
+    return next((own for own in steps if contrast(own, theme.background) >= 1.6), theme.text)
+
+
 def theme_on(background: Any) -> Theme:
     """The light or dark theme, whichever suits a matplotlib background."""
     color = as_color(background)

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import mix
+from treeviz.drawing.colors import mix, visible
 from treeviz.drawing.scene import Edge, Part, Path, Placed
 from treeviz.drawing.subject import Look, Subject
 
@@ -236,14 +236,14 @@ class Inflow(NamedTuple):
         return Edge(parent, child, color, max(self.width / 3, min(self.bands[0][1], 2), THINNEST))
 
 
-def inflows(subject: Subject, view: View) -> Iterator[Inflow]:
+def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[Inflow]:
     theme, palette, route = subject.theme, subject.palette, subject.route
     flow = palette.flow
-    scale = 0 if flow is None else WIDEST / flow.item(subject.root)
+    scale = 0 if flow is None else widest / flow.item(subject.root)
     taken = {-1: 0.0}  # where the next ribbon leaves each card
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
         nodes = view.folds.get(card, [node])
-        width = 0.0 if flow is None else min(max(scale * sum(map(flow.item, nodes)), 0), WIDEST)
+        width = 0.0 if flow is None else min(max(scale * sum(map(flow.item, nodes)), 0), widest)
         offset = taken[parent] + width / 2 if card else 0.0
         taken[parent], taken[card] = taken[parent] + width, -width / 2
         followed = bool(route) and not route.isdisjoint(nodes)
@@ -259,4 +259,6 @@ def inflows(subject: Subject, view: View) -> Iterator[Inflow]:
         if width < 2:
             bands = [(max(bands, key=lambda band: band[1])[0], max(THINNEST / width, 1))]
         bands = [(mix(theme.background, ink, strength), share * width) for ink, share in bands]
+        if subject.options.style == "table" and (followed or not route):
+            bands = [(visible(ink, theme), band) for ink, band in bands]
         yield Inflow(width, offset, bands)

@@ -1,6 +1,7 @@
 """The caption and legend, and the page that they make with a drawn tree."""
 
 import math
+from collections.abc import Sequence
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import along
@@ -16,10 +17,18 @@ MOST_IN_LEGEND = 24
 SWATCH = 11
 
 
-def framed(subject: Subject, view: View, width: float, height: float, parts: list[Placed]) -> Scene:
+def framed(
+    subject: Subject,
+    view: View,
+    width: float,
+    height: float,
+    parts: list[Placed],
+    more: Sequence[str] = (),
+) -> Scene:
     """Put a heading above a tree that was drawn in ``width`` × ``height``."""
     theme, pen = subject.theme, Pen(subject.options.font)
     title, notes = subject.caption(view)
+    notes += more
     room = min(max(width, NARROWEST), LONGEST_LINE)
     lines = pen.lines(title, HEADING, theme.text, room)
     first_width = extent(lines)[0]

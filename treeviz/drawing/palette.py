@@ -116,7 +116,7 @@ class NodeColors:
 
     def __init__(self, study: Study, theme: Theme, colors: Colors, root: int) -> None:
         tree, own, seen = study.tree, study.own, study.seen
-        self._tree, self._theme, self._own = tree, theme, own
+        self._tree, self._theme, self._own, self._outcome = tree, theme, own, study.outcome
         # One picture has one meaning for colour, so the data's classes leave none for margins.
         single = tree.targets if len(tree.targets) == 1 else ()
         given = [study.summary.target] if study.summary and study.summary.target else []
@@ -138,6 +138,13 @@ class NodeColors:
             return self.class_colors[chosen] if chosen >= 0 else None
         value = self._tree.value.item(node, 0)
         return self.scale(value) if self.scale and value == value else None
+
+    def color_of(self, nodes: list[int]) -> str | None:
+        """The colour of what the leaves below these nodes predict, on the whole."""
+        outcome = self._outcome(nodes)
+        if self._chosen is not None:
+            return self.class_colors[outcome.main] if outcome.main >= 0 else None
+        return self.scale(outcome.mean) if self.scale and np.isfinite(outcome.mean) else None
 
     def leaf(self, node: int) -> tuple[str, str]:
         """A leaf's fill and outline. The surer the prediction, the stronger the fill."""

@@ -20,7 +20,7 @@ from treeviz.words.captions import Caption, caption
 from treeviz.words.language import Language, language_of
 from treeviz.words.nodes import CATEGORY_ROOM, Words, word
 
-LEAVES_IN_A_PICTURE = {"cards": 32, "classic": 32, "flow": 5000}
+LEAVES_IN_A_PICTURE = {"cards": 32, "classic": 32, "flow": 5000, "table": 32}
 LEVELS_WHEN_FOLDED = 8  # or a lopsided tree would spend its leaves on one long spine
 MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
 
@@ -46,7 +46,7 @@ class Look:
 
     @property
     def sideways(self) -> bool:
-        return self.orientation == "left-right"
+        return self.orientation == "left-right" or self.style == "table"
 
 
 @dataclass(frozen=True, kw_only=True)

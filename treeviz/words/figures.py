@@ -97,7 +97,9 @@ class Figures:
     def output(self, node: int, target: int = 0) -> str:
         if (chosen := self._own.chosen) is not None:
             return self._tree.targets[target].class_names[chosen.item(node, target)]
-        value = self._tree.value.item(node, target)
+        return self._number(self._tree.value.item(node, target))
+
+    def _number(self, value: float) -> str:
         sign = "+" * (self._signs and value > 0)
         return sign + number_text(value, self._digits.get(value, self._usual_digits))
 
@@ -114,19 +116,44 @@ class Figures:
         rest = len(tree.targets) - len(lines)
         return joint.join(lines + [say("list.more", n=rest)] * (rest > 0))
 
+    def outcome(self, hidden: list[int]) -> str:
+        """What a folded branch predicts. It is hedged unless all its leaves agree."""
+        tree, say = self._tree, self._say
+        if len(tree.targets) > 1:
+            return ""
+        classes, main, _, mean, low, high = self._study.outcome(hidden)
+        if low == high:
+            return self._number(low)
+        if math.isfinite(mean):
+            return say("fold.mean", value=self._number(mean))
+        if not classes:
+            return say("fold.range", low=self._number(low), high=self._number(high))
+        names = tree.targets[0].class_names
+        if main >= 0 and classes[1:]:
+            return say("fold.mainly", prediction=names[main])
+        listed = say.joined("or", (names[at] for at in classes))
+        return say("count.classes", n=len(classes)) if classes[3:] else listed
+
     def of_split(self, node: int) -> list[Line]:
-        lines = self._size([node])
+        lines = self.size([node])
         if self._has_more:
             lines += self._in_the_data(lines, [node])
-            lines += map(Line, [*self._stops(node), *self._asked_for(node)])
-            if len(traces := self._study.traces) == 1 and node in self._study.route:
-                given = traces[0].given.get(self._tree.splits.feature.item(node))
-                value = self._say.value(given, VALUE_DIGITS)
-                lines.append(Line(self._say("node.this_row", value=value), "followed"))
+            lines += self.remarks(node)
+        return lines
+
+    def remarks(self, node: int) -> list[Line]:
+        """What was asked for, and at a split, the rows that stop there or are followed."""
+        if not self._has_more or self._tree.shape.is_leaf[node]:
+            return [*map(Line, self._asked_for(node))] if self._show else []
+        lines = [*map(Line, [*self._stops(node), *self._asked_for(node)])]
+        if len(traces := self._study.traces) == 1 and node in self._study.route:
+            given = traces[0].given.get(self._tree.splits.feature.item(node))
+            value = self._say.value(given, VALUE_DIGITS)
+            lines.append(Line(self._say("node.this_row", value=value), "followed"))
         return lines
 
     def of_fold(self, hidden: list[int]) -> list[Line]:
-        tree, lines = self._tree, self._size(hidden)
+        tree, lines = self._tree, self.size(hidden)
         lines += self._in_the_data(lines, hidden)
         if not lines and len(tree.targets) == 1 and self._own.chosen is not None:
             below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in hidden])
@@ -144,7 +171,7 @@ class Figures:
 
     def _leaf(self, node: int) -> list[Line]:
         own, line, about = self._own, self._line, self._tree.about
-        size, rows = self._size([node]), own.rows.item(node)
+        size, rows = self.size([node]), own.rows.item(node)
         if (share := own.confidence.item(node)) >= 0 and len(self._tree.targets) == 1:
             count = own.weight.item(node) if own.basis == "draws" else rows
             if own.basis in ("weight", "clipped") or not count >= 0:
@@ -159,7 +186,7 @@ class Figures:
             return [Line(" · ".join(each.text for each in [deviation, *size[:1]])), *size[1:]]
         return size
 
-    def _size(self, nodes: list[int]) -> list[Line]:
+    def size(self, nodes: list[int]) -> list[Line]:
         own, line, rows = self._own, self._line, _total(self._own.rows, nodes)
         if own.basis == "draws" and (draws := _total(own.weight, nodes)) >= 0:
             distinct = [line("count.distinct_rows", n=rows)] if rows >= 0 else []

@@ -45,7 +45,7 @@ def compose(subject: Subject, view: View) -> Scene:
 
 def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> Iterator[Card]:
     """A card for each node of the view, in its order. ``worded`` spares wording them again."""
-    painter = _CardPainter(subject)
+    painter = CardPainter(subject)
     for card, words in enumerate(worded or subject.words(view)):
         nodes = view.folds.get(card, [view.nodes[card]])
         followed = not subject.route.isdisjoint(nodes)
@@ -55,7 +55,7 @@ def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> It
         yield Card(painter.pill(words.answer, words.tooltip, followed), body)
 
 
-class _CardPainter:
+class CardPainter:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)

@@ -1,0 +1,96 @@
+"""What the table style says of a tree: its columns, and one figure for each split."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treeviz.analysis.view import View
+from treeviz.drawing.styles.columns import BarColumn, Column, SharesColumn, TextColumn
+from treeviz.drawing.subject import Subject
+from treeviz.words.figures import Figures, Line, columns
+from treeviz.words.numbers import count_text
+
+SIZES = "rows", "weight", "cover"
+
+
+class Contents(NamedTuple):
+    columns: Sequence[Column]  # each with an entry for each of the view's ``ends``
+    figure: Callable[[int], str]  # under the name on a split's card, by the tree's node
+    remarks: Callable[[int], Sequence[Line]]  # under that figure, such as ``Figures.remarks``
+    notes: Sequence[str] = ()  # on how to read the columns
+
+
+def contents_of(subject: Subject, view: View) -> Contents:
+    tree, own, say = subject.tree, subject.own, subject.say
+    figures = Figures(subject, say, view.nodes, subject.options.show)
+    groups = [view.groups[card] for card in view.ends]
+    is_number = len(tree.targets) == 1 and not tree.is_classifier
+    is_mean = is_number and tree.about.leaves == "prediction"
+    predictions = [
+        figures.outcome(group) if card in view.folds else figures.prediction(group[0])
+        for card, group in zip(view.ends, groups, strict=True)
+    ]
+    label = say(f"column.{tree.about.leaves.replace(' ', '_')}")
+    found: list[Column] = [TextColumn(label, predictions, strong=True, anchor=int(is_number))]
+    notes = []
+    if is_number:
+        found.append(scale := _scale(subject, view, groups, is_mean))
+        notes += [say("table.spread")] * any(low < high for low, high in scale.intervals)
+    if any(bands := [subject.palette.bands(group) for group in groups]):
+        of_data = subject.apart and subject.apart.shares is not None
+        found.append(SharesColumn(say("table.data_shares" if of_data else "table.shares"), bands))
+    found += _figures(subject, view, groups)
+    asked = [figures.remarks(group[0]) if len(group) == 1 else [] for group in groups]
+    if subject.options.show and any(asked):
+        texts = [" · ".join(line.text for line in lines) for lines in asked]
+        found.append(TextColumn("", texts, anchor=0))
+
+    def figure(node: int) -> str:
+        if is_mean and own.predicts[node]:
+            return figures.output(node)
+        return "".join(line.text for line in figures.size([node])[:1])
+
+    return Contents(found, figure, figures.remarks, notes)
+
+
+def _scale(subject: Subject, view: View, groups: list[list[int]], is_mean: bool) -> BarColumn:
+    own, palette = subject.own, subject.palette
+    values = [subject.outcome(group).mean for group in groups]
+    colors = [palette.color_of(group) or subject.theme.line for group in groups]
+    if not is_mean:
+        return BarColumn(values, colors)
+    spreads = [own.spread.item(group[0]) if len(group) == 1 else math.nan for group in groups]
+    intervals = [(mean - sd, mean + sd) for mean, sd in zip(values, spreads, strict=True)]
+    whole, label = own.mean.item(view.nodes[0]), "table.branch" if view.nodes[0] else "table.all"
+    reference = (whole, subject.say(label)) if math.isfinite(whole) else None
+    return BarColumn(values, colors, intervals, reference, dots=True)
+
+
+def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[TextColumn]:
+    """The model's figures, then the data's. Of several nodes together, only sizes are given."""
+    known = columns(subject, subject.say, subject.own, subject.apart)
+    size = next((name for name in SIZES if name in known), "")
+    nodes, folded = [group[0] for group in groups], [card in view.folds for card in view.ends]
+    worse = set(np.flatnonzero(subject.worse[nodes]).tolist())
+    if "confidence" in known and len(subject.tree.targets) == 1:
+        label, _, write = known["confidence"]
+        shares = (subject.outcome(group).share for group in groups)
+        yield TextColumn(label, [write(share) if share >= 0 else "" for share in shares])
+    for name in filter(known.__contains__, (size, "data_right", "data_mean", "data_rows")):
+        label, numbers, write = column = known[name]
+        if name in (size, "data_rows"):
+            totals = (sum(map(numbers.item, group)) for group in groups)
+            yield TextColumn(label, [write(total) if total >= 0 else "" for total in totals])
+            continue
+        texts = column.texts(nodes)
+        for row, group in enumerate(groups):
+            if group[1:] or (folded[row] and name == "data_right"):  # it is not one prediction
+                texts[row] = ""
+        texts = [text + "\u00a0▼" * (row in worse) for row, text in enumerate(texts)]
+        yield TextColumn(label, texts, marked=worse)
+    if view.folds:
+        counts = (subject.leaves_below[group].sum() for group in groups)
+        texts = [count_text(n) if hides else "" for n, hides in zip(counts, folded, strict=True)]
+        yield TextColumn(subject.say("table.folded"), texts)

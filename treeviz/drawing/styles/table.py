@@ -1,0 +1,137 @@
+"""The table style: the tree runs left to right, and each leaf is one row of a table."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from treeviz.analysis.view import View
+from treeviz.drawing.colors import mix
+from treeviz.drawing.geometry import NO_PILL, Course, centres, inflows, levels, ribbon
+from treeviz.drawing.heading import framed
+from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
+from treeviz.drawing.styles.cards import CardPainter
+from treeviz.drawing.styles.columns import Column, Grid, TextColumn
+from treeviz.drawing.styles.contents import Contents, contents_of
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.typesetting import ANSWER, DETAIL, MeasuredLine, Pen, Style, extent, stacked
+from treeviz.words.figures import Line
+
+NAME = Style(12.5, 14, True)
+NAME_ROOM = 98
+FIGURE_ROOM = 150
+ROW = 27
+BAR_LENGTH = 130
+RIBBON = 20.0  # the root's
+BEND = 18  # the least room in which ribbons fan out
+AFTER_PILL = 9
+GUTTER = 14
+
+
+class Level(NamedTuple):
+    """Where a level's bends, pills and cards start, and where it ends."""
+
+    bends: int
+    pills: int
+    cards: int
+    end: int
+
+
+def compose(subject: Subject, view: View) -> Scene:
+    return lay_out(subject, view, contents_of(subject, view))
+
+
+def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
+    """The tree of the view beside any ``contents``."""
+    theme, pen, painter = subject.theme, Pen(subject.options.font), CardPainter(subject)
+    followed = [not subject.route.isdisjoint(group) for group in view.groups]
+    pills, texts = [], {}
+    lines = cache(pen.lines)
+    inks = {"detail": theme.muted, "warning": theme.alert, "followed": theme.text}
+    for card, words in enumerate(subject.words(view)):
+        pills.append(painter.pill(words.answer, words.tooltip, followed[card]))
+        if words.kind == "split":
+            node = view.nodes[card]
+            texts[card] = [*lines(words.title, NAME, theme.text, NAME_ROOM)]
+            for text, role in Line(contents.figure(node)), *contents.remarks(node):
+                style = DETAIL if role == "detail" else ANSWER
+                texts[card] += lines(text, style, inks[role], FIGURE_ROOM)
+
+    heights = [max(ROW, pill.height + 4) for pill in pills]
+    for card, own in texts.items():
+        heights[card] = max(heights[card], extent(own)[1] + 10)
+    for column in contents.columns:
+        if isinstance(column, TextColumn):
+            for card, cell in zip(view.ends, column.cells(theme, pen), strict=True):
+                heights[card] = max(heights[card], extent(cell)[1] + 6)
+    middles = [math.floor(each) for each in centres(view.parents, heights, 0, nest=False)]
+    height = math.ceil(max(y + own / 2 for y, own in zip(middles, heights, strict=True)))
+
+    flows, level = list(inflows(subject, view, RIBBON)), levels(view.parents)
+    spans = _spans(level, pills, texts, [flows[parent].width for parent in view.parents])
+    grid = Grid([middles[card] for card in view.ends], height, BAR_LENGTH, theme, pen)
+    table, top = _table(contents.columns, grid, [followed[card] for card in view.ends])
+    left = spans[-1].end
+    ribbons: list[Mark] = []
+    parts = [Placed(0, top, Part(left, height, ribbons))]
+    for card, (parent, flow, pill) in enumerate(zip(view.parents, flows, pills, strict=True)):
+        span, y = spans[level[card]], middles[card]
+        if card:
+            stops = (
+                span.bends - 4,
+                span.bends,
+                span.pills,
+                span.cards + 4 if card in texts else left,
+            )
+            course = Course(middles[parent] + flow.offset, y, *stops)
+            ribbons += ribbon(course, flow.bands, flows[parent].width, flow.offset, True)
+        if pill is not NO_PILL:
+            x = (span.pills + span.cards - AFTER_PILL - pill.width) // 2
+            parts.append(Placed(x, top + y - pill.height // 2, pill))
+        if card in texts:
+            width, tall = span.end - span.cards, extent(texts[card])[1] + 6
+            outline = theme.text if followed[card] else theme.border
+            box = Box(0.5, 0.5, width - 1, tall - 1, theme.card, 6, outline)
+            body = Part(width, tall, [box, *stacked(texts[card], width / 2, 3)])
+            parts.append(Placed(span.cards, top + y - tall // 2, body))
+    parts.append(Placed(left, 0, table))
+    return framed(subject, view, left + table.width, table.height, parts, contents.notes)
+
+
+def _spans(
+    level: list[int], pills: list[Part], texts: dict[int, list[MeasuredLine]], bundles: list[float]
+) -> list[Level]:
+    """Each level is as wide as its widest bundle of ribbons, pill and card need."""
+    bends, answers, cards = ([0] * (max(level) + 1) for _ in range(3))
+    for card, at in enumerate(level):
+        if card:
+            bends[at] = max(bends[at], BEND + round(bundles[card]))
+            answers[at] = max(answers[at], int(pills[card].width) + AFTER_PILL)
+        if card in texts:
+            cards[at] = max(cards[at], extent(texts[card])[0] + 14)
+    spans, x = [], 0
+    for bend, answer, width in zip(bends, answers, cards, strict=True):
+        spans.append(Level(x, x + bend, x + bend + answer, x + bend + answer + width))
+        x = spans[-1].end
+    return spans
+
+
+def _table(columns: Sequence[Column], grid: Grid, followed: list[bool]) -> tuple[Part, int]:
+    """The columns side by side over striped rows, and the height of their labels."""
+    theme, drawn = grid.theme, [column.drawn(grid) for column in columns]
+    texts = (mark for part in drawn for mark in part.marks if type(mark) is Text)
+    top = math.ceil(max([0, *(text.size - text.y for text in texts)]))
+    width = sum(part.width + GUTTER for part in drawn) + 4
+    edges = [0, *((a + b + 1) // 2 for a, b in pairwise(grid.middles)), grid.height]
+    rows = [(0, top + start, width, end - start) for start, end in pairwise(edges)]
+    stripes = [number for row in rows[::2] for number in row]
+    marks: list[Mark] = [Bars(stripes, mix(theme.background, theme.line, 0.11))]
+    x = 9.0
+    for part in drawn:
+        marks += moved(part.marks, x, top)
+        x += part.width + GUTTER
+    for (_, y, _, height), is_followed in zip(rows, followed, strict=True):
+        if is_followed:
+            marks.insert(1, Box(0.75, y, width - 1.5, height, theme.card, 4, theme.text, 1.5))
+    return Part(width, top + max(part.height for part in drawn), marks), top
