@@ -1,33 +1,116 @@
+import itertools
+import math
+from dataclasses import replace
+
 import numpy as np
 import pytest
-import xgboost
-from sklearn.datasets import load_diabetes
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import treeviz as tv
 from tests.models import boosters
-from treeviz.analysis.explaining.contributions import contributions
+from tests.outputs.engines import records
+from tests.outputs.invented import NUMBER, edge_columns, random_tree
+from treeviz.analysis.explaining.contributions import Inputs, shapley
+from treeviz.model import STOP
+
+# The libraries themselves give no values for these, or none that add up to their scores.
+UNRIVALLED = "xgboost vector leaves", "xgboost vector classes", "catboost lossguide"
 
 
-@pytest.mark.parametrize("name", ["xgboost regressor", "xgboost binary", "xgboost multiclass"])
-def test_they_are_xgboosts_approximate_contributions(name):
+def both_ways(model, X):
+    """Many rows are looked up in tables, and a few are integrated."""
+    rows = model.encode(X)
+    few = shapley(model, replace(rows, values=rows.values[:5]))
+    many = shapley(model, replace(rows, values=np.tile(rows.values, (64, 1))))
+    np.testing.assert_allclose(few.values, many.values[:5], atol=1e-10)
+    return many._replace(values=many.values[: len(rows)])
+
+
+def libraries_own(name, fitted, X):
+    """Rows by columns of the score by features, with the baseline as the last feature."""
+    if name.startswith("xgboost"):
+        import xgboost
+
+        missing = getattr(fitted, "missing", np.nan)
+        kinds = getattr(fitted, "feature_types", None)
+        rows = xgboost.DMatrix(X, missing=missing, enable_categorical=True, feature_types=kinds)
+        found = boosters.native(fitted).predict(rows, pred_contribs=True)
+    elif name.startswith("lightgbm"):
+        found = boosters.native(fitted).predict(X, pred_contrib=True)
+        found /= fitted.n_estimators if name == "lightgbm forest" else 1  # it omits the mean
+    else:
+        from catboost import Pool
+
+        rows = Pool(X, cat_features=fitted.get_cat_feature_indices())
+        found = fitted.get_feature_importance(rows, type="ShapValues", thread_count=1)
+    return found.reshape(len(X), -1, X.shape[1] + 1)
+
+
+@pytest.mark.parametrize("name", [name for name in boosters.NAMES if name not in UNRIVALLED])
+def test_they_are_the_boosters_own(name, tmp_path):
     fitted, X = boosters.fitted(name)
-    model, rows = tv.load(fitted), xgboost.DMatrix(X[:10])
-    expected = fitted.get_booster().predict(rows, pred_contribs=True, approx_contribs=True)
-    for row, own in zip(X, expected, strict=False):
-        found = contributions(model, model.encode([row]))
-        table = np.vstack([found.by_feature, found.baseline]).T
-        np.testing.assert_allclose(table, np.atleast_2d(own), rtol=1e-4, atol=1e-4)
+    found = both_ways(tv.load(boosters.source(name, tmp_path)), X[:40])
+    expected = libraries_own(name, fitted, X[:40]).transpose(0, 2, 1)
+    np.testing.assert_allclose(found.values, expected[:, :-1], rtol=1e-4, atol=2e-5)
+    np.testing.assert_allclose(found.baseline, expected[0, -1], rtol=1e-5, atol=2e-5)
 
 
-def test_they_are_the_steps_between_scikit_learns_node_means():
-    X, y = load_diabetes(return_X_y=True)
-    fitted = DecisionTreeRegressor(max_depth=5).fit(X, y, sample_weight=1 + np.arange(len(y)) % 3)
-    tree, inner = tv.load(fitted), fitted.tree_
-    for row in X[:10]:
-        path = fitted.decision_path([row]).indices
-        means = inner.value[path, 0, 0]
-        found = contributions(tree, tree.encode([row]))
-        steps = np.bincount(inner.feature[path[:-1]], np.diff(means), X.shape[1])
-        assert found.baseline[0] == pytest.approx(means[0])
-        assert found.by_feature[:, 0] == pytest.approx(steps)
+def expected_value(tree, row, known, node=0):
+    if tree.shape.is_leaf[node]:
+        return tree.value[node, 0]
+    children, feature = tree.shape.children(node), tree.splits.feature[node]
+    if tree.schema[feature].name in known:
+        taken = [c for c in children if tree.condition(c).holds(row.column(feature)).item()]
+        return expected_value(tree, row, known, taken[0]) if taken else tree.value[node, 0]
+    mass = tree.shape.totals(tree.mass * tree.shape.is_leaf)[children]
+    values = [expected_value(tree, row, known, child) for child in children]
+    return np.average(values, weights=mass if mass.any() else None)
+
+
+def by_definition(tree, row):
+    names = Inputs.of(tree.schema).names
+    sets = [frozenset(s) for k in range(len(names) + 1) for s in itertools.combinations(names, k)]
+    worth = {known: expected_value(tree, row, known) for known in sets}
+    return [
+        sum(
+            (worth[known | {name}] - worth[known]) / math.comb(len(names) - 1, len(known))
+            for known in sets
+            if name not in known
+        )
+        / len(names)
+        for name in names
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_multiway_trees_with_stops_and_empty_branches_match_the_definition(seed):
+    tree, random = random_tree(seed, NUMBER, routes=(STOP,)), np.random.default_rng(seed)
+    counts = random.integers(0, 4, tree.n_nodes) * tree.shape.is_leaf
+    value = random.normal(size=(tree.n_nodes, 1))
+    tree = replace(tree, rows=tree.shape.totals(counts).astype(float), value=value)
+    X = records(edge_columns(tree, 5, seed))[:5]
+    found = both_ways(tree, X)
+    expected = [by_definition(tree, tree.encode([row])) for row in X]
+    np.testing.assert_allclose(found.values[..., 0], expected, atol=1e-10)
+    np.testing.assert_allclose(found.baseline + found.values.sum(axis=1)[:, 0], tree.predict(X))
+
+
+def test_a_pipelines_dummies_are_one_column():
+    X, y = boosters.TABLES["text"], boosters.TARGETS["number"]
+    steps = make_column_transformer(
+        (OneHotEncoder(), ["city"]), (StandardScaler(), ["debt", "age"])
+    )
+    forest = RandomForestRegressor(2, max_depth=5, random_state=0)
+    model = tv.load(fitted := make_pipeline(steps, forest).fit(X, y))
+    found = both_ways(model, X[:5])
+    assert found.names == list(X.columns)
+    each = [
+        [by_definition(tree, model.encode(X[at : at + 1])) for at in range(5)] for tree in model
+    ]
+    np.testing.assert_allclose(found.values[..., 0], np.mean(each, axis=0), atol=1e-10)
+    np.testing.assert_allclose(
+        found.baseline + found.values.sum(axis=1)[:, 0], fitted.predict(X[:5])
+    )

@@ -125,6 +125,13 @@ class Router:
             following[asked] = np.where(is_listed, self._listed_next[found], unlisted)
         return following
 
+    def turns(self, rows: Rows) -> Ints:
+        """Where each row would go from each split, as splits by rows. With no branch, it stays."""
+        splits = np.flatnonzero(~self._shape.is_leaf)
+        values = rows.values.T[rows.position[self._splits.feature[splits]]]
+        states = self._step(np.repeat(4 * splits, len(rows)), values.ravel(), rows.has_gaps)
+        return states.reshape(values.shape) >> 2
+
     def refused(self, rows: Rows, ends: Ints) -> Ints:
         """The rows that ended at an inner node although its split does not say that they stop."""
         halted = np.flatnonzero(~self._shape.is_leaf[ends])

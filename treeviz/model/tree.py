@@ -123,6 +123,10 @@ class Tree(Nodes, Predictor):
         rows = self.encode(X)
         return self._router(rows.kind)(rows, strict)
 
+    def turns(self, rows: Rows) -> Ints:
+        """The node to which each split would send each row, whether or not the row comes there."""
+        return self._router(rows.kind).turns(rows)
+
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
         return self._router(rows.kind).refused(rows, self.route(rows, strict=False))

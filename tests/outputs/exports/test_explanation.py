@@ -47,8 +47,8 @@ def test_the_text():
         "",
         "Contributions to the probability of versicolor",
         "   0.333  (average)",
-        "  +0.574  width",
-        "  +0.072  length",
+        "  +0.549  width",
+        "  +0.097  length",
         "   0.979  (this row)",
         "",
         "It would be virginica if length were 4.96 instead of 4.7.",
@@ -141,8 +141,9 @@ def test_a_tree_without_counts_gets_reasons_and_no_guesses():
 
 def test_a_wide_ensemble_lists_its_largest_features():
     schema = Schema.of_columns(20)
+    rows = np.array([2.0, 1, 1])
     trees = [
-        tree_from([-1, 0, 0], [NumericSplit(at, 0.5), None, None], [0, -at, at], schema)
+        tree_from([-1, 0, 0], [NumericSplit(at, 0.5), None, None], [0, -at, at], schema, rows=rows)
         for at in range(20)
     ]
     found = tv.explain(ensemble_from(trees, NUMBER, weights=(1,) * 20), [1] * 20)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeviz.analysis.explaining.change import smallest_change
-from treeviz.analysis.explaining.contributions import contributions
+from treeviz.analysis.explaining.contributions import NoContributions, shapley
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.study import Study
@@ -45,15 +45,8 @@ def explanation_of(binding: Binding[Model], say: Language, target: int = 0) -> E
     study = Study(binding, model) if isinstance(model, Tree) else None
     outcomes = _outcomes(model, rows, say)
     own = outcomes[target]
-    baselines, by_feature = (_as_reported(model, part) for part in contributions(model, rows))
     reasons = _reasons(model, rows, say)
-    amounts: dict[str, float] = {}
-    for reason in reasons:
-        amount = by_feature.item(reason.condition.feature, own.column)
-        amounts[reason.feature] = amounts.get(reason.feature, 0.0) + amount
-    baseline = baselines.item(own.column)
-    is_known = not math.isnan(baseline + sum(amounts.values()))
-    ranked = dict(sorted(amounts.items(), key=lambda item: -abs(item[1]))) if is_known else {}
+    baseline, ranked = _contributions(model, rows, own.column)
     if isinstance(model, Ensemble):
         reasons.sort(key=lambda reason: -abs(ranked.get(reason.feature, 0)))
     return Explanation(
@@ -62,7 +55,7 @@ def explanation_of(binding: Binding[Model], say: Language, target: int = 0) -> E
         leaf=model.apply(rows).item() if isinstance(model, Tree) else None,
         reasons=tuple(reasons),
         score=_known(own.score),
-        baseline=baseline if is_known else None,
+        baseline=baseline,
         contributions=ranked,
         change=_change(model, rows, target, say),
         headline=_headline(study or model, rows, outcomes, say),
@@ -70,6 +63,19 @@ def explanation_of(binding: Binding[Model], say: Language, target: int = 0) -> E
         notes=_notes(study or model, rows, say),
         say=say,
     )
+
+
+def _contributions(model: Model, rows: Rows, column: int) -> tuple[float | None, dict[str, float]]:
+    if isinstance(model, Ensemble) and model.combining.method == "median":
+        median = model.predict_raw(rows).item()
+        model = next(tree for tree in model if tree.predict(rows).item() == median)
+    try:
+        names, baseline, values = shapley(model, rows, column)
+    except NoContributions:
+        return None, {}
+    used = {model.schema[feature].name for feature in model.used_features}
+    parts = (part for part in zip(names, values.ravel().tolist(), strict=True) if part[0] in used)
+    return baseline.item(), dict(sorted(parts, key=lambda part: -abs(part[1])))
 
 
 def _outcomes(model: Model, rows: Rows, say: Language) -> list[Outcome]:
