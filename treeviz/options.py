@@ -98,13 +98,15 @@ BUILDING = {
     "keep": Option("list", "Columns to use although they look like identifiers."),
     "weight": Option("column", "The column of row weights."),
     "validation": Option("file", "Prune on the rows of this table."),
+    "pre_prune": Option("flag", "With --validation: keep only the splits that do better on it."),
     "working": Option("flag", "Print each feature's figures at each split."),
     "node": Option("whole", "Print the working of this node only.", (0,)),
 }
 # These go to a Recipe, which knows their ranges.
 GROWING = {
     "algorithm": Option("choice", "[default: c4.5, or cart for numbers]", ("id3", "c4.5", "cart")),
-    "criterion": Option("choice", "CART's impurity.  [default: gini]", ("gini", "entropy")),
+    "textbook": Option("flag", "Grow what a student gets by hand: no safeguards, no pruning."),
+    "criterion": Option("choice", "[default: gini, or entropy for ID3]", ("gini", "entropy")),
     "max_depth": Option("whole", "The most splits on any path."),
     "max_leaves": Option("whole", "The most leaves. The best splits are made first."),
     "min_split": Option("whole", "The fewest rows in a node that is split."),

@@ -36,3 +36,11 @@ def mixed(seed, n=60, classes=3, gaps=0.0):
     if classes:
         y = pd.qcut(y, classes, labels=False)
     return X.mask(random.random(X.shape) < gaps), y
+
+
+def held_out_melons():
+    """Zhou's training and validation rows. He lets 脐部 win its tie with 色泽."""
+    X, y = melons_2()
+    X = X[["脐部", "色泽", "根蒂", "敲声", "纹理", "触感"]]
+    held = X.index.isin(np.array([4, 5, 8, 9, 11, 12, 13]) - 1)
+    return (X[~held], y[~held]), (X[held], y[held])

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.builder.tables import mixed, textbook
-from treeviz.builder.pruning import cost_complexity_path, cut_back, expected_errors, prune_by_cost
+from treeviz.builder.pruning import by_cost, cost_complexity_path, cut_back, expected_errors
 
 seeds = st.integers(0, 10_000)
 
@@ -30,7 +30,7 @@ def test_each_alpha_gives_the_tree_that_the_path_says(seed, algorithm):
     assert path.n_leaves[[0, -1]].tolist() == [tree.n_leaves, 1]
     is_last_of_its_alpha = np.diff(path.ccp_alphas, append=np.inf) > 1e-9
     for alpha, impurity, n_leaves in np.transpose(path)[is_last_of_its_alpha]:
-        pruned = prune_by_cost(tree, alpha)
+        pruned = by_cost(tree, alpha).result()
         assert pruned.n_leaves == n_leaves
         assert (pruned.rows * pruned.impurity)[pruned.shape.is_leaf].sum() / 40 == approx(impurity)
         assert np.isnan(pruned.gain).tolist() == pruned.shape.is_leaf.tolist()

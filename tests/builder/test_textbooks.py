@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_moon
 
 import treeviz as tv
 from tests.builder.tables import melons_2, split_off_target, textbook
-from treeviz.builder.pruning import prune_by_cost
+from treeviz.builder.pruning import by_cost
 
 TENNIS = {
     "outlook": {
@@ -201,8 +201,8 @@ def test_larger_tables_as_j48_without_subtree_raising(corpus, name, target, left
 def test_pruning_by_cost():
     tree = tv.TreeClassifier().fit([[0], [0], [0], [1], [1], [1]], list("aaaabb")).tree_
     assert tree.rows * tree.impurity == approx([2.6667, 0, 1.3333], abs=5e-5)
-    assert prune_by_cost(tree, 1.333 / 6).n_leaves == 2
-    assert prune_by_cost(tree, 1.334 / 6).n_leaves == 1
+    assert by_cost(tree, 1.333 / 6).result().n_leaves == 2
+    assert by_cost(tree, 1.334 / 6).result().n_leaves == 1
 
 
 def test_the_tutorials_iris_tree():

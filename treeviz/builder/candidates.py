@@ -62,9 +62,9 @@ class Candidates:
 
     def is_best(self, rivals: Bools) -> Bools:
         """Which of the rivals have the top score at each node."""
-        score = self.gain
-        if self.recipe.method.by_ratio:
-            score, rivals = self.ratio, rivals & self.has_fair_gain(rivals)
+        score = self.ratio if self.recipe.method.by_ratio else self.gain
+        if self.recipe.method.guarded:
+            rivals = rivals & self.has_fair_gain(rivals)
         top = score.max(axis=0, where=rivals, initial=-np.inf)
         return np.asarray(rivals & (score >= top - TIE * self.impurity))
 

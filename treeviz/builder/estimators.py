@@ -11,8 +11,8 @@ from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treeviz.builder.examples import Examples, read_examples
-from treeviz.builder.growth import build
-from treeviz.builder.pruning import PruningPath, cost_complexity_path, prune_on
+from treeviz.builder.growth import build, grow, prune
+from treeviz.builder.pruning import Pruning, PruningPath, cost_complexity_path, on_validation
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.working import Working, show_working
 from treeviz.errors import DataError, checking_options
@@ -23,11 +23,14 @@ from treeviz.model.labels import label_array
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     tree_: Tree
+    # An estimator pickled by an earlier release has neither.
+    textbook = False
+    _prunings: tuple[Pruning, ...] = ()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X may hold text and missing values. Neither it nor y is changed."""
         recipe, examples = self._recipe(), self._examples(X, y, sample_weight)
-        self.tree_ = build(examples, recipe)
+        self.tree_, self._prunings = prune(grow(examples, recipe), examples, recipe)
         self.n_features_in_ = len(examples.schema)
         self.__dict__.pop("feature_names_in_", None)
         if examples.schema[0].key is not None:
@@ -49,7 +52,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def prune(self, X: Any, y: Any) -> Self:
         """Make a leaf of every subtree that does worse than a leaf on these validation rows."""
-        self.tree_ = prune_on(self._fitted(), X, y)
+        return self._cut_back(on_validation(self._fitted(), X, y))
+
+    def pre_prune(self, X: Any, y: Any) -> Self:
+        """From the root down, keep only the splits that do better on these validation rows."""
+        return self._cut_back(on_validation(self._fitted(), X, y, pre=True))
+
+    def _cut_back(self, pruning: Pruning) -> Self:
+        self.tree_, self._prunings = pruning.result(), (*self._prunings, pruning)
         return self
 
     def cost_complexity_pruning_path(
@@ -101,8 +111,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             X = _checked(X)
             if np.asarray(y).ndim == 2:
                 y = column_or_1d(y, warn=True)
-        classify, categorical = is_classifier(self), self.categorical_features
-        examples = read_examples(X, y, classify=classify, weights=weights, categorical=categorical)
+        how = {"categorical": self.categorical_features, "textbook": self.textbook}
+        examples = read_examples(X, y, classify=is_classifier(self), weights=weights, **how)
         for label in examples.target.classes or ():
             if isinstance(label, float) and not label.is_integer():
                 raise DataError(
@@ -129,7 +139,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree, grown by ID3, C4.5 or CART. ``tree_`` is the fitted ``Tree``.
 
     algorithm             "id3", "c4.5" or "cart"
-    criterion             CART's impurity: "gini" (the default) or "entropy"
+    criterion             "gini" (CART's default) or "entropy" (ID3's)
     categorical_features  number-coded columns: their names, positions or flags, or "all"
     max_depth             the most splits on any path
     max_leaf_nodes        the most leaves; the splits that remove most impurity are made first
@@ -141,6 +151,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     ccp_alpha             the price of a leaf in cost-complexity pruning, as in scikit-learn
     min_cases             C4.5: two branches of each split must hold this many cases
     confidence            C4.5: lower values prune more, and None does not prune
+    textbook              grow what a student gets by hand, with no safeguards and no pruning
     """
 
     @checking_options()
@@ -160,6 +171,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         ccp_alpha: float = 0.0,
         min_cases: float = 2,
         confidence: float | None = 0.25,
+        textbook: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -190,6 +202,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         max_features: int | float | str | None = None,
         random_state: Any = 0,
         ccp_alpha: float = 0.0,
+        textbook: bool = False,
     ) -> None:
         self._keep(locals())
 

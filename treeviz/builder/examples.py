@@ -1,11 +1,11 @@
 """A user's table and answers as the numbers that a tree grows from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Number
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class Examples:
     y: Floats  # numbers, or class codes
     weight: Floats
     is_weighted: bool
+    # The classes' codes, as they win ties. The codes stay sorted, as scikit-learn's metrics need.
+    class_order: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -58,9 +60,26 @@ class Examples:
         """C4.5 counts a row of weight 3 as three cases. Small weights are scaled to average 1."""
         return max(1.0, 1 / float(self.weight.mean()))
 
+    def in_order_of(self, schema: Schema) -> Self:
+        """The same rows, with their categories in a fitted tree's order."""
+        if schema == self.schema:
+            return self
+        features, values = list(self.schema.features), self.values.copy()
+        for at, (own, other) in enumerate(zip(features, schema.features, strict=False)):
+            if own.categories and set(own.categories) == set(other.categories or ()):
+                order = [int(own.codes[label]) for label in other.categories or ()]
+                features[at], values[at] = _reordered(own, values[at], order)
+        return replace(self, schema=replace(self.schema, features=tuple(features)), values=values)
+
 
 def read_examples(
-    X: Any, y: Any, *, classify: bool, weights: Any = None, categorical: Any = None
+    X: Any,
+    y: Any,
+    *,
+    classify: bool,
+    weights: Any = None,
+    categorical: Any = None,
+    textbook: bool = False,
 ) -> Examples:
     """Words, codes, booleans, a frame's category columns and the ``categorical`` are categories."""
     table = columns_of(X)
@@ -72,7 +91,8 @@ def read_examples(
     weight = read_weights(weights, table.n_rows, _name(weights) or "sample_weight")
     kept = slice(None) if weight.all() else weight > 0
     schema = Schema.of_columns(table.width, table.names)
-    declared = _declared(categorical, schema, getattr(X, "dtypes", ()))
+    dtypes = dict(enumerate(getattr(X, "dtypes", ())))
+    declared = _declared(categorical, schema, dtypes.values())
     keeps_types = hasattr(X, "columns") or getattr(X, "dtype", None) == np.dtype(object)
     features, is_float32 = list(schema.features), np.zeros(table.width, bool)
     values = np.empty((table.width, np.count_nonzero(weight)))
@@ -80,9 +100,28 @@ def read_examples(
         column = table.read(at)[kept]
         features[at], values[at] = _read_feature(features[at], column, at in declared, keeps_types)
         is_float32[at] = column.dtype == np.float32
+        if order := _order(features[at].categories, values[at], dtypes.get(at), textbook):
+            features[at], values[at] = _reordered(features[at], values[at], order)
     schema = replace(schema, features=tuple(features))
-    is_weighted = weights is not None
-    return Examples(schema, target, values, is_float32, answers[kept], weight[kept], is_weighted)
+    answers, weight, is_weighted = answers[kept], weight[kept], weights is not None
+    order = _order(target.classes, answers, getattr(y, "dtype", None), textbook)
+    return Examples(schema, target, values, is_float32, answers, weight, is_weighted, tuple(order))
+
+
+def _order(labels: Sequence[Label] | None, codes: Floats, dtype: Any, textbook: bool) -> list[int]:
+    """The labels' codes in an ordered dtype's order, or as the books first meet them, or none."""
+    if labels and getattr(dtype, "ordered", type(dtype).__name__ == "Enum"):
+        codes = Codes(labels).of(np.asarray(dtype.categories))
+    elif not (labels and textbook):
+        return []
+    met, first = np.unique(codes[codes >= 0].astype(np.intp), return_index=True)
+    return list(dict.fromkeys([*met[first.argsort()].tolist(), *range(len(labels))]))
+
+
+def _reordered(feature: Feature, codes: Floats, order: list[int]) -> tuple[Feature, Floats]:
+    labels, new = feature.categories or (), np.append(np.argsort(order), np.nan)
+    feature = replace(feature, categories=tuple(labels[code] for code in order))
+    return feature, new[np.nan_to_num(codes, nan=-1).astype(np.intp)]
 
 
 def _declared(categorical: Any, schema: Schema, dtypes: Iterable[Any]) -> set[int]:

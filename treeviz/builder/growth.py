@@ -19,7 +19,8 @@ import numpy as np
 from treeviz.builder.batch import SIZE, NodeBatch, count_branches, descend
 from treeviz.builder.candidates import Candidates
 from treeviz.builder.examples import Examples
-from treeviz.builder.pruning import prune_by_cost, prune_by_error
+from treeviz.builder.measures import TIE
+from treeviz.builder.pruning import Pruning, by_cost, by_error
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
 from treeviz.builder.searches import SLACK
@@ -53,11 +54,20 @@ class _Fork(NamedTuple):
 
 def build(examples: Examples, recipe: Recipe, progress: Progress | None = None) -> Tree:
     """Grow a tree and prune it."""
-    tree = grow(examples, recipe, progress)
-    if recipe.method.prunes and recipe.confidence is not None:
+    return prune(grow(examples, recipe, progress), examples, recipe)[0]
+
+
+def prune(tree: Tree, examples: Examples, recipe: Recipe) -> tuple[Tree, tuple[Pruning, ...]]:
+    """The tree as the recipe cuts it back, and a record of each pruning."""
+    done = []
+    if recipe.method.guarded and recipe.confidence is not None:
         assert tree.mass is not None
-        tree = prune_by_error(tree, tree.mass * examples.cases_per_weight, recipe.confidence)
-    return prune_by_cost(tree, recipe.ccp_alpha) if recipe.ccp_alpha else tree
+        done.append(by_error(tree, tree.mass * examples.cases_per_weight, recipe.confidence))
+        tree = done[-1].result()
+    if recipe.ccp_alpha:
+        done.append(by_cost(tree, recipe.ccp_alpha))
+        tree = done[-1].result()
+    return tree, tuple(done)
 
 
 def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -> Tree:
@@ -97,7 +107,7 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
 def _plans(batch: NodeBatch, recipe: Recipe, random: np.random.Generator) -> Iterator[Plan]:
     """Choose a split for each node that should have one."""
     is_mixed = batch.range**2 > 0
-    is_large = batch.rows >= max(recipe.min_samples_split, 2 * recipe.min_samples_leaf) - SLACK
+    is_large = batch.rows >= recipe.least_to_split - SLACK
     # When leaves are rationed, nodes compete for them, so each needs a plan of its own.
     size = 1 if recipe.max_leaf_nodes else SIZE
     for part in batch.only(is_mixed & is_large & (batch.depth != recipe.max_depth)).parts(size):
@@ -152,9 +162,18 @@ def _assembled(
         Splits.of_columns(**columns, others=others),
         value,
         ids=np.arange(len(place)),
+        chosen=_majorities(value, examples.class_order),
         rows=rows,
         weight=weight if examples.is_weighted else None,
         impurity=impurity,
         gain=gain,
         about=About(recipe.method.name, impurity=recipe.measure.name, lists_gaps=True),
     )
+
+
+def _majorities(shares: Floats, order: tuple[int, ...]) -> Ints | None:
+    """Each node's class, if ties go by another order than the sorted one that a tree assumes."""
+    if list(order) == sorted(order):
+        return None
+    is_top = shares[:, order] >= shares.max(axis=1, keepdims=True) - TIE
+    return np.array(order)[is_top.argmax(axis=1), np.newaxis]

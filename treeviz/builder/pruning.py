@@ -1,9 +1,11 @@
 """Cutting a grown tree back: by cost-complexity, by expected errors or on a validation set."""
 
 import heapq
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,56 @@ from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.data import Columns
 from treeviz.model.editing import with_leaves_at
 from treeviz.model.labels import UNSEEN
+
+Kind = Literal["cost", "error", "pre", "post"]
+
+
+class Decision(NamedTuple):
+    node: int
+    before: float  # the score as things stood
+    after: float  # the score with the node cut or, in pre-pruning, split
+    is_cut: bool
+
+
+class Pruning(NamedTuple):
+    """What one pruning weighed at each node, kept so that it can be shown."""
+
+    kind: Kind
+    full: Tree
+    as_leaf: Floats  # losses
+    as_split: Floats
+    is_leaf: Bools  # afterwards
+    n_rows: int = 0  # of a validation table
+
+    def result(self) -> Tree:
+        return cut_back(self.full, self.is_leaf)
+
+    @property
+    def is_kept(self) -> Bools:
+        """The nodes that lie under no cut."""
+        cut_until = np.maximum.accumulate(np.where(self.is_leaf, self.full.shape.end, 0))
+        return np.append(0, cut_until[:-1]) <= np.arange(self.full.n_nodes)
+
+    def decisions(self) -> Iterator[Decision]:
+        """In the books' order, level by level. On validation rows, the whole tree is scored."""
+        shape, is_pre = self.full.shape, self.kind == "pre"
+        nodes = np.flatnonzero(~shape.is_leaf & (self.is_kept | (not is_pre)))
+        nodes = nodes[np.argsort(shape.level[nodes] * (1 if is_pre else -1), kind="stable")]
+        saving = self.as_leaf - self.as_split
+        total = self.as_leaf[0] if is_pre else self.as_split[0]
+        total -= 0 if is_pre else saving[nodes[nodes > 0]] @ self.is_leaf[nodes[nodes > 0]]
+        for node in nodes.tolist():
+            is_cut, before, after = self.is_leaf.item(node), self.as_split[node], self.as_leaf[node]
+            if self.n_rows:
+                changed = total + (-saving[node] if is_pre else saving[node])
+                before, after = self._score(total), self._score(changed)
+                total = changed if is_cut != is_pre else total
+            yield Decision(node, float(before), float(after), is_cut)
+
+    def _score(self, loss: float) -> float:
+        """Accuracy, or the root mean squared error."""
+        mean = max(loss, 0) / self.n_rows
+        return 1 - mean if self.full.is_classifier else math.sqrt(mean)
 
 
 class PruningPath(NamedTuple):
@@ -47,10 +99,10 @@ def cost_complexity_path(tree: Tree) -> PruningPath:
     )
 
 
-def prune_by_cost(tree: Tree, alpha: float) -> Tree:
+def by_cost(tree: Tree, alpha: float) -> Pruning:
     """The smallest subtree with the least ``impurity + alpha * leaves``."""
-    weak = [link.node for link in _weakest_links(tree) if -link.minus_alpha <= alpha * (1 + TIE)]
-    return cut_back(tree, np.isin(np.arange(tree.n_nodes), weak))
+    cost = _costs(tree) + alpha
+    return _from_below("cost", tree, cost, np.zeros(tree.n_nodes), TIE * alpha + 1e-14 * cost)
 
 
 def _weakest_links(tree: Tree) -> list[_Link]:
@@ -83,14 +135,14 @@ def _costs(tree: Tree) -> Floats:
     return np.asarray(weight / weight[0] * tree.impurity)
 
 
-def prune_by_error(tree: Tree, cases: Floats, confidence: float) -> Tree:
+def by_error(tree: Tree, cases: Floats, confidence: float) -> Pruning:
     """C4.5's pruning: a subtree stays only if fewer errors are expected of it than of a leaf."""
     errors = cases * (1 - tree.value.max(axis=1))
     expected = expected_errors(cases, errors, confidence)
     # The margins are Quinlan's. The first drops the subtrees that correct no training error.
     in_leaves = tree.shape.totals(errors * tree.shape.is_leaf)
-    useless = errors <= in_leaves + 1e-3
-    return cut_back(tree, _better_as_leaf(tree, expected, np.zeros(tree.n_nodes), 0.1, useless))
+    margin = np.where(errors <= in_leaves + 1e-3, np.inf, 0.1)
+    return _from_below("error", tree, expected, np.zeros(tree.n_nodes), margin)
 
 
 def expected_errors(cases: Floats, errors: Floats, confidence: float) -> Floats:
@@ -108,16 +160,21 @@ def expected_errors(cases: Floats, errors: Floats, confidence: float) -> Floats:
     return np.where(errors < 1, for_none + errors * (for_one - for_none), normal_limit(errors))
 
 
-def prune_on(tree: Tree, X: Any, y: Any) -> Tree:
-    """Reduced-error pruning: a subtree goes if a leaf does strictly better on these rows."""
+def on_validation(tree: Tree, X: Any, y: Any, *, pre: bool = False) -> Pruning:
+    """A subtree goes if a leaf does strictly better on these rows, or in ``pre``-pruning unless
+    its first split does. No split depends on those below it, so that too can follow the growth.
+    """
     node = tree.route(X)
-    truth = encode_answers(tree, y, len(node))
+    truth, parent, n_rows = encode_answers(tree, y, len(node)), tree.shape.parent, len(node)
     stopped = np.bincount(node, losses(tree, node, truth), tree.n_nodes).astype(np.float64)
     as_leaf = np.zeros(tree.n_nodes)
     while len(node):  # every row climbs from where it ended to the root
         np.add.at(as_leaf, node, losses(tree, node, truth))
-        node, truth = tree.shape.parent[node[node > 0]], truth[node > 0]
-    return cut_back(tree, _better_as_leaf(tree, as_leaf * (1 + TIE), stopped))
+        node, truth = parent[node[node > 0]], truth[node > 0]
+    if not pre:
+        return _from_below("post", tree, as_leaf, stopped, -TIE * as_leaf)._replace(n_rows=n_rows)
+    as_split = stopped + np.bincount(parent[1:], as_leaf[1:], tree.n_nodes)
+    return Pruning("pre", tree, as_leaf, as_split, as_split >= as_leaf * (1 - TIE), n_rows)
 
 
 def encode_answers(tree: Tree, y: Any, n_rows: int) -> Floats:
@@ -139,20 +196,20 @@ def losses(tree: Tree, nodes: Ints, truth: Floats) -> Floats:
     return np.asarray((tree.value[nodes, 0] - truth) ** 2)
 
 
-def _better_as_leaf(
-    tree: Tree, as_leaf: Floats, stopped: Floats, margin: float = 0.0, already: Bools | bool = False
-) -> Bools:
-    """From the bottom up, compare each node's loss as a leaf with that of its pruned subtree.
+def _from_below(
+    kind: Kind, tree: Tree, as_leaf: Floats, stopped: Floats, margin: Floats
+) -> Pruning:
+    """Cut each node whose loss as a leaf is below that of its pruned subtree plus a margin.
 
     ``stopped`` is the loss on rows that end at a node because it has no branch for them.
     """
-    is_leaf, parent = (tree.shape.is_leaf | already).tolist(), tree.shape.parent.tolist()
-    as_subtree = stopped.tolist()
+    is_leaf, parent = tree.shape.is_leaf.tolist(), tree.shape.parent.tolist()
+    as_split, margins = stopped.tolist(), margin.tolist()
     for node, loss in reversed(list(enumerate(as_leaf.tolist()))):
-        is_leaf[node] |= loss < as_subtree[node] + margin
+        is_leaf[node] |= loss < as_split[node] + margins[node]
         if node:
-            as_subtree[parent[node]] += loss if is_leaf[node] else as_subtree[node]
-    return np.array(is_leaf)
+            as_split[parent[node]] += loss if is_leaf[node] else as_split[node]
+    return Pruning(kind, tree, as_leaf, np.array(as_split), np.array(is_leaf))
 
 
 def cut_back(tree: Tree, leaves: Bools) -> Tree:

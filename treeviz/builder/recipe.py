@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -16,19 +17,20 @@ class Algorithm(NamedTuple):
     criteria: tuple[str, ...]  # the impurities that it can use; the first is its default
     multiway: bool  # a branch for each category, rather than two groups of them
     shares_missing: bool  # a row with no value goes down every branch, rather than the best
-    by_ratio: bool  # choose by gain ratio, with Quinlan's safeguards, rather than by gain
+    by_ratio: bool  # choose by gain ratio, rather than by gain
     midpoints: bool  # cut halfway between two values, rather than at a value in the data
-    prunes: bool  # by expected errors
+    guarded: bool  # by Quinlan's safeguards, and by pruning on expected errors
 
 
 # fmt: off
 ALGORITHMS = {
-    #                                          multiway shares by_ratio midpoints prunes
-    "id3":  Algorithm("ID3",  ("entropy",),        True,  True,  False, True,  False),
+    #                                          multiway shares by_ratio midpoints guarded
+    "id3":  Algorithm("ID3",  ("entropy", "gini"), True,  True,  False, True,  False),
     "c4.5": Algorithm("C4.5", ("entropy",),        True,  True,  True,  False, True),
     "cart": Algorithm("CART", ("gini", "entropy"), False, False, False, True,  False),
 }
 # fmt: on
+SLIVER = 0.01  # of a row: the least that a textbook's branch must hold
 REGRESSION = ALGORITHMS["cart"]._replace(criteria=("squared_error",))
 
 
@@ -49,6 +51,7 @@ class Recipe:
     ccp_alpha: float = 0.0
     min_cases: float = 2
     confidence: float | None = 0.25
+    textbook: bool = False
 
     def __post_init__(self) -> None:
         check_choice("algorithm", self.algorithm, ALGORITHMS if self.classify else ["cart"])
@@ -64,10 +67,28 @@ class Recipe:
         self.features_to_try(1)  # refuses a bad max_features
         if self.confidence == 0:
             raise OptionError("confidence is 0. Give a number above 0, such as 0.25.")
+        if not isinstance(self.textbook, bool | np.bool_):
+            raise OptionError(f"textbook is {self.textbook!r}. Give True or False.")
+        if self.textbook and (self.min_cases != 2 or self.confidence not in (0.25, None)):
+            raise OptionError(
+                "textbook sets no minimum cases and does not prune by confidence. "
+                "Leave out either it or those options."
+            )
+
+    @cached_property
+    def method(self) -> Algorithm:
+        method = ALGORITHMS[self.algorithm] if self.classify else REGRESSION
+        return method._replace(midpoints=True, guarded=False) if self.textbook else method
 
     @property
-    def method(self) -> Algorithm:
-        return ALGORITHMS[self.algorithm] if self.classify else REGRESSION
+    def least_in_branch(self) -> float:
+        """In rows. The books give a branch even to a fraction of a row that was shared out."""
+        return SLIVER if self.textbook and self.min_samples_leaf == 1 else self.min_samples_leaf
+
+    @property
+    def least_to_split(self) -> float:
+        is_unlimited = self.textbook and self.min_samples_split == 2
+        return max(0 if is_unlimited else self.min_samples_split, 2 * self.least_in_branch)
 
     @property
     def measure(self) -> Measure:

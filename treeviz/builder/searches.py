@@ -14,7 +14,7 @@ from treeviz.builder.batch import NodeBatch
 from treeviz.builder.measures import ROWS, SUMS, TIE, WEIGHT, x_log_x
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.runs import Runs
-from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.splits import Groups
 
 # Up to this many categories, absent ones keep an empty branch and every grouping is tried.
@@ -88,7 +88,7 @@ class ValueTables:
         return self.batch.weight_unit[self.node] * self.batch.examples.cases_per_weight
 
     def is_enough(self, branch: Floats) -> Bools:
-        return np.asarray(branch[ROWS] >= self.recipe.min_samples_leaf - SLACK)
+        return np.asarray(branch[ROWS] >= self.recipe.least_in_branch - SLACK)
 
     def cost_in_two(self, first: Floats, second: Floats) -> Floats:
         """What is left after splitting into these two tallies: infinite if either is too small."""
@@ -128,14 +128,15 @@ def _sort(batch: NodeBatch, features: Ints) -> tuple[Ints, Ints, Runs]:
     return order, cell_ends, Runs(np.diff(np.searchsorted(cell_ends, table_ends), prepend=0))
 
 
-def best_cuts(tables: ValueTables) -> BestSplits:
+def cut_costs(tables: ValueTables) -> tuple[Floats, Array]:
+    """What is left after a cut above each cell, and the side that missing values should take."""
     cells, method = tables.cells, tables.recipe.method
     low = tables.up_to
     high = cells.spread(tables.judged)
     high -= low
     cost = tables.cost_in_two(low, high)
 
-    if method.by_ratio:
+    if method.guarded:
         # C4.5 wants a tenth of an average class on each side, within ``min_cases`` and 25.
         cases = tables.known[WEIGHT] * tables.cases_per_weight
         tenth = 0.1 * cases / tables.batch.examples.target.width
@@ -145,23 +146,28 @@ def best_cuts(tables: ValueTables) -> BestSplits:
 
     # Missing values sort last, so CART has tried them on the high side. Now it tries the low.
     missing_side = np.full(len(cost), 1, np.int8)
-    places_missing = tables.has_missing & (not method.shares_missing)
-    if places_missing.any():
+    if tables.has_missing.any() and not method.shares_missing:
         missing = cells.spread(tables.total - tables.known)
         other = tables.cost_in_two(low + missing, high - missing)
         is_better = other < cost - cells.spread(tables.tolerance)
         cost[is_better], missing_side[is_better] = other[is_better], 0
+    return cost, missing_side
 
+
+def best_cuts(tables: ValueTables) -> BestSplits:
+    cells, method = tables.cells, tables.recipe.method
+    cost, missing_side = cut_costs(tables)
     best = cells.first_least(cost, tables.tolerance)
-    route = np.where(places_missing, missing_side[best], -1)
+    route = np.where(tables.has_missing & (not method.shares_missing), missing_side[best], -1)
     below, above = tables.value(best), tables.value(np.minimum(best + 1, cells.ends - 1))
     offers = BestSplits(tables.gain(cost[best]), below=below, above=above, missing=route)
     if not method.by_ratio:
         return offers
     # A number offers many cuts, so it gains by luck. C4.5 charges the bits that name the cut.
     n_cuts = np.maximum(cells.sum(np.isfinite(cost)), 1)
-    sizes = x_log_x(low[WEIGHT, best]) + x_log_x(high[WEIGHT, best])
-    charge = np.log2(n_cuts) / (tables.total[WEIGHT] * tables.cases_per_weight)
+    low = tables.up_to[WEIGHT, best]
+    sizes = x_log_x(low) + x_log_x(tables.judged[WEIGHT] - low)
+    charge = method.guarded * np.log2(n_cuts) / (tables.total[WEIGHT] * tables.cases_per_weight)
     return offers._replace(charge=charge, split_information=tables.split_information(sizes))
 
 
@@ -172,7 +178,7 @@ def branch_for_each(tables: ValueTables) -> BestSplits:
 
     # Two branches must be of some size. With C4.5's two cases each, that stops an identifier.
     is_sizeable = tables.is_enough(branches)
-    if recipe.method.by_ratio:
+    if recipe.method.guarded:
         cases = branches[WEIGHT] * cells.spread(tables.cases_per_weight)
         is_sizeable &= cases >= recipe.min_cases - SLACK
     is_too_small = (branches[ROWS] > 0) & (np.ceil(branches[ROWS]) < recipe.min_samples_leaf)
@@ -191,7 +197,8 @@ def best_two_groups(tables: ValueTables) -> BestSplits:
     """Missing values are grouped like one more category."""
     cells, codes = tables.cells, tables.cell_values
     cost, side = np.full(len(cells), np.inf), np.zeros(len(codes), bool)
-    for other_cost, other_side in _groupings(tables):
+    groupings = [_one_against_rest(tables)] if tables.recipe.textbook else _groupings(tables)
+    for other_cost, other_side in groupings:
         is_better = other_cost < cost - tables.tolerance
         cost = np.where(is_better, other_cost, cost)
         side = np.where(cells.spread(is_better), other_side, side)
@@ -203,6 +210,14 @@ def best_two_groups(tables: ValueTables) -> BestSplits:
 
     missing = np.where(tables.has_missing, is_second[cells.ends - 1], -1)
     return BestSplits(tables.gain(cost), missing=missing, groups=groups)
+
+
+def _one_against_rest(tables: ValueTables) -> tuple[Floats, Bools]:
+    """The books' CART asks only whether a row is of one category."""
+    cells = tables.cells
+    cost = tables.cost_in_two(tables.tallies, cells.spread(tables.total) - tables.tallies)
+    best = cells.first_least(cost, tables.tolerance)
+    return cost[best], np.arange(len(cost)) == cells.spread(best)
 
 
 def _groupings(tables: ValueTables) -> Iterator[tuple[Floats, Bools]]:

@@ -66,7 +66,7 @@ def show_working(
 ) -> Working:
     """Send the training rows down to a node, and weigh its candidates again."""
     node, say = tree.node_with_id(node), language_of(bind(tree), language)
-    batch = _rows_at(tree, examples, recipe, node)
+    batch = _rows_at(tree, examples.in_order_of(tree.schema), recipe, node)
     candidates = Candidates(batch, recipe)
     before = candidates.impurity.item()
     winner, measure = tree.splits.feature.item(node), tree.about.impurity
@@ -103,7 +103,7 @@ def _rows_at(tree: Tree, examples: Examples, recipe: Recipe, node: int) -> NodeB
 
 def _figures(candidates: Candidates, feature: int, measure: str, before: float) -> dict[str, float]:
     gain = candidates.gain.item(feature, 0)
-    if not candidates.recipe.method.multiway:
+    if not candidates.recipe.method.multiway or measure == "Gini":
         return {f"{measure} after": max(before - gain, 0.0), "gain": gain}
     if not candidates.recipe.method.by_ratio:
         return {"gain": gain}
@@ -119,7 +119,7 @@ def _verdicts(candidates: Candidates, winner: int) -> list[str]:
     # Which features were drawn is not kept, so with ``max_features`` the rivals are unknown.
     if winner >= 0 and recipe.features_to_try(len(possible)) == len(possible):
         verdicts[candidates.is_best(possible)] = "tie"
-        if recipe.method.by_ratio:
+        if recipe.method.guarded:
             verdicts[~candidates.has_fair_gain(possible)] = "below_average"
     verdicts[~possible] = "below_charge"
     return ["chosen" if at == winner else text for at, text in enumerate(verdicts[:, 0])]

@@ -12,7 +12,7 @@ from treeviz.analysis.paths import conditions_to
 from treeviz.api.pictures import draw
 from treeviz.builder import growth
 from treeviz.builder.examples import Examples, read_examples
-from treeviz.builder.pruning import encode_answers, losses, prune_on
+from treeviz.builder.pruning import encode_answers, losses, on_validation
 from treeviz.builder.recipe import Recipe
 from treeviz.builder.working import show_working
 from treeviz.cli.common import emit, encoding_option
@@ -31,7 +31,7 @@ if TYPE_CHECKING:  # treeviz --help loads every command, and must not wait for p
 
 MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
 MOST_WORKINGS = 20
-NOT_LIMITS = ("algorithm", "criterion", "seed", "max_features", "unpruned")
+NOT_LIMITS = ("algorithm", "criterion", "seed", "max_features", "unpruned", "textbook")
 IN_RECIPE = {"max_leaves": "max_leaf_nodes", "seed": "random_state"}
 IN_RECIPE |= {"min_split": "min_samples_split", "min_leaf": "min_samples_leaf"}
 
@@ -59,11 +59,15 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
             f"{output}: the name does not end in a format that build writes. "
             f"End it in one of .json, {', '.join('.' + kind for kind in FORMATS)}."
         )
+    if "pre_prune" in asked and "validation" not in asked:
+        raise OptionError(
+            "--pre-prune judges splits on held-out rows. Name them with --validation."
+        )
     file = TableFile(table, read_as)
     target = find_column(file.names, asked.get("target") or "-1")
     frame = _with_answers(file.read(), target, table)
     recipe = _recipe(frame[target], asked.get("task"), settings)
-    examples = _examples(file, frame, target, recipe.classify, asked)
+    examples = _examples(file, frame, target, recipe, asked)
     _say_what_was_read(examples)
 
     with progress("Growing the tree") as report:
@@ -76,7 +80,7 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
         column = find_column(held_out.names, target)
         rows = _with_answers(held_out.read(known=known), column, validation)
         say(f"Before pruning: {_score(tree, rows, column, 'validation')}")
-        tree = prune_on(tree, rows, rows[column])
+        tree = on_validation(tree, rows, rows[column], pre="pre_prune" in asked).result()
         say(f"After pruning: {_score(tree, rows, column, 'validation')}")
     say(f"{recipe.method.name}: {_score(tree, frame, target, 'training')}")
 
@@ -141,7 +145,7 @@ def _flag(name: str) -> str:
 
 
 def _examples(
-    file: Any, frame: "pd.DataFrame", target: str, classify: bool, asked: dict[str, Any]
+    file: Any, frame: "pd.DataFrame", target: str, recipe: Recipe, asked: dict[str, Any]
 ) -> Examples:
     from treeviz.data.files import identifier_columns, row_names
     from treeviz.sources.tables import find_column
@@ -168,7 +172,9 @@ def _examples(
             raise DataError(f"{place}: the value is infinite. Correct it, or leave it empty.")
     coded = [name for name in features if name in coded or frame[name].dtype.kind == "M"]
     X, y, weights = frame[features], frame[target], frame[weight] if weight else None
-    return read_examples(X, y, classify=classify, weights=weights, categorical=coded)
+    return read_examples(
+        X, y, classify=recipe.classify, weights=weights, categorical=coded, textbook=recipe.textbook
+    )
 
 
 def _say_what_was_read(examples: Examples) -> None:
@@ -192,7 +198,7 @@ def _why_unsplit(examples: Examples, recipe: Recipe, settings: dict[str, Any]) -
     cause = "pruning removed every split" if splits(recipe) else "no split is within the limits"
     limits = [_flag(name) for name in settings if name not in NOT_LIMITS]
     remedies = [f"leave out {', '.join(limits)}"] * bool(limits)
-    if recipe.method.prunes:
+    if recipe.method.guarded:
         remedies.append("give --algorithm cart, or try --unpruned --min-cases 1")
     return f"{cause}. To split it, {' and '.join(remedies) or 'give --algorithm cart'}"
 
