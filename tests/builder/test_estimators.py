@@ -89,7 +89,7 @@ def test_a_saved_model_predicts_alike(algorithm, tmp_path):
     "options",
     [
         {"algorithm": "c5"},
-        {"criterion": "gini", "algorithm": "id3"},
+        {"criterion": "gini", "algorithm": "c4.5"},
         {"criterion": "squared_error"},
         {"max_depth": -1},
         {"max_depth": 2.5},

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 import treeviz as tv
 from tests.builder.tables import DATA, held_out_melons, melons_2, mixed, split_off_target, textbook
+from treeviz.builder.pruning import cut_back
 
 
 def by_hand(algorithm="id3", **options):
@@ -119,7 +120,7 @@ def test_pre_pruning_is_stopping_wherever_a_split_does_not_help(seed):
     leaves, waiting = {0}, [0]
 
     def right(leaves):
-        return (full.pruned(leaves).predict(held[0]) == held[1]).sum()
+        return (cut_back(full, np.isin(full.ids, [*leaves])).predict(held[0]) == held[1]).sum()
 
     for node in waiting:
         children = full.shape.children(node)
@@ -127,7 +128,7 @@ def test_pre_pruning_is_stopping_wherever_a_split_does_not_help(seed):
             leaves = split
             waiting += children
     pruned = tv.TreeClassifier().fit(X, y).pre_prune(*held).tree_
-    assert pruned.to_dict() == full.pruned(leaves).to_dict()
+    assert pruned.to_dict() == cut_back(full, np.isin(full.ids, [*leaves])).to_dict()
 
 
 def test_an_estimator_pickled_without_the_option_still_works():

@@ -127,7 +127,7 @@ def test_validation(build, table):
         ("--task regress", "not all numbers"),
         ("--target 密度 --algorithm id3", "taken as amounts"),
         ("--algorithm id3 --unpruned", "belong to C4.5"),
-        ("--algorithm id3 --criterion gini", "--criterion for ID3 is 'gini'"),
+        ("--algorithm c4.5 --criterion gini", "--criterion for C4.5 is 'gini'"),
         ("--max-leaves 0", "--max-leaves is 0"),
         ("--max-features 0", "--max-features is 0"),
         ("--max-features many", "--max-features"),
