@@ -1,6 +1,7 @@
 """The trees here are the figures in chapter 4 of Zhou's book and chapter 5 of Li's."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from sklearn.base import clone
 
 import treeviz as tv
 from tests.builder.tables import DATA, held_out_melons, melons_2, mixed, split_off_target, textbook
-from treeviz.builder.pruning import cut_back
 
 
 def by_hand(algorithm="id3", **options):
@@ -120,7 +120,7 @@ def test_pre_pruning_is_stopping_wherever_a_split_does_not_help(seed):
     leaves, waiting = {0}, [0]
 
     def right(leaves):
-        return (cut_back(full, np.isin(full.ids, [*leaves])).predict(held[0]) == held[1]).sum()
+        return (full.pruned(leaves).predict(held[0]) == held[1]).sum()
 
     for node in waiting:
         children = full.shape.children(node)
@@ -128,15 +128,18 @@ def test_pre_pruning_is_stopping_wherever_a_split_does_not_help(seed):
             leaves = split
             waiting += children
     pruned = tv.TreeClassifier().fit(X, y).pre_prune(*held).tree_
-    assert pruned.to_dict() == cut_back(full, np.isin(full.ids, [*leaves])).to_dict()
+    assert pruned.to_dict() == full.pruned(leaves).to_dict()
 
 
-def test_an_estimator_pickled_without_the_option_still_works():
-    X, y = textbook("tennis")
-    model = tv.TreeClassifier("c4.5").fit(X, y)
-    del model.textbook, model._prunings
-    model = pickle.loads(pickle.dumps(model))
-    assert np.array_equal(model.prune(X, y).predict(X), clone(model).fit(X, y).predict(X))
+def test_estimators_pickled_by_the_first_release_still_work(tmp_path):
+    X, y = textbook("watermelon")
+    for model in pickle.loads(Path(__file__).with_name("estimators-v1.pkl").read_bytes()):
+        answers = y if hasattr(model, "classes_") else X["密度"]
+        fresh = clone(model).fit(X, answers)
+        assert np.array_equal(model.predict(X), fresh.predict(X))
+        assert str(model.working(X, answers)) == str(fresh.working(X, answers))
+        model.prune(X, answers).tree_.save(tmp_path / "model.json")
+        assert np.array_equal(tv.load(tmp_path / "model.json").predict(X), fresh.predict(X))
 
 
 def test_options_that_would_do_nothing_are_refused(run):

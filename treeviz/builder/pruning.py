@@ -17,7 +17,7 @@ from treeviz.errors import DataError, ModelError, listed
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.data import Columns
-from treeviz.model.editing import with_leaves_at
+from treeviz.model.editing import is_below, with_leaves_at
 from treeviz.model.labels import UNSEEN
 
 Kind = Literal["cost", "error", "pre", "post"]
@@ -46,8 +46,7 @@ class Pruning(NamedTuple):
     @property
     def is_kept(self) -> Bools:
         """The nodes that lie under no cut."""
-        cut_until = np.maximum.accumulate(np.where(self.is_leaf, self.full.shape.end, 0))
-        return np.append(0, cut_until[:-1]) <= np.arange(self.full.n_nodes)
+        return ~is_below(self.full.shape, self.is_leaf)
 
     def decisions(self) -> Iterator[Decision]:
         """In the books' order, level by level. On validation rows, the whole tree is scored."""

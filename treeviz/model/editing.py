@@ -47,13 +47,13 @@ def with_leaves_at(tree: Own, nodes: Bools) -> Own:
     return _cut(tree, _topmost(tree.shape, nodes), _answers(tree))
 
 
-def _is_below(shape: Shape, nodes: Bools) -> Bools:
+def is_below(shape: Shape, nodes: Bools) -> Bools:
     reach = np.maximum.accumulate(np.where(nodes, shape.end, 0))
     return np.append(0, reach[:-1]) > np.arange(len(shape))
 
 
 def _topmost(shape: Shape, nodes: Bools) -> Ints:
-    return np.flatnonzero(nodes & ~shape.is_leaf & ~_is_below(shape, nodes))
+    return np.flatnonzero(nodes & ~shape.is_leaf & ~is_below(shape, nodes))
 
 
 def _answers(tree: Nodes) -> Floats:
@@ -108,7 +108,7 @@ def _average_answer(tree: Nodes, node: int, answers: Floats) -> list[float]:
 def _cut(tree: Own, cut: Ints, answers: Floats) -> Own:
     """The nodes ``cut``, of which none is below another, become leaves with these answers."""
     shape, is_cut = tree.shape, np.isin(np.arange(len(tree.shape)), cut)
-    is_kept = ~_is_below(shape, is_cut)
+    is_kept = ~is_below(shape, is_cut)
     columns = {name: getattr(tree, name) for name in ("value", "chosen", "ids", *STATISTICS)}
     columns = {name: column.copy() for name, column in columns.items() if column is not None}
     if tree.targets[0].classes is None:

@@ -15,6 +15,7 @@ from treeviz.model.editing import pruned, simplified
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import label_array
 from treeviz.model.nested import to_nested
+from treeviz.model.nodes import About as About  # older pickles name it here
 from treeviz.model.nodes import Nodes
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
@@ -109,7 +110,7 @@ class Tree(Nodes, Predictor):
     def _routers(self) -> dict[RowKind, Router]:
         return {}
 
-    def _router(self, kind: RowKind) -> Router:
+    def _router_for(self, kind: RowKind) -> Router:
         if kind not in self._routers:
             own = self.for_kind(kind) if any(kind) else self
             self._routers[kind] = Router(own.schema, own.shape, own.splits)
@@ -121,7 +122,7 @@ class Tree(Nodes, Predictor):
         A row that has no branch at a split is an error, or unless ``strict`` ends there.
         """
         rows = self.encode(X)
-        return self._router(rows.kind)(rows, strict)
+        return self._router_for(rows.kind)(rows, strict)
 
     def turns(self, rows: Rows) -> Ints:
         """The node to which each split would send each row, whether or not the row comes there."""
@@ -129,7 +130,7 @@ class Tree(Nodes, Predictor):
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
-        return self._router(rows.kind).refused(rows, self.route(rows, strict=False))
+        return self._router_for(rows.kind).refused(rows, self.route(rows, strict=False))
 
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""
