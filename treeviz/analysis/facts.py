@@ -106,6 +106,8 @@ def _of_class(amounts: Array, classes: Ints) -> Floats:
 
 
 def _basis(tree: Tree) -> Basis:
+    if any(note.kind == "calibrated" for note in tree.about.notes):
+        return "clipped"
     if tree.has_shares and tree.mass is not None:
         # Counts add up from the leaves to the root, wherever the sizes do. Clipped shares do not.
         amounts = np.column_stack([tree.mass, tree.value * tree.mass[:, np.newaxis]])

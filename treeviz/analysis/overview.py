@@ -49,7 +49,7 @@ def importance(model: Model) -> Importance:
             if own is None:
                 break
             # Trees that each predict count by their say; those that add up, by what they gained.
-            if isinstance(model, Ensemble) and tree.about.leaves == "prediction":
+            if isinstance(model, Ensemble) and tree.predicts_alone:
                 own = _shares(own) * model.combining.weights[at]
             totals += own
         else:

@@ -104,7 +104,7 @@ def _features(model: Model) -> Iterator[Entry]:
 def _notes(model: Model) -> Iterator[Entry]:
     trees = trees_of(model)
     if isinstance(model, Ensemble):
-        own = [note for at in range(len(model)) for note in model.own_notes(at)]
+        own = model.further_notes + [n for at in range(len(model)) for n in model.own_notes(at)]
     else:
         own = list(model.notes)
     notes = list(map(language_named().note, own))

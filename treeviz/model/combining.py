@@ -1,24 +1,20 @@
 """How an ensemble turns its trees' leaves into one prediction."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 
 from treeviz.model.arrays import Floats
+from treeviz.model.finishing import Curve, Cutoff, Fold, softmax
 from treeviz.model.notes import Note
-
-
-def _softmax(raw: Floats) -> Floats:
-    powers = np.exp(raw - raw.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
-
 
 LINKS: dict[str, Callable[[Floats], Floats]] = {
     "identity": lambda raw: raw,
     "sigmoid": lambda raw: np.exp(-np.logaddexp(0, -raw)),
-    "softmax": _softmax,
+    "softmax": softmax,
     "exp": np.exp,
     "softplus": lambda raw: np.logaddexp(0, raw),
     "signed square": lambda raw: raw * np.abs(raw),
@@ -52,9 +48,37 @@ class Combining:
     # Unlike the scale, this comes before the choice of the largest class. Dividing can round two
     # sums to one number, and then the first class wins.
     divisor: int = 1
+    # What a wrapper does next. With several folds, raw is the sum of their own raw scores.
+    folds: tuple[Fold, ...] = ()  # the probability is the mean of their calibrated ones
+    cutoff: Cutoff | None = None  # chooses the class, in place of all else
+    inverse: tuple[Curve, ...] = ()  # for each output, what undoes the target's transform
 
     def linked(self, raw: Floats) -> Floats:
         return LINKS[self.link](raw / self.divisor * self.scale)
+
+    def response(self, raw: Floats) -> Floats:
+        """A classifier's score as scikit-learn's ``decision_function`` gives it."""
+        if self.method != "vote":
+            return raw
+        votes: Floats = raw * (self.scale * (raw.shape[1] - 1))
+        return np.diff(votes, axis=1) if raw.shape[1] == 2 else votes
+
+    def by_fold(self) -> list[tuple[range, "Combining"]]:
+        """Each fold's trees, and how they combine before it is calibrated."""
+        plain, parts = replace(self, folds=(), cutoff=None), []
+        for fold, end in zip(self.folds, accumulate(own.size for own in self.folds), strict=True):
+            own = slice(end - fold.size, end)
+            rule = replace(
+                plain,
+                base=fold.base,
+                scale=fold.scale,
+                divisor=fold.divisor,
+                weights=self.weights[own],
+                columns=self.columns and self.columns[own],
+                rounds=self.rounds and self.rounds[own],
+            )
+            parts.append((range(own.start, end), rule))
+        return parts
 
     def notes(self, at: int, is_margin: bool, formula: Note) -> list[Note]:
         """What a reader of one tree must know about its part in the whole."""

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, overload
 
 import numpy as np
@@ -13,6 +13,7 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.codec import codec_of
 from treeviz.model.combining import Combining, weighted_median
 from treeviz.model.encoding import RowKind
+from treeviz.model.finishing import Cutoff, along, inverse_note
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
@@ -97,7 +98,7 @@ class Ensemble(Predictor, Sequence[Tree]):
     def _member(self, at: int) -> Tree:
         if at not in self._members:
             tree = self.convert(at)
-            added = self.combining.notes(at, tree.about.leaves == "margin", self.formula)
+            added = self._part_notes(at, tree.about.leaves == "margin")
             notes = tuple(dict.fromkeys([*added, *tree.about.notes]))  # a saved tree has them
             about = replace(tree.about, caption=self._caption(at), notes=notes)
             targets = self.targets if tree.is_classifier else tree.targets
@@ -110,12 +111,31 @@ class Ensemble(Predictor, Sequence[Tree]):
     def own_notes(self, at: int) -> tuple[Note, ...]:
         """A member's notes, without those on its part in the whole."""
         about = self[at].about
-        added = self.combining.notes(at, about.leaves == "margin", self.formula)
+        added = self._part_notes(at, about.leaves == "margin")
         return tuple(note for note in about.notes if note not in added)
+
+    def _part_notes(self, at: int, is_margin: bool) -> list[Note]:
+        rule, formula = self.combining, self.formula
+        for trees, own in self._fold_rules:
+            if at in trees:
+                rule, at = own, at - trees.start
+                formula = Note("uncalibrated_formula", (own.link, float(own.scale), own.divisor))
+                break
+        return [*rule.notes(at, is_margin, formula), *self.further_notes]
+
+    @property
+    def further_notes(self) -> list[Note]:
+        """What follows the link, and any cut-off."""
+        rule = self.combining
+        notes = [Note("folds", (len(rule.folds),))] * bool(rule.folds)
+        notes += [inverse_note(rule.inverse, "inverse")] * bool(rule.inverse)
+        return notes + ([rule.cutoff.note(self.targets[0].class_names)] if rule.cutoff else [])
 
     def _caption(self, at: int) -> tuple[Note, ...]:
         rule = self.combining
         parts = [Note("member", (at, len(self), self.source))]
+        if len(rule.folds) > 1:
+            parts += (Note("fold", (n,)) for n, own in enumerate(self._fold_rules) if at in own[0])
         if rule.rounds:
             parts.append(Note("round", (rule.rounds[at],)))
         if rule.columns and (self.is_classifier or len(rule.base) > 1):
@@ -130,11 +150,44 @@ class Ensemble(Predictor, Sequence[Tree]):
         is_share = self.is_classifier and not (self.is_binary and rule.link in ("identity", "step"))
         output = "probability" if is_share else "output" if self.is_classifier else "prediction"
         output = "anomaly" if rule.link == "isolation" else output
+        if self.has_further_step:
+            output = (
+                "transformed" if rule.inverse else "pooled" if rule.folds[1:] else "uncalibrated"
+            )
         return Note(f"{output}_formula", (rule.link, float(rule.scale), rule.divisor))
 
     @property
     def trees(self) -> Self:
         return self
+
+    @property
+    def cutoff(self) -> Cutoff | None:
+        return self.combining.cutoff
+
+    @property
+    def has_further_step(self) -> bool:
+        return bool(self.combining.folds or self.combining.inverse)
+
+    @property
+    def is_plain_sum(self) -> bool:
+        rule = self.combining
+        return rule.method == "sum" and rule.link == "identity" and not self.has_further_step
+
+    @cached_property
+    def _fold_rules(self) -> list[tuple[range, Combining]]:
+        return self.combining.by_fold()
+
+    @cached_property
+    def folds(self) -> list[Self]:
+        """The classifiers whose answers are calibrated and averaged."""
+        return [
+            replace(self, combining=rule, convert=partial(self._member_among, trees))
+            for trees, rule in self._fold_rules
+        ]
+
+    def _member_among(self, trees: range, at: int) -> Tree:
+        tree = self[trees[at]]
+        return tree.relabelled(about=replace(tree.about, notes=self.own_notes(trees[at])))
 
     @property
     def is_binary(self) -> bool:
@@ -186,15 +239,27 @@ class Ensemble(Predictor, Sequence[Tree]):
         starts = [self.columns_of(target).start for target in range(1, len(self.targets))]
         return np.split(columns, starts, axis=1)
 
+    def raw_by_fold(self, X: Any) -> Floats:
+        """What ``prediction`` and ``probabilities`` take: the raw score, or several folds' own."""
+        if len(self.folds) < 2:
+            return self.predict_raw(X)
+        rows = self.encode(X).by_column(self.used_features)
+        return np.hstack([fold.predict_raw(rows) for fold in self.folds])
+
     def predict(self, X: Any) -> Array:
-        return self.prediction(self.predict_raw(X))
+        return self.prediction(self.raw_by_fold(X))
 
     def prediction(self, raw: Floats) -> Array:
         """What the model predicts for these raw scores."""
         rule = self.combining
         if not self.is_classifier:
-            output = rule.linked(raw)
+            output = along(rule.inverse, rule.linked(raw)) if rule.inverse else rule.linked(raw)
             return output[:, 0] if output.shape[1] == 1 else output
+        if rule.cutoff or rule.folds:
+            by_score = rule.cutoff and rule.cutoff.score is not None
+            answers = rule.response(raw) if by_score else np.asarray(self.probabilities(raw))
+            chosen = rule.cutoff.chosen(answers) if rule.cutoff else answers.argmax(axis=1)
+            return label_array(self.targets[0].classes or ())[chosen]
         passes, columns = np.greater_equal if rule.tie_to_second else np.greater, []
         for target, own in zip(self.targets, self._by_target(raw), strict=True):
             if self.is_binary:
@@ -215,13 +280,25 @@ class Ensemble(Predictor, Sequence[Tree]):
                 "An isolation forest gives scores, not probabilities. Use predict, or "
                 "model.combining.linked(model.predict_raw(X)) for the scores."
             )
-        return self.probabilities(self.predict_raw(X))
+        return self.probabilities(self.raw_by_fold(X))
 
     def probabilities(self, raw: Floats) -> Floats | list[Floats]:
+        if self.folds:
+            return self._calibrated(raw)
         shares = self._by_target(self.combining.linked(raw))
         if self.is_binary:
             shares = [np.hstack([1 - second, second]) for second in shares]
         return shares[0] if len(shares) == 1 else shares
+
+    def _calibrated(self, raw: Floats) -> Floats:
+        rule = self.combining
+        assert raw.shape[1] == len(rule.folds) * len(rule.base), "it takes raw_by_fold's scores"
+        total = np.zeros((len(raw), self.targets[0].width))
+        parts = zip(self.folds, rule.folds, np.hsplit(raw, len(rule.folds)), strict=True)
+        for model, (_, _, calibration, *_), own in parts:
+            read = model.combining.response if calibration.reads == "score" else model.probabilities
+            total += calibration.of(np.asarray(read(own)))
+        return total / len(rule.folds)
 
     def relabelled(self, **changes: Any) -> Self:
         return replace(self, **changes)

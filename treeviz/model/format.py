@@ -10,6 +10,7 @@ from treeviz.model.arrays import Array
 from treeviz.model.codec import codec_of, damaged, expect, expect_fields
 from treeviz.model.combining import LINKS, Combining
 from treeviz.model.ensemble import Ensemble, Model
+from treeviz.model.finishing import Cutoff
 from treeviz.model.migration import migrated
 from treeviz.model.nodes import STATISTICS, About
 from treeviz.model.notes import Note
@@ -88,6 +89,7 @@ def _read_ensemble(parsed: dict[str, Any], schema: Schema, targets: Targets) -> 
         damaged("combining.base", "does not have one entry for each class or output")
     if not all(0 <= column < len(rule.base) for column in rule.columns or ()):
         damaged("combining.columns", "names a column that the raw score lacks")
+    _check_further_steps(rule, targets)
 
     def convert(at: int) -> Tree:
         tree = _read_tree(trees[at], f"trees[{at}]", schema, targets)
@@ -102,6 +104,29 @@ def _read_ensemble(parsed: dict[str, Any], schema: Schema, targets: Targets) -> 
         return tree
 
     return Ensemble(schema, targets, rule, convert, codec_of(str).read(parsed["source"], "source"))
+
+
+def _check_further_steps(rule: Combining, targets: Targets) -> None:
+    width = targets[0].width if len(targets) == 1 else 0
+    curves = [*rule.inverse, *(own for fold in rule.folds for own in fold.calibration.curves)]
+    if not all(step.is_valid for curve in curves for step in curve):
+        damaged("combining", "has a step of an unknown kind, or with the wrong numbers")
+    if rule.inverse and (targets[0].classes or len(rule.inverse) != len(targets)):
+        damaged("combining.inverse", "does not have one entry for each numeric output")
+    if rule.folds and sum(fold.size for fold in rule.folds) != len(rule.weights):
+        damaged("combining.folds", "does not hold each tree once")
+    for size, base, calibration, _, divisor in rule.folds:
+        fits = len(base) == len(rule.base) and len(calibration.curves) == width - (width == 2)
+        if not fits or min(size, divisor, width - 1) < 1:
+            damaged("combining.folds", "does not fit the classes and the raw score")
+    _check_cutoff(rule.cutoff, "combining.cutoff", targets)
+    if rule.cutoff and rule.cutoff.score is not None and rule.folds:
+        damaged("combining.cutoff", "is on a score, which a calibrated model lacks")
+
+
+def _check_cutoff(cutoff: Cutoff | None, place: str, targets: Targets) -> None:
+    if cutoff and ([own.width for own in targets] != [2] or cutoff.position not in (0, 1)):
+        damaged(place, "does not name one of two classes")
 
 
 def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
@@ -126,6 +151,7 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
     known = {name: column(name, float) for name in STATISTICS}
     known["chosen"] = column("chosen", int, len(targets))
     about = codec_of(About).read(body.get("about", {}), f"{place}.about")
+    _check_cutoff(about.cutoff, f"{place}.about.cutoff", targets)
     tree = Tree(schema, targets, shape, splits, value, ids, about=about, **known)
     if "value" in body and tree.is_classifier and (np.abs(tree.value) > 1e6).any():
         damaged(f"{place}.value", "has a number far too large to be a share")

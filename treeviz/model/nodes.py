@@ -8,6 +8,7 @@ import numpy as np
 
 from treeviz.errors import ModelError
 from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.finishing import Cutoff
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
 from treeviz.model.shape import Shape
@@ -28,6 +29,7 @@ class About:
     caption: tuple[Note, ...] = ()  # which member of which ensemble this is
     notes: tuple[Note, ...] = ()  # what belongs on every picture
     lists_gaps: bool = False  # whether each feature that had missing values says so
+    cutoff: Cutoff | None = None  # what has chosen the nodes' classes, if not the largest share
 
 
 @dataclass(frozen=True, eq=False, repr=False)

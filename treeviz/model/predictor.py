@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from treeviz.files import PathLike, write_atomically
 from treeviz.model.encoding import RowKind, Rows, columns_for, encode
+from treeviz.model.finishing import Cutoff
 from treeviz.model.nodes import Nodes
 from treeviz.model.rowkinds import kind_in, kind_of, schema_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
@@ -24,6 +25,24 @@ class Predictor(ABC):
     @property
     @abstractmethod
     def trees(self) -> Sequence[Nodes]: ...
+
+    @property
+    @abstractmethod
+    def cutoff(self) -> Cutoff | None:
+        """The model's own cut-off, if it was given one."""
+
+    @property
+    def has_further_step(self) -> bool:
+        """Whether calibration or an inverse transform follows the link. A tree's is in its leaves.
+
+        ``predict_raw`` and ``contribution`` then tell of the score before that step.
+        """
+        return False
+
+    @property
+    def is_plain_sum(self) -> bool:
+        """Whether the probability or the number is a multiple of what the leaves add up to."""
+        return True
 
     @abstractmethod
     def for_kind(self, kind: RowKind) -> Self: ...

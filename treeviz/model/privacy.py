@@ -42,7 +42,7 @@ def fewer_names(schema: Schema, trees: list[Own]) -> list[Own]:
     if not changes:
         return trees
     schema = schema.updated(changes)
-    return [replace(each, schema=schema, splits=_recoded(each.splits, codes)) for each in trees]
+    return [replace(each, schema=schema, splits=recoded(each.splits, codes)) for each in trees]
 
 
 def _add_needed(tree: Nodes, needed: dict[int, set[int]]) -> None:
@@ -62,7 +62,7 @@ def _add_needed(tree: Nodes, needed: dict[int, set[int]]) -> None:
                 is_open[child : tree.shape.end[child]] = False
 
 
-def _recoded(splits: Splits, codes: dict[int, dict[int, int]]) -> Splits:
+def recoded(splits: Splits, codes: dict[int, dict[int, int]]) -> Splits:
     others = dict(splits.others)
     for node, split in others.items():
         if isinstance(split, CategorySplit) and split.feature in codes:

@@ -13,6 +13,7 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.conditions import Condition
 from treeviz.model.editing import pruned, simplified
 from treeviz.model.encoding import RowKind, Rows
+from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import label_array
 from treeviz.model.nested import to_nested
 from treeviz.model.nodes import About as About  # older pickles name it here
@@ -76,7 +77,17 @@ class Tree(Nodes, Predictor):
     def notes(self) -> tuple[Note, ...]:
         """What belongs on a picture. Only a model with code of its own is probed for this."""
         self.verdict.probe(if_in_doubt=True)
-        return (*filter(None, [self.verdict.fault]), *self.about.notes)
+        cutoff = self.cutoff and self.cutoff.note(self.targets[0].class_names)
+        return tuple(filter(None, [self.verdict.fault, *self.about.notes, cutoff]))
+
+    @property
+    def predicts_alone(self) -> bool:
+        """Whether it is a model in itself, though perhaps of a transformed target."""
+        return self.about.leaves == "prediction" or Note("transformed_leaves") in self.about.notes
+
+    @property
+    def cutoff(self) -> Cutoff | None:
+        return self.about.cutoff
 
     def condition(self, node: int) -> Condition:
         """What a row at this node's parent must satisfy to come here."""

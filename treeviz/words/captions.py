@@ -75,7 +75,7 @@ def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
 
 
 def kind_of(tree: Tree) -> str:
-    if tree.about.leaves != "prediction":
+    if not tree.predicts_alone:
         return "boosted" if tree.about.leaves == "margin" else "isolation"
     if not tree.used_features and tree.n_nodes > 1:
         return "decision"

@@ -277,7 +277,7 @@ TREES = [("tree", DecisionTreeClassifier(max_depth=1))]
     [
         (Survival(), "cannot read this Survival", "cannot read this Survival"),
         (Policy(), "cannot read this Policy", "cannot read this Policy"),
-        (CalibratedClassifierCV(TREES[0][1], cv=2), "not fitted", "models inside it"),
+        (CalibratedClassifierCV(LogisticRegression(), cv=2), "not fitted", "not a tree model"),
         (VotingClassifier(TREES), "not fitted", "models inside it"),
         (StackingClassifier(TREES, cv=2), "not fitted", "models inside it"),
         (OneVsRestClassifier(TREES[0][1]), "not fitted", "models inside it"),

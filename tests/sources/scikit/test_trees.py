@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
@@ -143,8 +142,7 @@ def test_an_unfitted_model(model):
     [
         (LogisticRegression(max_iter=500), "LogisticRegression is not a tree model"),
         (BaggingClassifier(LogisticRegression(max_iter=500), 2), "made of LogisticRegression"),
-        (OneVsRestClassifier(DecisionTreeClassifier()), r"model\.estimators_\[0\]"),
-        (CalibratedClassifierCV(DecisionTreeClassifier()), r"calibrated_classifiers_\[0\]"),
+        (OneVsRestClassifier(DecisionTreeClassifier()), "its answers are not this model's"),
         (GridSearchCV(DecisionTreeClassifier(), {}, refit=False), "refit=False"),
         (make_pipeline(StandardScaler(), "passthrough"), "only transforms"),
     ],

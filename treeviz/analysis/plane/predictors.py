@@ -111,7 +111,7 @@ def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
         return outcomes_of_nodes(model, model.route(rows), output)
     has_classes = model.targets[output].classes is not None
     if isinstance(model, Ensemble):
-        raw = model.predict_raw(rows)
+        raw = model.raw_by_fold(rows)
         value = _encoded(model.prediction(raw), model, output)
         has_shares = has_classes and model.combining.link != "isolation"
         shares = model.probabilities(raw) if has_shares else None

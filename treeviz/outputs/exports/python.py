@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.explaining.decisions import Test, steps
-from treeviz.model import Ensemble, Model, Tree
+from treeviz.model import Combining, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Interval
+from treeviz.model.finishing import Curve
 from treeviz.outputs.exports import python_parts as parts
 from treeviz.outputs.exports.code import (
     clock_of,
@@ -23,7 +24,7 @@ from treeviz.outputs.exports.code import (
     listing,
 )
 
-MODULES = "datetime", "enum", "itertools", "math", "re"
+MODULES = "bisect", "datetime", "enum", "itertools", "math", "re"
 DOCSTRING = '''\
 """Written by treeviz. Call predict(row), where row maps column names to values.
 
@@ -95,27 +96,82 @@ def _constants(model: Ensemble) -> list[str]:
 
 def _ensemble(model: Ensemble, functions: "Functions") -> list[str]:
     rule, is_median = model.combining, model.combining.method == "median"
-    scaled = "z" if rule.divisor == 1 else f"z / {rule.divisor}"
-    scaled = scaled if rule.scale == 1 else f"{scaled} * {literal(float(rule.scale))}"
-    scaling = f"    raw = [{scaled} for z in raw]\n" * (scaled != "z")
-    link = f"def link(raw):\n{scaling}    {parts.LINKS[rule.link]}"
     names = [f"tree_{at}" for at in range(len(model))]
     trees = []
     for at, tree in enumerate(model):
         values = tree.value if is_median else model.contribution(at)[1]
         trees.append(functions.of(tree, names[at], partial(_row, values)))
     only = "[0]" * (len(rule.base) == 1)
-    regressor = f"def predict(row):\n    return link(predict_raw(row)){only}"
+    output = "link(predict_raw(row))"
+    output = f"[along(*pair) for pair in zip(INVERSE, {output})]" if rule.inverse else output
+    regressor = f"def predict(row):\n    return {output}{only}"
     public = _classifier(model) if model.is_classifier else [regressor]
     raw = parts.MEDIAN if is_median else parts.SUM
     return [
         *public,
         raw,
         parts.ENSEMBLE_APPLY,
-        link,
+        *[f"def link(raw):\n    {_link(rule)}"] * (not rule.folds),
+        *_further_steps(model),
         *trees,
         f"TREES = [{', '.join(names)}]",
     ]
+
+
+def _link(rule: Combining) -> str:
+    scaled = "z" if rule.divisor == 1 else f"z / {rule.divisor}"
+    scaled = scaled if rule.scale == 1 else f"{scaled} * {literal(float(rule.scale))}"
+    return f"raw = [{scaled} for z in raw]\n    " * (scaled != "z") + parts.LINKS[rule.link]
+
+
+def _response(rule: Combining) -> str:
+    """As ``Combining.response``, a list."""
+    if rule.method != "vote":
+        return "raw"
+    factor = literal(rule.scale * (len(rule.base) - 1))
+    is_two = len(rule.base) == 2
+    return f"[raw[1] * {factor} - raw[0] * {factor}]" if is_two else f"[z * {factor} for z in raw]"
+
+
+def _further_steps(model: Ensemble) -> list[str]:
+    """The functions and the tables that calibrate, or that undo the target's transform."""
+    rule, rows = model.combining, list[str]()
+    functions: dict[str, str] = {}  # each one's name, by its body
+    curves: list[Curve] = list(rule.inverse)
+    for (trees, own), (_, base, calibration, *_) in zip(rule.by_fold(), rule.folds, strict=True):
+        answers = f"return {_response(own)}" if calibration.reads == "score" else _link(own)
+        shares = "both" if len(calibration.curves) == 1 else "normalised"
+        shares = "softmax" if calibration.softmax and shares != "both" else shares
+        functions.setdefault(answers, f"answers_{len(rows)}")
+        shares = functions.setdefault((parts.SHARES | parts.LINKS)[shares], shares)
+        fields = trees.start, trees.stop, literal(base), functions[answers]
+        rows.append(
+            f"    ({', '.join(map(str, fields))}, {literal(calibration.curves)}, {shares}),"
+        )
+        curves += calibration.curves
+    if not curves:
+        return []
+    steps = {kind: parts.STEPS[kind] for curve in curves for kind, _ in curve}
+    table = ["STEPS = {", *(f"    {kind!r}: {own[0]}," for kind, own in steps.items()), "}"]
+    table += ["FOLDS = [", *rows, "]"] if rows else [f"INVERSE = {literal(rule.inverse)}"]
+    return [
+        *(f"def {name}(raw):\n    {body}" for body, name in functions.items()),
+        *dict.fromkeys(needed for _, needed in steps.values() if needed),
+        parts.ALONG,
+        "\n".join(table),
+    ]
+
+
+def _chooser(rule: Combining) -> str:
+    """``predict``, where a cut-off or calibrated probabilities choose the class."""
+    if rule.cutoff is None:
+        return "shares = predict_proba(row)\n    return CLASSES[shares.index(max(shares))]"
+    at, probability, score = rule.cutoff
+    test = f"predict_proba(row)[{at}] >= {literal(probability)}"
+    if score is not None:
+        test = f"{'-' * (at == 0)}{_response(rule)}[0] >= {literal(score)}"
+    choice = f"return CLASSES[{at} if {test} else {1 - at}]"
+    return "raw = predict_raw(row)\n    " * (score is not None) + choice
 
 
 def _row(values: Floats, node: int) -> str:
@@ -140,6 +196,10 @@ def _classifier(model: Ensemble) -> list[str]:
     if rule.divisor > 1 and not model.is_binary:  # dividing can round two sums to a tie
         raw = f"[z / {rule.divisor} for z in {raw}]"
     predict = f"def predict(row):\n    raw = {raw}\n    return {_each_target(choices)}"
+    if rule.cutoff or rule.folds:
+        predict = f"def predict(row):\n    {_chooser(rule)}"
+    if rule.folds:
+        return [predict, parts.CALIBRATED]
     if gives_anomaly_scores(model):
         return [predict, "def anomaly_score(row):\n    return link(predict_raw(row))[0]"]
     proba = "def predict_proba(row):\n    shares = link(predict_raw(row))\n    return "

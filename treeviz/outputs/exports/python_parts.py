@@ -114,6 +114,62 @@ def predict_raw(row):
     reached = list(itertools.accumulate(weights))
     return next(value for value, own in zip(values, reached) if own >= reached[-1] / 2)'''
 
+ALONG = """\
+def along(curve, x):
+    for kind, numbers in curve:
+        x = STEPS[kind](x, *numbers)
+    return x"""
+
+CALIBRATED = '''\
+def predict_proba(row):
+    """The mean of the folds' calibrated probabilities."""
+    x, total = read(row), [0.0] * len(CLASSES)
+    for start, stop, base, answers, curves, shares in FOLDS:
+        raw = list(base)
+        for tree, first in zip(TREES[start:stop], FIRST_COLUMNS[start:stop]):
+            for column, amount in enumerate(tree(x).values, first):
+                raw[column] += amount
+        found = [along(*pair) for pair in zip(curves, answers(raw)[-len(curves) :])]
+        total = [sum(pair) for pair in zip(total, shares(found))]
+    return [share / len(FOLDS) for share in total]'''
+
+SHARES = {
+    "both": "return [1 - raw[0], raw[0]]",
+    "normalised": "return [z / sum(raw) if sum(raw) else 1 / len(raw) for z in raw]",
+}
+
+BOX_COX = """\
+def box_cox(x, power):
+    if power * x <= -1:
+        return math.nan if power * x < -1 else 0.0 if power > 0 else math.inf
+    return math.exp(math.log1p(power * x) / power if power else x)"""
+
+ISOTONIC = """\
+def isotonic(x, *knots):
+    xs, ys = knots[::2], knots[1::2]
+    at = bisect.bisect(xs, x) - 1
+    if not 0 <= at < len(xs) - 1:
+        return ys[max(at, 0)]
+    return (ys[at + 1] - ys[at]) / (xs[at + 1] - xs[at]) * (x - xs[at]) + ys[at]"""
+
+# Each with the function that it needs.
+STEPS = {
+    "linear": ("lambda x, factor, offset: x * factor + offset", ""),
+    "exp": ("math.exp", ""),
+    "expm1": ("math.expm1", ""),
+    "square": ("lambda x: x * x", ""),
+    "sinh": ("math.sinh", ""),
+    "sigmoid": ("lambda x: 1 / (1 + math.exp(min(-x, 700)))", ""),
+    "log": ("lambda p: math.log(p + 1e-12)", ""),
+    "logit": ("lambda p: math.log(p + 1e-12) - math.log(1 - p + 1e-12)", ""),
+    "box-cox": ("box_cox", BOX_COX),
+    "yeo-johnson": (
+        "lambda x, p: box_cox(x, p) - 1 if x >= 0 else 1 - box_cox(-x, 2 - p)",
+        BOX_COX,
+    ),
+    "isotonic": ("isotonic", ISOTONIC),
+}
+
 LINKS = {
     "identity": "return raw",
     "sigmoid": "return [math.exp(min(z, 0)) / (1 + math.exp(-abs(z))) for z in raw]",

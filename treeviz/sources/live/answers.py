@@ -63,14 +63,14 @@ def acceptable_answers(model: Model, rows: Rows, rounding: float) -> dict[str, l
     if isinstance(model, Tree):
         nodes = model.route(rows)
         return {"predict": [model.prediction(nodes)], "predict_proba": [model.value[nodes]]}
-    raw, rule = model.predict_raw(rows), model.combining
+    raw, rule = model.raw_by_fold(rows), model.combining
     size = np.abs(raw).max(axis=1, keepdims=True) + np.abs(rule.base).max() + model.is_classifier
     largest = [np.fmax.reduce(np.abs(tree.value), axis=None) for tree in model]
     swing = np.abs(rule.weights) @ largest  # the running sum may have been larger than its end
     slack = rounding * ((len(model) + 4) * size + len(model) ** 0.5 * swing)
     # All columns move together, or one of the largest moves against the rest.
-    ranks = np.argsort(np.argsort(-raw))
-    moves = [np.ones(1), *(2 * (ranks == at) - 1 for at in range(min(raw.shape[1], MOST_TIED)))]
+    ranks = np.tile(np.argsort(np.argsort(-raw[:, : len(rule.base)])), len(rule.folds) or 1)
+    moves = [np.ones(1), *(2 * (ranks == at) - 1 for at in range(min(len(rule.base), MOST_TIED)))]
     raws = [raw, *(raw + sign * move * slack for move in moves for sign in (1, -1))]
     return {
         "margin": raws,

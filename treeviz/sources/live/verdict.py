@@ -115,7 +115,8 @@ def _snapshot(part: Any, made: dict[int, Any]) -> Any:
     """A copy that a later fit or set_params leaves alone. Arrays and trees are shared."""
     if type(part) in (list, tuple):
         return type(part)([_snapshot(each, made) for each in part])
-    if not hasattr(type(part), "get_params") or not hasattr(part, "__dict__"):
+    is_model = hasattr(type(part), "get_params") or type(part).__name__ == "_CalibratedClassifier"
+    if not is_model or not hasattr(part, "__dict__"):
         return part
     if id(part) not in made:
         made[id(part)] = twin = object.__new__(type(part))

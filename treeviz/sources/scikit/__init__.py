@@ -6,7 +6,7 @@ from typing import Any
 from treeviz.errors import ModelError
 from treeviz.model import Model
 from treeviz.sources.loading import read_object, unreadable
-from treeviz.sources.scikit import ensembles, pipelines, trees
+from treeviz.sources.scikit import ensembles, pipelines, trees, wrappers
 from treeviz.sources.scikit.transformers import check_fitted
 
 
@@ -19,16 +19,16 @@ def read(estimator: Any) -> Model:
     is_ours = any(k.__module__.startswith("treeviz.") for k in type(estimator).__mro__)
     if not (reader or is_ours or name in kinds):  # another library's, of which nothing is known
         raise unreadable(estimator)
-    if reader or hasattr(type(estimator), "predict"):
+    is_wrapped_fitted = "FixedThresholdClassifier" in kinds  # it needs no fit of its own
+    if not is_wrapped_fitted and (reader or hasattr(type(estimator), "predict")):
         check_fitted(estimator)
     if reader:
         return reader(estimator)
-    for holder, place in HOLDERS.items():
-        if hasattr(estimator, holder):
-            raise ModelError(
-                f"treeviz cannot reproduce what this {name} does with the models inside it. "
-                f"If they are trees, pass one of them: model.{place}."
-            )
+    if hasattr(estimator, "estimators_") or hasattr(estimator, "estimator_"):
+        raise ModelError(
+            f"treeviz cannot reproduce what this {name} does with the models inside it. A tree "
+            "model among them can be drawn by itself, but its answers are not this model's."
+        )
     if hasattr(estimator, "estimator"):
         raise unreadable(estimator)
     raise ModelError(
@@ -60,11 +60,8 @@ READERS: dict[str, Callable[[Any], Model]] = {
     "RFE": lambda selector: pipelines.read_steps([selector], selector.estimator_),
     "BaseSearchCV": _read_search,
     "FrozenEstimator": lambda frozen: read_object(frozen.estimator),
-}
-# Where the wrappers that change their models' predictions keep those models.
-HOLDERS = {
-    "estimators_": "estimators_[0]",
-    "estimator_": "estimator_",
-    "regressor_": "regressor_",
-    "calibrated_classifiers_": "calibrated_classifiers_[0].estimator",
+    "CalibratedClassifierCV": wrappers.read_calibrated,
+    "FixedThresholdClassifier": wrappers.read_thresholded,
+    "TunedThresholdClassifierCV": wrappers.read_thresholded,
+    "TransformedTargetRegressor": wrappers.read_transformed,
 }

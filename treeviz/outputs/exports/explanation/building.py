@@ -122,7 +122,8 @@ def _is_plain(model: Model) -> bool:
     """Whether the output is a multiple of the raw score, so that it can be shared out itself."""
     if isinstance(model, Tree):
         return True
-    return model.combining.link == "identity" and not _is_bare_margin(model)
+    is_linear = model.combining.link == "identity" and not model.has_further_step
+    return is_linear and not _is_bare_margin(model)
 
 
 def _is_bare_margin(model: Model) -> bool:
@@ -196,7 +197,8 @@ def _notes(of: Study | Model, rows: Rows, say: Language) -> tuple[str, ...]:
         notes += say.member(of.tree.about.caption), *map(say.note, of.tree.notes)
     elif isinstance(of, Ensemble):
         rule = of.combining
-        notes += [say.note(of.formula)] * (rule.link != "identity")
+        notes += [say.note(of.formula)] * (rule.link != "identity" or of.has_further_step)
+        notes += map(say.note, of.further_notes)
         if gives_anomaly_scores(of) and of.is_binary:
             numbers = rule.linked(np.array([of.predict_raw(rows).item(), rule.threshold])).tolist()
             score, offset = (number_text(each, digits_to_tell_apart(numbers)) for each in numbers)

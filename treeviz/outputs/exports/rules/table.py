@@ -249,7 +249,9 @@ def _combining(model: Ensemble, say: Language) -> list[str]:
         notes.append(say("rules.weights", weights=numbers(rule.weights)))
     if rule.columns and len(rule.base) > 1:
         notes.append(say("rules.columns", columns=numbers(rule.columns)))
-    return [*notes, say.note(model.formula)]
+    sizes = numbers([fold.size for fold in rule.folds])
+    notes += [say("rules.folds", sizes=sizes)] * (len(rule.folds) > 1)
+    return [*notes, *map(say.note, [model.formula, *model.further_notes])]
 
 
 def _as_markdown(text: str) -> str:

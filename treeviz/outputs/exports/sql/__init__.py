@@ -6,19 +6,19 @@ from typing import Any
 from treeviz.analysis.events import class_position
 from treeviz.errors import OptionError, listed
 from treeviz.model import Ensemble, Model, Target, Tree
+from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import label_text
 from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
+from treeviz.outputs.exports.sql.steps import EXP, SIGMOID, along, calibrated
 from treeviz.outputs.exports.sql.trees import Cases, literal
 
 SELECTIONS = ("prediction", "name", "probability", "leaf", "anomaly")
 ALIASES = {"postgres": "postgresql"}
 GROUP = 50
 
-# Several engines raise an error where EXP would overflow or underflow.
-EXP = "EXP(CASE WHEN {0} > 700 THEN 700 WHEN {0} < -700 THEN -700 ELSE {0} END)"
 LINKS = {
-    "sigmoid": f"1 / (1 + {EXP.format('-{0}')})",
+    "sigmoid": SIGMOID,
     "exp": "EXP({0})",
     "softplus": f"CASE WHEN {{0}} > 36 THEN {{0}} WHEN {{0}} < -18 THEN {EXP}"
     " ELSE LN(1 + EXP({0})) END",
@@ -59,9 +59,7 @@ def _selected(
         return scores.linked(0)
     if model.is_classifier and select != "probability":
         return scores.chosen(columns, labels)
-    if model.is_binary:
-        return scores.linked(columns[0], complement=position == 0)
-    return scores.linked(columns[position])
+    return scores.probability(columns, position) if model.is_classifier else scores.number(target)
 
 
 def _check_selection(model: Model, select: str, label: Any) -> None:
@@ -136,15 +134,68 @@ class Scores:
             value = dialect.let(every, "1 / (" + self._chain("\n+ ", powers) + ")")
         return f"1 - ({value})" if complement else value
 
+    def number(self, column: int) -> str:
+        dialect, value = self._dialect, self.linked(column)
+        if not self._rule.inverse:
+            return value
+        return dialect.let([value], along(self._rule.inverse[column], dialect.variable(0), dialect))
+
+    def probability(self, columns: range, position: int) -> str:
+        if self._rule.folds:
+            answers, shares = self._calibrated()
+            return self._dialect.let(answers, shares[position])
+        if self._model.is_binary:
+            return self.linked(columns[0], complement=position == 0)
+        return self.linked(columns[position])
+
+    def response(self, column: int) -> str:
+        """A column of ``Combining.response``. Of two classes, the last is asked for."""
+        if self._rule.method != "vote":
+            return self.raw(column)
+        # Two classes' votes are each other's negatives.
+        factor = self._rule.scale * max(len(self._rule.base) - 1, 2)
+        return f"{self._dialect.double(factor)} * ({self.raw(column)})"
+
+    def _calibrated(self) -> tuple[list[str], list[str]]:
+        """The folds' answers, and each class's probability in terms of their variables."""
+        dialect, answers, folds = self._dialect, list[str](), []
+        for model, fold in zip(self._model.folds, self._rule.folds, strict=True):
+            scores, calibration = Scores(model, dialect, self._cases), fold.calibration
+            read = scores.response if calibration.reads == "score" else scores.linked
+            columns = range(len(fold.base))[-len(calibration.curves) :]
+            names = [dialect.variable(len(answers) + at) for at in range(len(columns))]
+            answers += map(read, columns)
+            folds.append(calibrated(calibration, names, dialect))
+        sums = (self._chain("\n+ ", own) for own in zip(*folds, strict=True))
+        return answers, [f"({own}) / {len(folds)}" for own in sums]
+
+    def _cut_off(self, cutoff: Cutoff, labels: Sequence[str]) -> str:
+        dialect, (at, probability, score) = self._dialect, cutoff
+        value, limit = dialect.variable(0), dialect.double(probability if score is None else score)
+        if self._rule.folds:
+            answers, shares = self._calibrated()
+            value = shares[at]
+        elif score is None:
+            answers = [self.probability(self._model.columns_of(0), at)]
+        else:
+            answers, value = [self.response(len(self._rule.base) - 1)], "-" * (at == 0) + value
+        choice = f"WHEN TRUE THEN {labels[at]} WHEN FALSE THEN {labels[1 - at]}"
+        return dialect.let(answers, f"CASE ({value} >= {limit}) {choice} END")
+
     def chosen(self, columns: range, labels: Sequence[str]) -> str:
         """The label of the class that these columns choose. The first class wins a tie."""
-        names = [self._dialect.variable(at) for at in range(len(columns))]
-        scores = [self.raw(column) for column in columns]
-        if self._model.is_binary:
+        if self._rule.cutoff:
+            return self._cut_off(self._rule.cutoff, labels)
+        if self._rule.folds:
+            scores, names = self._calibrated()
+        else:
+            names = [self._dialect.variable(at) for at in range(len(columns))]
+            scores = [self.raw(column) for column in columns]
+        if self._model.is_binary and not self._rule.folds:
             threshold = self._dialect.double(float(self._rule.threshold))
             wins = [f"{names[0]} {'<' if self._rule.tie_to_second else '<='} {threshold}"]
         else:
-            scores = list(map(self._divided, scores))
+            scores = scores if self._rule.folds else list(map(self._divided, scores))
             wins = [
                 self._chain(" AND ", [f"{own} >= {later}" for later in names[at + 1 :]])
                 for at, own in enumerate(names[:-1])
