@@ -28,6 +28,7 @@ class Facts:
     confidence: Floats  # the predicted class's share; the lowest if there are several targets
     mean: Floats  # of a numeric target; for the model, its prediction
     spread: Floats  # the root mean squared distance of a numeric target from the prediction
+    squares: Floats  # the sum of the rows' squared weights
 
     @cached_property
     def mass(self) -> Floats:
@@ -58,7 +59,9 @@ class Facts:
                     spread = np.sqrt(tree.impurity * (tree.impurity > 1e-13 * mean * mean) + 0.0)
         size = weight if tree.rows is None else rows
         support = size / (size[0] or np.nan)
-        return cls(basis, rows, support, weight, cover, chosen, shares, confidence, mean, spread)
+        outcomes = chosen, shares, confidence, mean, spread
+        squares = rows if basis == "rows" else unknown
+        return cls(basis, rows, support, weight, cover, *outcomes, squares)
 
     @classmethod
     def of_data(cls, tree: Tree, summary: Summary, *, ending: bool = False) -> Self:
@@ -83,7 +86,10 @@ class Facts:
         weight = np.nan_to_num(mass) if is_weighted else unknown
         basis: Basis = "weight" if is_weighted else "rows"
         rows, support = 1.0 * counts, counts / summary.survey.n_rows
-        return cls(basis, rows, support, weight, unknown, chosen, shares, confidence, mean, spread)
+        outcomes = chosen, shares, confidence, mean, spread
+        squared = tally.squared_weights
+        squares = rows if squared is None else total(squared).sum(axis=1)
+        return cls(basis, rows, support, weight, unknown, *outcomes, squares)
 
     def ending(self, tree: Tree) -> Self:
         """With the sizes of only what goes to none of a node's children."""
@@ -93,7 +99,7 @@ class Facts:
             return np.where(rest < 1e-9 * amounts, 0.0, rest)
 
         rows, support, weight = map(left, (self.rows, self.support, self.weight))
-        return replace(self, rows=rows, support=support, weight=weight)
+        return replace(self, rows=rows, support=support, weight=weight, squares=left(self.squares))
 
 
 def _chosen(tree: Tree) -> Ints | None:

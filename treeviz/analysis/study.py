@@ -7,17 +7,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from treeviz.analysis.chance import LEVEL, Estimate, p_values
+from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
+from treeviz.analysis.rates import Rates
 from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.view import amounts, leaf_counts
 from treeviz.data import Binding
-from treeviz.errors import DataError
+from treeviz.errors import DataError, OptionError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.labels import UNSEEN
-
-STANDARD_ERRORS = 2.5  # a leaf does worse if by more than chance explains,
-SMALLEST_EFFECT = 0.25  # and by this many standard deviations, however many rows there are
 
 
 class Trace(NamedTuple):
@@ -44,6 +44,7 @@ class Study:
     tree: Tree
     summary: Summary | None = None
     traces: Sequence[Trace] = ()
+    event: Event | None = None
 
     def carried_out(
         self, charted: Callable[[Self], Sequence[int]] = lambda _: (), output: int | None = None
@@ -52,12 +53,19 @@ class Study:
 
         y is compared with ``output``, or else with the model's only one.
         """
-        binding, tree = self.binding, self.tree
-        study = replace(self, traces=self._traced()) if binding.followed is not None else self
+        binding, tree = self.binding, self._at_threshold()
+        study = replace(self, tree=tree, traces=() if binding.followed is None else self._traced())
         if binding.data is not None:
             answers = None if tree.about.leaves == "path length" else binding.answers(output)
             study = replace(study, summary=summarise(tree, binding.data, answers, charted(study)))
         return replace(study, tree=study._informed()) if study.summary or study.traces else study
+
+    def _at_threshold(self) -> Tree:
+        """An ensemble's threshold is for the whole model's probability, so it changes no member."""
+        tree, event = self.tree, self.event
+        if not event or event.threshold is None or self.ensemble:
+            return tree
+        return tree.relabelled(chosen=event.predicted(tree.value, tree.class_of())[:, np.newaxis])
 
     def _traced(self) -> list[Trace]:
         tree, binding = self.tree, self.binding
@@ -67,6 +75,9 @@ class Study:
         except DataError as error:
             raise DataError(f"The row to follow: {error}") from None
         verdicts = binding.verdicts or [None] * len(paths)
+        if self.event and self.event.threshold is not None and binding.verdicts:
+            chosen = self.event.predicted(np.asarray(binding.model.predict_proba(binding.followed)))
+            verdicts = [(binding.model.targets[0].classes or ())[at] for at in chosen]
         traces = []
         for row, (path, verdict) in enumerate(zip(paths, verdicts, strict=True)):
             asked = [feature for feature in tree.splits.feature[path].tolist() if feature >= 0]
@@ -144,14 +155,41 @@ class Study:
         own, seen = self.own, self.apart
         if seen is None or {own.basis, seen.basis} & {"weight", "clipped"}:
             return np.zeros(self.tree.n_nodes, np.bool_)  # the promise was not about these rows
-        shortfall = np.abs(seen.mean - own.mean)
-        spread = np.where(own.spread > 0, own.spread, np.nan)
-        if own.chosen is not None:  # even a pure leaf may err
-            shortfall = own.confidence - seen.confidence
-            spread = np.sqrt(np.maximum(own.confidence * (1 - own.confidence), 0.05))
-        chance = np.sqrt(1 / np.maximum(seen.rows, 1) + 1 / np.maximum(own.rows, 1))
-        limit = spread * np.maximum(STANDARD_ERRORS * chance, SMALLEST_EFFECT)
-        return np.asarray(self.tree.shape.is_leaf & (shortfall > limit))
+        is_leaf = self.tree.shape.is_leaf
+        if own.chosen is not None:
+            promised, found = (Estimate(each.confidence, each.rows) for each in (own, seen))
+            return (p_values(promised, found, is_leaf) < LEVEL) & (found.value < promised.value)
+        with np.errstate(all="ignore"):
+            promised = Estimate(own.mean, own.rows, own.spread**2)
+            variance = np.maximum(seen.spread**2 - (seen.mean - own.mean) ** 2, 0)
+        return p_values(promised, Estimate(seen.mean, seen.rows, variance), is_leaf) < LEVEL
+
+    @property
+    def event_name(self) -> str:
+        assert self.event
+        return self.binding.model.targets[0].class_names[self.event.position]
+
+    @cached_property
+    def rates(self) -> Rates | None:
+        """The event's, as the data has them if it has answers, and else as the model does."""
+        for facts in (self.seen, self.own) if self.event else ():
+            if self.event and facts and facts.shares is not None:
+                return Rates.of(facts, self.event.position, facts is self.seen)
+        return None
+
+    def require_rates(self) -> None:
+        if self.event and self.event.is_asked and not self.rates:
+            raise OptionError(
+                "event needs rates, but this tree holds no shares of classes. "
+                "Give rows and their true answers as X and y (--data)."
+            )
+
+    @cached_property
+    def sole_class(self) -> int | None:
+        """The class that every leaf predicts, if there is one."""
+        chosen = self.own.chosen
+        found = () if chosen is None else set(chosen[self.tree.shape.is_leaf, 0].tolist())
+        return next(iter(found)) if len(found) == 1 else None
 
     @cached_property
     def gain(self) -> Floats:

@@ -6,6 +6,7 @@ at a time and merges, so an array, a file and a cluster share this code.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class Tally(Additive):
 
     ending: Ints  # node × outcome: the rows that end there
     weights: Floats | None  # the same, if the rows have weights
+    squared_weights: Floats | None
     sums: Sums  # of a numeric y times any weight, for the rows that end at each node
     squares: Floats  # likewise, of its distance from the prediction
     # Feature bin × outcome for each charted node, by weight. After the bins, or the categories and
@@ -146,8 +148,9 @@ class _Job:
             with np.errstate(over="ignore"):
                 squares = np.bincount(ends, times * errors**2, n_nodes)
             sums = Sums.of(times * answers, ends, n_nodes)
-        weighed = None if weights is None else _count_pairs(ends, outcomes, n_nodes, width, weights)
-        return Tally(_count_pairs(ends, outcomes, n_nodes, width), weighed, sums, squares, charts)
+        count = partial(_count_pairs, ends, outcomes, n_nodes, width)
+        weighed, squared = (None, None) if weights is None else (count(weights), count(weights**2))
+        return Tally(count(), weighed, squared, sums, squares, charts)
 
     def _route(self, batch: Batch) -> tuple[Rows, Ints, Floats, Ints]:
         """The rows, their sorted end nodes, their answers, and the order that sorts them."""

@@ -27,6 +27,8 @@ def draw(
     row: Any = None,
     *,
     sample_weight: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
     tree: Member = None,
     language: str | None = None,
     style: Style = "cards",
@@ -55,6 +57,8 @@ def draw(
         y: Their true answers, or the name of the column that holds them.
         row: Rows whose paths are marked: positions in X, one row's values, or a small table.
         sample_weight: The rows' weights, or the name of their column.
+        event: The class whose rate each node shows: by default a rare one, and with "" none.
+        threshold: Predict the event where the model's probability is this or more.
         tree: Which member of an ensemble: its position from 0, or (round, class).
         language: "en", "zh" or a catalogue's path. By default, that of the labels.
         style: Cards, the textbook's boxes, an overview of a huge tree, or a table of the leaves.
@@ -85,6 +89,8 @@ def plot_tree(
     y: Any = None,
     row: Any = None,
     sample_weight: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
     tree: Member = None,
     language: str | None = None,
     style: Style = "cards",
@@ -154,6 +160,8 @@ def _subject(given: Arguments) -> Subject:
     """A model that fails its check is drawn without the rows, and its heading says why."""
     model = loaded(given)
     try:
-        return Subject.of(bound(model, given), look_of(given))
+        subject = Subject.of(bound(model, given), look_of(given))
     except InexactError:
         return Subject.of(bind(model), look_of({**given, "path_only": False}))
+    subject.require_rates()
+    return subject

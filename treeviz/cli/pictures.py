@@ -19,6 +19,7 @@ from treeviz.outputs.picture import FORMATS, format_of
 @click.option("--format", type=click.Choice(FORMATS, False), help="Overrides the ending.")
 @data_options
 @flags("sample_weight", "weighing")
+@flags("event threshold", "rating")
 @click.option("--row", type=int, multiple=True, metavar="N", help="Follow this row, from 0.")
 @flags(LOOK, "look")
 @flags("pruned simplified", "edits")
@@ -38,9 +39,9 @@ def render(
     format = format or ("txt" if output in (None, "-") else format_of(str(output)))
     if given["edits"]:
         model = edited(model, given["look"].pop("tree", None), given["edits"])
-    y, weighing = given["target"], given["weighing"]
+    y, weighing, look = given["target"], given["weighing"], given["look"] | given["rating"]
     with reading(given["data"], given["read_as"], 2, row=row, target=y, **weighing) as X:
-        picture = pictures.draw(model, X, y, Positions(row) or None, **weighing, **given["look"])
+        picture = pictures.draw(model, X, y, Positions(row) or None, **weighing, **look)
         content = picture.to_bytes(format, **given["saving"])
     emit(content, output)
 

@@ -86,6 +86,7 @@ class Theme(NamedTuple):
     accent: str = "#e07b1f"  # for the model's predictions, over such counts
     rising: tuple[str, ...] = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
     signed: tuple[str, ...] = ("#c8641b", "#efb783", "#c6cbd3", "#8dbbe0", "#1f6bb0")
+    rates: tuple[str, ...] = ("#f7c996", "#ee9450", "#dc6a2e", "#bb4123", "#8c1d1d")
     is_dark: bool = False
     grey: bool = False
 
@@ -94,7 +95,10 @@ LIGHT = Theme("#ffffff", "#ffffff", "#f4f6f8", "#c9d0d9", "#9aa5b1", "#1c2733", 
 _DARK = Theme("#14181f", "#1f2630", "#1a2028", "#465160", "#6c7888", "#f0f3f7", "#c8d0da", 0.82)
 _PRINT = Theme("#ffffff", "#ffffff", "#ffffff", "#555555", "#555555", "#000000", "#222222", 0.6)
 _ON_DARK = (*LIGHT.rising[:3], "#3f82cf", "#6659cf")  # navy would vanish
-DARK = _DARK._replace(alert="#ffb3ab", data="#5aa2dc", rising=_ON_DARK, is_dark=True)
+_GLOWING = "#6f5a4e", "#9c6342", "#c56a38", "#e77032", "#ff7a33"
+DARK = _DARK._replace(
+    rates=_GLOWING, alert="#ffb3ab", data="#5aa2dc", rising=_ON_DARK, is_dark=True
+)
 PRINT = _PRINT._replace(alert=_PRINT.text, data=_PRINT.muted, accent=_PRINT.text, grey=True)
 THEMES = {"light": LIGHT, "dark": DARK, "print": PRINT}
 

@@ -8,7 +8,7 @@ from treeviz.drawing.colors import along
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import HEADING, SUBHEADING, Pen, extent, stacked
-from treeviz.words.numbers import digits_of_each, number_text
+from treeviz.words.numbers import digits_of_each, number_text, rate_text
 
 MARGIN = 24
 NARROWEST = 480  # a caption wraps no tighter than this, however slim the tree
@@ -54,7 +54,9 @@ def draw_legend(subject: Subject, room: float) -> Part | None:
     """A key to the colours, unless every coloured thing already says what it is."""
     palette, pen = subject.palette, Pen(subject.options.font)
     is_flow = subject.options.style == "flow"
-    if not palette.classes or not (palette.shares is not None or is_flow):
+    if subject.rates and subject.options.style == "table":
+        return None
+    if subject.rates or not palette.classes or not (palette.shares is not None or is_flow):
         return _scale_key(subject, pen) if palette.flow is not None or is_flow else None
     names, order = palette.classes.class_names, palette.legend_order(subject.picture_view)
     entries = [(palette.class_colors[at], names[at]) for at in sorted(order[:MOST_IN_LEGEND])]
@@ -82,7 +84,9 @@ def _scale_key(subject: Subject, pen: Pen, steps: int = 24, step: int = 4) -> Pa
     if not scale or scale.low == scale.high:
         return None
     digits = digits_of_each([scale.low, scale.high])
-    ends = (number_text(end, digits[end]) for end in (scale.low, scale.high))
+    ends = [number_text(end, digits[end]) for end in (scale.low, scale.high)]
+    if subject.rates:
+        ends = ["0%", rate_text(scale.high, subject.rates.overall)]
     low, high = (pen.lines(end, SUBHEADING, subject.theme.text, 200) for end in ends)
     left = extent(low)[0] + 6
     marks: list[Mark] = [

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
+from treeviz.analysis.events import Event
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import Theme, along, as_color, class_colors, mix
@@ -34,6 +35,23 @@ class ColorMap(NamedTuple):
         is_margin = isinstance(shown, Tree) and shown.about.leaves == "margin"
         signed = is_margin and bool(values.min() < 0 < values.max())
         return cls(scale=Scale.over(values, theme, colors, signed))
+
+    @classmethod
+    def of_rates(
+        cls, target: Target, event: Event, rates: Floats, theme: Theme, colors: Colors
+    ) -> Self:
+        """A scale from nought to the largest of the ``rates``. Only the event's class has colour.
+
+        ``colors`` are the classes' if they name them, or if the event was not asked for.
+        """
+        if colors is not None and (isinstance(colors, Mapping) or not event.is_asked):
+            own = _of_classes(target, theme, colors)[event.position]
+            colors, theme = None, theme._replace(rates=(mix(theme.card, own, 0.25), own))
+        scale = Scale.over(np.append(rates, 0), theme._replace(rising=theme.rates), colors, False)
+        scale = scale._replace(high=scale.high or 1.0)
+        classes = [mix(theme.card, theme.line, 0.55)] * target.width
+        classes[event.position] = along(scale.stops, 0.75)
+        return cls([*classes, theme.line], scale)
 
 
 def _of_classes(target: Target, theme: Theme, colors: Colors) -> list[str]:
@@ -98,8 +116,8 @@ class Scale(NamedTuple):
             return cls(low, high, ("#d9d9d9", "#1a1a1a") if theme.grey else stops)
         if isinstance(colors, Mapping) or len(colors) < 2:
             raise OptionError(
-                "colors must list two or more colours, from low to high, as the model predicts "
-                "numbers. Try ['white', 'teal']."
+                "colors must list two or more colours, from low to high, for a scale of "
+                "numbers or rates. Try ['white', 'teal']."
             )
         return cls(low, high, tuple(map(as_color, colors)))
 
@@ -112,7 +130,10 @@ class Scale(NamedTuple):
 
 
 class NodeColors:
-    """Cards wear the model's prediction. Bars and ribbons show the data's rows, if it is given."""
+    """Cards wear the model's prediction. Bars and ribbons show the data's rows, if it is given.
+
+    With an event, all of them carry its rate.
+    """
 
     def __init__(self, study: Study, theme: Theme, colors: Colors, root: int) -> None:
         tree, own, seen = study.tree, study.own, study.seen
@@ -122,25 +143,37 @@ class NodeColors:
         given = [study.summary.target] if study.summary and study.summary.target else []
         self.classes = next((each for each in (*single, *given) if each.classes), None)
         target = self.classes or next(iter(single), None)
-        colormap = ColorMap.of(target, tree, theme, colors) if target else ColorMap()
-        self.class_colors, self.scale = colormap
         self._chosen = own.chosen[:, 0] if single and own.chosen is not None else None
+        self._rates = study.rates
+        self.values = tree.value[:, 0]  # what the scale is of
+        if target and study.event and study.rates:
+            self._chosen, self.values = None, study.rates.rate
+            leaves = self.values[tree.shape.is_leaf]
+            colormap = ColorMap.of_rates(target, study.event, leaves, theme, colors)
+        else:
+            colormap = ColorMap.of(target, tree, theme, colors) if target else ColorMap()
+        self.class_colors, self.scale = colormap
         amounts = (*([seen.mass] if seen else []), own.rows, own.weight, own.cover)
         known = (each for each in amounts if each[root] > 0 and np.isfinite(each).all())
         self.flow: Floats | None = next(known, None)
         self.shares = study.apart.shares if study.apart else own.shares
         self.shares = seen.shares if seen and self.shares is None else self.shares
+        if study.rates:
+            self.shares = None
 
     def color(self, node: int) -> str | None:
         """The colour of the node's prediction, if it has one."""
         if self._chosen is not None:
             chosen = self._chosen.item(node)
             return self.class_colors[chosen] if chosen >= 0 else None
-        value = self._tree.value.item(node, 0)
+        value = self.values.item(node)
         return self.scale(value) if self.scale and value == value else None
 
     def color_of(self, nodes: list[int]) -> str | None:
         """The colour of what the leaves below these nodes predict, on the whole."""
+        if self._rates and self.scale:
+            rate = self._rates.pooled([nodes]).rate.item()
+            return self.scale(rate) if rate >= 0 else None
         outcome = self._outcome(nodes)
         if self._chosen is not None:
             return self.class_colors[outcome.main] if outcome.main >= 0 else None

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from treeviz.analysis.events import event_of
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View, select, sizes
 from treeviz.data import Binding
@@ -29,6 +30,8 @@ MOST_CHARTS = 500  # besides those in the picture, for the page to unfold
 class Look:
     """The options of ``draw``, once they are checked."""
 
+    event: Any = None
+    threshold: float | None = None
     tree: Member = None
     language: str | None = None
     style: Style = "cards"
@@ -61,7 +64,8 @@ class Subject(Study):
             raise OptionError("path_only needs a row to follow. Give one as row.")
         tree, theme = member(binding.model, options.tree), THEMES[options.theme or "light"]
         say = language_of(binding, options.language)
-        subject = cls(binding, tree, options=options, theme=theme, say=say)
+        event = event_of(binding, options.event, options.threshold, automatic=True)
+        subject = cls(binding, tree, event=event, options=options, theme=theme, say=say)
         subject = subject.carried_out(cls._charted)
         subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported now, not on saving
         return subject

@@ -11,6 +11,7 @@ from treeviz.words.conditions import Phrases
 from treeviz.words.figures import VALUE_DIGITS, Figures, prediction_text
 from treeviz.words.language import Language
 from treeviz.words.nodes import CATEGORY_ROOM
+from treeviz.words.rates import rate_notes, rate_title
 
 
 class Caption(NamedTuple):
@@ -21,6 +22,7 @@ class Caption(NamedTuple):
 def caption(study: Study, view: View, say: Language, title: str | None = None) -> Caption:
     tree, root, kind = study.tree, view.nodes[0], say(f"kind.{kind_of(study.tree)}")
     is_named = len(tree.targets) == 1 and tree.about.leaves == "prediction"
+    title = rate_title(study, say) if title is None and study.rates else title
     title = (is_named and tree.targets[0].name) or kind if title is None else title
     facts = [kind] * (title != kind)
     if (rows := study.own.rows.item(root)) >= 0:
@@ -34,6 +36,7 @@ def caption(study: Study, view: View, say: Language, title: str | None = None) -
         phrases = Phrases(tree.schema, say, False, frozenset(), room=2 * CATEGORY_ROOM)
         rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, root).values())])
         lines.append(say("caption.branch", id=tree.ids[root], rule=rule))
+    lines += rate_notes(study, say, root)
     lines += _on_the_data(study, view, say)
     if study.traces:
         where = "" if root in study.route else "_outside"
@@ -43,11 +46,11 @@ def caption(study: Study, view: View, say: Language, title: str | None = None) -
 
 
 def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
-    if study.apart:
+    if study.apart and not (study.rates and study.rates.is_observed):
         key = "caption.weighted_data" if study.apart.basis == "weight" else "caption.data"
         yield say(key, n=study.apart.rows.item(view.nodes[0]))
     if study.own.basis == "clipped" or (study.own.basis == "weight" and not study.apart):
-        yield from [say(f"basis.{study.own.basis}")] * study.tree.has_shares
+        yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not study.rates)
     if study.apart and study.worse[view.nodes].any():
         yield say("caption.worse")
     if (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +12,15 @@ from treeviz.analysis.study import Study
 from treeviz.model import REFUSE, STOP, Target
 from treeviz.model.arrays import Array
 from treeviz.words.language import Language
-from treeviz.words.numbers import DIGITS, count_text, digits_of_each, number_text, share_text
+from treeviz.words.numbers import (
+    DIGITS,
+    count_text,
+    digits_of_each,
+    number_text,
+    rate_text,
+    share_text,
+    times_text,
+)
 
 MOST_LISTED = 6  # outputs of one leaf, or classes of one count
 VALUE_DIGITS = 9  # of a followed row
@@ -52,6 +60,15 @@ def columns(study: Study, say: Language, own: Facts, data: Facts | None) -> dict
         "leaves": ("", np.where(is_leaf, np.nan, study.leaves_below), count_text),
         "depth": ("", tree.shape.level, count_text),
     }
+    if rates := study.rates:
+        rate, (low, high) = partial(rate_text, overall=rates.overall), rates.interval
+        found |= {
+            "rate": ("", rates.rate, rate),
+            "low": ("", low, rate),
+            "high": ("", high, rate),
+            "lift": ("", rates.lift, times_text),
+            "capture": ("", rates.capture, share_text),
+        }
     measure = say.measure(tree.about.impurity)
     labels = {"impurity": measure[:1].upper() + measure[1:]}
     return {
@@ -133,6 +150,10 @@ class Figures:
             return say("fold.mainly", prediction=names[main])
         listed = say.joined("or", (names[at] for at in classes))
         return say("count.classes", n=len(classes)) if classes[3:] else listed
+
+    def title(self, node: int) -> str:
+        """A leaf's."""
+        return self.prediction(node)
 
     def of_split(self, node: int) -> list[Line]:
         lines = self.size([node])

@@ -17,6 +17,7 @@ from treeviz.words.conditions import Phrases
 from treeviz.words.figures import Figures, Line
 from treeviz.words.language import Language
 from treeviz.words.numbers import DIGITS, cut_short
+from treeviz.words.rates import RateFigures
 
 CATEGORY_ROOM = 44  # characters
 SHORT_DIGITS = 6
@@ -35,7 +36,10 @@ def word(
     study: Study, view: View, say: Language, show: Collection[str] = (), room: int | None = None
 ) -> Iterator[Words]:
     """The words of each card of the view. ``room`` is for a list of categories, in characters."""
-    tree, figures = study.tree, Figures(study, say, view.nodes, show)
+    tree, figures = (
+        study.tree,
+        (RateFigures if study.rates else Figures)(study, say, view.nodes, show),
+    )
     whole = Phrases(tree.schema, say, False, study.with_unseen)
     phrases = replace(picture_phrases(study, view, say), room=room)
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
@@ -65,7 +69,7 @@ def word(
             title = say.question(split) if isinstance(split, OpaqueSplit) else names[features[card]]
             yield Words("split", answer, title, figures.of_split(node), tooltip, condition)
         else:
-            title = figures.prediction(node)
+            title = figures.title(node)
             yield Words("leaf", answer, title, figures.of_leaf(node), tooltip, condition)
 
 

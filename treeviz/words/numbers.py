@@ -26,6 +26,18 @@ def share_text(share: float) -> str:
     return "<1%" if 1e-12 < share <= 0.005 else f"{share:.0%}"
 
 
+def rate_text(rate: float, overall: float) -> str:
+    """A percentage with one decimal, or more where the ``overall`` rate is under 1%."""
+    places = min(max(-math.floor(math.log10(overall)) - 1, 1), 6) if overall > 0 else 1
+    if 1e-12 < 100 * rate < 0.5 * 10**-places:
+        return f"<{10**-places:.{places}f}%"
+    return score_text(rate, places, 100) + "%"
+
+
+def times_text(ratio: float) -> str:
+    return "<0.1×" if 0 < ratio < 0.05 else f"{ratio:,.1f}×"
+
+
 def number_text(number: float, digits: int = DIGITS) -> str:
     """Rounded to significant digits, but never in its whole part."""
     if 10**digits - 0.5 <= abs(number) < 1e15:

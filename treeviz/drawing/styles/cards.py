@@ -133,7 +133,7 @@ class CardPainter:
         scale = palette.scale
         if marks or not scale or len(nodes) > 1 or not palette.color(nodes[0]):
             return [*marks]
-        value = self._subject.tree.value.item(nodes[0], 0)
+        value = palette.values.item(nodes[0])
         origin = 0.5 if scale.low == -scale.high else 0
         low, high = sorted((origin, scale.position(value)))
         track = Bars((left, top, width, BAR), mix(self._theme.card, self._theme.border, 0.6))

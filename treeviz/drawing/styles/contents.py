@@ -42,10 +42,7 @@ def contents_of(subject: Subject, view: View) -> Contents:
         of_data = subject.apart and subject.apart.shares is not None
         found.append(SharesColumn(say("table.data_shares" if of_data else "table.shares"), bands))
     found += _figures(subject, view, groups)
-    asked = [figures.remarks(group[0]) if len(group) == 1 else [] for group in groups]
-    if subject.options.show and any(asked):
-        texts = [" · ".join(line.text for line in lines) for lines in asked]
-        found.append(TextColumn("", texts, anchor=0))
+    found += last_columns(subject, view, figures)
 
     def figure(node: int) -> str:
         if is_mean and own.predicts[node]:
@@ -90,7 +87,17 @@ def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[
                 texts[row] = ""
         texts = [text + "\u00a0▼" * (row in worse) for row, text in enumerate(texts)]
         yield TextColumn(label, texts, marked=worse)
+
+
+def last_columns(subject: Subject, view: View, figures: Figures) -> Iterator[TextColumn]:
+    """How many leaves each row hides, and what ``show`` asks for."""
+    groups = [view.groups[card] for card in view.ends]
     if view.folds:
+        folded = [card in view.folds for card in view.ends]
         counts = (subject.leaves_below[group].sum() for group in groups)
         texts = [count_text(n) if hides else "" for n, hides in zip(counts, folded, strict=True)]
         yield TextColumn(subject.say("table.folded"), texts)
+    asked = [figures.remarks(group[0]) if len(group) == 1 else [] for group in groups]
+    if subject.options.show and any(asked):
+        texts = [" · ".join(line.text for line in lines) for lines in asked]
+        yield TextColumn("", texts, anchor=0)

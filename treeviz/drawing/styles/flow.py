@@ -122,6 +122,8 @@ def _labels(subject: Subject, view: View, rooms: list[Room]) -> Iterator[Placed]
         form = "comparison" if isinstance(own.condition, Interval) else "stated"
         clause = subject.say(f"clause.{form}", question=words[parent].title, answer=own.answer)
         texts = [clause] if own.kind == "split" else [f"{clause}\n→ {own.title}", f"→ {own.title}"]
+        if subject.rates and own.kind == "split" and own.details:
+            texts.insert(0, f"{clause}\n{own.details[0].text}")
         for text in texts if own.answer else [own.title]:
             lines = pen.lines(text, ANSWER, theme.text, max(min(room_x - 14, 200), 60))
             width, height = extent(lines)

@@ -14,6 +14,7 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, mo
 from treeviz.drawing.styles.cards import CardPainter
 from treeviz.drawing.styles.columns import Column, Grid, TextColumn
 from treeviz.drawing.styles.contents import Contents, contents_of
+from treeviz.drawing.styles.segments import rate_contents
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, DETAIL, MeasuredLine, Pen, Style, extent, stacked
 from treeviz.words.figures import Line
@@ -39,7 +40,7 @@ class Level(NamedTuple):
 
 
 def compose(subject: Subject, view: View) -> Scene:
-    return lay_out(subject, view, contents_of(subject, view))
+    return lay_out(subject, view, (rate_contents if subject.rates else contents_of)(subject, view))
 
 
 def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
