@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from treeviz.api.exports import *  # noqa: F403
     from treeviz.api.pictures import *  # noqa: F403
     from treeviz.api.plots import *  # noqa: F403
+    from treeviz.api.surrogates import surrogate as surrogate
     from treeviz.builder.estimators import TreeClassifier as TreeClassifier
     from treeviz.builder.estimators import TreeRegressor as TreeRegressor
     from treeviz.builder.measures import *  # noqa: F403
@@ -30,7 +31,8 @@ else:
         "outputs.picture": "Picture",
         "api.pictures": "draw plot_tree report",
         "api.plots": "plot_boundary plot_steps plot_surface plot_importance plot_leaf_sizes "
-        "plot_leaf_quality plot_pruning_path",
+        "plot_leaf_quality plot_pruning_path plot_effect",
+        "api.surrogates": "surrogate",
         "api.exports": "rules explain to_sql to_python",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

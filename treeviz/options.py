@@ -62,6 +62,7 @@ OPTIONS = {
     "ylim": Option("limits", "The range upwards."),
     "binned": Option("flag", "Show counts on a grid, and no single row."),
     "max_points": Option("whole", "Sample the rows if there are more than this.", (0,)),
+    "max_rows": Option("whole", "Average over a sample of this many.  [default: 10000]", (1,)),
     "depths": Option("whole", "Depths of cuts to mark.  [default: 3]", (0,)),
     "top": Option("whole", "How many features to show.", (1,)),
     "dialect": Option(

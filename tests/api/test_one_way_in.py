@@ -46,8 +46,10 @@ FUNCTIONS = {
     },
     "plot_surface": plotted("plot_surface", "3d", with_y=False),
     "plot_leaf_sizes": plotted("plot_leaf_sizes", with_y=False),
+    "plot_effect": plotted("plot_effect", with_y=False),
+    "surrogate": lambda model, X, y: str(tv.rules(tv.surrogate(model, X), exact=True)),
 }
-WITHOUT_Y = "explain", "plot_surface", "plot_leaf_sizes"
+WITHOUT_Y = "plot_effect", "surrogate", "explain", "plot_surface", "plot_leaf_sizes"
 COMMANDS = {
     "render": "--row 0 --row 7 -o out.svg",
     "report": "-o out.html",
@@ -55,6 +57,8 @@ COMMANDS = {
     "explain": "--row 7",
     "boundary": "--dpi 30 -o out.png",
     "steps": "--dpi 30 -o out.png",
+    "effect": "--dpi 30 -o out.png",
+    "surrogate": "--max-leaves 4 -o out.svg",
 }
 
 

@@ -10,7 +10,8 @@ from treeviz.analysis.summaries import Summary
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 
-# What shares and means are taken over. Clipped ones were bent by a constraint after counting.
+# What shares and means are taken over. Clipped ones are no counts: a constraint bent them, or
+# they are another model's probabilities.
 Basis = Literal["rows", "weight", "draws", "resampled", "clipped"]
 
 
@@ -113,6 +114,8 @@ def _of_class(amounts: Array, classes: Ints) -> Floats:
 
 def _basis(tree: Tree) -> Basis:
     if any(note.kind == "calibrated" for note in tree.about.notes):
+        return "clipped"
+    if tree.has_shares and tree.about.is_surrogate:
         return "clipped"
     if tree.has_shares and tree.mass is not None:
         # Counts add up from the leaves to the root, wherever the sizes do. Clipped shares do not.

@@ -7,10 +7,13 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, can_follow
 from treeviz.data import Binding, bind
-from treeviz.data.batches import Bindable, TakesRows
-from treeviz.errors import OptionError, listed
+from treeviz.data.batches import Bindable, InMemory, TakesRows
+from treeviz.data.binding import is_in_memory
+from treeviz.errors import ModelError, OptionError, listed
 from treeviz.model import Model
+from treeviz.model.data import columns_of
 from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
 from treeviz.words.language import language_of
@@ -41,6 +44,22 @@ def bound(
 ) -> Binding[Bindable]:
     X, y, weights, row = map(given.get, ("X", "y", "sample_weight", "row"))
     return bind(model, X, y, weights, row, also)
+
+
+def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding[Predictor]:
+    """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
+    source, X = given["source"], given["X"]
+    can_ask = is_in_memory(X) and hasattr(source, "predict") and not isinstance(source, Model)
+    try:
+        binding = bound(loaded(given), given, also)
+        if not can_ask or can_follow(binding.model):
+            return binding
+    except ModelError:
+        if not can_ask:
+            raise
+    data = InMemory(columns_of(X), given.get("y"))
+    asked = BlackBox.of(source, data.whole.X)
+    return bind(asked.renamed(given["feature_names"], given["class_names"]), data)
 
 
 def look_of(given: Arguments) -> "Look":

@@ -6,24 +6,23 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from treeviz.analysis.events import event_of
 from treeviz.analysis.overview import importance
-from treeviz.analysis.plane.predictors import BlackBox, Predictor, can_follow
+from treeviz.analysis.plane.effects import effect_of
+from treeviz.analysis.plane.predictors import Predictor
 from treeviz.analysis.plane.slices import Limits, choose_features
 from treeviz.analysis.plane.views import SliceView
 from treeviz.analysis.study import Study
-from treeviz.api.arguments import Arguments, bound, loaded, target_position
+from treeviz.api.arguments import Arguments, bound, bound_predictor, loaded, target_position
 from treeviz.data import Binding, bind
-from treeviz.data.batches import InMemory
-from treeviz.data.binding import is_in_memory
 from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError, OptionError
-from treeviz.model import Model
-from treeviz.model.data import columns_of
 from treeviz.model.ensemble import Member, member
 from treeviz.model.schema import Names
 from treeviz.options import checked
 from treeviz.outputs.plots import diagnostics
 from treeviz.outputs.plots.boundary import draw_boundary
+from treeviz.outputs.plots.effect import draw_effect
 from treeviz.outputs.plots.panel import Panel
 from treeviz.outputs.plots.steps import draw_steps
 from treeviz.words.language import language_of
@@ -164,6 +163,48 @@ def plot_surface(
 
 
 @checked
+def plot_effect(
+    source: Any,
+    X: Any,
+    feature: int | str | None = None,
+    ax: Axes | None = None,
+    *,
+    event: Any = None,
+    xlim: Limits = None,
+    max_rows: int = 10_000,
+    legend: bool = True,
+    colors: Colors | None = None,
+    target: int | str | None = None,
+    language: str | None = None,
+    font: str | None = None,
+    title: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> Axes:
+    """Partial dependence: the average answer if every row of ``X`` had each value of ``feature``.
+
+    Args:
+        event: The class whose probability is shown. By default the second of two, or all of more.
+        max_rows: More rows than this are sampled.
+        legend: Whether to say what the marks mean.
+
+    The other arguments are those of ``plot_boundary``.
+    """
+    given = locals()
+    axis_of = partial(choose_features, wanted=feature, counts=(1,))
+    binding = bound_predictor(given, axis_of)
+    asked, output = event_of(binding, event), target_position(binding.model, target)
+    (index,), column = axis_of(binding.model), asked.position if asked else None
+    effect = effect_of(binding, index, max_rows, column, output, xlim)
+    panel = _panel(given, binding)
+    draw_effect(panel, effect, binding.target_name(output), colors, legend)
+    return panel.axes
+
+
+@checked
 def plot_importance(
     source: Any,
     ax: Axes | None = None,
@@ -296,7 +337,7 @@ def _sliced(
 ) -> tuple[SliceView, Binding[Predictor]]:
     """``counts`` is how many features the plot may take. Only a boundary may take one or two."""
     axes_of = partial(choose_features, wanted=wanted, counts=counts)
-    binding = _bound_predictor(given, axes_of)
+    binding = bound_predictor(given, axes_of)
     if len(counts) == 1 and binding.model.targets[0].classes is not None:
         raise ModelError(
             "This model predicts classes, so it has no steps. "
@@ -307,19 +348,3 @@ def _sliced(
     most = None if given.get("binned") else given.get("max_points", 0)
     view = SliceView.of(binding, features, output, given["at"], limits, most=most, cells=cells)
     return view, binding
-
-
-def _bound_predictor(given: Arguments, also: Any) -> Binding[Predictor]:
-    """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
-    source, X = given["source"], given["X"]
-    can_ask = is_in_memory(X) and hasattr(source, "predict") and not isinstance(source, Model)
-    try:
-        binding = bound(loaded(given), given, also)
-        if not can_ask or can_follow(binding.model):
-            return binding
-    except ModelError:
-        if not can_ask:
-            raise
-    data = InMemory(columns_of(X), given.get("y"))
-    asked = BlackBox.of(source, data.whole.X)
-    return bind(asked.renamed(given["feature_names"], given["class_names"]), data)

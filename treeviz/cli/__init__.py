@@ -14,6 +14,7 @@ COMMANDS = {
     "render": "pictures", "convert": "models", "info": "models", "build": "build",
     "boundary": "plots", "steps": "plots", "report": "pictures", "explain": "exports",
     "export": "exports",
+    "surrogate": "surrogates", "effect": "plots",
 }  # fmt: skip
 
 

@@ -12,7 +12,7 @@ import click
 
 from treeviz.cli.flags import Command, flags
 from treeviz.cli.tables import progress
-from treeviz.data import DataFile
+from treeviz.data import DataFile, bind
 from treeviz.errors import OptionError, OutputError
 from treeviz.files import write_atomically
 from treeviz.model import Model, Tree
@@ -59,6 +59,16 @@ def reading(
         return
     with progress(f"Reading {data}") as advance:
         yield DataFile(data, read_as, lambda done: advance(done / passes))
+
+
+def bound_rows(
+    model: Model, X: DataFile | None, target: str | None, also: Any = lambda _: ()
+) -> tuple[Model, Any]:
+    """For a function that takes no y: --target only says which column is no feature."""
+    if X is None:
+        raise OptionError("This command needs rows. Name a table with --data.")
+    binding = bind(model, X, target, also=also)
+    return binding.model, binding.data
 
 
 def emit(content: bytes | str, output: str | None) -> None:

@@ -1,13 +1,15 @@
-"""``treeviz boundary`` and ``treeviz steps``."""
+"""``treeviz boundary``, ``treeviz steps`` and ``treeviz effect``."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import treeviz
-from treeviz.cli.common import emit, reading, takes_model
+from treeviz.analysis.plane.slices import choose_features
+from treeviz.cli.common import bound_rows, emit, reading, takes_model
 from treeviz.cli.flags import Command, flags
 from treeviz.cli.tables import data_options
 from treeviz.errors import OptionError
@@ -15,8 +17,10 @@ from treeviz.model import Model
 from treeviz.options import DEFAULT_DPI
 
 
-def _plotting(own: str) -> Callable[[Command], click.Command]:
-    options = flags(f"{own} at xlim binned max_points colors language font title dpi", "options")
+def _plotting(
+    own: str, slicing: str = "at binned max_points"
+) -> Callable[[Command], click.Command]:
+    options = flags(f"{own} {slicing} xlim colors language font title dpi", "options")
     theme = click.option("--theme", type=click.Choice(["light", "dark"]), default="light")
     output = click.option("-o", "--output", required=True, help="A .png, .svg or .pdf file.")
     return lambda plot: click.command()(takes_model(output(data_options(options(theme(plot))))))
@@ -32,6 +36,17 @@ def boundary(**given: Any) -> None:
 def steps(**given: Any) -> None:
     """Plot a regression model's steps along one feature, over the rows."""
     _save(treeviz.plot_steps, **given)
+
+
+@_plotting("feature event max_rows", slicing="")
+def effect(**given: Any) -> None:
+    """Plot how one feature moves a model's average answer over the rows of --data."""
+
+    def plot(model: Model, X: Any, y: str | None, **options: Any) -> Any:
+        axis_of = partial(choose_features, wanted=options.get("feature"), counts=(1,))
+        return treeviz.plot_effect(*bound_rows(model, X, y, axis_of), **options)
+
+    _save(plot, **given)
 
 
 def _save(plot: Any, model: Model, output: str, options: dict[str, Any], **given: Any) -> None:

@@ -33,7 +33,7 @@ def pruned(tree: Own, ids: int | Iterable[int]) -> Own:
         is_agreed = not np.isnan(agreed[node]).any()
         answers[node] = agreed[node] if is_agreed else _average_answer(tree, node, answers)
     notes = tuple(dict.fromkeys([*tree.about.notes, Note("pruned")]))
-    return replace(_cut(tree, cut, answers), about=replace(tree.about, notes=notes))
+    return _cut(replace(tree, about=replace(tree.about, notes=notes)), cut, answers)
 
 
 def simplified(tree: Own) -> Own:
@@ -129,4 +129,7 @@ def _cut(tree: Own, cut: Ints, answers: Floats) -> Own:
     parent = np.append(-1, (np.cumsum(is_kept) - 1)[shape.parent[kept[1:]]])
     splits = tree.splits.take(np.where(is_cut[kept], leaves[0], kept))
     columns = {name: column[kept] for name, column in columns.items()}
-    return replace(tree, shape=Shape(parent), splits=splits, **columns)
+    # A surrogate's fidelity was that of the whole tree.
+    notes = tuple(note for note in tree.about.notes if not note.kind.startswith("fidelity"))
+    about = replace(tree.about, notes=notes)
+    return replace(tree, shape=Shape(parent), splits=splits, about=about, **columns)

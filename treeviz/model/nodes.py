@@ -31,6 +31,11 @@ class About:
     lists_gaps: bool = False  # whether each feature that had missing values says so
     cutoff: Cutoff | None = None  # what has chosen the nodes' classes, if not the largest share
 
+    @property
+    def is_surrogate(self) -> bool:
+        """Whether the tree was grown on another model's answers."""
+        return any(note.kind.startswith("surrogate") for note in self.notes)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Nodes:

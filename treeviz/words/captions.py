@@ -50,7 +50,8 @@ def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
         key = "caption.weighted_data" if study.apart.basis == "weight" else "caption.data"
         yield say(key, n=study.apart.rows.item(view.nodes[0]))
     if study.own.basis == "clipped" or (study.own.basis == "weight" and not study.apart):
-        yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not study.rates)
+        is_said = study.rates or study.tree.about.is_surrogate
+        yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not is_said)
     if study.apart and study.worse[view.nodes].any():
         yield say("caption.worse")
     if (
@@ -78,6 +79,8 @@ def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
 
 
 def kind_of(tree: Tree) -> str:
+    if tree.about.is_surrogate:
+        return "surrogate"
     if not tree.predicts_alone:
         return "boosted" if tree.about.leaves == "margin" else "isolation"
     if not tree.used_features and tree.n_nodes > 1:

@@ -33,10 +33,12 @@ class BlackBox:
         for at in range(len(names) or columns.width):
             key = names[at] if names else None
             place = given.index(key) if key in given else at
-            categories = _categories(columns.read(place)) if place < columns.width else None
-            features.append(Feature(key or f"x{at}", key, at, categories))
+            own = columns.read(place) if place < columns.width else np.empty(0)
+            features.append(
+                Feature(key or f"x{at}", key, at, _categories(own), own.dtype.kind in "iu")
+            )
         classes = getattr(estimator, "classes_", None)
-        target = Target(None, None if classes is None else tuple(map(as_label, classes)))
+        target = Target(None, tuple(map(as_label, () if classes is None else classes)) or None)
         may_want_names = bool(given) and not hasattr(estimator, "n_features_in_")
         by_name = hasattr(estimator, "feature_names_in_") or may_want_names
         return cls(estimator, Schema(tuple(features), len(features)), (target,), by_name)
@@ -55,6 +57,9 @@ class BlackBox:
 
     def predict(self, rows: Rows, method: str = "predict") -> Array:
         columns = [decoded(each, rows.column(at)) for at, each in enumerate(self.schema.features)]
+        for at, own in enumerate(columns):  # CatBoost takes 7 as a category, but not 7.0
+            if self.schema[at].whole and (own == np.floor(own)).all():
+                columns[at] = own.astype(np.int64)
         try:
             if self.takes_frame:
                 import pandas as pd

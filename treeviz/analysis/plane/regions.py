@@ -117,7 +117,7 @@ def _pieces(
 
 def grid_of(plane: Slice, output: int, most: int) -> Regions:
     """The model on the grid of its own cuts, with at most about ``most`` cells a side."""
-    edges, exact = zip(*(_edges(plane, span, most) for span in plane.spans), strict=True)
+    edges, exact = zip(*(edges_along(plane, span, most) for span in plane.spans), strict=True)
     stretches = [np.column_stack([each[:-1], each[1:]]) for each in edges]
     cells = np.indices([len(each) for each in stretches]).reshape(len(edges), -1)
     boxes = np.stack([each[at] for each, at in zip(stretches, cells, strict=True)], axis=1)
@@ -147,11 +147,14 @@ def borders_along(plane: Slice, regions: Regions, axis: int) -> Floats:
 def _cuts_within(plane: Slice, span: Span) -> Floats:
     model = plane.model
     readers = [span.index, *twins(model.schema, span.index, model.used_features)]
-    cuts = np.unique(np.concatenate([cuts_on(model, feature) for feature in readers]))
+    found = [cuts_on(model, feature) for feature in readers]
+    gaps = filter(None, (model.schema[feature].also_missing for feature in readers))
+    found += [np.array([np.nextafter(low, -np.inf), high]) for low, high in gaps]
+    cuts = np.unique(np.concatenate(found))
     return cuts[(span.low < cuts) & (cuts < span.high)]
 
 
-def _edges(plane: Slice, span: Span, most: int) -> tuple[Floats, bool]:
+def edges_along(plane: Slice, span: Span, most: int) -> tuple[Floats, bool]:
     """The cells' edges along an axis, and whether the model is constant between them."""
     if span.slots or isinstance(plane.model, BlackBox):
         return np.linspace(span.low, span.high, (span.slots or most) + 1), bool(span.slots)

@@ -150,7 +150,7 @@ def slice_through(
                 "Pass X, so that medians can be taken, or give their values with at."
             )
         held |= dict.fromkeys([feature, *twins(schema, feature, used)], value)
-    spans = (_span(model, f, rows, own) for f, own in zip(features, limits, strict=False))
+    spans = (span_of(model, f, rows, own) for f, own in zip(features, limits, strict=False))
     return Slice(model, tuple(spans), held, len(set(given) - set(features)))
 
 
@@ -190,7 +190,7 @@ def cuts_on(model: Predictor, feature: int) -> Floats:
     return np.unique(cuts[np.abs(cuts) < 1e37])  # libraries write "is missing" as a vast cut
 
 
-def _span(model: Predictor, index: int, rows: Rows | None, limits: Limits) -> Span:
+def span_of(model: Predictor, index: int, rows: Rows | None, limits: Limits) -> Span:
     feature = model.schema[index]
     values = np.empty(0) if rows is None else rows.column(index)
     if feature.categories is not None:

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.plane.predictors import Predictor, has_route, outcomes_of_nodes, predictions
+from treeviz.analysis.plane.predictors import (
+    BlackBox,
+    Predictor,
+    has_route,
+    outcomes_of_nodes,
+    predictions,
+)
 from treeviz.analysis.plane.regions import Regions, grid_of, regions_of
 from treeviz.analysis.plane.slices import Limits, Slice, slice_through
 from treeviz.data import Binding
@@ -82,6 +88,19 @@ def read_rows(model: Predictor, batch: Batch, also: list[int]) -> Rows:
         raise DataError(NO_ROWS)
     optional = model.optional_features - set(also) if isinstance(model, Tree) else ()
     return encode(model.schema, batch.X, sorted({*model.used_features, *also}), optional=optional)
+
+
+def sampled_rows(
+    binding: Binding[Predictor], most: int, also: Sequence[int] = ()
+) -> tuple[Predictor, Rows]:
+    """Some of the bound rows, and the model as it applies to them."""
+    if binding.data is None:
+        raise DataError("This averages the model's answers, which it cannot without X. Pass rows.")
+    batch = binding.data.sample(most)
+    model = binding.model.for_data(batch.X)
+    if not isinstance(model, BlackBox):
+        model.encode(batch.X)  # holds it against the model that it was read from
+    return model, read_rows(model, batch, list(also))
 
 
 def _points_of(

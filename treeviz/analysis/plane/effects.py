@@ -1,0 +1,231 @@
+"""Partial dependence: the model's answers when one feature is set alike in every row."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from treeviz.analysis.plane.outputs import (
+    has_probabilities,
+    outputs_of,
+    outputs_of_nodes,
+    outputs_of_raw,
+)
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, has_route, predictions
+from treeviz.analysis.plane.regions import edges_along
+from treeviz.analysis.plane.slices import Limits, Slice, Span, span_of, twins
+from treeviz.analysis.plane.views import sampled_rows
+from treeviz.data import Binding
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.encoding import Rows, encode_column
+
+MOST_STEPS = 512
+MOST_ASKED = 48  # steps, where each costs a prediction of every row
+MOST_CATEGORIES = 20
+BAND = 0.1, 0.9
+TAIL = 0.01  # of the rows at each end, which the axis need not reach
+CELLS_AT_ONCE = 6_000_000
+BINS = 40
+
+
+class Effect(NamedTuple):
+    """The places are the steps between ``edges``, and after them those that are ``named``."""
+
+    model: Predictor
+    output: int
+    span: Span
+    edges: Floats  # empty for categories
+    named: Floats  # categories' codes, UNSEEN, or NaN for a missing value
+    columns: list[int]  # the classes, by position; [0] for a number
+    mean: Floats  # by place and column; NaN where some row would have no route
+    band: Floats | None  # by end and place, if there is one column
+    average: Floats  # of the rows as they are, by column
+    counts: Ints  # the rows in equal bins of the span
+    named_counts: Ints
+    is_exact: bool
+    n_rows: int
+    n_unplaced: int  # rows beyond the axis, or of a category that has no place
+    n_unrouted: int
+    n_all: int
+
+
+def effect_of(
+    binding: Binding[Predictor],
+    feature: int,
+    most_rows: int,
+    event: int | None = None,
+    output: int = 0,
+    limits: Limits = None,
+    least: int = 1,  # rows of a category that has a place
+) -> Effect:
+    model, rows = sampled_rows(binding, most_rows, [feature])
+    kept, values = has_route(model, rows), _as_given(model, rows, feature)
+    if 2 * kept.sum() < len(rows):
+        predictions(model, rows, output)  # fails, and names a row and the cause
+    readers = [feature, *twins(model.schema, feature, model.used_features)]
+    read = sorted({*model.used_features, feature})
+    rows, values = Rows(rows.values[kept], rows.position).by_column(read), values[kept]
+    is_swept = _can_be_swept(model)
+    span, edges, is_exact = _span(model, feature, values, limits), np.empty(0), True
+    if not span.slots:
+        plane = Slice(model, (span,), {})
+        edges, is_exact = edges_along(plane, span, MOST_STEPS if is_swept else MOST_ASKED)
+        if span.levels:  # a step right on a whole number would not show which side it is on
+            edges = np.unique(np.floor(edges) + 0.5)
+    firsts, sizes = _named(values, span, least)
+    middles = np.maximum((edges[:-1] + edges[1:]) / 2, np.nextafter(edges[:-1], np.inf))
+    if isinstance(model, BlackBox) and span.is_whole:
+        middles = middles.round()
+    settings = {}
+    for reader in readers:  # a named place is read as a row that holds it is
+        steps = middles if span.slots else encode_column(model.schema[reader], middles)
+        settings[reader] = np.append(steps, rows.column(reader)[firsts])
+    width = model.targets[output].width
+    columns = [event] if event is not None else [1] if width == 2 else list(range(width))
+
+    total, curves = np.zeros((len(middles) + len(firsts), len(columns))), []
+    for block in _blocks(rows, len(total) * sum(each.width for each in model.targets)):
+        if is_swept and not isinstance(model, BlackBox):
+            answers = _swept(model, block, settings, middles, output)[..., columns]
+        else:
+            answers = _asked(model, block, settings, output)[..., columns]
+        total += answers.sum(axis=1)
+        curves += [answers[..., 0]] * (len(columns) == 1)
+    band = np.quantile(np.hstack(curves), BAND, axis=1) if curves else None
+    average = outputs_of(model, rows, output)[:, columns].mean(axis=0)
+    bins = 0 if span.slots else span.levels or BINS
+    counts = np.histogram(values, bins, (span.low, span.high))[0] if bins else sizes[:0]
+    n_all, n_unplaced = binding.data and binding.data.count(), len(rows) - sum([*counts, *sizes])
+    return Effect(
+        *(model, output, span, edges, values[firsts], columns, total / len(rows), band, average),
+        *(counts, sizes, is_exact, len(rows), int(n_unplaced), len(kept) - len(rows), n_all or 0),
+    )
+
+
+def _can_be_swept(model: Predictor) -> bool:
+    """The trees must add up, and rounding in that sum must not tip a tie between bare labels."""
+    if not isinstance(model, Ensemble):
+        return isinstance(model, Tree)
+    return has_probabilities(model) if model.is_classifier else model.combining.method != "median"
+
+
+def _as_given(model: Predictor, rows: Rows, feature: int) -> Floats:
+    """A feature's values, with the gaps that the model fills and without those that it makes."""
+    assert rows.source and rows.located
+    plain = replace(model.schema[feature], fill=None, also_missing=None)
+    return encode_column(plain, rows.source.read(rows.located[feature]))
+
+
+def _span(model: Predictor, feature: int, values: Floats, limits: Limits) -> Span:
+    """A few far values would squeeze the rest into a corner."""
+    position, finite = np.zeros(len(model.schema), np.intp), values[np.isfinite(values)]
+    span = span_of(model, feature, Rows(finite[:, np.newaxis], position), limits)
+    if span.levels or not len(finite):
+        return span
+    low, high = np.quantile(finite, [TAIL, 1 - TAIL], method="nearest")
+    if 0 < high - low < 0.6 * np.ptp(finite):
+        finite = finite[(low <= finite) & (finite <= high)]
+    return span_of(model, feature, Rows(finite[:, np.newaxis], position), limits)
+
+
+def _named(values: Floats, span: Span, least: int) -> tuple[Ints, Ints]:
+    """For the commonest categories and then for gaps: a row that has it, and how many do."""
+    codes, firsts, sizes = np.unique(values, return_index=True, return_counts=True)
+    is_gap = np.isnan(codes)
+    eligible = np.flatnonzero(~is_gap & (sizes >= least) & bool(span.slots))
+    commonest = eligible[np.argsort(-sizes[eligible], kind="stable")[:MOST_CATEGORIES]]
+    order = np.append(commonest[np.argsort(span.places(codes[commonest]))], np.flatnonzero(is_gap))
+    return firsts[order], sizes[order]
+
+
+def _blocks(rows: Rows, cells_a_row: int) -> Iterator[Rows]:
+    size = max(1, CELLS_AT_ONCE // max(cells_a_row, 1))
+    for start in range(0, len(rows), size):
+        yield Rows(rows.values[start : start + size], rows.position)
+
+
+def _asked(model: Predictor, rows: Rows, settings: dict[int, Floats], output: int) -> Floats:
+    """The answers by place, row and column, from one prediction for each place."""
+    answers = []
+    for setting in zip(*settings.values(), strict=True):
+        values = rows.values.copy("F")
+        values[:, rows.position[list(settings)]] = setting
+        answers.append(outputs_of(model, Rows(values, rows.position), output))
+    return np.array(answers).reshape(-1, len(rows), model.targets[output].width)
+
+
+def _swept(
+    model: Model, rows: Rows, settings: dict[int, Floats], middles: Floats, output: int
+) -> Floats:
+    """The same answers. A row is sent down a tree again only at a place where its leaf changes."""
+    n_places = len(next(iter(settings.values())))
+    # Past a place that is read as a category or a gap, no cut tells where a leaf changes.
+    is_odd = np.ones(n_places + 1, bool)
+    is_odd[: len(middles)] = np.any(
+        [own[: len(middles)] != middles for own in settings.values()], 0
+    )
+    odd, places = np.flatnonzero(is_odd), np.arange(n_places)
+    furthest = np.where(is_odd[:-1], places + 1, odd[np.searchsorted(odd, places)])
+    base, parts = _parts(model, output)
+    changes, lost = np.zeros((n_places + 1, len(rows), len(base))), np.zeros(n_places + 1)
+    changes[0] = base
+    by_row = np.ascontiguousarray(rows.values)
+    for tree, columns, values in parts:
+        values = np.nan_to_num(values)
+        is_asked, until = _reach(tree, list(settings))
+        until_place = np.searchsorted(middles, until, side="right")
+        active, place = np.arange(len(rows) * bool(n_places)), np.zeros(len(rows), np.intp)
+        before = np.zeros((len(rows), values.shape[1]))
+        while len(active):
+            changed = Rows(by_row.take(active, axis=0), rows.position)
+            for reader, own in settings.items():
+                changed.values[:, rows.position[reader]] = own[place]
+            ends = tree.route(changed, strict=False)
+            now = values.take(ends, axis=0)
+            changes[place, active, columns] += now - before
+            ahead = until_place[ends].clip(place + 1, furthest[place])
+            ahead[~is_asked[ends]] = n_places
+            if not tree.shape.is_leaf[ends].all():
+                refused = tree.refused(changed)
+                np.add.at(lost, place[refused], 1)
+                np.add.at(lost, ahead[refused], -1)
+            going = np.flatnonzero(ahead < n_places)
+            active, place, before = active[going], ahead[going], now[going]
+    answers = np.cumsum(changes, axis=0, out=changes)[:-1]
+    if isinstance(model, Ensemble) and n_places:
+        flat = outputs_of_raw(model, answers.reshape(-1, len(base)), output)
+        answers = flat.reshape(n_places, len(rows), -1)
+    answers[np.cumsum(lost)[:-1] > 0] = np.nan
+    return answers
+
+
+def _parts(model: Model, output: int) -> tuple[Floats, Iterator[tuple[Tree, slice, Floats]]]:
+    """Where the scores start, and for each tree the columns that it feeds and what nodes add."""
+    if isinstance(model, Tree):
+        values = outputs_of_nodes(model, output)
+        return np.zeros(values.shape[1]), iter([(model, slice(None), values)])
+    folds, width = model.folds if model.folds[1:] else [model], len(model.combining.base)
+
+    def parts() -> Iterator[tuple[Tree, slice, Floats]]:
+        for turn, fold in enumerate(folds):  # side by side, as in ``raw_by_fold``
+            for at, tree in enumerate(fold):
+                fed, values = fold.contribution(at)
+                yield tree, slice(turn * width + fed.start, turn * width + fed.stop), values
+
+    return np.concatenate([fold.combining.base for fold in folds]), parts()
+
+
+def _reach(tree: Tree, readers: list[int]) -> tuple[Bools, Floats]:
+    """For each node: whether the way there reads the column, and the most that it lets through."""
+    is_asked, until, end = (
+        np.zeros(tree.n_nodes, bool),
+        np.full(tree.n_nodes, np.inf),
+        tree.shape.end,
+    )
+    for node in np.flatnonzero(np.isin(tree.splits.feature, readers)).tolist():
+        is_asked[node : end[node]] = True
+        low_side = until[node + 1 : end[node + 1]]
+        np.fmin(low_side, tree.splits.cut[node], out=low_side)
+    return is_asked, until
