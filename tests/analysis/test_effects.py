@@ -4,6 +4,8 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.inspection import partial_dependence
@@ -86,6 +88,15 @@ def test_scikit_learns_models_answer_so_at_each_place(name):
 @pytest.mark.parametrize("name", BOOSTERS)
 def test_boosters_answer_so_at_each_place(name):
     check(*boosters.fitted(name)[:2])
+
+
+def test_so_do_calibrated_and_transformed_models():
+    X, score = scikit.people(scikit.NUMBERS)
+    booster = HistGradientBoostingClassifier(max_iter=3)
+    check(CalibratedClassifierCV(booster, cv=2).fit(X, score > 1), X)
+    forest = RandomForestRegressor(3, max_depth=3, random_state=0)
+    logged = TransformedTargetRegressor(forest, func=np.log, inverse_func=np.exp)
+    check(logged.fit(X, np.exp(score)), X)
 
 
 def test_the_line_is_scikit_learns_and_steps_at_the_models_cuts(monkeypatch):

@@ -11,6 +11,7 @@ import xgboost
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import mean_absolute_error, r2_score
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
@@ -65,7 +66,18 @@ def test_a_rare_event_gives_a_whole_tree_of_mean_probabilities():
     assert tree.n_leaves == 12
     assert tree.value[means.index, 1] == pytest.approx(means, abs=1e-6)
     assert {rule.basis for rule in tv.rules(tree)} == {"clipped"}
-    assert "% of " not in str(tv.draw(tree)).partition("\n\n")[2]
+    for event in None, "":
+        heading, _, cards = str(tv.draw(tree, event=event)).partition("\n\n")
+        assert "not shares of its rows" in heading and "% of " not in cards
+        assert ("lift" in cards) == (event is None)
+
+
+def test_it_keeps_the_models_cutoff():
+    forest = RandomForestClassifier(9, max_depth=3, random_state=0)
+    model = FixedThresholdClassifier(forest, threshold=0.2).fit(X, SCORE > 1)
+    tree = tv.surrogate(model, X)
+    assert (tree.predict(X) == (tree.predict_proba(X)[:, 1] >= 0.2)).all()
+    assert (tree.predict(X) == model.predict(X)).mean() > 0.85
 
 
 def test_the_splits_follow_the_event():

@@ -101,6 +101,8 @@ def _rarer(binding: Binding[Any]) -> int | None:
         return None
     if binding.data and (answers := binding.answers()):
         amounts = binding.data.reduce(partial(_ClassSizes.of, answers)).amounts
+    elif isinstance(model, Tree) and model.about.is_surrogate:
+        amounts = model.value[0]
     if 0 < amounts.min() < RARE * amounts.sum():
         return int(amounts.argmin())
     if isinstance(model, Tree) and model.n_leaves > 1 and (model.has_shares or amounts.any()):

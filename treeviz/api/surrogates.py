@@ -8,7 +8,7 @@ import numpy as np
 
 from treeviz.analysis.events import event_of
 from treeviz.analysis.plane.outputs import has_probabilities, outputs_of
-from treeviz.analysis.plane.predictors import Predictor, predictions
+from treeviz.analysis.plane.predictors import BlackBox, Predictor, predictions
 from treeviz.analysis.plane.views import sampled_rows
 from treeviz.api.arguments import bound_predictor, target_position
 from treeviz.builder.examples import Examples
@@ -19,6 +19,7 @@ from treeviz.errors import DataError
 from treeviz.model import About, CategorySplit, Schema, Splits, Target, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.encoding import Rows
+from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import UNSEEN
 from treeviz.model.notes import Note
 from treeviz.model.schema import Names
@@ -87,10 +88,13 @@ def surrogate_of(
     means = grown.value if target.classes is None else (sums[:, 1:] / sums[:, :1]).clip(0, 1)
     # The impurity would pass for a spread of true answers.
     tree = replace(grown, targets=(target,), value=means, rows=counts, weight=None, impurity=None)
+    cutoff = None if isinstance(model, BlackBox) else model.cutoff
+    if cutoff := cutoff and Cutoff(cutoff.position, cutoff.probability):
+        tree = replace(tree, chosen=cutoff.chosen(means)[:, np.newaxis])
     kind = "surrogate" if target.classes is None or has_probabilities(model) else "surrogate_labels"
     chosen = predictions(model, judged, at) if target.classes else None
     notes = Note(kind), _fidelity(tree, judged, outputs[held], chosen, event)
-    return tree.relabelled(about=About("CART", notes=notes, lists_gaps=True))
+    return tree.relabelled(about=About("CART", notes=notes, lists_gaps=True, cutoff=cutoff))
 
 
 def _grown(schema: Schema, used: list[int], rows: Rows, y: Floats, leaves: int | None) -> Tree:

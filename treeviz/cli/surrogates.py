@@ -41,5 +41,5 @@ def surrogate(model: Model, output: str | None, target: str | None, **given: Any
     if is_model:
         emit(tree.to_json(), output)
     else:
-        picture = treeviz.draw(tree, max_leaves=None, **given["look"])
+        picture = treeviz.draw(tree, max_leaves=None, **given["asked"], **given["look"])
         emit(picture.to_bytes(format, **given["saving"]), output)

@@ -50,8 +50,7 @@ def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
         key = "caption.weighted_data" if study.apart.basis == "weight" else "caption.data"
         yield say(key, n=study.apart.rows.item(view.nodes[0]))
     if study.own.basis == "clipped" or (study.own.basis == "weight" and not study.apart):
-        is_said = study.rates or study.tree.about.is_surrogate
-        yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not is_said)
+        yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not study.rates)
     if study.apart and study.worse[view.nodes].any():
         yield say("caption.worse")
     if (
