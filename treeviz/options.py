@@ -100,8 +100,11 @@ BUILDING = {
     "weight": Option("column", "The column of row weights."),
     "validation": Option("file", "Prune on the rows of this table."),
     "pre_prune": Option("flag", "With --validation: keep only the splits that do better on it."),
-    "working": Option("flag", "Print each feature's figures at each split."),
-    "node": Option("whole", "Print the working of this node only.", (0,)),
+    "pruning": Option("flag", "Show the full tree, with what was pruned and why."),
+    "working": Option(
+        "flag", "Print each split's sums. With -o, draw the root's, or all as .html."
+    ),
+    "node": Option("whole", "The working of this node only.", (0,)),
 }
 # These go to a Recipe, which knows their ranges.
 GROWING = {

@@ -15,6 +15,7 @@ import pytest
 import xgboost
 from matplotlib.text import Text
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -147,7 +148,10 @@ def test_no_word_comes_from_outside_the_catalogue(name, marked):
         *plot_words(tv.plot_leaf_sizes(model, rows, **said)),
     ]
     if hasattr(model, "working"):
-        texts.append(model.working(*(own[:200] for own in MODELS[name]()[1:]), **said))
+        fitted_on = [own[:200] for own in MODELS[name]()[1:]]
+        working = model.working(*fitted_on, **said)
+        texts += [working, *words(working.scene)]
+        texts += words(clone(model).fit(*fitted_on).prune(rows, y).pruning(**said).scene)
         texts += plot_words(tv.plot_leaf_quality(model, **said))
         texts += plot_words(tv.plot_pruning_path(model, **said))
     if name in ("median", "forest"):

@@ -81,22 +81,26 @@ class Candidates:
     def splits(self, features: Ints, nodes: Ints) -> Splits:
         """These candidates in full. An unseen category stops at its node, for the majority."""
         examples, missing = self.batch.examples, self._missing[features, nodes].astype(np.intp)
-        is_float32 = examples.is_float32[features]
-        below, above = (side[features, nodes] for side in self._cut)
-        cuts = _midpoints(below, above, is_float32)
-        if not self.recipe.method.midpoints:
-            # C4.5 takes the largest value in all the data that is not above the midpoint.
-            for feature in np.unique(features[np.isfinite(cuts)]):
-                values, asks = examples.sorted_values[feature], features == feature
-                cuts[asks] = values[np.searchsorted(values, cuts[asks], side="right") - 1]
+        cuts = self.cuts(features, *(side[features, nodes] for side in self._cut))
         others = {}
         for at in np.flatnonzero(~examples.is_number[features]).tolist():
             groups, first_table = self._groups[features.item(at)]
             own = groups(first_table + nodes.item(at))
             others[at] = CategorySplit(features.item(at), own, missing.item(at), unseen=STOP)
         # An observed float32 reads as 0.6, not 0.60000002, if the split says what it is.
-        float32 = is_float32 & (not self.recipe.method.midpoints)
+        float32 = examples.is_float32[features] & (not self.recipe.method.midpoints)
         return Splits.of_columns(features, cuts, float32=float32, missing=missing, others=others)
+
+    def cuts(self, features: Ints, below: Floats, above: Floats) -> Floats:
+        """Where to cut between these neighbouring values."""
+        examples = self.batch.examples
+        cuts = _midpoints(below, above, examples.is_float32[features])
+        if not self.recipe.method.midpoints:
+            # C4.5 takes the largest value in all the data that is not above the midpoint.
+            for feature in np.unique(features[np.isfinite(cuts)]):
+                values, asks = examples.sorted_values[feature], features == feature
+                cuts[asks] = values[np.searchsorted(values, cuts[asks], side="right") - 1]
+        return cuts
 
 
 def _midpoints(below: Floats, above: Floats, is_float32: Bools) -> Floats:

@@ -1,9 +1,9 @@
 """The builder in scikit-learn's clothes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
@@ -14,11 +14,17 @@ from treeviz.builder.examples import Examples, read_examples
 from treeviz.builder.growth import build, grow, prune
 from treeviz.builder.pruning import Pruning, PruningPath, cost_complexity_path, on_validation
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.working import Working, show_working
 from treeviz.errors import DataError, checking_options
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.labels import label_array
+from treeviz.options import Orientation, ThemeName, checked
+
+if TYPE_CHECKING:  # fitting must not wait for what draws
+    from treeviz.drawing.palette import Colors
+    from treeviz.drawing.subject import Look
+    from treeviz.outputs.lessons import Lesson, Working
+    from treeviz.outputs.picture import Picture
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
@@ -69,6 +75,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         recipe = replace(self._recipe(), ccp_alpha=0.0)
         return cost_complexity_path(build(self._examples(X, y, sample_weight), recipe))
 
+    @checked
     def working(
         self,
         X: Any,
@@ -77,10 +84,61 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         node: int = 0,
         language: str | None = None,
-    ) -> Working:
-        """Every feature's best split at one node, given the rows that the tree was fitted on."""
+        theme: ThemeName | None = None,
+        font: str | None = None,
+        title: str | None = None,
+    ) -> "Working":
+        """Every feature's best split at one node, given the rows that the tree was fitted on.
+
+        It prints as text, is a table in a notebook, and ``save`` writes it as a picture.
+        """
+        look = _look(locals())
+        from treeviz.builder.working import show_working
+
         tree, examples = self._fitted(), self._examples(X, y, sample_weight)
-        return show_working(tree, examples, self._recipe(), node, language)
+        return show_working(tree, examples, self._recipe(), node, look)
+
+    @checked
+    def lesson(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        language: str | None = None,
+        theme: ThemeName | None = None,
+        colors: "Colors | None" = None,
+        font: str | None = None,
+    ) -> "Lesson":
+        """The working of each split beside the growing tree, to ``save`` as one .html file."""
+        look = _look(locals())
+        from treeviz.builder.showing import show_lesson
+
+        tree, examples = self._fitted(), self._examples(X, y, sample_weight)
+        return show_lesson(tree, self._prunings, examples, self._recipe(), look)
+
+    @checked
+    def pruning(
+        self,
+        *,
+        language: str | None = None,
+        theme: ThemeName | None = None,
+        orientation: Orientation = "top-down",
+        max_leaves: int | Literal["auto"] | None = "auto",
+        show: str | Collection[str] = (),
+        colors: "Colors | None" = None,
+        font: str | None = None,
+        title: str | None = None,
+    ) -> "Picture":
+        """The tree as it was grown, faded where it was cut, with the scores of each decision.
+
+        The options are those of ``draw``.
+        """
+        look = _look(locals())
+        from treeviz.builder.showing import show_pruning
+
+        self._fitted()
+        return show_pruning(self._prunings, look)
 
     def get_depth(self) -> int:
         return self._fitted().depth
@@ -205,6 +263,12 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         textbook: bool = False,
     ) -> None:
         self._keep(locals())
+
+
+def _look(given: dict[str, Any]) -> "Look":
+    from treeviz.drawing.subject import Look
+
+    return Look(**{name: given[name] for name in given.keys() & Look.__dataclass_fields__})
 
 
 def _checked(X: Any) -> Any:

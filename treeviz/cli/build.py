@@ -8,22 +8,25 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from treeviz.analysis.paths import conditions_to
+from treeviz.api.arguments import look_of
 from treeviz.api.pictures import draw
 from treeviz.builder import growth
 from treeviz.builder.examples import Examples, read_examples
 from treeviz.builder.pruning import encode_answers, losses, on_validation
 from treeviz.builder.recipe import Recipe
-from treeviz.builder.working import show_working
+from treeviz.builder.showing import show_lesson, show_pruning
+from treeviz.builder.working import show_working, topmost_sums
 from treeviz.cli.common import emit, encoding_option
 from treeviz.cli.flags import LOOK, flags
 from treeviz.cli.tables import progress, say, table_options
+from treeviz.data import bind
+from treeviz.drawing.subject import Look
 from treeviz.errors import DataError, OptionError, OutputError, listed
 from treeviz.model import Tree
 from treeviz.options import BUILDING, GROWING
+from treeviz.outputs.lessons import placed_text
 from treeviz.outputs.picture import FORMATS, SUFFIXES
-from treeviz.words.conditions import Phrases
-from treeviz.words.language import language_named
+from treeviz.words.language import language_named, language_of
 from treeviz.words.numbers import number_text
 
 if TYPE_CHECKING:  # treeviz --help loads every command, and must not wait for pandas
@@ -31,6 +34,7 @@ if TYPE_CHECKING:  # treeviz --help loads every command, and must not wait for p
 
 MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
 MOST_WORKINGS = 20
+PICTURES_OF_WORKING = (".png", ".svg", ".pdf", ".html", ".htm")
 NOT_LIMITS = ("algorithm", "criterion", "seed", "max_features", "unpruned", "textbook")
 IN_RECIPE = {"max_leaves": "max_leaf_nodes", "seed": "random_state"}
 IN_RECIPE |= {"min_split": "min_samples_split", "min_leaf": "min_samples_leaf"}
@@ -63,6 +67,8 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
         raise OptionError(
             "--pre-prune judges splits on held-out rows. Name them with --validation."
         )
+    if "pruning" in asked and suffix == ".json":
+        raise OptionError(f"--pruning makes a picture, and {output} is a model. Leave out either.")
     file = TableFile(table, read_as)
     target = find_column(file.names, asked.get("target") or "-1")
     frame = _with_answers(file.read(), target, table)
@@ -71,7 +77,7 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
     _say_what_was_read(examples)
 
     with progress("Growing the tree") as report:
-        tree = growth.build(examples, recipe, report)
+        tree, prunings = growth.prune(growth.grow(examples, recipe, report), examples, recipe)
     if tree.n_leaves == 1 and frame[target].nunique() > 1:
         say(f"The tree is one leaf, as {_why_unsplit(examples, recipe, settings)}.")
     if validation := asked.get("validation"):
@@ -80,18 +86,28 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
         column = find_column(held_out.names, target)
         rows = _with_answers(held_out.read(known=known), column, validation)
         say(f"Before pruning: {_score(tree, rows, column, 'validation')}")
-        tree = on_validation(tree, rows, rows[column], pre="pre_prune" in asked).result()
+        prunings += (on_validation(tree, rows, rows[column], pre="pre_prune" in asked),)
+        tree = prunings[-1].result()
         say(f"After pruning: {_score(tree, rows, column, 'validation')}")
     say(f"{recipe.method.name}: {_score(tree, frame, target, 'training')}")
 
+    node, look, picture = asked.get("node"), look_of(drawing), None
+    if "pruning" in asked:
+        picture = show_pruning(prunings, look)
     if asked.keys() & {"working", "node"}:
-        _print_working(tree, examples, recipe, asked.get("node"), drawing.get("language"))
+        if picture or suffix not in PICTURES_OF_WORKING:
+            _print_working(tree, examples, recipe, node, look)
+        elif node is None and SUFFIXES[suffix] == "html":
+            picture = show_lesson(tree, prunings, examples, recipe, look)
+        else:
+            picture = show_working(tree, examples, recipe, node or 0, look)
     if suffix == ".json":
         emit(tree.to_json(), output)
     elif output in (None, "-"):
-        emit(draw(tree, **drawing).to_text(), None)
+        emit((picture or draw(tree, **drawing)).to_text(), None)
     else:
-        emit(draw(tree, **drawing).to_bytes(SUFFIXES[suffix], **given["saving"]), output)
+        picture = picture or draw(tree, **drawing)
+        emit(picture.to_bytes(SUFFIXES[suffix], **given["saving"]), output)
 
 
 def _with_answers(frame: "pd.DataFrame", target: str, path: str) -> "pd.DataFrame":
@@ -213,14 +229,13 @@ def _score(tree: Tree, rows: "pd.DataFrame", target: str, kind: str) -> str:
 
 
 def _print_working(
-    tree: Tree, examples: Examples, recipe: Recipe, node: int | None, language: str | None
+    tree: Tree, examples: Examples, recipe: Recipe, node: int | None, look: Look
 ) -> None:
-    inner = np.flatnonzero(~tree.shape.is_leaf)
-    topmost = inner[np.argsort(tree.shape.level[inner], kind="stable")[:MOST_WORKINGS]]
-    for each in sorted(topmost.tolist() or [0]) if node is None else [node]:
-        table = show_working(tree, examples, recipe, each, language)
-        phrases = Phrases(tree.schema, table.say, False, frozenset())
-        rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, each).values())])
-        emit(f"{table.say('working.where', rule=rule)}\n" * bool(each) + f"{table}\n\n", None)
-    if node is None and len(inner) > MOST_WORKINGS:
-        say(f"That is the top {MOST_WORKINGS} of {len(inner):,} splits. --node N shows any other.")
+    if node is None:
+        language = language_of(bind(tree), look.language)
+        steps = topmost_sums(tree, examples, recipe, language, MOST_WORKINGS)
+    else:
+        steps = [show_working(tree, examples, recipe, node, look).sums]
+    emit("".join(f"{placed_text(sums)}\n\n" for sums in steps), None)
+    if node is None and (n_splits := tree.n_nodes - tree.n_leaves) > MOST_WORKINGS:
+        say(f"That is the top {MOST_WORKINGS} of {n_splits:,} splits. --node N shows any other.")

@@ -248,7 +248,8 @@ def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[In
         taken[parent], taken[card] = taken[parent] + width, -width / 2
         followed = bool(route) and not route.isdisjoint(nodes)
         if not width:
-            yield Inflow(0, offset, [(theme.text, 2.0) if followed else (theme.line, THINNEST)])
+            ink = mix(theme.background, theme.line, 0.4) if node in subject.faded else theme.line
+            yield Inflow(0, offset, [(theme.text, 2.0) if followed else (ink, THINNEST)])
             continue
         own = palette.color(node) if palette.scale and len(nodes) == 1 else None
         bands = palette.bands(nodes) or [(own or theme.line, 1.0)]
@@ -256,6 +257,8 @@ def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[In
         strength = min(theme.ribbon + (0.3 if width < 3 or own else 0), 1)
         if route:
             strength = min(strength + 0.25, 1) if followed else strength * 0.55
+        if node in subject.faded:
+            strength *= 0.3
         if width < 2:
             bands = [(max(bands, key=lambda band: band[1])[0], max(THINNEST / width, 1))]
         bands = [(mix(theme.background, ink, strength), share * width) for ink, share in bands]

@@ -57,6 +57,7 @@ class Subject(Study):
     options: Look
     theme: Theme
     say: Language
+    faded: frozenset[int] = frozenset()  # nodes that were pruned away
 
     @classmethod
     def of(cls, binding: Binding[Model], options: Look) -> Self:

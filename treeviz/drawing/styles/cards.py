@@ -52,7 +52,10 @@ def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> It
         body = painter.body(words, nodes, followed)
         if subject.route and not followed:
             body = body._replace(marks=[painter.faded(mark) for mark in body.marks])
-        yield Card(painter.pill(words.answer, words.tooltip, followed), body)
+        pill = painter.pill(words.answer, words.tooltip, followed)
+        if nodes[0] in subject.faded:
+            pill, body = pill if pill is NO_PILL else painter.ghost(pill), painter.ghost(body)
+        yield Card(pill, body)
 
 
 class CardPainter:
@@ -139,6 +142,12 @@ class CardPainter:
         track = Bars((left, top, width, BAR), mix(self._theme.card, self._theme.border, 0.6))
         filled = left + low * (width - 3), top, 3 + (high - low) * (width - 3), BAR
         return [track, Bars(filled, palette.leaf(nodes[0])[1])]
+
+    def ghost(self, part: Part) -> Part:
+        """What was pruned away sinks twice as far, and its text as far as it can be read."""
+        ink = mix(self._theme.muted, self._theme.background, 0.24)
+        sunk = (self.faded(self.faded(mark)) for mark in part.marks)
+        return part._replace(marks=[m._replace(color=ink) if type(m) is Text else m for m in sunk])
 
     def faded(self, mark: Mark) -> Mark:
         """Colours sink, but text only turns to the quieter of the two legible inks."""

@@ -1,0 +1,145 @@
+"""What ``working`` and ``lesson`` return."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from treeviz.analysis.view import View
+from treeviz.drawing import styles, working
+from treeviz.drawing.noted import NotedSubject, Remark
+from treeviz.drawing.scene import Scene
+from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
+from treeviz.drawing.typesetting import printable
+from treeviz.errors import OutputError, listed
+from treeviz.files import PathLike
+from treeviz.outputs.picture import Picture
+from treeviz.outputs.svg import Painter, text_attributes
+from treeviz.outputs.templating import render
+from treeviz.words.captions import Caption
+from treeviz.words.terminal import one_line
+from treeviz.words.working import Offer, Sums
+
+
+class _Handout(Picture):
+    """A picture that is not of a tree, and so has only some of the formats."""
+
+    formats: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_bytes(self, format: str, **options: Any) -> bytes:
+        if format not in self.formats or options.get("engine") == "graphviz":
+            raise OutputError(
+                f"A {type(self).__name__.lower()} is written only as {listed(self.formats)}, and "
+                "not by Graphviz. Choose one of those, or draw the tree itself."
+            )
+        return super().to_bytes(format, **options)
+
+
+class Working(_Handout):
+    """One node's sums: printed, as a table in a notebook, or saved as a picture."""
+
+    formats = "png", "svg", "pdf", "html", "txt"
+
+    def __init__(self, subject: Subject, sums: Sums) -> None:
+        self.subject, self.sums, self.impurity = subject, sums, sums.whole.impurity
+        self.node, self.rows, self.measure = sums.node, sums.rows, sums.measure
+        self.lines, self.winner = sums.lines, sums.winner
+
+    def __getitem__(self, feature: str) -> Offer:
+        return {line.feature: line for line in self.lines}[feature]
+
+    @cached_property
+    def scene(self) -> Scene:
+        return working.compose(self.subject, self.sums)
+
+    def to_text(self) -> str:
+        return self.sums.text()
+
+    def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
+        """The picture on a page or, as a ``fragment``, the sums as a table."""
+        if fragment:
+            return render("working.html.j2", template, sums=self.sums)
+        return _page(self.subject, [Slide(self.sums.title(), [self.scene])], template)
+
+    def _repr_html_(self) -> str:
+        return self.to_html(fragment=True)
+
+
+class Slide(NamedTuple):
+    title: str
+    scenes: list[Scene]
+
+
+class Lesson(_Handout):
+    """The growth of a tree, split by split, and then any pruning. It is saved as one web page."""
+
+    formats = "html", "txt"
+
+    def __init__(self, subject: NotedSubject, steps: Sequence[Sums], pruning: Picture | None):
+        self.subject, self._grown, self._steps, self._pruning = subject, subject, steps, pruning
+
+    def to_text(self) -> str:
+        return "\n\n".join(map(placed_text, self._steps))
+
+    def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
+        subject, say, slides = self._grown, self.subject.say, []
+        for at, sums in enumerate(self._steps):
+            across = 2 if sum(bool(line.split) for line in sums.lines) <= 6 else 3
+            scenes = [self._so_far(at), working.compose(subject, sums, across)]
+            title = say("lesson.split", id=sums.node, feature=sums.winner) if sums.winner else ""
+            slides.append(Slide(title or sums.title(), scenes))
+        left_out = subject.tree.n_nodes - subject.tree.n_leaves - len(self._steps)
+        title = say("lesson.grown_further", n=left_out) if left_out > 0 else say("lesson.grown")
+        slides.append(Slide(title, [self.scene]))
+        if self._pruning:
+            slides.append(Slide(say("lesson.pruned"), [self._pruning.scene]))
+        page = _page(subject, slides, template)
+        return render("lesson-frame.html.j2", page=page, title=title) if fragment else page
+
+    def _repr_html_(self) -> str:
+        return self.to_html(fragment=True)
+
+    def _so_far(self, step: int) -> Scene:
+        """The tree up to this split. Of a large one, only the way here and what lies beside it."""
+        subject, shape, parents = self._grown, self.subject.tree.shape, {0: -1}
+        done = [sums.node for sums in self._steps[: step + 1]]
+        path = shape.path(done[-1])
+        is_large = shape.n_children[done].sum() - len(done) >= LEAVES_IN_A_PICTURE["cards"] / 2
+        opened = set(path if is_large else done)
+        parents |= {child: node for node in opened for child in shape.children(node)}
+        cards = {node: card for card, node in enumerate(sorted(parents))}
+        ends = [node for node in cards if not shape.is_leaf[node] and node not in opened]
+        folds = {cards[node]: [node] for node in ends if node in done}
+        view = View([*cards], [cards.get(parents[node], -1) for node in cards], folds)
+        remarks = dict.fromkeys({*ends} - {*done}, Remark(title=subject.say("node.question")))
+        noted = replace(subject, remarks=remarks, heading=Caption("", []), marked=frozenset(path))
+        return styles.compose(noted, view)
+
+
+def placed_text(sums: Sums) -> str:
+    """The working as text, under the conditions that lead to its node."""
+    return f"{one_line(sums.word('where', rule=sums.rule))}\n" * bool(sums.rule) + sums.text()
+
+
+def _page(subject: Subject, slides: list[Slide], template: PathLike | None) -> str:
+    painter = Painter(subject.options.font)  # one for all, so that the fonts are sent once
+    title = subject.caption(subject.picture_view).title
+    drawn = [
+        (
+            own,
+            [
+                (scene, [(x, y, painter.part(part)) for x, y, part in scene.parts])
+                for scene in shown
+            ],
+        )
+        for own, shown in slides
+    ]
+    words = (subject.say(f"lesson.{key}") for key in ("previous", "next"))
+    painter.cover("".join([*words, *(slide.title for slide in slides), "0123456789/"]))
+    faces, families = painter.fonts()
+    fonts = {"faces": faces, "families": families, "attributes": text_attributes(families)}
+    look = {"theme": subject.theme, "say": subject.say, "printable": printable}
+    return render("lesson.html.j2", template, title=title, slides=drawn, **fonts, **look)
