@@ -137,7 +137,7 @@ class Tree(Nodes, Predictor):
 
     def turns(self, rows: Rows) -> Ints:
         """The node to which each split would send each row, whether or not the row comes there."""
-        return self._router(rows.kind).turns(rows)
+        return self._router_for(rows.kind).turns(rows)
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
