@@ -20,7 +20,7 @@ from treeviz.outputs.lessons import Working
 from treeviz.words.conditions import Phrases
 from treeviz.words.language import Language
 from treeviz.words.nodes import CATEGORY_ROOM
-from treeviz.words.working import Branch, Offer, Sums
+from treeviz.words.working import NodeSums, Offer, WorkedBranch
 
 MOST_CATEGORIES = 6  # to name in a line of the table
 MOST_CUTS = 200  # to plot for one number
@@ -36,14 +36,14 @@ def show_working(tree: Tree, examples: Examples, recipe: Recipe, node: int, look
 
 def topmost_sums(
     tree: Tree, examples: Examples, recipe: Recipe, say: Language, most: int
-) -> list[Sums]:
+) -> list[NodeSums]:
     """Those of the splits nearest the root, in the order of the books' recursion."""
     inner, examples = np.flatnonzero(~tree.shape.is_leaf), examples.in_order_of(tree.schema)
     topmost = inner[np.argsort(tree.shape.level[inner], kind="stable")[:most]]
     return [_sums(tree, examples, recipe, node, say) for node in sorted(topmost.tolist() or [0])]
 
 
-def _sums(tree: Tree, examples: Examples, recipe: Recipe, node: int, say: Language) -> Sums:
+def _sums(tree: Tree, examples: Examples, recipe: Recipe, node: int, say: Language) -> NodeSums:
     """Send the training rows down to a node, and weigh its candidates again."""
     batch = _rows_at(tree, examples, recipe, node)
     candidates = Candidates(batch, recipe)
@@ -64,7 +64,9 @@ def _sums(tree: Tree, examples: Examples, recipe: Recipe, node: int, say: Langua
     rule, labels = phrases.sentence(conditions) if node else "", tree.targets[0].class_names
     classes = {at: labels[at] for at in examples.class_order or range(len(labels))}
     name, rows = names[winner] if winner >= 0 else None, batch.rows.item()
-    return Sums(tree.ids.item(node), rule, rows, whole, classes, measure, tuple(lines), name, say)
+    return NodeSums(
+        tree.ids.item(node), rule, rows, whole, classes, measure, tuple(lines), name, say
+    )
 
 
 def _in_detail(offer: Offer, candidates: Candidates, splits: Splits, phrases: Phrases) -> Offer:
@@ -86,11 +88,11 @@ def _in_detail(offer: Offer, candidates: Candidates, splits: Splits, phrases: Ph
     return offer._replace(cuts=_cuts(candidates, split), cut=split.threshold)
 
 
-def _branches(batch: NodeBatch, recipe: Recipe, answers: list[str]) -> tuple[Branch, ...]:
+def _branches(batch: NodeBatch, recipe: Recipe, answers: list[str]) -> tuple[WorkedBranch, ...]:
     amounts = batch.value * (batch.weight[:, np.newaxis] if recipe.classify else 1)
     impurities = batch.impurity(recipe.measure.cost).tolist()
     return tuple(
-        map(Branch, answers, batch.weight.tolist(), map(tuple, amounts.tolist()), impurities)
+        map(WorkedBranch, answers, batch.weight.tolist(), map(tuple, amounts.tolist()), impurities)
     )
 
 

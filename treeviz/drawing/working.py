@@ -9,7 +9,7 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene, mo
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import HEADING, Pen, Style, extent, stacked
 from treeviz.words.numbers import digits_to_tell_apart, number_text
-from treeviz.words.working import Offer, Sums, figure
+from treeviz.words.working import NodeSums, Offer, figure
 
 NAME, BODY, STRONG = Style(17, 24, True), Style(14.5, 20), Style(14.5, 20, True)
 SMALL = Style(13, 18)
@@ -19,7 +19,7 @@ PAD, GAP, PLOT, BAR = 12, 12, 56, 6
 MOST_DOTS = 40
 
 
-def compose(subject: Subject, sums: Sums, most_across: int = 4) -> Scene:
+def compose(subject: Subject, sums: NodeSums, most_across: int = 4) -> Scene:
     theme, pen = subject.theme, Pen(subject.options.font)
     able = [line for line in sums.lines if line.split]
     ranked = sorted(able, key=lambda line: (line.feature != sums.winner, -line.score))
@@ -50,7 +50,7 @@ def compose(subject: Subject, sums: Sums, most_across: int = 4) -> Scene:
 
 
 class _Panel:
-    def __init__(self, subject: Subject, sums: Sums, offer: Offer) -> None:
+    def __init__(self, subject: Subject, sums: NodeSums, offer: Offer) -> None:
         self._theme, self._pen = subject.theme, Pen(subject.options.font)
         self._sums, self._offer, self._has_won = sums, offer, offer.feature == sums.winner
         self._table, self._steps = sums.table(offer), sums.steps(offer)

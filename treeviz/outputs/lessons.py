@@ -18,7 +18,7 @@ from treeviz.outputs.svg import Painter, text_attributes
 from treeviz.outputs.templating import render
 from treeviz.words.captions import Caption
 from treeviz.words.terminal import one_line
-from treeviz.words.working import Offer, Sums
+from treeviz.words.working import NodeSums, Offer
 
 
 class _Handout(Picture):
@@ -43,7 +43,7 @@ class Working(_Handout):
 
     formats = "png", "svg", "pdf", "html", "txt"
 
-    def __init__(self, subject: Subject, sums: Sums) -> None:
+    def __init__(self, subject: Subject, sums: NodeSums) -> None:
         self.subject, self.sums, self.impurity = subject, sums, sums.whole.impurity
         self.node, self.rows, self.measure = sums.node, sums.rows, sums.measure
         self.lines, self.winner = sums.lines, sums.winner
@@ -78,7 +78,7 @@ class Lesson(_Handout):
 
     formats = "html", "txt"
 
-    def __init__(self, subject: NotedSubject, steps: Sequence[Sums], pruning: Picture | None):
+    def __init__(self, subject: NotedSubject, steps: Sequence[NodeSums], pruning: Picture | None):
         self.subject, self._grown, self._steps, self._pruning = subject, subject, steps, pruning
 
     def to_text(self) -> str:
@@ -119,7 +119,7 @@ class Lesson(_Handout):
         return styles.compose(noted, view)
 
 
-def placed_text(sums: Sums) -> str:
+def placed_text(sums: NodeSums) -> str:
     """The working as text, under the conditions that lead to its node."""
     return f"{one_line(sums.word('where', rule=sums.rule))}\n" * bool(sums.rule) + sums.text()
 

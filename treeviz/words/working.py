@@ -10,7 +10,7 @@ MOST_BRANCHES = 8  # to list for one feature
 MOST_CLASSES = 6  # to count apart
 
 
-class Branch(NamedTuple):
+class WorkedBranch(NamedTuple):
     answer: str
     weight: float  # its rows, unless they were weighted or shared out
     amounts: tuple[float, ...]  # the weight of each class, or else the mean
@@ -24,8 +24,8 @@ class Offer(NamedTuple):
     split: str  # empty if the feature cannot split these rows
     figures: dict[str, float]  # by the table's English headings
     verdict: str
-    branches: tuple[Branch, ...] = ()  # those that get any rows
-    known: Branch | None = None  # the rows with a value, if the split is judged on them alone
+    branches: tuple[WorkedBranch, ...] = ()  # those that get any rows
+    known: WorkedBranch | None = None  # the rows with a value, if the split is judged on them alone
     cuts: tuple[tuple[float, float], ...] = ()  # a number's candidate cuts, each with its gain
     cut: float | None = None  # the best of them
 
@@ -35,19 +35,19 @@ class Offer(NamedTuple):
         return self.figures.get("gain ratio", self.figures["gain"])
 
 
-class Step(NamedTuple):
+class Calculation(NamedTuple):
     label: str
     sum: str  # ends in "=", or is empty
     result: str
 
 
-class Sums(NamedTuple):
+class NodeSums(NamedTuple):
     """All that was weighed at one node."""
 
     node: int
     rule: str  # that leads here; empty at the root
     rows: float
-    whole: Branch
+    whole: WorkedBranch
     classes: dict[int, str]  # their positions and names, in the order that wins ties
     measure: str
     lines: tuple[Offer, ...]
@@ -97,22 +97,29 @@ class Sums(NamedTuple):
             rows.append([self.say("list.more", n=rest), *[""] * (len(rows[0]) - 1)])
         return rows
 
-    def steps(self, offer: Offer) -> list[Step]:
+    def steps(self, offer: Offer) -> list[Calculation]:
         """From the branches' impurities to the figure that decides."""
         judged, own = offer.known or self.whole, {k: figure(v) for k, v in offer.figures.items()}
         after = figure(sum(each.weight * each.impurity for each in offer.branches) / judged.weight)
-        steps, fall = [Step("weighted_sum", "", after)], f"{figure(judged.impurity)} − {after}"
+        steps, fall = (
+            [Calculation("weighted_sum", "", after)],
+            f"{figure(judged.impurity)} − {after}",
+        )
         if offer.known:
-            steps.append(Step("known", "", figure(judged.impurity)))
+            steps.append(Calculation("known", "", figure(judged.impurity)))
             fall = f"{_share(judged.weight, self.whole.weight)} × ({fall})"
-        steps.append(Step("gain", f"{fall} =", gain := own["gain"]))
+        steps.append(Calculation("gain", f"{fall} =", gain := own["gain"]))
         if offer.figures.get("cut charge"):
-            steps.append(Step("cut charge", "", own["cut charge"]))
-            steps.append(Step("net gain", f"{gain} − {own['cut charge']} =", own["net gain"]))
+            steps.append(Calculation("cut charge", "", own["cut charge"]))
+            steps.append(
+                Calculation("net gain", f"{gain} − {own['cut charge']} =", own["net gain"])
+            )
             gain = own["net gain"]
         if "gain ratio" in own:
-            steps.append(Step("split info", "", own["split info"]))
-            steps.append(Step("gain ratio", f"{gain} / {own['split info']} =", own["gain ratio"]))
+            steps.append(Calculation("split info", "", own["split info"]))
+            steps.append(
+                Calculation("gain ratio", f"{gain} / {own['split info']} =", own["gain ratio"])
+            )
         return [step._replace(label=self.word(step.label)) for step in steps]
 
     def text(self) -> str:
