@@ -101,6 +101,8 @@ def test_a_png_past_the_limit_is_refused_and_the_old_file_kept(tmp_path):
         ("pdf", b"%PDF"),
         ("dot", b"digraph"),
         ("mmd", b"flow"),
+        ("pptx", b"PK"),
+        ("tex", b"% Drawn"),
         ("txt", b"Class"),
     ],
 )

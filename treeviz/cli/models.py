@@ -22,6 +22,8 @@ METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "weighted media
 
 Entry = tuple[str, str]
 
+PICTURES = ".png", ".svg", ".pdf", ".html", ".dot", ".mmd", ".pptx", ".tex"
+
 
 @click.command()
 @takes_model
@@ -32,7 +34,7 @@ def convert(model: Model, output: str | None, edits: dict[str, Any]) -> None:
 
     The result holds no code, and opens without the library that made the model.
     """
-    if Path(output or "").suffix.lower() in (".png", ".svg", ".pdf", ".html", ".dot", ".mmd"):
+    if Path(output or "").suffix.lower() in PICTURES:
         raise OptionError(f"{output}: convert writes JSON. For a picture, use 'treeviz render'.")
     if edits:
         if isinstance(model, Ensemble) and "tree" not in edits:

@@ -27,7 +27,7 @@ from treeviz.outputs.picture import FORMATS, format_of
 def render(
     model: Model, output: str | None, format: str | None, row: tuple[int, ...], **given: Any
 ) -> None:
-    """Draw a tree as PNG, SVG, PDF, HTML, DOT, Mermaid or text.
+    """Draw a tree as PNG, SVG, PDF, HTML, PowerPoint, TikZ, DOT, Mermaid or text.
 
     MODEL is a model file of any supported kind, or - for standard input. Without -o, the tree is
     printed as text.

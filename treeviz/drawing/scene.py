@@ -64,7 +64,7 @@ class Edge(NamedTuple):
 class Part(NamedTuple):
     """Marks that belong together, such as a card, drawn inside ``width`` × ``height``.
 
-    The last three fields are for formats in which cards can be moved. Cards are numbered as in
+    The last four fields are for formats in which cards can be moved. Cards are numbered as in
     their view, and a card's outline is among its first marks.
     """
 
@@ -75,6 +75,7 @@ class Part(NamedTuple):
     card: int | None = None  # the card that this is
     moves_with: int | None = None  # the card whose pill, say, this is
     edges: Sequence[Edge] = ()  # what all these marks stand for, so connectors may replace them
+    rows: Sequence[tuple[int, float, float]] = ()  # of a table: each one's card, top and height
 
 
 class Placed(NamedTuple):

@@ -10,6 +10,7 @@ import textwrap
 from functools import cache
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
@@ -18,6 +19,9 @@ from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable, typesetter
 from treeviz.errors import OutputError
 from treeviz.memory import collector_paused
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 # Graphviz expands backslash escapes even in HTML-like labels, and takes a lone ] for an error.
 _MARKUP = str.maketrans(
@@ -30,10 +34,26 @@ _INSTALL = {"darwin": "brew install graphviz", "win32": "winget install graphviz
 _SMALLER = "Save it as SVG or PDF, fold the tree with max_leaves, or leave engine out."
 
 
-@collector_paused()
 def to_dot(subject: Subject, view: View) -> str:
+    lines = ["digraph tree {"]
+    for kind, defaults in _defaults(subject, view).items():
+        pairs = (f"{key}={own if key == 'label' else _word(own)}" for key, own in defaults.items())
+        lines.append(f"{kind} [{', '.join(pairs)}]")
+    return "\n".join([*lines, *_statements(subject, view), "}\n"])
+
+
+def to_digraph(subject: Subject, view: View) -> "Digraph":
+    """The defaults are kept out of the body, where they would override a user's changes."""
+    from graphviz import Digraph
+
+    defaults = {f"{kind}_attr": own for kind, own in _defaults(subject, view).items()}
+    return Digraph("tree", body=[f"\t{line}\n" for line in _statements(subject, view)], **defaults)
+
+
+@collector_paused()
+def _statements(subject: Subject, view: View) -> list[str]:
     theme, palette, root = subject.theme, subject.palette, subject.root
-    lines = ["digraph tree {", *_defaults(subject, view)]
+    lines = []
     markup = cache(_markup)
     flow = [] if palette.flow is None else (palette.flow * (9 / palette.flow[root])).tolist()
     folded = f', fillcolor="{theme.folded}", style="rounded,filled,dashed", color="{theme.line}"'
@@ -60,24 +80,32 @@ def to_dot(subject: Subject, view: View) -> str:
     if subject.options.align_leaves:
         leaves = sorted(set(range(len(view.nodes))) - set(view.parents))
         lines.append(f"{{rank=same; {'; '.join(map(str, leaves))}}}")
-    return "\n".join([*lines, "}\n"])
+    return lines
 
 
-def _defaults(subject: Subject, view: View) -> list[str]:
+def _defaults(subject: Subject, view: View) -> dict[str, dict[str, str]]:
     theme, options = subject.theme, subject.options
     families = [options.font, "Source Sans Pro", "Noto Sans CJK SC", "Helvetica"]
-    font = f"fontname={_quoted(','.join(filter(None, families)))}, fontsize=10"
+    font = {"fontname": ",".join(filter(None, families)), "fontsize": "10", "fontcolor": theme.text}
     title, notes = subject.caption(view)
     heading = [f'<font point-size="15" color="{theme.text}"><b>{_markup(title, 80)}</b></font>']
     label = "<br/>".join(heading * bool(title) + [_markup(note, 100) for note in notes] + [" "])
-    return [
-        f"graph [ordering=out, rankdir={'LR' if options.sideways else 'TB'}, pad=0.25, "
-        f'nodesep=0.2, ranksep=0.3, bgcolor="{theme.background}", {font}, '
-        f'fontcolor="{theme.muted}", labelloc=t, label=<{label}>]',
-        f'node [shape=box, style="rounded,filled", fillcolor="{theme.card}", '
-        f'color="{theme.border}", {font}, fontcolor="{theme.text}", margin="0.13,0.07"]',
-        f'edge [arrowhead=none, color="{theme.line}", {font}, fontcolor="{theme.text}"]',
-    ]
+    return {
+        "graph": {
+            "ordering": "out", "rankdir": "LR" if options.sideways else "TB", "pad": "0.25",
+            "nodesep": "0.2", "ranksep": "0.3", "bgcolor": theme.background, **font,
+            "fontcolor": theme.muted, "labelloc": "t", "label": f"<{label}>",
+        },
+        "node": {
+            "shape": "box", "style": "rounded,filled", "fillcolor": theme.card,
+            "color": theme.border, **font, "margin": "0.13,0.07",
+        },
+        "edge": {"arrowhead": "none", "color": theme.line, **font},
+    }  # fmt: skip
+
+
+def _word(text: str) -> str:
+    return text if text.isalpha() else _quoted(text)
 
 
 def _wrapped(text: str, characters: int = LINE) -> str:

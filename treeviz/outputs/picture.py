@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.styles import compose
@@ -13,7 +13,10 @@ from treeviz.options import DEFAULT_DPI, checked
 from treeviz.outputs.svg import to_svg
 from treeviz.outputs.text import to_mermaid, to_text
 
-FORMATS = ("png", "svg", "pdf", "html", "dot", "txt", "mmd")
+if TYPE_CHECKING:
+    from graphviz import Digraph
+
+FORMATS = ("png", "svg", "pdf", "html", "dot", "txt", "mmd", "pptx", "tex")
 SUFFIXES = {f".{kind}": kind for kind in FORMATS} | {".htm": "html", ".gv": "dot"}
 Engine = Literal["treeviz", "graphviz"] | None
 
@@ -44,7 +47,7 @@ class Picture:
         return compose(self.subject, self.subject.picture_view)
 
     def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI, engine: Engine = None) -> None:
-        """Write the format that the name ends in: .png .svg .pdf .html .dot .txt or .mmd."""
+        """The name's ending picks the format: .png .svg .pdf .html .pptx .tex .dot .txt .mmd."""
         write_atomically(path, self.to_bytes(format_of(path), dpi=dpi, engine=engine))
 
     @checked
@@ -63,7 +66,11 @@ class Picture:
             from treeviz.outputs.mpl.figures import to_pdf
 
             return to_pdf(self.scene)
-        method = {"txt": "text", "mmd": "mermaid"}.get(format, format)
+        if format == "pptx":
+            from treeviz.outputs.slide import to_pptx
+
+            return to_pptx(self.scene)
+        method = {"txt": "text", "mmd": "mermaid", "tex": "tikz"}.get(format, format)
         return str(getattr(self, f"to_{method}")()).encode()
 
     def to_svg(self) -> str:
@@ -83,6 +90,18 @@ class Picture:
         from treeviz.outputs.graphviz import to_dot
 
         return to_dot(self.subject, self.subject.view(None))
+
+    def to_graphviz(self) -> "Digraph":
+        """The graph of ``to_dot``, to adjust. Its nodes are named "0", "1", … in preorder."""
+        from treeviz.outputs.graphviz import to_digraph
+
+        return to_digraph(self.subject, self.subject.view(None))
+
+    def to_tikz(self) -> str:
+        """A TikZ picture to put in a LaTeX document, whose font it takes."""
+        from treeviz.outputs.tikz import to_tikz
+
+        return to_tikz(self.scene)
 
     def to_text(self) -> str:
         return to_text(self.subject, self.subject.view(None))

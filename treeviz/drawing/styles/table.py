@@ -75,7 +75,8 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
     table, top = _table(contents.columns, grid, [followed[card] for card in view.ends])
     left = spans[-1].end
     ribbons: list[Mark] = []
-    parts = [Placed(0, top, Part(left, height, ribbons))]
+    edges = [flows[card].edge(view.parents[card], card) for card in range(1, len(flows))]
+    parts = [Placed(0, top, Part(left, height, ribbons, edges=edges))]
     for card, (parent, flow, pill) in enumerate(zip(view.parents, flows, pills, strict=True)):
         span, y = spans[level[card]], middles[card]
         if card:
@@ -89,14 +90,15 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
             ribbons += ribbon(course, flow.bands, flows[parent].width, flow.offset, True)
         if pill is not NO_PILL:
             x = (span.pills + span.cards - AFTER_PILL - pill.width) // 2
-            parts.append(Placed(x, top + y - pill.height // 2, pill))
+            parts.append(Placed(x, top + y - pill.height // 2, pill._replace(moves_with=card)))
         if card in texts:
             width, tall = span.end - span.cards, extent(texts[card])[1] + 6
             outline = theme.text if followed[card] else theme.border
             box = Box(0.5, 0.5, width - 1, tall - 1, theme.card, 6, outline)
-            body = Part(width, tall, [box, *stacked(texts[card], width / 2, 3)])
+            body = Part(width, tall, [box, *stacked(texts[card], width / 2, 3)], card=card)
             parts.append(Placed(span.cards, top + y - tall // 2, body))
-    parts.append(Placed(left, 0, table))
+    rows = [(card, top + middles[card] - heights[card] / 2, heights[card]) for card in view.ends]
+    parts.append(Placed(left, 0, table._replace(rows=rows)))
     return framed(subject, view, left + table.width, table.height, parts, contents.notes)
 
 
