@@ -10,6 +10,7 @@ import numpy as np
 from treeviz.analysis.chance import LEVEL, Estimate, p_values
 from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
+from treeviz.analysis.marking import Marking, mark
 from treeviz.analysis.rates import Rates
 from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.view import amounts, leaf_counts
@@ -190,6 +191,15 @@ class Study:
         chosen = self.own.chosen
         found = () if chosen is None else set(chosen[self.tree.shape.is_leaf, 0].tolist())
         return next(iter(found)) if len(found) == 1 else None
+
+    @cached_property
+    def marking(self) -> Marking | None:
+        return mark(self.binding, self.tree, self.summary)
+
+    @cached_property
+    def wrong_leaves(self) -> dict[int, str]:
+        """With the commoner class at each. A picture of rates is not about the commonest class."""
+        return self.marking.better if self.marking and not self.rates else {}
 
     @cached_property
     def gain(self) -> Floats:

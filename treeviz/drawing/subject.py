@@ -69,6 +69,7 @@ class Subject(Study):
         subject = cls(binding, tree, event=event, options=options, theme=theme, say=say)
         subject = subject.carried_out(cls._charted)
         subject.root, subject.palette  # noqa: B018 - a wrong root or colour is reported now, not on saving
+        subject.marking  # noqa: B018 - it may read the rows, which could change before saving
         return subject
 
     @property

@@ -11,6 +11,7 @@ from treeviz.words.conditions import Phrases
 from treeviz.words.figures import VALUE_DIGITS, Figures, prediction_text
 from treeviz.words.language import Language
 from treeviz.words.nodes import CATEGORY_ROOM
+from treeviz.words.numbers import number_text, score_text
 from treeviz.words.rates import rate_notes, rate_title
 
 
@@ -51,6 +52,11 @@ def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
         yield say(key, n=study.apart.rows.item(view.nodes[0]))
     if study.own.basis == "clipped" or (study.own.basis == "weight" and not study.apart):
         yield from [say(f"basis.{study.own.basis}")] * (study.tree.has_shares and not study.rates)
+    if (marking := study.marking) and study.seen and marking.rows:
+        key, score = "rmse", number_text(marking.score)
+        if study.tree.is_classifier:
+            key, score = "accuracy", f"{score_text(marking.score, 1, 100)}%"
+        yield say(f"marking.{key}_by_{study.seen.basis}", score=score, n=marking.rows)
     if study.apart and study.worse[view.nodes].any():
         yield say("caption.worse")
     if (

@@ -187,6 +187,8 @@ class Figures:
         lines = self._leaf(node)
         if self._has_more:
             lines += self._in_the_data(lines, [node], self._verdict(node))
+            if (better := self._study.wrong_leaves.get(node)) is not None:
+                lines.append(Line(self._say("marking.wrong", label=better), "warning"))
             lines += map(Line, self._asked_for(node))
         return lines
 
@@ -276,8 +278,20 @@ class Figures:
         if "gain" in show and math.isfinite(gain := study.gain.item(node)):
             name = "information_gain" if tree.about.impurity == "entropy" else "gain"
             yield say(f"node.{name}", value=number_text(gain, 3))
+        yield from self._from_the_data(node)
         if "id" in show:
             yield say("node.id", id=tree.ids[node])
+
+    def _from_the_data(self, node: int) -> Iterator[str]:
+        """The impurity and gain that ``show`` asks of a tree that has none of its own."""
+        tree, say, marking = self._tree, self._say, self._study.marking
+        for name in ("impurity", "gain") if marking else ():
+            value = getattr(marking, name).item(node)
+            if marking and name in self._show and getattr(tree, name) is None and value >= 0:
+                key = "information_gain" if (name, marking.measure) == ("gain", "entropy") else name
+                measure = say.measure(marking.measure)
+                text = say(f"node.{key}", measure=measure, value=number_text(value, 3))
+                yield text if tree.rows is None else say("node.data", figure=text)
 
     def _counts(self, node: int, shares: Array) -> Iterator[str]:
         say, total, basis = self._say, self._own.mass.item(node), self._own.basis
