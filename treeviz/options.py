@@ -1,6 +1,7 @@
 """Every option that users set, declared once. Python's checks and the commands' flags follow."""
 
 import functools
+import re
 from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, cast, get_args
@@ -10,6 +11,7 @@ from treeviz.errors import Function, OptionError, checking_options, listed
 AUTO = "auto"
 Style = Literal["cards", "classic", "flow", "table"]
 ThemeName = Literal["light", "dark", "print"]
+Size = Literal["slide", "page", "column"] | tuple[float, float]
 Orientation = Literal["top-down", "left-right"]
 STATISTICS = ("id", "percent", "prediction", "counts", "weight", "cover", "impurity", "gain")
 DEFAULT_DPI = 192
@@ -39,6 +41,7 @@ OPTIONS = {
     "pruned": Option("ids", "Make leaves of the nodes with these ids."),
     "simplified": Option("flag", "Merge the branches that all give one answer."),
     "language": Option("text", "en, zh or a catalogue's file.  [default: that of the labels]"),
+    "size": Option("size", "Fit a slide, page or column, or WIDTH,HEIGHT in inches.", (1, 200)),
     "style": Option("choice", "How nodes and edges look.", get_args(Style)),
     "theme": Option("choice", "Light, dark, or black and white.", get_args(ThemeName)),
     "orientation": Option("choice", "Which way the tree grows.", get_args(Orientation)),
@@ -147,6 +150,8 @@ def check(name: str, value: Any, declared: dict[str, Option] = OPTIONS) -> Any:
         return value
     if name == "show":
         return _statistics(value)
+    if kind == "size":
+        return _size(value, *allowed)
     if kind == "choice":
         return _choice(name, value, allowed)
     if kind == "number" and not (isinstance(value, Real) and allowed[0] <= value <= allowed[1]):
@@ -170,6 +175,21 @@ def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
         if spelt == choice.replace(".", "") or spelt in _SPELLINGS.get(choice, ()):
             return choice
     raise OptionError(f"{name} is {value!r}. Choose from {listed(choices, 12)}.")
+
+
+def _size(size: Any, least: float, most: float) -> Any:
+    if isinstance(size, str) and size.lower() in ("slide", "page", "column"):
+        return size.lower()
+    try:
+        width, height = map(float, re.split("[,x×]", size) if isinstance(size, str) else size)
+    except (TypeError, ValueError):
+        width = height = 0
+    if not (least <= width <= most and least <= height <= most):
+        raise OptionError(
+            f"size is {size!r}. Give 'slide', 'page', 'column', or a width and a height in "
+            f"inches, each from {least} to {most}."
+        )
+    return width, height
 
 
 def _statistics(show: Any) -> frozenset[str]:

@@ -1,4 +1,4 @@
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -36,16 +36,19 @@ def check_apart(boxes):
         assert min(a[2], b[2]) <= max(a[0], b[0]) or min(a[3], b[3]) <= max(a[1], b[1]), (a, b)
 
 
-@pytest.mark.parametrize("orientation", ["top-down", "left-right"])
-@pytest.mark.parametrize("style", ["cards", "classic", "flow", "table"])
+def looks(*styles):
+    pairs = [*product(styles, ["top-down", "left-right"]), ("table", None)]
+    return pytest.mark.parametrize(("style", "orientation"), pairs)
+
+
+@looks("cards", "classic", "flow")
 @given(dict_trees, names, st.booleans(), st.integers(2, 30))
 def test_nothing_overlaps_or_is_clipped(style, orientation, tree, title, aligned, budget):
     options = {"title": title, "align_leaves": aligned, "max_leaves": budget}
     check_tidy(tv.draw(tree, style=style, orientation=orientation, **options).scene)
 
 
-@pytest.mark.parametrize("orientation", ["top-down", "left-right"])
-@pytest.mark.parametrize("style", ["cards", "flow", "table"])
+@looks("cards", "flow")
 def test_charts_legends_and_long_names_fit(style, orientation):
     model, X, y = noise(600, 30)
     long = [f"a_feature_with_forty_characters_in_it_{at}" for at in range(5)]

@@ -80,7 +80,7 @@ def test_the_depth_control_gives_the_picture_of_that_depth(visit, digits):
     assert viewer.part("depth-value").inner_text() == "2 of 15"  # a branch is folded there
     for depth in 3, 6, digits.get_depth():
         assert_same(viewer.fill("depth", depth), tv.draw(digits, max_depth=depth, max_leaves=None))
-    assert viewer.fill("depth", 0).labels()[0].startswith(f"{digits.get_n_leaves()} more leaves")
+    assert f"{digits.get_n_leaves()} more leaves" in viewer.fill("depth", 0).labels()[0]
 
 
 def test_a_bundle_of_branches_opens_into_all_of_them(visit):

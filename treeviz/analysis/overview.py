@@ -42,7 +42,7 @@ def importance(model: Model) -> Importance:
     Impurity decrease is scikit-learn's ``feature_importances_``, and gain a booster's total gain.
     """
     trees = trees_of(model)
-    for measure, of_nodes in ("impurity decrease", _decrease), ("gain", _gain):
+    for measure, of_nodes in ("impurity decrease", decreases), ("gain", gains):
         totals = np.zeros(len(model.schema))
         for at, tree in enumerate(trees):
             own = _by_feature(tree, of_nodes(tree))
@@ -58,7 +58,7 @@ def importance(model: Model) -> Importance:
     return Importance(_shares(split_counts(model).astype(np.float64)), "splits")
 
 
-def _decrease(tree: Tree) -> Floats | None:
+def decreases(tree: Tree) -> Floats | None:
     weight = tree.mass
     if weight is None or tree.impurity is None or not weight[0] > 0:
         return None
@@ -69,7 +69,7 @@ def _decrease(tree: Tree) -> Floats | None:
     return np.asarray((mass - below) / weight[0])
 
 
-def _gain(tree: Tree) -> Floats | None:
+def gains(tree: Tree) -> Floats | None:
     """A booster's gain is a total. A textbook's is per row, so it counts by the node's rows."""
     if tree.gain is None or tree.cover is not None or tree.about.leaves != "prediction":
         return tree.gain

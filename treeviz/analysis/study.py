@@ -211,30 +211,33 @@ class Study:
         return leaf_counts(self.tree)
 
     @cached_property
-    def _amounts(self) -> Array | None:
-        return amounts(self.tree)
+    def _leaves(self) -> tuple[Ints, Array, Array]:
+        """How many leaves come before each node; and each leaf's prediction and amount."""
+        is_leaf, own, known = self.tree.shape.is_leaf, self.own, amounts(self.tree)
+        answers = (own.mean if own.chosen is None else own.chosen[:, 0])[is_leaf]
+        weights = np.zeros(len(answers)) if known is None else 1.0 * known[is_leaf]
+        return np.append(0, is_leaf.cumsum()), answers, weights
 
     def outcome(self, nodes: list[int]) -> Outcome:
-        own, shape, first = self.own, self.tree.shape, nodes[0]
-        if len(nodes) == 1 and shape.is_leaf[first]:
-            if own.chosen is None:
-                return Outcome([], -1, np.nan, *[own.mean.item(first)] * 3)
-            chosen = own.chosen.item(first, 0)
-            return Outcome([chosen], chosen, own.confidence.item(first))
-        below = np.concatenate([np.arange(node, shape.end[node]) for node in nodes])
-        leaves = below[shape.is_leaf[below]]
-        weights = np.zeros(len(leaves)) if self._amounts is None else self._amounts[leaves]
+        own, end, (before, answers, weights) = self.own, self.tree.shape.end, self._leaves
+        spans = [slice(before.item(node), before.item(end.item(node))) for node in nodes]
+        below = np.r_[tuple(spans)] if spans[1:] else spans[0]
+        answers, weights = answers[below], weights[below]
         if own.chosen is None:
-            values, total = own.mean[leaves], weights.sum()
-            mean = float(values @ (weights / total)) if total > 0 else np.nan
-            low, high = float(values.min()), float(values.max())
+            low, high, total = float(answers.min()), float(answers.max()), weights.sum()
+            mean = float(answers @ (weights / total)) if total > 0 else np.nan
             return Outcome([], -1, np.nan, low if low == high else mean, low, high)
-        classes, which = np.unique(own.chosen[leaves, 0], return_inverse=True)
-        votes, share = np.bincount(which, weights), np.nan
-        main = classes.item(votes.argmax()) if np.sum(votes == votes.max()) == 1 else -1
-        if main >= 0 and own.shares is not None and (mass := own.mass[nodes]).sum() > 0:
-            share = float(own.shares[nodes, main] @ mass / mass.sum())
-        return Outcome(classes.tolist(), main, share)
+        classes, votes = np.bincount(answers).nonzero()[0].tolist(), np.bincount(answers, weights)
+        most, *others = sorted(classes, key=votes.item, reverse=True)
+        if others and votes.item(most) == votes.item(others[0]):
+            return Outcome(classes, -1, np.nan)
+        share, mass = np.nan, [own.mass.item(node) for node in nodes]
+        if len(answers) == 1:
+            share = own.confidence.item(nodes[0])
+        elif own.shares is not None and sum(mass) > 0:
+            parts = (own.shares.item(node, most) * m for node, m in zip(nodes, mass, strict=True))
+            share = sum(parts) / sum(mass)
+        return Outcome(classes, most, share)
 
     @cached_property
     def route(self) -> frozenset[int]:

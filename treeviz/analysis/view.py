@@ -7,10 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from treeviz.analysis.overview import decreases, gains
 from treeviz.model import Tree
-from treeviz.model.arrays import Array, Ints
+from treeviz.model.arrays import Array, Floats, Ints
 
 FEWEST_ON_A_ROUTE = 4  # children shown beside a row's route, however little room is left
+MOST_WEIGHED = 1000  # splits whose promise counts what lies below them
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,60 @@ def sizes(tree: Tree) -> Array:
     return leaf_counts(tree) if (known := amounts(tree)) is None else known
 
 
+def worths(tree: Tree) -> Floats:
+    """What each split tells: its impurity decrease or gain, or if those are unknown, its size."""
+    inner = ~tree.shape.is_leaf
+    for measure in decreases, gains:
+        if (own := measure(tree)) is not None and np.isfinite(own[inner]).all():
+            return np.where(inner, np.maximum(own, 0), 0.0)
+    return np.where(inner, sizes(tree), 0.0)
+
+
+def promises(tree: Tree, worth: Floats, root: int, max_depth: int | None) -> Floats:
+    """The most worth for each further leaf that opening a node can lead to.
+
+    A weak split takes in the best groups of splits below it for as long as they raise its mean.
+    Opening nodes in this order undoes cost-complexity pruning, step by step.
+    """
+    shape, end = tree.shape, tree.shape.end.item(root)
+    costs = np.maximum(shape.n_children - 1, 1)
+    if max_depth is not None:
+        worth = np.where(shape.level < shape.level[root] + max_depth, worth, 0)
+    promise, totals = worth / costs, shape.totals(worth)
+    nodes = root + np.flatnonzero(totals[root:end] > 0)
+    nodes = np.sort(nodes[np.argsort(-totals[nodes], kind="stable")[:MOST_WEIGHED]])
+    below: dict[int, list[tuple[float, float, int]]] = {}  # heaps of groups: −mean, worth, cost
+    for node in reversed(nodes.tolist()):
+        groups, total, cost = below.pop(node, []), worth.item(node), costs.item(node)
+        heapq.heapify(groups)
+        while groups and -groups[0][0] > total / cost:
+            _, more, dearer = heapq.heappop(groups)
+            total, cost = total + more, cost + dearer
+        promise[node] = total / cost
+        below.setdefault(shape.parent.item(node), []).extend(
+            [*groups, (-total / cost, total, cost)]
+        )
+    return np.asarray(promise)
+
+
+def told(tree: Tree, worth: Floats, view: View) -> float:
+    """The worth of the view's splits. One with bundled children counts in part."""
+    cards, shown = np.unique(view.parents[1:], return_counts=True)
+    nodes = [view.nodes[card] for card in cards.tolist()]
+    return float(worth[nodes] @ (shown / tree.shape.n_children[nodes]))
+
+
 def select(
     tree: Tree,
     root: int = 0,
     max_leaves: int | None = None,
     max_depth: int | None = None,
     keep: Collection[int] = (),
+    order: Floats | None = None,
 ) -> View:
-    """Open the largest branches below ``root`` until ``max_leaves`` cards end the picture.
+    """Open branches below ``root`` until ``max_leaves`` cards end the picture.
 
+    Those highest in ``order`` open first, and then the largest.
     The nodes in ``keep``, a route down from the root, are shown whatever the limits.
     """
     shape = tree.shape
@@ -67,7 +114,8 @@ def select(
     too_wide = max_leaves is not None and shape.is_leaf[root:end].sum() > max_leaves
     if not too_wide and max_depth is None:
         return View(list(range(root, end)), [-1, *(shape.parent[root + 1 : end] - root).tolist()])
-    shown = _open(tree, root, max_leaves or end, end if max_depth is None else max_depth, set(keep))
+    depth = end if max_depth is None else max_depth
+    shown = _open(tree, root, max_leaves or end, depth, set(keep), order)
     view = View([], [])
     stack = [([root], -1)]
     while stack:
@@ -85,14 +133,14 @@ def select(
 
 
 def _open(
-    tree: Tree, root: int, budget: int, max_depth: int, keep: set[int]
+    tree: Tree, root: int, budget: int, max_depth: int, keep: set[int], order: Floats | None
 ) -> dict[int, set[int]]:
     """The nodes to open, each with the children that get cards of their own."""
     shape = tree.shape
     size = sizes(tree)
 
-    def rank(node: int) -> tuple[bool, float, int]:
-        return node not in keep, -size.item(node), node
+    def rank(node: int, by: Array | None = order) -> tuple[bool, float, float, int]:
+        return node not in keep, 0 if by is None else -by.item(node), -size.item(node), node
 
     shown: dict[int, set[int]] = {}
     room, waiting = budget - 1, [rank(root)]
@@ -106,7 +154,7 @@ def _open(
                 continue
             count = max(room, len(keep.intersection(children)), FEWEST_ON_A_ROUTE * forced)
             if count < len(children) - 1:  # otherwise the bundle would hold one child
-                children = heapq.nsmallest(count, children, key=rank)
+                children = heapq.nsmallest(count, children, key=lambda child: rank(child, None))
         shown[node] = set(children)
         room -= min(len(children), shape.n_children.item(node) - 1)
         for child in children:

@@ -10,7 +10,7 @@ from treeviz.drawing.subject import Subject
 from treeviz.model import InexactError
 from treeviz.model.ensemble import Member
 from treeviz.model.schema import Names
-from treeviz.options import Orientation, Style, ThemeName, checked
+from treeviz.options import Orientation, Size, Style, ThemeName, checked
 from treeviz.outputs.picture import Picture
 
 if TYPE_CHECKING:
@@ -31,9 +31,10 @@ def draw(
     threshold: float | None = None,
     tree: Member = None,
     language: str | None = None,
-    style: Style = "cards",
+    size: Size | None = None,
+    style: Style | None = None,
     theme: ThemeName | None = None,
-    orientation: Orientation = "top-down",
+    orientation: Orientation | None = None,
     align_leaves: bool = False,
     max_leaves: int | Literal["auto"] | None = "auto",
     max_depth: int | None = None,
@@ -61,9 +62,11 @@ def draw(
         threshold: Predict the event where the model's probability is this or more.
         tree: Which member of an ensemble: its position from 0, or (round, class).
         language: "en", "zh" or a catalogue's path. By default, that of the labels.
-        style: Cards, the textbook's boxes, an overview of a huge tree, or a table of the leaves.
+        size: "slide", "page", "column", or (width, height) in inches. The picture is that size,
+            with the style, orientation and folding that show the most, unless they are given.
+        style: Cards (the default), the textbook's boxes, an overview, or a table of the leaves.
         theme: Light, dark, or black and white.
-        orientation: Which way the tree grows.
+        orientation: Which way the tree grows: by default, top-down.
         align_leaves: Put all leaves on the last level.
         max_leaves: Fold the tree to this many leaves: by default 32, and with None not at all.
         max_depth: Fold everything deeper.
@@ -77,7 +80,10 @@ def draw(
     The other arguments are those of ``load``.
     """
     given = locals()
-    return Picture(_subject(given))
+    picture = Picture(_subject(given))
+    if size is not None:
+        picture.scene  # noqa: B018 - what cannot fit is refused now, not on saving
+    return picture
 
 
 @checked
@@ -93,9 +99,10 @@ def plot_tree(
     threshold: float | None = None,
     tree: Member = None,
     language: str | None = None,
-    style: Style = "cards",
+    size: Size | None = None,
+    style: Style | None = None,
     theme: ThemeName | None = None,
-    orientation: Orientation = "top-down",
+    orientation: Orientation | None = None,
     align_leaves: bool = False,
     max_leaves: int | Literal["auto"] | None = "auto",
     max_depth: int | None = None,
@@ -111,7 +118,7 @@ def plot_tree(
     trust: bool = False,
     encoding: str | None = None,
 ) -> "Axes":
-    """Draw a tree on the matplotlib Axes ``ax``, or on a new figure.
+    """Draw a tree on the matplotlib Axes ``ax``, or on a new figure, which may have a ``size``.
 
     Unless ``max_leaves`` is given, the tree is folded until its text is large enough to read.
     The other arguments are those of ``draw``.

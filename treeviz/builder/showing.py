@@ -68,11 +68,11 @@ def show_pruning(prunings: Sequence[Pruning], look: Look) -> Picture:
 
 
 def _subject(tree: Tree, look: Look) -> NotedSubject:
-    if look.style != "cards":
+    if look.drawn_style != "cards":
         raise OptionError(
             f"Pruning and lessons are drawn as cards. Leave out style {look.style!r}."
         )
-    return NotedSubject.of(bind(tree), look)
+    return NotedSubject.of(bind(tree), replace(look, style="cards"))
 
 
 def _scores(pruning: Pruning, decision: Decision) -> str:

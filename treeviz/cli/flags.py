@@ -12,8 +12,8 @@ from treeviz.options import OPTIONS, Option, check
 
 Command = Callable[..., None]
 LOOK = (
-    "tree language style theme orientation align_leaves max_leaves max_depth root path_only show "
-    "colors font title"
+    "tree language size style theme orientation align_leaves max_leaves max_depth root path_only "
+    "show colors font title"
 )
 
 
@@ -66,6 +66,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "ids": {"callback": _ids, "metavar": "ID,ID,…"},
     "limits": {"type": (float, float), "metavar": "LOW HIGH"},
     "pairs": {"callback": pairs, "metavar": "NAME=VALUE", "multiple": True},
+    "size": {"metavar": "[slide|page|column|W,H]"},
     "column": {"metavar": "COLUMN"},
     "file": {"metavar": "FILE"},
     "lines": {"callback": _lines, "metavar": "1-3,40"},

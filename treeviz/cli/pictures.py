@@ -50,7 +50,7 @@ def render(
 @takes_model
 @click.option("-o", "--output", required=True, metavar="FILE", help="An .html file; - prints it.")
 @data_options
-@flags(LOOK, "look", without="style root path_only")
+@flags(LOOK, "look", without="size style root path_only")
 @click.option("--template", metavar="FILE", help="Your Jinja2 template; see report.html.j2.")
 def report(
     model: Model, output: str, target: str | None, template: str | None, **given: Any

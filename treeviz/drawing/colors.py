@@ -12,6 +12,7 @@ CLASS_COLORS = (
     "#d9782d", "#2b7bba", "#1f9e89", "#e3b92e", "#7d3585",
     "#74c0e8", "#a8323e", "#4f535a", "#ee9bb8", "#8fb339",
 )  # fmt: skip
+FADE = 0.45  # how far a card off the followed row's path sinks into the background
 
 
 def channels(color: str) -> tuple[float, float, float]:

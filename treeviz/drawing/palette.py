@@ -174,6 +174,8 @@ class NodeColors:
         if self._rates and self.scale:
             rate = self._rates.pooled([nodes]).rate.item()
             return self.scale(rate) if rate >= 0 else None
+        if len(self._tree.targets) > 1:
+            return None
         outcome = self._outcome(nodes)
         if self._chosen is not None:
             return self.class_colors[outcome.main] if outcome.main >= 0 else None
@@ -191,6 +193,14 @@ class NodeColors:
             strength = round(0.04 + 0.23 * min(share, 1), 2)
         outline = theme.text if theme.grey else mix(color, theme.text, 0.22 if self.scale else 0)
         return mix(theme.card, color, strength), outline
+
+    def fold(self, nodes: list[int]) -> tuple[str, str]:
+        """A folded card's fill and outline: paler than a leaf's, as its leaves may differ."""
+        theme = self._theme
+        if (color := self.color_of(nodes)) is None:
+            return theme.folded, theme.line
+        outline = theme.line if theme.grey else mix(theme.border, color, 0.7)
+        return mix(theme.card, color, 0.2 if self.scale else 0.13), outline
 
     def bands(self, nodes: list[int]) -> list[tuple[str, float]]:
         """Colours and shares of these nodes' classes. Small and unknown shares form a grey band."""

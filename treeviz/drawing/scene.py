@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import cycle
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Box(NamedTuple):
@@ -85,8 +85,8 @@ class Placed(NamedTuple):
 
 
 class Scene(NamedTuple):
-    width: int
-    height: int
+    width: float
+    height: float
     background: str
     parts: Sequence[Placed]  # from back to front
     description: str
@@ -103,3 +103,26 @@ def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
         else:
             marks.append(Bars([*map(add, mark.numbers, cycle((right, down, 0, 0)))], mark.fill))
     return marks
+
+
+def scaled(scene: Scene, by: float, width: float, height: float) -> Scene:
+    """The scene enlarged, on a page of this size."""
+
+    def times(item: Any, *fields: str) -> Any:
+        return item._replace(**{name: by * getattr(item, name) for name in fields})
+
+    def mark_of(mark: Mark) -> Any:
+        if isinstance(mark, Box):
+            return times(mark, "x", "y", "width", "height", "radius", "line")
+        if isinstance(mark, Text):
+            return times(mark, "x", "y", "size")
+        if isinstance(mark, Path):
+            return times(mark, "line")._replace(points=[by * each for each in mark.points])
+        return mark._replace(numbers=[by * each for each in mark.numbers])
+
+    parts = []
+    for x, y, part in scene.parts:
+        marks, edges = [*map(mark_of, part.marks)], [times(edge, "line") for edge in part.edges]
+        part = times(part, "width", "height")._replace(marks=marks, edges=edges)
+        parts.append(Placed(by * x, by * y, part))
+    return scene._replace(width=width, height=height, parts=parts)

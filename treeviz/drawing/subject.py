@@ -1,22 +1,23 @@
 """Everything that a picture is about: the study of a tree, its language, and how it should look."""
 
 from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from treeviz.analysis.events import event_of
 from treeviz.analysis.study import Study
-from treeviz.analysis.view import View, select, sizes
+from treeviz.analysis.view import View, promises, select, sizes, worths
 from treeviz.data import Binding
 from treeviz.drawing.colors import THEMES, Theme
 from treeviz.drawing.palette import Colors, NodeColors
 from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import Member, member
-from treeviz.options import AUTO, Orientation, Style, ThemeName
+from treeviz.options import AUTO, Orientation, Size, Style, ThemeName
 from treeviz.words.captions import Caption, caption
 from treeviz.words.language import Language, language_of
 from treeviz.words.nodes import CATEGORY_ROOM, Words, word
@@ -34,9 +35,10 @@ class Look:
     threshold: float | None = None
     tree: Member = None
     language: str | None = None
-    style: Style = "cards"
+    size: Size | None = None
+    style: Style | None = None  # None leaves the choice to treeviz, as for the orientation
     theme: ThemeName | None = None
-    orientation: Orientation = "top-down"
+    orientation: Orientation | None = None
     align_leaves: bool = False
     max_leaves: int | str | None = AUTO
     max_depth: int | None = None
@@ -47,9 +49,30 @@ class Look:
     font: str | None = None
     title: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.style == "table" and self.orientation == "top-down":
+            raise OptionError("style='table' runs left to right. Leave out orientation='top-down'.")
+
+    @property
+    def drawn_style(self) -> Style:
+        return self.style or "cards"
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a page has the viewer, which draws cards in a window of any size."""
+        return self.drawn_style == "cards" and self.size is None
+
     @property
     def sideways(self) -> bool:
         return self.orientation == "left-right" or self.style == "table"
+
+
+class Sheet(NamedTuple):
+    """The room that a scene should fill, in its own pixels."""
+
+    width: int
+    height: int
+    margin: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +81,7 @@ class Subject(Study):
     theme: Theme
     say: Language
     faded: frozenset[int] = frozenset()  # nodes that were pruned away
+    sheet: Sheet | None = None
 
     @classmethod
     def of(cls, binding: Binding[Model], options: Look) -> Self:
@@ -76,6 +100,12 @@ class Subject(Study):
     def position(self) -> int:
         """The tree's, in its ensemble."""
         return self.ensemble.position(self.options.tree or 0) if self.ensemble else 0
+
+    def on(self, sheet: Sheet | None) -> Self:
+        """The same on another sheet. What is cached does not depend on that, and is kept."""
+        other = copy(self)
+        object.__setattr__(other, "sheet", sheet)
+        return other
 
     def sibling(self, position: int) -> Self:
         return self.of(self.binding, replace(self.options, tree=position, root=None))
@@ -96,11 +126,14 @@ class Subject(Study):
         is_folded = options.max_leaves == AUTO and auto and self.leaves_below[self.root] > auto
         if depth is None and is_folded and options.style != "flow":
             depth = LEVELS_WHEN_FOLDED
-        return select(self.tree, self.root, limit, depth, self.route)
+        tree, root, order = self.tree, self.root, None
+        if limit and self.leaves_below[root] > limit and options.style != "flow":
+            order = promises(tree, worths(tree), root, depth)
+        return select(tree, root, limit, depth, self.route, order)
 
     @cached_property
     def picture_view(self) -> View:
-        return self.view(LEAVES_IN_A_PICTURE[self.options.style])
+        return self.view(LEAVES_IN_A_PICTURE[self.options.drawn_style])
 
     def words(self, view: View, room: int | None = CATEGORY_ROOM) -> Iterator[Words]:
         return word(self, view, self.say, self.options.show, room)
@@ -112,7 +145,7 @@ class Subject(Study):
         return said
 
     def _charted(self) -> list[int]:
-        if self.options.style != "cards":
+        if self.options.drawn_style != "cards":
             return []
         inner = np.flatnonzero(~self.tree.shape.is_leaf)
         largest = inner[np.argsort(-sizes(self.tree)[inner], kind="stable")[:MOST_CHARTS]]

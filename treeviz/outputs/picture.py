@@ -4,10 +4,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from treeviz.drawing.fitting import scene_of
 from treeviz.drawing.scene import Scene
-from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Subject
-from treeviz.errors import OutputError, check_choice
+from treeviz.errors import OptionError, OutputError, check_choice
 from treeviz.files import PathLike, write_atomically
 from treeviz.options import DEFAULT_DPI, checked
 from treeviz.outputs.svg import to_svg
@@ -44,7 +44,7 @@ class Picture:
 
     @cached_property
     def scene(self) -> Scene:
-        return compose(self.subject, self.subject.picture_view)
+        return scene_of(self.subject)
 
     def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI, engine: Engine = None) -> None:
         """The name's ending picks the format: .png .svg .pdf .html .pptx .tex .dot .txt .mmd."""
@@ -57,6 +57,8 @@ class Picture:
         if engine == "graphviz" and format in ("png", "svg", "pdf"):
             from treeviz.outputs.graphviz import run_dot
 
+            if self.subject.options.size:
+                raise OptionError("Graphviz cannot fit a size. Leave out size or engine.")
             return run_dot(self.subject, format, dpi)
         if format == "png":
             from treeviz.outputs.mpl.paint import to_png

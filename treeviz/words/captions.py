@@ -1,4 +1,4 @@
-"""The words above a picture: what it shows, and what it leaves out."""
+"""The words around a picture: what it shows, and what it leaves out."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -174,13 +174,8 @@ class Figures:
         return lines
 
     def of_fold(self, hidden: list[int]) -> list[Line]:
-        tree, lines = self._tree, self.size(hidden)
+        lines = self.size(hidden)
         lines += self._in_the_data(lines, hidden)
-        if not lines and len(tree.targets) == 1 and self._own.chosen is not None:
-            below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in hidden])
-            classes = np.unique(self._own.chosen[below[tree.shape.is_leaf[below]]]).tolist()
-            names = self._say.joined("list", (tree.targets[0].class_names[at] for at in classes))
-            lines = [Line(self._say("count.classes", n=len(classes)) if classes[3:] else names)]
         return [*lines, *map(Line, self._asked_for(hidden[0]) if len(hidden) == 1 else ())]
 
     def of_leaf(self, node: int) -> list[Line]:

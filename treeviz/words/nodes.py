@@ -60,8 +60,10 @@ def word(
                 phrase, condition, tooltip = brief, possible, tooltip * brief.is_shortened
             answer = phrase.text
         if hidden:
-            title = say("node.more_leaves", n=int(study.leaves_below[hidden].sum()))
-            yield Words("fold", answer, title, figures.of_fold(hidden), tooltip, condition)
+            more = say("node.more_leaves", n=sum(map(study.leaves_below.item, hidden)))
+            outcome = figures.outcome(hidden)
+            lines = [Line(more)] * bool(outcome) + figures.of_fold(hidden)
+            yield Words("fold", answer, outcome or more, lines, tooltip, condition)
         elif features[card] >= 0 or node in others:
             split = tree.splits[node]
             assert split is not None

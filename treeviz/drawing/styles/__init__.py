@@ -10,5 +10,5 @@ from treeviz.memory import collector_paused
 
 @collector_paused()
 def compose(subject: Subject, view: View) -> Scene:
-    scene: Scene = import_module(f"{__name__}.{subject.options.style}").compose(subject, view)
+    scene: Scene = import_module(f"{__name__}.{subject.options.drawn_style}").compose(subject, view)
     return scene

@@ -6,7 +6,7 @@ from functools import cache
 
 from treeviz.analysis.view import View
 from treeviz.drawing.charts import Charts
-from treeviz.drawing.colors import mix
+from treeviz.drawing.colors import FADE, mix
 from treeviz.drawing.geometry import NO_PILL, Arrangement, Card, Course, inflows, ribbon
 from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
@@ -22,7 +22,6 @@ NARROWEST = 72
 BAR = 5
 RADIUS = 8
 SHEETS = 8  # the two sheets that show under a folded card
-FADE = 0.45  # how far a card off the followed row's path sinks into the background
 
 
 def compose(subject: Subject, view: View) -> Scene:
@@ -82,8 +81,7 @@ class CardPainter:
         theme = self._theme
         chart = self._charts.of(nodes, words.kind == "split") if self._charts else None
         marked = chart and self._charts and math.isfinite(self._charts.row_value(nodes[0]))
-        ink = theme.muted if words.kind == "fold" else theme.text
-        title = self._lines(words.title, TITLE, ink, TEXT_ROOM)
+        title = self._lines(words.title, TITLE, theme.text, TEXT_ROOM)
         details: list[MeasuredLine] = []
         for text, role in words.details:
             if role == "detail":
@@ -111,20 +109,23 @@ class CardPainter:
             marks += bar
             height += BAR + 5
         height += PAD_Y + 1
-        frame = self._frame(words.kind, nodes[0], width, height, followed)
+        frame = self._frame(words.kind, nodes, width, height, followed)
         return Part(width, height + SHEETS * (words.kind == "fold"), frame + marks)
 
-    def _frame(self, kind: str, node: int, width: int, height: int, followed: bool) -> list[Mark]:
+    def _frame(
+        self, kind: str, nodes: list[int], width: int, height: int, followed: bool
+    ) -> list[Mark]:
         theme = self._theme
         if kind == "fold":
-            sheet = Box(0, 0, width - 1, height - 1, theme.folded, RADIUS, theme.border)
+            fill, outline = self._palette.fold(nodes)
+            sheet = Box(0, 0, width - 1, height - 1, fill, RADIUS, outline)
             return [
                 sheet._replace(x=0.5 + inset, y=0.5 + inset, width=width - 1 - 2 * inset)
                 for inset in (SHEETS, SHEETS // 2, 0)
             ]
         fill, outline, line = theme.card, theme.text if followed else theme.border, 1.0
         if kind == "leaf":
-            (fill, outline), line = self._palette.leaf(node), 2 if followed else 1.4
+            (fill, outline), line = self._palette.leaf(nodes[0]), 2 if followed else 1.4
         return [Box(line / 2, line / 2, width - line, height - line, fill, RADIUS, outline, line)]
 
     def _bar(self, nodes: list[int], width: float, top: float) -> list[Mark]:

@@ -53,14 +53,15 @@ def compose(subject: Subject, view: View) -> Scene:
 def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     theme, pen = subject.theme, Pen(subject.options.font)
     question = mix(theme.card, theme.line, 0.22), theme.muted
-    plain = {"split": question, "fold": (theme.folded, theme.line)}
     # Halfway along their arrows, labels are only half as far apart as the boxes below them.
     wider, taller = (1, 2) if subject.options.sideways else (2, 1)
     nodes, cards = [], []
-    for at, words in zip(view.nodes, subject.words(view), strict=True):
+    for at, group, words in zip(view.nodes, view.groups, subject.words(view), strict=True):
         text = "\n".join([words.title, *(line.text for line in words.details)])
         lines = pen.lines(text, TEXT, theme.text, TEXT_ROOM, most=40)
-        fill, outline = subject.palette.leaf(at) if words.kind == "leaf" else plain[words.kind]
+        fill, outline = subject.palette.leaf(at) if words.kind == "leaf" else question
+        if words.kind == "fold":
+            fill, outline = subject.palette.fold(group)
         ink, line = (theme.text, 2.4) if at in subject.route else (theme.muted, 1.1)
         body = _body(words.kind, lines, fill, outline, line)
         answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)

@@ -1,18 +1,20 @@
 """The overview: every branch is a ribbon as wide as its rows, labelled only where there is room."""
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate
 
 from treeviz.analysis.view import View, sizes
 from treeviz.drawing.colors import mix
 from treeviz.drawing.geometry import levels, turned
-from treeviz.drawing.heading import framed
+from treeviz.drawing.heading import framed, room_for_tree
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, Pen, extent, stacked
 from treeviz.model.conditions import Interval
 
 BREADTH = 1280
+LEAST_ROOM = 120
 GAPS = 0.3  # the share of the breadth that lies between ribbons
 CAP = 5  # the solid end of a leaf
 PILL = 19
@@ -20,16 +22,21 @@ FAINTEST = 0.02  # bands narrower than this many pixels would paint nothing
 Room = tuple[float, float, float, float]  # a subtree's start and span, and its level's two ends
 
 
-def compose(subject: Subject, view: View, size: float = 1) -> Scene:
+def compose(subject: Subject, view: View) -> Scene:
     theme, palette, sideways = subject.theme, subject.palette, subject.options.sideways
-    breadth = size * BREADTH * (0.6 if sideways else 1)
+    breadth, longest = BREADTH * (0.6 if sideways else 1), math.inf
+    if subject.sheet:  # it takes the room that there is, and drops the labels that do not fit
+        room = [max(side, LEAST_ROOM) for side in room_for_tree(subject, view)]
+        breadth, longest = reversed(room) if sideways else room
     groups = view.groups
     amounts = sizes(subject.tree) if palette.flow is None else palette.flow
     unit = breadth * (1 - GAPS) / (amounts.item(subject.root) or 1)
     widths = [max(unit * sum(map(amounts.item, group)), 0) for group in groups]
     starts, spans, joints = _spread(view.parents, widths, breadth * GAPS)
     level = levels(view.parents)
-    tops = [size * top for top in _level_tops(level, spans, sideways)]
+    tops = _level_tops(level, spans, sideways)
+    if subject.sheet:
+        tops = [top * min((longest - CAP - 1) / tops[-1], 1.5) for top in tops]
     inner = set(view.parents)
 
     marks: list[Mark] = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import mix
 from treeviz.drawing.geometry import NO_PILL, Course, centres, inflows, levels, ribbon
-from treeviz.drawing.heading import framed
+from treeviz.drawing.heading import framed, room_for_tree
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
 from treeviz.drawing.styles.cards import CardPainter
 from treeviz.drawing.styles.columns import Column, Grid, TextColumn
@@ -23,7 +23,7 @@ NAME = Style(12.5, 14, True)
 NAME_ROOM = 98
 FIGURE_ROOM = 150
 ROW = 27
-BAR_LENGTH = 130
+SHORTEST_BAR, BAR_LENGTH, LONGEST_BAR = 72, 130, 260
 RIBBON = 20.0  # the root's
 BEND = 18  # the least room in which ribbons fan out
 AFTER_PILL = 9
@@ -66,17 +66,32 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
         if isinstance(column, TextColumn):
             for card, cell in zip(view.ends, column.cells(theme, pen), strict=True):
                 heights[card] = max(heights[card], extent(cell)[1] + 6)
-    middles = [math.floor(each) for each in centres(view.parents, heights, 0, nest=False)]
-    height = math.ceil(max(y + own / 2 for y, own in zip(middles, heights, strict=True)))
+    places = centres(view.parents, heights, 0, nest=False)
+    height = max(y + own / 2 for y, own in zip(places, heights, strict=True))
 
     flows, level = list(inflows(subject, view, RIBBON)), levels(view.parents)
-    spans = _spans(level, pills, texts, [flows[parent].width for parent in view.parents])
-    grid = Grid([middles[card] for card in view.ends], height, BAR_LENGTH, theme, pen)
-    table, top = _table(contents.columns, grid, [followed[card] for card in view.ends])
+    bends = [BEND + round(flows[parent].width) for parent in view.parents]
+    spans = _spans(level, pills, texts, bends)
+
+    def tabled(stretch: float, bar_length: float) -> tuple[list[int], Part, int]:
+        middles = [math.floor(stretch * y) for y in places]
+        rows = [middles[card] for card in view.ends]
+        grid = Grid(rows, math.ceil(stretch * height), bar_length, theme, pen)
+        return middles, *_table(contents.columns, grid, [followed[card] for card in view.ends])
+
+    middles, table, top = tabled(1, BAR_LENGTH)
+    if subject.sheet:  # the bars, the rows and then the bends take up what room is left
+        wide, tall = room_for_tree(subject, view, contents.notes)
+        bar_length = BAR_LENGTH + wide - spans[-1].end - table.width - GUTTER
+        bar_length = min(max(bar_length, SHORTEST_BAR), LONGEST_BAR)
+        stretch = 1 + (tall - tabled(1, bar_length)[1].height - 1) / height
+        middles, table, top = tabled(min(max(stretch, 1), 1.5), bar_length)
+        more = min(max((wide - spans[-1].end - table.width) // max(len(spans) - 1, 1), 0), 40)
+        spans = _spans(level, pills, texts, [bend + int(more) for bend in bends])
     left = spans[-1].end
     ribbons: list[Mark] = []
     edges = [flows[card].edge(view.parents[card], card) for card in range(1, len(flows))]
-    parts = [Placed(0, top, Part(left, height, ribbons, edges=edges))]
+    parts = [Placed(0, top, Part(left, table.height - top, ribbons, edges=edges))]
     for card, (parent, flow, pill) in enumerate(zip(view.parents, flows, pills, strict=True)):
         span, y = spans[level[card]], middles[card]
         if card:
@@ -103,13 +118,13 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
 
 
 def _spans(
-    level: list[int], pills: list[Part], texts: dict[int, list[MeasuredLine]], bundles: list[float]
+    level: list[int], pills: list[Part], texts: dict[int, list[MeasuredLine]], wanted: list[int]
 ) -> list[Level]:
-    """Each level is as wide as its widest bundle of ribbons, pill and card need."""
+    """Each level is as wide as its widest bend, pill and card."""
     bends, answers, cards = ([0] * (max(level) + 1) for _ in range(3))
     for card, at in enumerate(level):
         if card:
-            bends[at] = max(bends[at], BEND + round(bundles[card]))
+            bends[at] = max(bends[at], wanted[card])
             answers[at] = max(answers[at], int(pills[card].width) + AFTER_PILL)
         if card in texts:
             cards[at] = max(cards[at], extent(texts[card])[0] + 14)

@@ -18,7 +18,7 @@ import numpy as np
 from treeviz.analysis.view import View, select
 from treeviz.drawing.colors import DARK, LIGHT
 from treeviz.drawing.geometry import Card, Inflow, inflows
-from treeviz.drawing.heading import MARGIN, draw_legend, framed
+from treeviz.drawing.heading import GAP, MARGIN, draw_heading, draw_legend
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text, moved
 from treeviz.drawing.styles.cards import draw_cards
 from treeviz.drawing.subject import Subject
@@ -122,14 +122,16 @@ class Packer:
     def _heading(self) -> dict[str, Any]:
         """As words and legends for the page, and as drawn for a saved picture."""
         whole = View(self.held.nodes, self.held.parents)
-        title, lines = self._subject.caption(whole)
+        said, first = self._subject.caption(whole), self._subject.picture_view
+        title, lines = said.title, [*said.lines]
         if self.held.folds:
             lines.append(self._subject.say("viewer.largest", n=len(whole.nodes)))
-        legends = [[draw_legend(each, room) for each in self._themed] for room in LEGEND_ROOMS]
+        legends = [[draw_legend(own, room, first) for own in self._themed] for room in LEGEND_ROOMS]
         headings = []
-        for scene in (framed(each, whole, HEADING_ROOM, 0, []) for each in self._themed):
-            x, y, part = scene.parts[0]
-            headings.append(Part(scene.width, scene.height - MARGIN, moved(part.marks, x, y)))
+        for each in self._themed:
+            part = draw_heading(each, first, said, HEADING_ROOM, HEADING_ROOM)
+            size = part.width + 2 * MARGIN, part.height + MARGIN + GAP
+            headings.append(Part(*size, moved(part.marks, MARGIN, MARGIN - 4)))
         return {
             "title": printable(title),
             "lines": list(map(printable, lines)),

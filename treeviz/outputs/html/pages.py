@@ -74,7 +74,7 @@ def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") ->
     say, position, options = subject.say, subject.position, subject.options
     painter, (light, dark) = Painter(options.font), (each.theme for each in in_each_theme(subject))
     members, contents = {position: subject}, None
-    if options.style == "cards":
+    if options.is_live:
         members = members_of(subject, budget)
         layout = {"sideways": options.sideways, "alignLeaves": bool(options.align_leaves)}
         settings = layout | SIZES | {"backgrounds": [light.background, dark.background]}
@@ -112,13 +112,13 @@ def tree_page(
 ) -> str:
     viewer, (low, high) = viewer_of(subject, scene, budget), FRAME_HEIGHTS
     page = render("tree.html.j2", template, viewer=viewer, say=subject.say)
-    height = min(max(scene.height + CONTROLS_HEIGHT, low), high)
+    height = min(max(round(scene.height) + CONTROLS_HEIGHT, low), high)
     return in_frame(page, viewer["title"], height) if framed else page
 
 
 def tree_in_notebook(subject: Subject, scene: Scene) -> str:
-    """The viewer draws cards, so another style shows as a still picture."""
-    is_live = subject.options.style == "cards"
+    """Another style than cards, or a picture with a size, shows as a still."""
+    is_live = subject.options.is_live
     return for_notebook(tree_page(subject, scene, True, None, NOTEBOOK) if is_live else "", scene)
 
 

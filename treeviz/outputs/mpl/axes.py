@@ -12,21 +12,20 @@ from matplotlib.transforms import Bbox
 
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import theme_on
-from treeviz.drawing.geometry import levels
+from treeviz.drawing.fitting import PIXELS_IN_A_POINT, Paper, fitted, sized
 from treeviz.drawing.heading import MARGIN
 from treeviz.drawing.scene import Scene
-from treeviz.drawing.styles import compose, flow
+from treeviz.drawing.styles import compose
 from treeviz.drawing.styles.classic import TEXT, arrange
-from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
-from treeviz.drawing.typesetting import DETAIL, MeasuredLine
+from treeviz.drawing.subject import Subject
+from treeviz.drawing.typesetting import MeasuredLine
 from treeviz.errors import OptionError
-from treeviz.options import AUTO
 from treeviz.outputs.mpl.figures import SceneArtist
 from treeviz.outputs.mpl.text import add_fallback_fonts, literal
 
 SMALLEST_TEXT = 5.5  # points
 LARGEST_TEXT = 13.0
-TRIM = 2 * MARGIN - 12  # a subplot has margins of its own
+SUBPLOT_MARGIN = 6  # a subplot has margins of its own
 
 
 def checked_axes(ax: object) -> Axes:
@@ -40,14 +39,23 @@ def checked_axes(ax: object) -> Axes:
 
 def plot(subject: Subject, ax: Axes | None) -> Axes:
     follows_style = subject.options.theme is None
-    trim = TRIM if ax is not None and follows_style else 0
+    margin = SUBPLOT_MARGIN if ax is not None and follows_style else MARGIN
+    if ax is not None and subject.options.size:
+        raise OptionError("size is for a new figure, and ax has its own. Leave out one of them.")
     ax = _new_axes(subject) if ax is None else checked_axes(ax)
     if follows_style:
         subject = replace(subject, theme=theme_on(_background(ax)))
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    width, height = (72 * side / ax.figure.dpi for side in (box.width, box.height))
-    view, scene, scale = _fitted(subject, width, height, trim)
-    spare_x, spare_y = (width / scale - scene.width) / 2, (height / scale - scene.height) / 2
+    paper = Paper(
+        box.width / ax.figure.dpi, box.height / ax.figure.dpi, SMALLEST_TEXT, LARGEST_TEXT, margin
+    )
+    subject, view, scene, scale, _ = (
+        sized(subject)
+        if subject.options.size
+        else fitted(subject, paper, [subject.options], whole=False)
+    )
+    spare_x = (96 * paper.width / scale - scene.width) / 2
+    spare_y = (96 * paper.height / scale - scene.height) / 2
     ax.set(xlim=(-spare_x, scene.width + spare_x), ylim=(scene.height + spare_y, -spare_y))
     ax.set_aspect("equal")
     ax.set_axis_off()
@@ -55,47 +63,23 @@ def plot(subject: Subject, ax: Axes | None) -> Axes:
         corners = [0, 1, 1, 0], [0, 0, 1, 1]
         ax.fill(*corners, color=scene.background, lw=0, transform=ax.transAxes, zorder=-1)
     if subject.options.style == "classic":
-        scene = annotate(ax, subject, view, scene, scale)
+        scene = annotate(ax, subject, view, scene, scale / PIXELS_IN_A_POINT)
     add_fallback_fonts(ax, subject.options.font)
     ax.add_artist(SceneArtist(scene))
     return ax
 
 
-def _fitted(subject: Subject, width: float, height: float, trim: int) -> tuple[View, Scene, float]:
-    """Fold until the text can be read. Also gives the points to a pixel of the scene."""
-    options = subject.options
-    is_fixed, size = options.max_leaves != AUTO and options.style != "flow", 1.0
-    view, leaves = subject.picture_view, LEAVES_IN_A_PICTURE[options.style]
-    while True:
-        scene = compose(subject, view) if size == 1 else flow.compose(subject, view, size)
-        fits = width / (scene.width - trim), height / (scene.height - trim)
-        scale = min(*fits, LARGEST_TEXT / DETAIL.size)
-        if is_fixed or scale * DETAIL.size >= SMALLEST_TEXT:
-            return view, scene, scale
-        if options.style == "flow":  # it shrinks, and drops the labels that no longer fit
-            size *= 0.85
-            is_fixed = size < 0.2
-            continue
-        depth = max(levels(view.parents))
-        leaves = min(leaves, len(view.nodes) - len(set(view.parents)) + 1)
-        is_too_long = (fits[0] < fits[1]) == options.sideways
-        if is_too_long and depth > 1 and options.max_depth is None:
-            depth -= 1
-        else:
-            leaves = max(min(leaves - 1, round(0.85 * leaves)), 2)
-        folded = replace(options, max_leaves=leaves, max_depth=depth)
-        before, view = view, replace(subject, options=folded).picture_view
-        is_fixed = view == before and (leaves == 2 or bool(subject.route))
-
-
 def _new_axes(subject: Subject) -> Axes:
     from matplotlib import pyplot
 
-    if pyplot.get_fignums() and not pyplot.gcf().axes:  # the user has just made a figure for it
+    if subject.options.size:
+        size = Paper.of(subject.options.size)[:2]
+    elif pyplot.get_fignums() and not pyplot.gcf().axes:  # the user has just made a figure for it
         return pyplot.gcf().add_axes((0, 0, 1, 1))
-    scene = compose(subject, subject.picture_view)
-    shrink = min(1, 40 * 96 / max(scene.width, scene.height))  # to at most 40 inches
-    size = shrink * scene.width / 96, shrink * scene.height / 96
+    else:
+        scene = compose(subject, subject.picture_view)
+        shrink = min(1, 40 * 96 / max(scene.width, scene.height))  # to at most 40 inches
+        size = shrink * scene.width / 96, shrink * scene.height / 96
     return pyplot.figure(figsize=size, layout="none").add_axes((0, 0, 1, 1))
 
 
@@ -117,6 +101,7 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
 
     tail, head = ((1, 0.5), (0, 0.5)) if subject.options.sideways else ((0.5, 0), (0.5, 1))
     boxes: list[Annotation] = []
+    before = len(ax.texts)  # each annotation stands for one part, after that of the arrows
     for node, parent in zip(nodes, view.parents, strict=True):
         x, y, part = node.box
         centre = left + x + part.width / 2, top + y + part.height / 2
@@ -132,7 +117,7 @@ def annotate(ax: Axes, subject: Subject, view: View, scene: Scene, scale: float)
             backing = {"boxstyle": "round,pad=0.1", "fc": theme.background, "ec": "none"}
             x, y = node.midway
             ax.annotate(xy=(left + x, top + y), bbox=backing, zorder=4, **styled(node.answer))
-    return scene._replace(parts=scene.parts[-1:])
+    return scene._replace(parts=scene.parts[1 + len(ax.texts) - before :])
 
 
 def _extent(parent: Annotation, renderer: RendererBase) -> Bbox:

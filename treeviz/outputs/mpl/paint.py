@@ -178,7 +178,7 @@ def _glyph(face: Face, glyph: int, size: float) -> Outline | None:
 def to_png(scene: Scene, dpi: float) -> bytes:
     """No Figure is made, as importing one costs more than painting."""
     scale = dpi / 96
-    width, height = math.ceil(scene.width * scale), math.ceil(scene.height * scale)
+    width, height = (math.ceil(side * scale - 0.01) for side in (scene.width, scene.height))
     if max(width, height) > LONGEST_SIDE or width * height > MOST_PIXELS:
         raise OutputError(
             f"The PNG would be {width:,} × {height:,} pixels, past the limit of {LONGEST_SIDE:,} a "

@@ -1,0 +1,212 @@
+"""Choosing the style, orientation and folding that show the most in a given room."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
+
+from treeviz.analysis.view import View, promises, select, told, worths
+from treeviz.drawing.geometry import levels
+from treeviz.drawing.heading import MARGIN
+from treeviz.drawing.scene import Scene, Text, scaled
+from treeviz.drawing.styles import compose
+from treeviz.drawing.subject import Look, Sheet, Subject
+from treeviz.drawing.typesetting import DETAIL
+from treeviz.errors import OptionError
+from treeviz.options import AUTO, Size
+
+PIXELS_IN_A_POINT = 96 / 72
+SLIMMEST_LEAF = 20  # pixels, which bounds the search
+PATIENCE = 1  # further levels to try after one that was no better
+MOST_TRIED = 6  # folds to try opening into a gap
+Composer = Callable[[Subject, View], Scene]
+
+
+class Paper(NamedTuple):
+    width: float  # in inches
+    height: float
+    smallest: float  # the text, in points
+    largest: float  # that a card's details grow to
+    margin: int
+
+    @classmethod
+    def of(cls, size: Size) -> "Paper":
+        if isinstance(size, str):
+            return PAPERS[size]
+        return cls(*size, 10, 15, min(MARGIN, round(3 * min(size))))
+
+
+# A page's text block suits both A4 and Letter. A document brings its own margins.
+PAPERS = {
+    "slide": Paper(40 / 3, 7.5, 10, 16, MARGIN),
+    "page": Paper(6.25, 9, 8, 11, 2),
+    "column": Paper(3.25, 4.5, 8, 10, 2),
+}
+
+
+class Fit(NamedTuple):
+    subject: Subject  # with the options that were chosen
+    view: View
+    scene: Scene
+    scale: float  # by which the scene fills the paper
+    is_legible: bool
+
+
+def scene_of(subject: Subject, draw: Composer = compose) -> Scene:
+    """The subject's picture, at exactly its ``size`` if it has one."""
+    if subject.options.size is None:
+        return draw(subject, subject.picture_view)
+    fit, paper = sized(subject, draw), Paper.of(subject.options.size)
+    width, height = (round(96 * side, 3) for side in paper[:2])
+    whole = (int(side) if side % 1 == 0 else side for side in (width, height))
+    return scaled(fit.scene, fit.scale, *whole)
+
+
+def sized(subject: Subject, draw: Composer = compose) -> Fit:
+    """The fit to the subject's ``size``, or else a refusal that names what is in the way."""
+    options = subject.options
+    assert options.size is not None
+    paper = Paper.of(options.size)
+    if (fit := fitted(subject, paper, list(_looks(options)), draw)).is_legible:
+        return fit
+    names = "style", "orientation", "max_leaves", "path_only", "align_leaves"
+    chosen = [name for name in names if getattr(options, name) != getattr(Look, name)]
+    fixed = [f"{name}={getattr(options, name)!r}" for name in chosen]
+    fixed += ["show"] * bool(options.show) + ["row"] * bool(subject.route)
+    raise OptionError(
+        f"size is {options.size!r}, and {'with ' + ', '.join(fixed) if fixed else 'even folded'} "
+        f"the tree does not fit {paper.width:.3g} × {paper.height:.3g} inches at "
+        f"{paper.smallest:g} points. Give a larger size, or "
+        f"{'leave out some of those' if fixed else 'none'}."
+    )
+
+
+def _looks(options: Look) -> Iterator[Look]:
+    """What the user left open, the most familiar first."""
+    if options.style != "table" and options.orientation != "left-right":
+        yield replace(options, style=options.drawn_style, orientation="top-down")
+    if options.style in (None, "table") and options.orientation != "top-down":
+        yield replace(options, style="table")
+    if options.style != "table" and options.orientation != "top-down":
+        yield replace(options, style=options.drawn_style, orientation="left-right")
+
+
+def fitted(
+    subject: Subject, paper: Paper, looks: list[Look], draw: Composer = compose, whole: bool = True
+) -> Fit:
+    """The look and view that tell most. If none is legible, the smallest is shrunk to the paper.
+
+    Unless ``whole``, no more is shown than in a picture without a size.
+    """
+    options, attempt = subject.options, partial(_attempt, paper, draw)
+    subjects = [replace(subject, options=look) for look in looks]
+    for each in subjects:
+        each.palette  # noqa: B018 - worked out once, for all attempts
+    is_fixed = options.max_leaves != AUTO or options.path_only or options.style == "flow"
+    fullest = subject.picture_view if is_fixed or not whole else subject.view(None)
+    reach = max(paper[:2]) * 72 * DETAIL.size / paper.smallest
+    leaves = min(len(fullest.ends), max(int(reach / SLIMMEST_LEAF), 2))
+    for each in subjects if is_fixed or len(fullest.ends) == leaves else ():
+        if (fit := attempt(each, fullest)).is_legible:
+            return _enlarged(fit, paper, draw)
+    if is_fixed:
+        return fit
+    depth = max(levels(fullest.parents))
+    search = _Search(
+        subject,
+        attempt,
+        leaves,
+        depth if options.max_depth is None else min(depth, options.max_depth),
+    )
+    for each in subjects:
+        search.through(each)
+    if search.best is None:
+        return attempt(subjects[0], search.view(2, min(search.depth, 1)))
+    return _enlarged(search.best, paper, draw)
+
+
+class _Search:
+    """Among the views of at most so many leaves and levels, the legible one that tells most."""
+
+    def __init__(
+        self, subject: Subject, attempt: Callable[[Subject, View], Fit], leaves: int, depth: int
+    ) -> None:
+        tree, root, route = subject.tree, subject.root, subject.route
+        self._tree, self._root = tree, root
+        self._attempt, self._leaves, self.depth, self._worth = attempt, leaves, depth, worths(tree)
+        order = cache(partial(promises, tree, self._worth, root))
+        self.view = cache(lambda n, depth: select(tree, root, n, depth, route, order(depth)))
+        self.best: Fit | None = None
+        self._record = -math.inf, 0
+
+    def through(self, subject: Subject) -> None:
+        """Go deeper for as long as that helps, and then fill the gaps."""
+        failed: list[View] = []
+        misses = 0
+
+        def is_too_large(view: View) -> bool:
+            if (score := (told(self._tree, self._worth, view), len(view.ends))) <= self._record:
+                return False  # it need not be drawn
+            if view not in failed and (fit := self._attempt(subject, view)).is_legible:
+                self.best, self._record = fit, score
+                return False
+            failed.append(view)
+            return True
+
+        def at_depth(depth: int, leaves: int) -> bool:
+            return is_too_large(self.view(leaves, depth))
+
+        for depth in range(1, self.depth + 1):
+            before = self._record
+            bisect_left(range(2, self._leaves + 1), True, key=partial(at_depth, depth))
+            misses = misses + 1 if failed and self._record == before else 0
+            if misses > PATIENCE:
+                break
+        while self.best and self.best.subject.options is subject.options:
+            wider = (
+                view for view in self._one_more(self.best.view) if len(view.ends) <= self._leaves
+            )
+            before = self._record
+            if all(
+                is_too_large(view) or self._record == before for view in islice(wider, MOST_TRIED)
+            ):
+                break
+
+    def _one_more(self, view: View) -> Iterator[View]:
+        """The view with one of its folds opened, the most telling first."""
+        opened, level = {view.nodes[card] for card in view.parents[1:]}, levels(view.parents)
+        if all(len(group) == 1 for group in view.groups):  # bundles would be undone
+            nodes = [view.nodes[card] for card in view.folds if level[card] < self.depth]
+            for node in sorted(nodes, key=self._worth.item, reverse=True):
+                yield select(self._tree, self._root, None, 0, opened | {node})
+
+
+def _attempt(paper: Paper, draw: Composer, subject: Subject, view: View, scale: float = 0) -> Fit:
+    """Draw at ``scale``, or else at the least that keeps all text legible."""
+    least = paper.smallest * PIXELS_IN_A_POINT * 1.001  # formats round their sizes
+    scale = scale or least / DETAIL.size
+    width, height = 96 * paper.width, 96 * paper.height
+    sheet = Sheet(math.floor(width / scale), math.floor(height / scale), paper.margin)
+    subject = subject.on(sheet)
+    scene = draw(subject, view)
+    if scene.width > sheet.width or scene.height > sheet.height:
+        return Fit(subject, view, scene, min(width / scene.width, height / scene.height), False)
+    sizes = (mark.size for *_, part in scene.parts for mark in part.marks if type(mark) is Text)
+    if (needed := least / min(sizes, default=DETAIL.size)) > scale:
+        return _attempt(paper, draw, subject, view, needed)
+    return Fit(subject, view, scene, scale, True)
+
+
+def _enlarged(fit: Fit, paper: Paper, draw: Composer) -> Fit:
+    """With its text as large as the room allows."""
+    plain, trim = draw(fit.subject.on(None), fit.view), 2 * (MARGIN - paper.margin)
+    scale = 96 * min(paper.width / (plain.width - trim), paper.height / (plain.height - trim))
+    scale = min(scale * (1 - 1e-9), paper.largest * PIXELS_IN_A_POINT / DETAIL.size)
+    while scale > fit.scale:
+        if (larger := _attempt(paper, draw, fit.subject, fit.view, scale)).is_legible:
+            return larger
+        scale *= 0.96
+    return fit
