@@ -70,7 +70,9 @@ def sized(subject: Subject, draw: Composer = compose) -> Fit:
     options = subject.options
     assert options.size is not None
     paper = Paper.of(options.size)
-    if (fit := fitted(subject, paper, list(_looks(options)), draw)).is_legible:
+    # Rates compare best on one scale.
+    looks = sorted(_looks(options), key=lambda look: bool(subject.rates) and look.style != "table")
+    if (fit := fitted(subject, paper, looks, draw)).is_legible:
         return fit
     names = "style", "orientation", "max_leaves", "path_only", "align_leaves"
     chosen = [name for name in names if getattr(options, name) != getattr(Look, name)]

@@ -172,7 +172,7 @@ class NodeColors:
     def color_of(self, nodes: list[int]) -> str | None:
         """The colour of what the leaves below these nodes predict, on the whole."""
         if self._rates and self.scale:
-            rate = self._rates.pooled([nodes]).rate.item()
+            rate = (self._rates.pooled([nodes]).rate if nodes[1:] else self.values[nodes]).item()
             return self.scale(rate) if rate >= 0 else None
         if len(self._tree.targets) > 1:
             return None

@@ -37,7 +37,7 @@ def caption(study: Study, view: View, say: Language, title: str | None = None) -
         phrases = Phrases(tree.schema, say, False, frozenset(), room=2 * CATEGORY_ROOM)
         rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, root).values())])
         lines.append(say("caption.branch", id=tree.ids[root], rule=rule))
-    lines += rate_notes(study, say, root)
+    lines = [*rate_notes(study, say, root), *lines]  # the first line stays under a picture's title
     lines += _on_the_data(study, view, say)
     if study.traces:
         where = "" if root in study.route else "_outside"

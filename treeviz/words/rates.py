@@ -23,7 +23,21 @@ class RateFigures(Figures):
         self._tells_class = study.sole_class is None or "prediction" in show
 
     def title(self, node: int) -> str:
-        if math.isnan(rate := self._rates.rate.item(node)):
+        return self._titled(self._rates.rate.item(node))
+
+    def outcome(self, hidden: list[int]) -> str:
+        return self._titled(self._rate(hidden))
+
+    def of_fold(self, hidden: list[int]) -> list[Line]:
+        """The rate is in the title."""
+        return self._counted(hidden)[:1] + super().of_fold(hidden)[len(self.size(hidden)) :]
+
+    def _rate(self, nodes: list[int]) -> float:
+        rates = self._rates
+        return float(rates.pooled([nodes]).rate.item() if nodes[1:] else rates.rate.item(nodes[0]))
+
+    def _titled(self, rate: float) -> str:
+        if math.isnan(rate):
             return self._say("rate.unknown")
         return self._say("rate.title", rate=self.text(rate), event=self._name)
 
@@ -61,8 +75,7 @@ class RateFigures(Figures):
         return super().size(nodes)
 
     def size(self, nodes: list[int]) -> list[Line]:
-        rates, counted = self._rates, self._counted(nodes)
-        rate = rates.pooled([nodes]).rate.item() if nodes[1:] else rates.rate.item(nodes[0])
+        rate, counted = self._rate(nodes), self._counted(nodes)
         parts = [self.text(rate)] if rate >= 0 else []
         parts += [line.text for line in counted[:1]]
         return [Line(" · ".join(parts))] if parts else []
