@@ -33,7 +33,7 @@ else:
         "api.plots": "plot_boundary plot_steps plot_surface plot_importance plot_leaf_sizes "
         "plot_leaf_quality plot_pruning_path plot_effect",
         "api.surrogates": "surrogate",
-        "api.exports": "rules explain to_sql to_python",
+        "api.exports": "rules explain contributions to_sql to_python",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
     __all__ = list(_HOME_OF)

@@ -39,6 +39,7 @@ FUNCTIONS = {
     "draw": lambda model, X, y: tv.draw(model, X, y, row=[0, 7, -1]).to_svg(),
     "report": lambda model, X, y: tv.report(model, X, y).to_html(),
     "rules": lambda model, X, y: str(tv.rules(model, X, y)),
+    "contributions": lambda model, X, y: str(tv.contributions(model, X)),
     "explain": lambda model, X, y: str(tv.explain(model, 7, X=X)),
     **{
         name: plotted(name)
@@ -49,11 +50,19 @@ FUNCTIONS = {
     "plot_effect": plotted("plot_effect", with_y=False),
     "surrogate": lambda model, X, y: str(tv.rules(tv.surrogate(model, X), exact=True)),
 }
-WITHOUT_Y = "plot_effect", "surrogate", "explain", "plot_surface", "plot_leaf_sizes"
+WITHOUT_Y = (
+    "contributions",
+    "plot_effect",
+    "surrogate",
+    "explain",
+    "plot_surface",
+    "plot_leaf_sizes",
+)
 COMMANDS = {
     "render": "--row 0 --row 7 -o out.svg",
     "report": "-o out.html",
     "export": "-o out.txt",
+    "contributions": "-o out.csv",
     "explain": "--row 7",
     "boundary": "--dpi 30 -o out.png",
     "steps": "--dpi 30 -o out.png",

@@ -142,6 +142,7 @@ def test_no_word_comes_from_outside_the_catalogue(name, marked):
         tv.rules(model, **said),
         repr(tv.rules(model, rows, y, exact=True, **said)),
         tv.explain(model, rows.iloc[3], **said),
+        tv.contributions(model, rows, tree=0 if name == "median" else None, **said),
         *page_words(tv.report(model, rows, y, **said).to_html()),
         *plot_words(tv.plot_boundary(model, rows, y, max_points=50, **said)),
         *plot_words(tv.plot_importance(model, top=1, **said)),

@@ -12,6 +12,7 @@ from treeviz.words.language import language_of
 
 if TYPE_CHECKING:
     from treeviz.outputs.exports.explanation.records import Explanation
+    from treeviz.outputs.exports.explanation.table import Contributions
     from treeviz.outputs.exports.rules.table import Rules
 
 
@@ -73,6 +74,37 @@ def explain(
     binding = bound(loaded(given, whole=False), given)
     output = target_position(binding.model, target)
     return explanation_of(binding, language_of(binding, language), output)
+
+
+@checked
+def contributions(
+    source: Any,
+    X: Any,
+    *,
+    event: Any = None,
+    target: int | str | None = None,
+    tree: Member = None,
+    language: str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> "Contributions":
+    """What each feature adds to the score of each row of ``X``: exact SHAP values.
+
+    They are for the class ``event``: by default the second of two, or with more classes each row's
+    predicted one. ``target`` picks one of several outputs, and ``tree`` one member of an ensemble.
+    The other arguments are those of ``draw``.
+    """
+    given = locals()
+    from treeviz.analysis.events import event_of
+    from treeviz.outputs.exports.explanation.table import Contributions
+
+    binding = bound(loaded(given, whole=False), given)
+    say, output = language_of(binding, language), target_position(binding.model, target)
+    index = X.index if hasattr(X, "iloc") else None
+    return Contributions.of(binding, say, output, event_of(binding, event), index)
 
 
 @checked

@@ -1,5 +1,7 @@
 """``treeviz export`` and ``treeviz explain``."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from treeviz.api.arguments import target_position
 from treeviz.cli.common import emit, reading, takes_model
 from treeviz.cli.flags import flags, pairs
 from treeviz.cli.tables import data_options
-from treeviz.data import bind
+from treeviz.data import Binding, bind
 from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import member
@@ -86,10 +88,43 @@ def explain(model: Model, row: int | None, value: Any, target: str | None, **giv
     data, options = given["data"], given["options"]
     if (data is None) != (row is None) or (data is None) == (value is None):
         raise OptionError("Give one row: either --data FILE with --row N, or --value COLUMN=VALUE.")
-    model = model if options.get("tree") is None else member(model, options["tree"])
+    with _bound(model, target, given, value or row) as (binding, at):
+        found = explanation_of(binding, language_of(binding, options.get("language")), at)
+    emit(found.to_text(), None)
+
+
+@click.command()
+@takes_model
+@data_options
+@click.option("-o", "--output", metavar="FILE", help=".csv, .txt or .html  [default: the screen]")
+@flags("top event tree language", "options")
+def contributions(model: Model, target: str | None, output: str | None, **given: Any) -> None:
+    """Give each row's leading reasons, or all its SHAP values.
+
+    A CSV file has every value, unless --top asks for the leading reasons.
+    """
+    from treeviz.analysis.events import event_of
+    from treeviz.outputs.exports.explanation.table import Contributions
+
+    options = given["options"]
+    if given["data"] is None:
+        raise OptionError("Name the rows to explain with --data FILE.")
+    with _bound(model, target, given) as (binding, at):
+        say, event = language_of(binding, options.get("language")), options.get("event")
+        found = Contributions.of(binding, say, at, event_of(binding, event), None)
+    suffix = ".txt" if output in (None, "-") else Path(str(output)).suffix.lower()
+    emit(found.as_file(suffix, options.get("top")), output)
+
+
+@contextmanager
+def _bound(
+    model: Model, target: str | None, given: Any, row: Any = None
+) -> Iterator[tuple[Binding[Model], int]]:
+    """The model with its rows, and the output that --target names, unless it names a column."""
+    data, tree = given["data"], given["options"].get("tree")
+    model = model if tree is None else member(model, tree)
     outputs = [name for at, own in enumerate(model.targets) for name in (own.name, str(at))]
     is_output = data is None or (len(model.targets) > 1 and target in outputs)
     with reading(data, given["read_as"], 1) as X:
-        binding = bind(model, X, None if is_output else target, row=value or row)
-    say, output = language_of(binding, options.get("language")), target if is_output else None
-    emit(explanation_of(binding, say, target_position(model, output)).to_text(), None)
+        binding = bind(model, X, None if is_output else target, row=row)
+        yield binding, target_position(model, target if is_output else None)

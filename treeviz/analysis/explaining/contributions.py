@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treeviz.analysis.overview import trees_of
 from treeviz.errors import ModelError
 from treeviz.model import STOP, CategorySplit, Ensemble, Model, OpaqueSplit, Schema, Shape, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
@@ -38,6 +39,10 @@ class Inputs(NamedTuple):
         position = {place: at for at, place in enumerate(ordered)}
         return cls([name for _, name in ordered], np.array([*map(position.get, places)], np.intp))
 
+    def features(self, used: list[int]) -> dict[int, int]:
+        """For each column that is used, the first feature that reads it."""
+        return {self.of_feature.item(feature): feature for feature in reversed(used)}
+
 
 class Shapley(NamedTuple):
     """``baseline + values.sum(axis=1)`` is the score: the output, or the raw score if linked."""
@@ -51,18 +56,20 @@ class NoContributions(ModelError):
     """The model lacks what SHAP values need."""
 
 
-def shapley(model: Model, rows: Rows, column: int | None = None) -> Shapley:
-    """``column`` keeps one column of the score, which is quicker."""
+def shapley(model: Model, rows: Rows, column: int | None = None, is_raw: bool = False) -> Shapley:
+    """``column`` keeps one column of the score. ``is_raw`` leaves a forest's sum undivided."""
     inputs, rows = Inputs.of(model.schema), rows.by_column(model.used_features)
     base = np.zeros(model.value.shape[1]) if isinstance(model, Tree) else _base(model)
     kept = np.arange(len(base)) if column is None else np.array([column])
     baseline, values = base[kept], np.zeros((len(kept), len(inputs.names), len(rows)))
-    for at, tree in enumerate(model.trees):
-        fed, added = (slice(0, None), tree.value) if tree is model else model.contribution(at)
+    for at, tree in enumerate(trees_of(model)):
+        fed, added = (
+            model.contribution(at) if isinstance(model, Ensemble) else (slice(0, 1), tree.value)
+        )
         own = kept - fed.start
         for to in np.flatnonzero((own >= 0) & (own < added.shape[1])).tolist():
             baseline[to] += _share_out(tree, added[:, own[to]], inputs, rows, values[to])
-    if not isinstance(model, Tree) and model.combining.link == "identity":
+    if isinstance(model, Ensemble) and model.combining.link == "identity" and not is_raw:
         baseline, values = map(model.combining.linked, (baseline, values))
     return Shapley(inputs.names, baseline, values.T)
 

@@ -1,0 +1,139 @@
+"""Which of a model's scores is explained, and its parts in the units of the model's answer."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from treeviz.analysis.explaining.contributions import Inputs, Shapley, shapley
+from treeviz.data.batches import Additive, Batch
+from treeviz.model import Ensemble, Model, Tree
+from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.encoding import Rows
+from treeviz.model.labels import Codes
+
+SEGMENTS = 32  # of the line from the typical row's raw scores to this row's
+
+
+class Score(NamedTuple):
+    """One target's number, or its score for one class."""
+
+    model: Model
+    target: int = 0
+    code: int = 0  # the class's position
+
+    @property
+    def has_one_column(self) -> bool:
+        """Whether two classes share a column, so that the first's score is minus the second's."""
+        return isinstance(self.model, Ensemble) and self.model.is_binary
+
+    @property
+    def link(self) -> str:
+        return "identity" if isinstance(self.model, Tree) else self.model.combining.link
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether the score is the probability or the predicted number itself."""
+        return self.link == "identity" and not (self.has_one_column or self.model.has_further_step)
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether the model answers with a probability."""
+        if isinstance(self.model, Tree):
+            return self.model.has_shares
+        is_bare = self.link in ("isolation", "identity") and self.has_one_column
+        return self.model.is_classifier and (self.model.has_further_step or not is_bare)
+
+    @property
+    def column(self) -> int:
+        if self.has_one_column:
+            return self.target
+        return sum(each.width for each in self.model.targets[: self.target]) + self.code
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.has_one_column and not self.code else 1
+
+    def of(self, rows: Rows) -> Floats:
+        model = self.model
+        if isinstance(model, Tree):
+            return model.value[model.route(rows), self.column]
+        raw = model.predict_raw(rows)[:, self.column] * self.sign
+        return model.combining.linked(raw) if self.link == "identity" else raw
+
+    def parts(self, rows: Rows) -> Shapley:
+        names, baseline, values = shapley(self.model, rows, self.column)
+        return Shapley(names, baseline * self.sign + 0.0, values * self.sign + 0.0)
+
+    def answers(self, rows: Rows) -> Floats:
+        """What ``predict_proba`` gives for the class, or ``predict`` for the number."""
+        model = self.model
+        return self._picked((model.predict_proba if model.is_classifier else model.predict)(rows))
+
+    def parts_of_answer(self, row: Rows) -> Shapley:
+        """Each column's SHAP values, times the answer's mean slope in it on the way to this row.
+
+        They add up to the answer. With one column, they keep their signs and proportions.
+        """
+        model = self.model
+        assert isinstance(model, Ensemble), "a tree's score is its answer"
+        names, start, values = shapley(model, row, is_raw=True)
+        way = values[0].sum(axis=0)
+        way = np.where(abs(way) > 1e-9, way, 1e-9)
+        # The columns take turns to advance, so that their gains add up exactly.
+        turns = np.tile(np.diag(way / SEGMENTS), (SEGMENTS, 1))
+        stairs = np.vstack([start, start + np.cumsum(turns[:-1], axis=0), model.predict_raw(row)])
+        answers = self._picked(
+            (model.probabilities if model.is_classifier else model.prediction)(stairs)
+        )
+        slopes = np.diff(answers).reshape(SEGMENTS, -1).sum(axis=0) / way
+        return Shapley(names, answers[:1], values @ slopes[:, np.newaxis])
+
+    def _picked(self, answers: Array | list[Floats]) -> Floats:
+        if self.model.is_classifier:
+            return (answers[self.target] if isinstance(answers, list) else answers)[:, self.code]
+        return np.reshape(answers, (len(answers), -1))[:, self.target]
+
+
+class Piece(NamedTuple):
+    """The contributions of some rows."""
+
+    numbers: Ints  # in the whole data
+    codes: Ints  # the class that each row's values are for
+    baselines: Floats
+    values: Floats
+    given: Array  # the rows' own values, by the same columns
+
+
+@dataclass(frozen=True)
+class Pieces(Additive):
+    pieces: list[Piece]
+
+    @classmethod
+    def of(cls, model: Model, target: int, code: int | None, batch: Batch) -> Self:
+        """Without a ``code``, each row is explained for the class that it is given."""
+        rows, inputs = model.encode(batch.X, batch.first), Inputs.of(model.schema)
+        codes = (
+            np.full(len(rows), code) if code is not None else predicted_codes(model, rows, target)
+        )
+        baselines, values = np.empty(len(rows)), np.empty((len(rows), len(inputs.names)))
+        for own in np.unique(codes).tolist():
+            some = replace(rows, values=rows.values[codes == own]) if code is None else rows
+            found = Score(model, target, own).parts(some)
+            baselines[codes == own], values[codes == own] = found.baseline, found.values[..., 0]
+        given: Any = np.full(values.shape, None, object)
+        for feature, at in (rows.located or {}).items():
+            column = batch.X.read(at)
+            given[:, inputs.of_feature[feature]] = (
+                list(column) if column.dtype.kind in "Mm" else column
+            )
+        return cls([Piece(batch.first + np.arange(len(rows)), codes, baselines, values, given)])
+
+    def joined(self) -> Piece:
+        ordered = sorted(self.pieces, key=lambda piece: piece.numbers[0])
+        return Piece(*map(np.concatenate, zip(*ordered, strict=True)))
+
+
+def predicted_codes(model: Model, rows: Rows, target: int) -> Ints:
+    labels = model.predict(rows).reshape(len(rows), -1)[:, target]
+    return Codes(model.targets[target].classes or ()).of(labels).astype(np.intp)

@@ -1,0 +1,171 @@
+"""Many rows' contributions, and each row's leading reasons."""
+
+import csv
+import io
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from treeviz.analysis.events import Event
+from treeviz.analysis.explaining.contributions import Inputs
+from treeviz.analysis.explaining.scores import Piece, Pieces, Score
+from treeviz.data import Binding
+from treeviz.errors import DataError, OutputError
+from treeviz.files import PathLike, write_atomically
+from treeviz.model import Model
+from treeviz.model.arrays import Array, Floats
+from treeviz.model.labels import as_label, is_missing, label_array
+from treeviz.options import checked
+from treeviz.outputs.exports.explanation.wording import score_name, signed_text, value_clause
+from treeviz.outputs.exports.rules.table import _as_cell
+from treeviz.words.language import Language
+from treeviz.words.numbers import number_text
+from treeviz.words.terminal import aligned, one_line
+
+if TYPE_CHECKING:
+    import pandas
+
+GLANCE = 20  # rows that a console or a notebook shows unasked
+TOP = 3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Contributions:
+    """SHAP values. ``baseline`` plus a row of ``values`` is that row's score."""
+
+    whole: Piece
+    score: Score
+    is_by_class: bool  # whether each row is explained for its own predicted class
+    say: Language
+    index: Any = None  # the pandas frame's own
+
+    @classmethod
+    def of(
+        cls, binding: Binding[Model], say: Language, target: int, event: Event | None, index: Any
+    ) -> Self:
+        model, width = binding.model, binding.model.targets[target].width
+        if binding.data is None:
+            raise DataError("X is None. Pass the rows to explain.")
+        code = event.position if event else width - 1 if width <= 2 else None
+        model.verdict.probe()
+        whole = binding.data.reduce(partial(Pieces.of, model, target, code)).joined()
+        return cls(whole, Score(model, target, code or 0), code is None, say, index)
+
+    @property
+    def values(self) -> Floats:
+        """Rows by features."""
+        return self.whole.values
+
+    @property
+    def features(self) -> list[str]:
+        return Inputs.of(self.score.model.schema).names
+
+    @property
+    def baseline(self) -> float | Floats:
+        """One number, or one for each row if the rows are explained for different classes."""
+        return self.whole.baselines if self.is_by_class else self.whole.baselines.item(0)
+
+    @property
+    def classes(self) -> Array | None:
+        """The class that each row's values are for."""
+        classes = self.score.model.targets[self.score.target].classes
+        return None if classes is None else label_array(classes)[self.whole.codes]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.values, self.index, self.features)
+
+    @checked
+    def reasons(self, *, top: int = TOP) -> "pandas.DataFrame":
+        """Each row's ``top`` largest parts, with their features and the row's values."""
+        import pandas
+
+        return pandas.DataFrame(dict(self._reasons(top)), self.index).infer_objects()
+
+    def __repr__(self) -> str:
+        return self._text(TOP, GLANCE)
+
+    def _repr_html_(self) -> str:
+        return self._html(TOP, GLANCE)
+
+    @checked
+    def save(self, path: PathLike, *, top: int | None = None) -> None:
+        """Write .csv, .txt or .html. A CSV has every value, or with ``top`` the leading reasons."""
+        write_atomically(path, self.as_file(Path(path).suffix.lower(), top))
+
+    def as_file(self, suffix: str, top: int | None = None) -> str:
+        if suffix == ".txt":
+            return self._text(top or TOP) + "\n"
+        if suffix == ".html":
+            return '<!doctype html>\n<meta charset="utf-8">\n' + self._html(top or TOP)
+        if suffix != ".csv":
+            raise OutputError(
+                f"Contributions cannot be saved as {suffix!r}. Use .csv, .txt or .html."
+            )
+        every = [*self._scores(), *zip(self.features, self.values.T, strict=True)]
+        columns = [("row", self.whole.numbers), *(self._reasons(top) if top else every)]
+        writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
+        writer.writerow(_as_cell(name) for name, _ in columns)
+        for row in zip(*(cells.tolist() for _, cells in columns), strict=True):
+            writer.writerow(None if is_missing(cell) else _as_cell(as_label(cell)) for cell in row)
+        return "\ufeff" + stream.getvalue()  # Excel needs the mark to read UTF-8
+
+    def _scores(self) -> list[tuple[str, Any]]:
+        scores = self.whole.baselines + self.values.sum(axis=1)
+        columns = [("score", scores), ("baseline", self.whole.baselines)]
+        return [("class", self.classes), *columns] if self.is_by_class else columns
+
+    def _leading(self, top: int, most: int | None = None) -> Array:
+        return np.argsort(-abs(self.values[:most]), axis=1, kind="stable")[:, :top]
+
+    def _reasons(self, top: int) -> list[tuple[str, Any]]:
+        columns, rows = self._scores(), np.arange(len(self.values))
+        for rank, at in enumerate(self._leading(top).T, 1):
+            amounts, names = self.values[rows, at], np.array(self.features, object)[at]
+            for name, cells in ("feature", names), ("value", self.whole.given[rows, at]):
+                columns.append((f"{name}_{rank}", np.where(amounts != 0, cells, None)))
+            columns.append((f"contribution_{rank}", amounts))
+        return columns
+
+    def _table(self, top: int, most: int | None) -> tuple[list[list[str]], list[str]]:
+        """The lines of cells, from the heading down, and the notes."""
+        say, (model, target, _), leading = self.say, self.score, self._leading(top, most)
+        features = Inputs.of(model.schema).features(model.used_features)
+        ranks = (say("contributions.reason", n=rank + 1) for rank in range(leading.shape[1]))
+        lines = [[say("contributions.row"), say("contributions.score"), *ranks]]
+        for places, (number, code, baseline, values, given) in zip(
+            leading, zip(*self.whole, strict=True), strict=False
+        ):
+            score = number_text(round(baseline + values.sum(), 12), 3)
+            if self.is_by_class:
+                label = model.targets[target].class_names[code]
+                score = say("contributions.of_class", score=score, label=label)
+            reasons = (
+                f"{value_clause(model, features[at], given[at], say)} ({signed_text(values[at])})"
+                if values[at]
+                else ""
+                for at in places
+            )
+            lines.append([str(number), score, *reasons])
+        note = say("contributions.by_class")
+        if not self.is_by_class:
+            start = number_text(self.whole.baselines.item(0))
+            note = say("contributions.note", score=score_name(self.score, say), baseline=start)
+        rest = len(self.values) - len(leading)
+        return lines, [say("list.more", n=rest)] * bool(rest) + [note]
+
+    def _text(self, top: int, most: int | None = None) -> str:
+        lines, notes = self._table(top, most)
+        return "\n".join([*aligned([*zip(*lines, strict=True)], (0, 1)), "", *map(one_line, notes)])
+
+    def _html(self, top: int, most: int | None = None) -> str:
+        from treeviz.outputs.templating import environment
+
+        (head, *rows), notes = self._table(top, most)
+        sides = ["right", "right", *["left"] * top]
+        template = environment().get_template("rules.html.j2")
+        return template.render(sides=sides, head=head, rows=rows, notes=notes)

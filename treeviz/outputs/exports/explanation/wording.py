@@ -1,0 +1,30 @@
+"""Words that an explanation and a table of contributions share."""
+
+from typing import Any
+
+from treeviz.analysis.explaining.scores import Score
+from treeviz.model import Model
+from treeviz.words.figures import target_name
+from treeviz.words.language import Language
+from treeviz.words.numbers import number_text
+
+
+def score_name(score: Score, say: Language) -> str:
+    targets = score.model.targets
+    if not score.model.is_classifier:
+        name = say("score.prediction" if score.is_answer else "score.raw")
+    else:
+        kind = "probability" if score.is_answer else "class"
+        kind = "path" if score.link == "isolation" and score.sign > 0 else kind
+        name = say(f"score.{kind}", label=targets[score.target].class_names[score.code])
+    if len(targets) == 1:
+        return name
+    return say("score.of_output", score=name, output=target_name(targets, score.target, say))
+
+
+def value_clause(model: Model, feature: int, given: Any, say: Language) -> str:
+    return say("reason.is", feature=model.schema[feature].name, value=say.value(given, 6))
+
+
+def signed_text(amount: float) -> str:
+    return "+" * (float(amount) > 0) + number_text(amount, 3)
