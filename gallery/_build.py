@@ -11,7 +11,7 @@ from PIL import Image
 
 SECTIONS = {
     "Fitted models": ["wine", "regression", "pipeline", "booster", "row_explained", "report"],
-    "Textbook trees": ["fish", "loans", "tennis", "watermelons", "node_class"],
+    "Textbook trees": ["fish", "loans", "tennis", "watermelons", "lesson", "node_class"],
     "Size and looks": ["huge_folded", "huge_flow", "themes"],
     "Boundaries and steps": [
         "iris_boundary",
@@ -21,6 +21,9 @@ SECTIONS = {
         "overfitting",
     ],
 }
+THREE_SLIDES = """nav { display: none }
+section:is(:nth-child(-n + 2), :last-child) { display: flex; height: 720px }
+section > div { flex-direction: row } svg { height: 100% } h1 { margin: 0 }"""
 INTRODUCTION = """# Gallery
 
 Each picture is made by a short script that you can copy. Run one from this folder, or rebuild them
@@ -60,7 +63,9 @@ def _photograph(page, picture):
             tab = playwright.chromium.launch(executable_path=chromium).new_page()
             tab.set_viewport_size({"width": 1100, "height": 1400})
             tab.goto(page.resolve().as_uri(), wait_until="networkidle")
-            tab.screenshot(path=picture)
+            if page.stem == "lesson":
+                tab.add_style_tag(content=THREE_SLIDES)
+            tab.screenshot(path=picture, full_page=page.stem == "lesson")
 
 
 if __name__ == "__main__":

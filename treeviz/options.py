@@ -107,6 +107,7 @@ BUILDING = {
     "working": Option(
         "flag", "Print each split's sums. With -o, draw the root's, or all as .html."
     ),
+    "with_rows": Option("flag", "Open the .html lesson with the table's first rows."),
     "node": Option("whole", "The working of this node only.", (0,)),
 }
 # These go to a Recipe, which knows their ranges.

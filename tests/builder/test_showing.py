@@ -12,7 +12,7 @@ import treeviz as tv
 from tests.builder.tables import DATA, held_out_melons, melons_2, mixed, textbook
 from treeviz.drawing.scene import Text
 
-MAGIC = {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "html": b"<!doctype"}
+MAGIC = {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "html": b"<!doctype", "pptx": b"PK"}
 
 
 def texts(scene):
@@ -79,7 +79,11 @@ def test_labels_stay_text_and_a_wide_table_is_cut_short():
     model = tv.TreeClassifier("id3").fit(X, y)
     working = model.working(X, y)
     assert {"Not shown: 9 features that score no higher", "and 2 more"} <= {*texts(working.scene)}
-    for page in working._repr_html_(), working.to_html(), model.lesson(X, y).to_html():
+    for page in (
+        working._repr_html_(),
+        working.to_html(),
+        model.lesson(X, y, with_rows=True).to_html(),
+    ):
         assert not re.search("<script>alert|<img|<i>", page)
 
 
@@ -143,6 +147,9 @@ def test_the_command_draws_them(run, tmp_path):
     assert "结点 1：4 个样本" in (tmp_path / "node.svg").read_text("utf-8")
     run(*pruned, "--working", "-o", tmp_path / "lesson.html")
     headings = re.findall("<h1>(.*)</h1>", (tmp_path / "lesson.html").read_text("utf-8"))
+    assert "<td>" not in (tmp_path / "lesson.html").read_text("utf-8")
+    run(*build, "--working", "--with-rows", "-o", tmp_path / "rows.html")
+    assert "<tr><td>凹陷</td><td>青绿</td>" in (tmp_path / "rows.html").read_text("utf-8")
     assert (len(headings), headings[0], headings[-1]) == (7, "按“脐部”划分结点 0", "剪枝")
     assert (
         "no record of pruning" in run("build", DATA / "iris.csv", "--textbook", "--pruning").stderr

@@ -105,17 +105,21 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         y: Any,
         sample_weight: Any = None,
         *,
+        with_rows: bool = False,
         language: str | None = None,
         theme: ThemeName | None = None,
         colors: "Colors | None" = None,
         font: str | None = None,
     ) -> "Lesson":
-        """The working of each split beside the growing tree, to ``save`` as one .html file."""
+        """The working of each split beside the growing tree, to ``save`` as one .html file.
+
+        ``with_rows`` opens it with the table itself.
+        """
         look = _look(locals())
         from treeviz.builder.showing import show_lesson
 
         tree, examples = self._fitted(), self._examples(X, y, sample_weight)
-        return show_lesson(tree, self._prunings, examples, self._recipe(), look)
+        return show_lesson(tree, self._prunings, examples, self._recipe(), look, with_rows)
 
     @checked
     def pruning(

@@ -14,22 +14,48 @@ from treeviz.drawing.noted import NotedSubject, Remark
 from treeviz.drawing.subject import Look
 from treeviz.errors import ModelError, OptionError
 from treeviz.model import Tree
-from treeviz.outputs.lessons import Lesson
+from treeviz.model.labels import Label
+from treeviz.outputs.lessons import Lesson, Slide
 from treeviz.outputs.picture import Picture
 from treeviz.words.captions import Caption
-from treeviz.words.figures import Figures, Line
+from treeviz.words.figures import VALUE_DIGITS, Figures, Line
+from treeviz.words.language import Language
 from treeviz.words.numbers import digits_to_tell_apart, number_text, score_text
 
 MOST_STEPS = 200
+MOST_ROWS = 24
 
 
 def show_lesson(
-    tree: Tree, prunings: Sequence[Pruning], examples: Examples, recipe: Recipe, look: Look
+    tree: Tree,
+    prunings: Sequence[Pruning],
+    examples: Examples,
+    recipe: Recipe,
+    look: Look,
+    with_rows: bool,
 ) -> Lesson:
     subject = _subject(prunings[0].full if prunings else tree, replace(look, root=None))
     steps = topmost_sums(subject.tree, examples, recipe, subject.say, MOST_STEPS)
     was_cut = tree.n_nodes < subject.tree.n_nodes
-    return Lesson(subject, steps, show_pruning(prunings, look) if was_cut else None)
+    opening = [_table(examples, subject.say)] if with_rows else []
+    return Lesson(subject, opening, steps, show_pruning(prunings, look) if was_cut else None)
+
+
+def _table(examples: Examples, say: Language) -> Slide:
+    features, target = examples.schema.features, examples.target
+    columns = [(own.name, own.categories, examples.values[at]) for at, own in enumerate(features)]
+    columns += [(say("column.weight"), None, examples.weight)] * examples.is_weighted
+    columns.append((target.name or say("plot.target"), target.classes, examples.y))
+
+    def cell(value: float, labels: Sequence[Label] | None) -> str:
+        return say.value(labels[int(value)] if labels and value == value else value, VALUE_DIGITS)
+
+    texts = [
+        [name, *(cell(v, labels) for v in own[:MOST_ROWS].tolist())]
+        for name, labels, own in columns
+    ]
+    key = "lesson.first_rows" if len(examples) > MOST_ROWS else "lesson.rows"
+    return Slide(say(key, shown=MOST_ROWS, n=len(examples)), table=list(zip(*texts, strict=True)))
 
 
 def show_pruning(prunings: Sequence[Pruning], look: Look) -> Picture:

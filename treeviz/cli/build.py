@@ -34,7 +34,8 @@ if TYPE_CHECKING:  # treeviz --help loads every command, and must not wait for p
 
 MOST_CLASSES = 20  # whole numbers with more distinct values than this are taken as amounts
 MOST_WORKINGS = 20
-PICTURES_OF_WORKING = (".png", ".svg", ".pdf", ".html", ".htm")
+SHOWING = {"working", "node", "pruning"}
+PICTURES_OF_WORKING = (".png", ".svg", ".pdf", ".pptx", ".tex", ".html", ".htm")
 NOT_LIMITS = ("algorithm", "criterion", "seed", "max_features", "unpruned", "textbook")
 IN_RECIPE = {"max_leaves": "max_leaf_nodes", "seed": "random_state"}
 IN_RECIPE |= {"min_split": "min_samples_split", "min_leaf": "min_samples_leaf"}
@@ -69,6 +70,9 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
         )
     if "pruning" in asked and suffix == ".json":
         raise OptionError(f"--pruning makes a picture, and {output} is a model. Leave out either.")
+    is_lesson = SUFFIXES.get(suffix) == "html" and asked.keys() & SHOWING == {"working"}
+    if "with_rows" in asked and not is_lesson:
+        raise OptionError("--with-rows belongs to a lesson. Give --working -o lesson.html.")
     file = TableFile(table, read_as)
     target = find_column(file.names, asked.get("target") or "-1")
     frame = _with_answers(file.read(), target, table)
@@ -97,8 +101,8 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
     if asked.keys() & {"working", "node"}:
         if picture or suffix not in PICTURES_OF_WORKING:
             _print_working(tree, examples, recipe, node, look)
-        elif node is None and SUFFIXES[suffix] == "html":
-            picture = show_lesson(tree, prunings, examples, recipe, look)
+        elif is_lesson:
+            picture = show_lesson(tree, prunings, examples, recipe, look, "with_rows" in asked)
         else:
             picture = show_working(tree, examples, recipe, node or 0, look)
     if suffix == ".json":

@@ -41,7 +41,7 @@ class _Handout(Picture):
 class Working(_Handout):
     """One node's sums: printed, as a table in a notebook, or saved as a picture."""
 
-    formats = "png", "svg", "pdf", "html", "txt"
+    formats = "png", "svg", "pdf", "pptx", "tex", "html", "txt"
 
     def __init__(self, subject: Subject, sums: NodeSums) -> None:
         self.subject, self.sums, self.impurity = subject, sums, sums.whole.impurity
@@ -70,7 +70,8 @@ class Working(_Handout):
 
 class Slide(NamedTuple):
     title: str
-    scenes: list[Scene]
+    scenes: Sequence[Scene] = ()
+    table: Sequence[Sequence[str]] = ()  # a heading, and then rows
 
 
 class Lesson(_Handout):
@@ -78,14 +79,21 @@ class Lesson(_Handout):
 
     formats = "html", "txt"
 
-    def __init__(self, subject: NotedSubject, steps: Sequence[NodeSums], pruning: Picture | None):
+    def __init__(
+        self,
+        subject: NotedSubject,
+        opening: Sequence[Slide],
+        steps: Sequence[NodeSums],
+        pruning: Picture | None,
+    ) -> None:
+        self._opening = opening
         self.subject, self._grown, self._steps, self._pruning = subject, subject, steps, pruning
 
     def to_text(self) -> str:
         return "\n\n".join(map(placed_text, self._steps))
 
     def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
-        subject, say, slides = self._grown, self.subject.say, []
+        subject, say, slides = self._grown, self.subject.say, [*self._opening]
         for at, sums in enumerate(self._steps):
             across = 2 if sum(bool(line.split) for line in sums.lines) <= 6 else 3
             scenes = [self._so_far(at), working.compose(subject, sums, across)]
@@ -127,18 +135,14 @@ def placed_text(sums: NodeSums) -> str:
 def _page(subject: Subject, slides: list[Slide], template: PathLike | None) -> str:
     painter = Painter(subject.options.font)  # one for all, so that the fonts are sent once
     title = subject.caption(subject.picture_view).title
-    drawn = [
-        (
-            own,
-            [
-                (scene, [(x, y, painter.part(part)) for x, y, part in scene.parts])
-                for scene in shown
-            ],
-        )
-        for own, shown in slides
-    ]
-    words = (subject.say(f"lesson.{key}") for key in ("previous", "next"))
-    painter.cover("".join([*words, *(slide.title for slide in slides), "0123456789/"]))
+
+    def painted(scene: Scene) -> list[tuple[float, float, str]]:
+        return [(x, y, painter.part(part)) for x, y, part in scene.parts]
+
+    drawn = [(own, [(scene, painted(scene)) for scene in own.scenes]) for own in slides]
+    words = [subject.say("lesson.previous"), subject.say("lesson.next"), "0123456789/"]
+    words += [text for slide in slides for row in ([slide.title], *slide.table) for text in row]
+    painter.cover("".join(words))
     faces, families = painter.fonts()
     fonts = {"faces": faces, "families": families, "attributes": text_attributes(families)}
     look = {"theme": subject.theme, "say": subject.say, "printable": printable}
