@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Editors see these imports. A program makes each on first use, so it pays only for what it runs.
 if TYPE_CHECKING:
     # isort: off
+    from treeviz.api.drift import drift as drift
     from treeviz.api.exports import *  # noqa: F403
     from treeviz.api.pictures import *  # noqa: F403
     from treeviz.api.plots import *  # noqa: F403
@@ -33,6 +34,7 @@ else:
         "api.plots": "plot_boundary plot_steps plot_surface plot_importance plot_leaf_sizes "
         "plot_leaf_quality plot_pruning_path plot_effect",
         "api.surrogates": "surrogate",
+        "api.drift": "drift",
         "api.exports": "rules explain contributions to_sql to_python",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

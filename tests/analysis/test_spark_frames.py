@@ -35,6 +35,13 @@ def test_the_picture_is_that_of_the_same_rows_in_memory(spark, kind):
     assert svg(model, on_spark(spark, frame), "label", **options) == expected
 
 
+def test_drift_is_that_of_the_same_rows_in_memory(spark):
+    model, frame = example("classifier")
+    tables = frame, frame[:300]
+    found = tv.drift(model, *((on_spark(spark, own), "label") for own in tables))
+    assert found.to_svg() == tv.drift(model, *((own, "label") for own in tables)).to_svg()
+
+
 def test_only_the_needed_columns_are_read(spark):
     model, frame = example("categories")
     rows = on_spark(spark, frame).withColumn("a.b", functions.raise_error("This is not needed."))

@@ -63,13 +63,10 @@ class Rates:
 
     def pooled(self, groups: Sequence[Sequence[int]]) -> Self:
         """With one entry for each group of nodes, such as those that a folded card hides."""
-        columns = self.rows, self.mass, self.squares, np.where(self.mass, self.rate * self.mass, 0)
-        rows, mass, squares, events = (added_up(column, groups) for column in columns)
-        rate = np.where(
-            [len(group) == 1 for group in groups],
-            self.rate[[group[0] for group in groups]],
-            events / np.where(mass > 0, mass, np.nan),
+        rows, mass, squares = (
+            added_up(own, groups) for own in (self.rows, self.mass, self.squares)
         )
+        rate = averaged(self.rate, self.mass, groups)
         return replace(self, rate=rate, rows=rows, mass=mass, squares=squares)
 
 
@@ -79,6 +76,16 @@ def effective_rows(mass: Floats, squares: Floats) -> Floats:
 
 
 def added_up(column: Floats, groups: Sequence[Sequence[int]]) -> Floats:
-    owners = np.repeat(np.arange(len(groups)), [*map(len, groups)])
-    amounts = column[[node for group in groups for node in group]]
-    return np.asarray(np.bincount(owners, amounts, len(groups)), np.float64)
+    return np.array([sum(map(column.item, group)) for group in groups], np.float64)
+
+
+def averaged(column: Floats, weights: Floats, groups: Sequence[Sequence[int]]) -> Floats:
+    """A single node needs no weight."""
+
+    def of(group: Sequence[int]) -> float:
+        if len(group) == 1:
+            return float(column.item(group[0]))
+        met = [node for node in group if weights[node] != 0]
+        return float(np.average(column[met], weights=weights[met])) if met else np.nan
+
+    return np.array([*map(of, groups)], np.float64)

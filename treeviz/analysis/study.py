@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from treeviz.analysis.chance import LEVEL, Estimate, p_values
+from treeviz.analysis.drift import Shift
 from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
 from treeviz.analysis.marking import Marking, mark
@@ -46,6 +47,7 @@ class Study:
     summary: Summary | None = None
     traces: Sequence[Trace] = ()
     event: Event | None = None
+    shift: Shift | None = None  # from an earlier table to the bound one
 
     def carried_out(
         self, charted: Callable[[Self], Sequence[int]] = lambda _: (), output: int | None = None
@@ -60,6 +62,25 @@ class Study:
             answers = None if tree.about.leaves == "path length" else binding.answers(output)
             study = replace(study, summary=summarise(tree, binding.data, answers, charted(study)))
         return replace(study, tree=study._informed()) if study.summary or study.traces else study
+
+    def since(self, earlier: "Study", event: Event | None, names: tuple[str, str] | None) -> Self:
+        """Compared with an earlier table. Of two classes, the rarer is the usual event."""
+        first, second = earlier.summary, self.summary
+        assert first and second
+        if event and not (first.target and second.target):
+            raise OptionError("event needs the true answers of both tables. Give each as (X, y).")
+        if not event and first.target and second.target and first.target.width == 2:
+            event = Event(int(first.amounts[0, :2].argmin()), is_asked=False)
+        shift = Shift.of(self.tree, (first, second), event.position if event else None, names)
+        survey = replace(  # conditions must be worded truly for both tables
+            second.survey,
+            n_unanswered=first.survey.n_unanswered + second.survey.n_unanswered,
+            with_missing=first.survey.with_missing | second.survey.with_missing,
+            with_fractions=first.survey.with_fractions | second.survey.with_fractions,
+            with_unseen=first.survey.with_unseen | second.survey.with_unseen,
+        )
+        both = replace(self, summary=replace(second, survey=survey), event=event, shift=shift)
+        return replace(both, tree=both._informed())
 
     def _at_threshold(self) -> Tree:
         """An ensemble's threshold is for the whole model's probability, so it changes no member."""
@@ -177,6 +198,14 @@ class Study:
             if self.event and facts and facts.shares is not None:
                 return Rates.of(facts, self.event.position, facts is self.seen)
         return None
+
+    @property
+    def rates_at_ends(self) -> Rates | None:
+        """Of just the rows that end at each node."""
+        if not (self.event and (whole := self.rates)):
+            return None
+        own = Rates.of(self.at_ends(whole.is_observed), self.event.position, whole.is_observed)
+        return replace(own, overall=whole.overall, all_events=whole.all_events)
 
     def require_rates(self) -> None:
         if self.event and self.event.is_asked and not self.rates:

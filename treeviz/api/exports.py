@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from treeviz.analysis.events import event_of
 from treeviz.api.arguments import bound, loaded, target_position
 from treeviz.errors import DataError, OptionError
 from treeviz.memory import collector_paused
@@ -23,6 +24,8 @@ def rules(
     y: Any = None,
     *,
     sample_weight: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
     tree: Member = None,
     exact: bool = False,
     language: str | None = None,
@@ -36,14 +39,21 @@ def rules(
 
     With ``X`` and ``y``, the figures are those of these rows. ``tree`` keeps one member of an
     ensemble. ``exact`` prints every digit of each threshold and every route for missing values;
-    ``Rule.matches`` is exact either way. The other arguments are those of ``draw``.
+    ``Rule.matches`` is exact either way. With ``event``, each rule has that class's rate and lift.
+    The other arguments are those of ``draw``.
     """
     given = locals()
     from treeviz.outputs.exports.rules.table import Rules
 
     binding = bound(loaded(given), given)
     with collector_paused():
-        return Rules.of(binding, language_of(binding, language), exact, tree)
+        return Rules.of(
+            binding,
+            language_of(binding, language),
+            exact,
+            tree,
+            event_of(binding, event, threshold),
+        )
 
 
 @checked

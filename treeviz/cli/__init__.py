@@ -13,7 +13,7 @@ from treeviz.errors import TreevizError
 COMMANDS = {
     "render": "pictures", "convert": "models", "info": "models", "build": "build",
     "boundary": "plots", "steps": "plots", "report": "pictures", "explain": "exports",
-    "contributions": "exports", "export": "exports",
+    "contributions": "exports", "export": "exports", "drift": "drift",
     "surrogate": "surrogates", "effect": "plots",
 }  # fmt: skip
 

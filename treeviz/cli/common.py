@@ -20,7 +20,7 @@ from treeviz.model.ensemble import Member, member
 from treeviz.model.writing import OPENING
 from treeviz.sources.loading import load
 
-INPUTS = "model", "data", "table", "validation", "template", "font", "language"
+INPUTS = "model", "data", "before", "after", "table", "validation", "template", "font", "language"
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the table or, if there is none, of MODEL."
 )
@@ -35,7 +35,7 @@ def takes_model(command: Command) -> Command:
     @click.option("--model-encoding", metavar="NAME", help="That of MODEL, beside a table.")
     @functools.wraps(command)
     def opening(model: str, loading: Any, encoding: Any, model_encoding: Any, **rest: Any) -> None:
-        own = model_encoding or (None if rest.get("data") else encoding)
+        own = model_encoding or (None if rest.get("data") or rest.get("before") else encoding)
         command(model=load(model, **loading, encoding=own), **rest)
 
     return opening
@@ -90,4 +90,5 @@ def _spare_inputs(output: str, content: bytes | str) -> None:
         if os.path.isfile(file) and os.path.isfile(read) and file.samefile(read):  # noqa: PTH113 - never raises
             is_own = isinstance(content, str) and content.startswith(OPENING)
             if not (is_own and file.read_bytes().startswith(OPENING.encode())):
+                name = "data" if name in ("before", "after") else name
                 raise OutputError(f"{output}: this is the {name} itself. Name another file.")

@@ -19,20 +19,21 @@ from treeviz.model.ensemble import member
 from treeviz.words.language import language_of
 
 BY_SUFFIX = {".sql": "sql", ".py": "python", ".csv": "csv", ".md": "markdown", ".html": "html"}
-TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html"}
+BY_SUFFIX[".xlsx"] = "xlsx"
+TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html", "xlsx": ".xlsx"}
 
 
 @click.command()
 @takes_model
 @click.option(
     "--to",
-    type=click.Choice(["rules", "sql", "python", "csv", "markdown", "html"]),
-    help="The last three are rules too.  [default: from the file's ending, or rules]",
+    type=click.Choice(["rules", "sql", "python", "csv", "markdown", "html", "xlsx"]),
+    help="The last four are rules too.  [default: from the file's ending, or rules]",
 )
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @flags("tree", "chosen")
 @flags("dialect select label", "sql")
-@flags("exact language sample_weight", "making")
+@flags("exact language sample_weight event threshold", "making")
 @flags("sort prediction min_support min_confidence", "rules")
 @data_options
 def export(model: Model, to: str | None, output: str | None, chosen: Any, **given: Any) -> None:
@@ -62,8 +63,10 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
         with reading(data, given["read_as"], 2) as X:
             table = exports.rules(model, X, target, **chosen, **making)
         table = table.sort(rules.pop("sort")) if "sort" in rules else table
-        text = table.filter(**rules).as_file(TABLES[to])
-        emit(text if output not in (None, "-") else text.removeprefix("\ufeff"), output)
+        content = table.filter(**rules).as_file(TABLES[to])
+        if isinstance(content, str) and output in (None, "-"):
+            content = content.removeprefix("\ufeff")
+        emit(content, output)
 
 
 @click.command()

@@ -19,7 +19,7 @@ def table_options(command: Command) -> Command:
     @functools.wraps(command)
     def gathering(given: dict[str, Any], **arguments: Any) -> None:
         read_as, params = None, click.get_current_context().params
-        if params.get("data") or params.get("table"):
+        if params.get("data") or params.get("table") or params.get("before"):
             from treeviz.sources.tables import ReadingOptions
 
             read_as = ReadingOptions(params["encoding"], tell=say, **given)

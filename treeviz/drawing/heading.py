@@ -99,7 +99,7 @@ def draw_legend(subject: Subject, room: float, view: View) -> Part | None:
     """A key to the colours, unless every coloured thing already says what it is."""
     palette, pen = subject.palette, Pen(subject.options.font)
     is_flow = subject.options.style == "flow"
-    if subject.rates and subject.options.style == "table":
+    if subject.shift or (subject.rates and subject.options.style == "table"):
         return None
     if subject.rates or not palette.classes or not (palette.shares is not None or is_flow):
         return _scale_key(subject, pen) if palette.flow is not None or is_flow else None

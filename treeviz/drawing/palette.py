@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from treeviz.analysis.events import Event
+from treeviz.analysis.rates import averaged
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View
 from treeviz.drawing.colors import Theme, along, as_color, class_colors, mix
@@ -144,12 +145,20 @@ class NodeColors:
         self.classes = next((each for each in (*single, *given) if each.classes), None)
         target = self.classes or next(iter(single), None)
         self._chosen = own.chosen[:, 0] if single and own.chosen is not None else None
-        self._rates = study.rates
+        # What a rate, or a figure of drift, is taken over.
+        self._measured = (
+            study.shift.after.share if study.shift else study.rates.mass if study.rates else None
+        )
         self.values = tree.value[:, 0]  # what the scale is of
         if target and study.event and study.rates:
             self._chosen, self.values = None, study.rates.rate
             leaves = self.values[tree.shape.is_leaf]
             colormap = ColorMap.of_rates(target, study.event, leaves, theme, colors)
+        elif study.shift:
+            self._chosen, self.values = None, study.shift.after.value
+            colormap = ColorMap(
+                scale=Scale.over(self.values[tree.shape.is_leaf], theme, colors, False)
+            )
         else:
             colormap = ColorMap.of(target, tree, theme, colors) if target else ColorMap()
         self.class_colors, self.scale = colormap
@@ -158,7 +167,7 @@ class NodeColors:
         self.flow: Floats | None = next(known, None)
         self.shares = study.apart.shares if study.apart else own.shares
         self.shares = seen.shares if seen and self.shares is None else self.shares
-        if study.rates:
+        if self._measured is not None:
             self.shares = None
 
     def color(self, node: int) -> str | None:
@@ -171,9 +180,9 @@ class NodeColors:
 
     def color_of(self, nodes: list[int]) -> str | None:
         """The colour of what the leaves below these nodes predict, on the whole."""
-        if self._rates and self.scale:
-            rate = (self._rates.pooled([nodes]).rate if nodes[1:] else self.values[nodes]).item()
-            return self.scale(rate) if rate >= 0 else None
+        if self._measured is not None and self.scale:
+            value = averaged(self.values, self._measured, [nodes]).item()
+            return self.scale(value) if np.isfinite(value) else None
         if len(self._tree.targets) > 1:
             return None
         outcome = self._outcome(nodes)

@@ -8,6 +8,7 @@ from treeviz.analysis.study import Study, Trace
 from treeviz.analysis.view import View
 from treeviz.model import Tree
 from treeviz.words.conditions import Phrases
+from treeviz.words.drift import drift_heading
 from treeviz.words.figures import VALUE_DIGITS, Figures, prediction_text
 from treeviz.words.language import Language
 from treeviz.words.nodes import CATEGORY_ROOM
@@ -21,6 +22,9 @@ class Caption(NamedTuple):
 
 
 def caption(study: Study, view: View, say: Language, title: str | None = None) -> Caption:
+    if study.shift:
+        usual, lines = drift_heading(study, say)
+        return Caption(usual if title is None else title, lines)
     tree, root, kind = study.tree, view.nodes[0], say(f"kind.{kind_of(study.tree)}")
     is_named = len(tree.targets) == 1 and tree.about.leaves == "prediction"
     title = rate_title(study, say) if title is None and study.rates else title

@@ -110,6 +110,13 @@ class Phrases:
             "reason.met", condition=self._further("and", terms or [("present", {})]), **values
         )
 
+    def listed(self, members: Members) -> tuple[list[str], bool]:
+        """Every category that the condition's phrase names, and whether as those that fail."""
+        categories = self.schema[members.feature].categories or ()
+        is_denied = any(kind in ("is_not", "none_of") for kind, _ in self._set(members))
+        named = (own for at, own in enumerate(categories) if (at in members.codes) != is_denied)
+        return [*map(label_text, named)], is_denied
+
     def _further(self, how: str, terms: list[Term]) -> str:
         return self.say.joined(how, (self.say(f"further.{kind}", **own) for kind, own in terms))
 

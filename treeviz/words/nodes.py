@@ -14,6 +14,7 @@ from treeviz.analysis.view import View
 from treeviz.model import OpaqueSplit, Schema, Split
 from treeviz.model.conditions import Boundary, Condition, Interval, Stated
 from treeviz.words.conditions import Phrases
+from treeviz.words.drift import DriftFigures
 from treeviz.words.figures import Figures, Line
 from treeviz.words.language import Language
 from treeviz.words.numbers import DIGITS, cut_short
@@ -36,10 +37,8 @@ def word(
     study: Study, view: View, say: Language, show: Collection[str] = (), room: int | None = None
 ) -> Iterator[Words]:
     """The words of each card of the view. ``room`` is for a list of categories, in characters."""
-    tree, figures = (
-        study.tree,
-        (RateFigures if study.rates else Figures)(study, say, view.nodes, show),
-    )
+    kind = DriftFigures if study.shift else RateFigures if study.rates else Figures
+    tree, figures = study.tree, kind(study, say, view.nodes, show)
     whole = Phrases(tree.schema, say, False, study.with_unseen)
     phrases = replace(picture_phrases(study, view, say), room=room)
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others

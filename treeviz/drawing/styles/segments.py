@@ -1,4 +1,4 @@
-"""What the table style says when it is about one class's rate."""
+"""What the table style says when it is about one class's rate, or about two tables."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,7 @@ from treeviz.drawing.styles.columns import BarColumn, Column, TextColumn
 from treeviz.drawing.styles.contents import Contents, last_columns
 from treeviz.drawing.subject import Subject
 from treeviz.model.arrays import Floats
+from treeviz.words.drift import DriftFigures
 from treeviz.words.numbers import count_text, share_text, times_text
 from treeviz.words.rates import RateFigures
 
@@ -57,3 +58,23 @@ def written(numbers: Floats, write: Callable[[float], str]) -> list[str]:
 
 def percent_tick(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def drift_contents(subject: Subject, view: View) -> Contents:
+    assert subject.shift
+    say, groups = subject.say, [view.groups[card] for card in view.ends]
+    figures = DriftFigures(subject, say, view.nodes, subject.options.show)
+    before, after = (own.value.tolist() for own in subject.shift.pooled(groups))
+    marked = {row for row, group in enumerate(groups) if figures.marks(group)}
+    colors = [subject.palette.color_of(group) or subject.theme.line for group in groups]
+    is_mean = subject.shift.measure == "mean"
+    found: list[Column] = [
+        TextColumn(figures.names[0], [*map(figures.text, before)]),
+        TextColumn(figures.names[1], [*map(figures.text, after)], strong=True, marked=marked),
+        BarColumn(after, colors, before=before, write=None if is_mean else percent_tick),
+        TextColumn(say("drift.change"), [*map(figures.change, groups)], marked=marked),
+    ]
+    if subject.shift.measure != "share":
+        found.append(TextColumn(say("drift.shares"), [*map(figures.shares, groups)]))
+    found += last_columns(subject, view, figures)
+    return Contents(found, lambda node: figures.both([node]), figures.remarks)

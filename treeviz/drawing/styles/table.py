@@ -14,7 +14,7 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, mo
 from treeviz.drawing.styles.cards import CardPainter
 from treeviz.drawing.styles.columns import Column, Grid, TextColumn
 from treeviz.drawing.styles.contents import Contents, contents_of
-from treeviz.drawing.styles.segments import rate_contents
+from treeviz.drawing.styles.segments import drift_contents, rate_contents
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, DETAIL, MeasuredLine, Pen, Style, extent, stacked
 from treeviz.words.figures import Line
@@ -40,7 +40,8 @@ class Level(NamedTuple):
 
 
 def compose(subject: Subject, view: View) -> Scene:
-    return lay_out(subject, view, (rate_contents if subject.rates else contents_of)(subject, view))
+    contents = drift_contents if subject.shift else rate_contents if subject.rates else contents_of
+    return lay_out(subject, view, contents(subject, view))
 
 
 def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:

@@ -38,6 +38,12 @@ class Rule:
     position: int = field(repr=False)  # the node's place in preorder
     source: Tree = field(repr=False, compare=False)
     say: Language = field(repr=False, compare=False)
+    events: float | None = None  # how many of its rows are of the event, or their weight
+    rate: float | None = None
+    low: float | None = None  # the ends of the rate's 95% interval
+    high: float | None = None
+    lift: float | None = None
+    capture: float | None = None  # its share of all events
 
     @property
     def full_text(self) -> str:
@@ -71,7 +77,7 @@ def tree_rules(
     have taken it. Also says whether any is.
     """
     tree, is_leaf = study.tree, study.tree.shape.is_leaf.tolist()
-    phrases = Phrases(tree.schema, say, exact, numbers="exact" if exact else "usual")
+    phrases = rule_phrases(tree, say, exact)
     phrase = cache(phrases.phrase)
     found = [(node, tuple(merged.values())) for node, merged in endings(tree)]
     found.sort(key=lambda ending: not is_leaf[ending[0]])
@@ -97,8 +103,21 @@ def tree_rules(
         nodes.tolist(),
         repeat(tree),
         repeat(say),
+        *(_known(column[nodes]) for column in _rate_columns(study, of_data)),
     )
     return list(rules), any(unsaid) and not says_gaps
+
+
+def rule_phrases(tree: Tree, say: Language, exact: bool) -> Phrases:
+    return Phrases(tree.schema, say, exact, numbers="exact" if exact else "usual")
+
+
+def _rate_columns(study: Study, of_data: bool) -> list[Floats]:
+    if not (rates := study.rates_at_ends):
+        return []
+    # The training rows' events would seem to be those of rows that were given without answers.
+    events = rates.events * (np.nan if of_data and not rates.is_observed else 1)
+    return [events, rates.rate, *rates.interval, rates.lift, rates.capture]
 
 
 def _predictions(tree: Tree, facts: Facts, nodes: Ints) -> list[Any]:

@@ -5,11 +5,12 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from treeviz.analysis.events import class_position
+from treeviz.analysis.events import Event, class_position
 from treeviz.analysis.paths import unworded_split
 from treeviz.analysis.study import Study
 from treeviz.data import Binding
@@ -21,19 +22,24 @@ from treeviz.model.labels import label_text
 from treeviz.options import checked
 from treeviz.outputs.exports.rules.records import Rule, tree_rules
 from treeviz.words.language import Language
-from treeviz.words.numbers import count_text, number_text, share_text
+from treeviz.words.numbers import count_text, number_text, rate_text, share_text, times_text
+from treeviz.words.rates import rate_notes
 from treeviz.words.terminal import aligned, one_line
 
 if TYPE_CHECKING:
     import pandas
 
 GLANCE = 100  # rules that a console or a notebook shows unasked
-ORDERS = ("support", "confidence", "prediction", "node")
+ORDERS = ("support", "confidence", "rate", "prediction", "node")
+RATES = ("events", "rate", "low", "high", "lift", "capture")
 WORDS = ("prediction", "rule")  # the other columns hold numbers
 _SHOWN: dict[str, Callable[[Any], str]] = {
     "confidence": share_text,
     "rows": count_text,
     "support": share_text,
+    "events": count_text,
+    "lift": times_text,
+    **dict.fromkeys(("capture", "cumulative_support", "cumulative_capture"), share_text),
 }
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@－＋＝＠]")
 _MARKDOWN = re.compile(r"[\\`*_|~$&\[\]]|<(?! )")
@@ -47,9 +53,19 @@ class Rules(Sequence[Rule]):
     model: Model
     say: Language
     notes: tuple[str, ...] = ()
+    exact: bool = False
+    overall: float | None = None  # the event's rate in all rows, if there is an event
+    order: str = ""  # what they were last sorted by
 
     @classmethod
-    def of(cls, binding: Binding[Model], say: Language, exact: bool, tree: Member) -> Self:
+    def of(
+        cls,
+        binding: Binding[Model],
+        say: Language,
+        exact: bool,
+        tree: Member,
+        event: Event | None = None,
+    ) -> Self:
         """The rules of a tree, or of one or every member of an ensemble."""
         model, rules, notes = binding.model, [], []
         model.require_exact()
@@ -58,7 +74,9 @@ class Rules(Sequence[Rule]):
             places = range(len(model)) if tree is None else [model.position(tree)]
             notes += _combining(model, say) if tree is None else []
         for at in places:
-            study = Study(binding, member(model, tree if at is None else at)).carried_out()
+            study = Study(binding, member(model, tree if at is None else at), event=event)
+            study = study.carried_out()
+            study.require_rates()
             if split := unworded_split(study.tree):
                 raise ModelError(f"The split on {split.question!r} gives no rules: {split.refusal}")
             own, omits_missing = tree_rules(study, say, study.apart is not None, exact, at)
@@ -67,11 +85,19 @@ class Rules(Sequence[Rule]):
                 notes += map(say.note, model.own_notes(at or 0))
             else:
                 notes += say.member(study.tree.about.caption), *map(say.note, study.tree.notes)
-            notes += [say("rules.of_data", n=study.apart.rows.item(0))] if study.apart else []
-            if own[0].basis in ("weight", "draws", "clipped") and own[0].source.has_shares:
+            if study.apart and not (study.rates and study.rates.is_observed):
+                key = "rules.rows_of_data" if study.rates else "rules.of_data"
+                notes.append(say(key, n=study.apart.rows.item(0)))
+            if study.rates:
+                notes += rate_notes(study, say) if len(places) == 1 or at == 0 else ()
+            elif own[0].basis in ("weight", "draws", "clipped") and own[0].source.has_shares:
                 notes.append(say(f"basis.{own[0].basis}"))
             notes += [say("rules.missing_left_out")] * omits_missing
-        return cls(tuple(rules), model, say, tuple(dict.fromkeys(filter(None, notes))))
+        said, overall = (
+            tuple(dict.fromkeys(filter(None, notes))),
+            study.rates.overall if study.rates else None,
+        )
+        return cls(tuple(rules), model, say, said, exact, overall)
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -110,9 +136,14 @@ class Rules(Sequence[Rule]):
 
     @checked
     def sort(self, by: str = "support", *, reverse: bool = False) -> Self:
-        """A sorted copy: largest support or confidence first, or ascending prediction or node."""
+        """A sorted copy: largest support, confidence or rate first; prediction or node ascending.
+
+        Sorted by rate, one tree's table adds up its rows and its events from the top.
+        """
         if by not in ORDERS:
             raise OptionError(f"Rules cannot be sorted by {by!r}. Choose from {listed(ORDERS)}.")
+        if by == "rate" and self.overall is None:
+            raise OptionError("These rules have no rate. Name the class of interest with event.")
         self._require(by)
 
         def key(rule: Rule) -> Any:
@@ -120,7 +151,7 @@ class Rules(Sequence[Rule]):
                 return rule.prediction_text
             return getattr(rule, by) if by in ("prediction", "node") else -(getattr(rule, by) or 0)
 
-        return replace(self, rules=tuple(sorted(self.rules, key=key, reverse=reverse)))
+        return replace(self, rules=tuple(sorted(self.rules, key=key, reverse=reverse)), order=by)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -166,14 +197,25 @@ class Rules(Sequence[Rule]):
         writer.writerows(map(_as_cell, row) for row in zip(*columns.values(), strict=True))
         return stream.getvalue()
 
+    def to_xlsx(self) -> bytes:
+        """An Excel workbook. Long lists of categories are on its second sheet."""
+        from treeviz.outputs.exports.rules.workbook import to_workbook
+
+        columns = self._values()
+        columns.pop("or_missing", None)
+        basis = columns.pop("basis", ["rows"])[0]
+        headings = [self._heading(name, basis) for name in columns]
+        return to_workbook(self.rules, columns, headings, self.notes, self.say, self.exact)
+
     def save(self, path: PathLike) -> None:
-        """Write .txt, .csv, .md or .html."""
+        """Write .txt, .csv, .xlsx, .md or .html."""
         write_atomically(path, self.as_file(Path(path).suffix.lower()))
 
-    def as_file(self, suffix: str) -> str:
-        writers = {
+    def as_file(self, suffix: str) -> str | bytes:
+        writers: dict[str, Callable[[], str | bytes]] = {
             ".txt": lambda: self.to_text() + "\n",
             ".csv": lambda: "\ufeff" + self.to_csv(),  # Excel needs the mark to read UTF-8
+            ".xlsx": self.to_xlsx,
             ".md": lambda: self.to_markdown() + "\n",
             ".html": lambda: '<!doctype html>\n<meta charset="utf-8">\n' + self.to_html(),
         }
@@ -189,19 +231,27 @@ class Rules(Sequence[Rule]):
 
     def _values(self) -> dict[str, list[Any]]:
         """The table's columns. One that the model has no figures for is left out."""
-        names = ("tree", "node", "prediction", "confidence", "rows", "support")
+        names = ["tree", "node", "prediction", "confidence", "rows", "support"]
+        if self.overall is not None:
+            names = [*names[:3], *names[4:], *RATES]
         columns = {name: [getattr(rule, name) for rule in self.rules] for name in names}
-        columns["rows"] = [int(n) if n is not None and n % 1 == 0 else n for n in columns["rows"]]
+        for name in columns.keys() & {"rows", "events"}:
+            columns[name] = [int(n) if n is not None and n % 1 == 0 else n for n in columns[name]]
         if self.rules and any(target.shown_as for target in self.rules[0].source.targets):
             columns["prediction"] = [rule.prediction_text for rule in self.rules]
         empty = {name for name in names if all(cell is None for cell in columns[name])}
         known = {
             name: columns[name] for name in names if name not in empty - {"node", "prediction"}
         }
+        if self.order == "rate" and len({rule.tree for rule in self.rules}) == 1:
+            for name in filter(known.__contains__, ("support", "capture")):
+                known[f"cumulative_{name}"] = [*accumulate(share or 0.0 for share in known[name])]
         known["rule"] = [rule.text for rule in self.rules]
         if any(rule.or_missing for rule in self.rules):
             known["or_missing"] = [", ".join(rule.or_missing) or None for rule in self.rules]
-        if "confidence" in known and any(rule.basis != "rows" for rule in self.rules):
+        if known.keys() & {"confidence", "rate"} and any(
+            rule.basis != "rows" for rule in self.rules
+        ):
             known["basis"] = [rule.basis for rule in self.rules]
         return known
 
@@ -211,11 +261,16 @@ class Rules(Sequence[Rule]):
         columns["rule"] = [rule.full_text for rule in self.rules]
         columns.pop("or_missing", None)
         basis, texts = columns.pop("basis", ["rows"])[0], {}
+        rate = partial(rate_text, overall=self.overall or 0)
+        writers = _SHOWN | dict.fromkeys(("rate", "low", "high"), rate)
         for name, cells in columns.items():
-            shown = cache(_SHOWN[name]) if name in _SHOWN else str  # the same figures recur
-            heading = self.say(f"confidence.{basis}" if name == "confidence" else f"column.{name}")
-            texts[name] = [heading.lower()] + ["" if own is None else shown(own) for own in cells]
+            shown = cache(writers[name]) if name in writers else str  # the same figures recur
+            heading = self._heading(name, basis).lower()
+            texts[name] = [heading] + ["" if own is None else shown(own) for own in cells]
         return texts
+
+    def _heading(self, name: str, basis: str) -> str:
+        return self.say(f"confidence.{basis}" if name == "confidence" else f"column.{name}")
 
     def _require(self, name: str) -> None:
         if self.rules and all(getattr(rule, name) is None for rule in self.rules):

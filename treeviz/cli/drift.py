@@ -1,0 +1,38 @@
+"""``treeviz drift``."""
+
+from typing import Any
+
+import click
+
+from treeviz.api.drift import drift as drift_of
+from treeviz.cli.common import emit, takes_model
+from treeviz.cli.flags import flags
+from treeviz.cli.tables import progress, table_options
+from treeviz.data import DataFile
+from treeviz.model import Model
+from treeviz.outputs.picture import format_of
+
+
+@click.command()
+@takes_model
+@click.argument("before")
+@click.argument("after")
+@click.option("-o", "--output", metavar="FILE", help="A picture.  [default: print it as text]")
+@click.option("--target", metavar="COLUMN", help="The column of true answers in both tables.")
+@flags("sample_weight", "weighing")
+@flags("event periods tree language size theme max_leaves max_depth colors font title", "look")
+@flags("dpi", "saving")
+@table_options
+def drift(model: Model, before: str, after: str, output: str | None, **given: Any) -> None:
+    """Compare two tables leaf by leaf, and mark what changed.
+
+    \b
+      treeviz drift model.json 2025.csv 2026.csv --event default -o drift.png
+    """
+    format = "txt" if output in (None, "-") else format_of(str(output))
+    columns, read_as = (given["target"], given["weighing"].get("sample_weight")), given["read_as"]
+    with progress(f"Reading {before} and {after}") as advance:
+        first = DataFile(before, read_as, lambda passes: advance(passes / 4))
+        second = DataFile(after, read_as, lambda passes: advance(0.5 + passes / 4))
+        found = drift_of(model, (first, *columns), (second, *columns), **given["look"])
+    emit(found.to_bytes(format, **given["saving"]), output)
