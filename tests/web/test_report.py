@@ -72,7 +72,7 @@ def test_a_classifiers_report(visit, audit, iris):
         "Depth": "3",
         "Features used": "2 of 4",
         "Training rows": "150",
-        "Accuracy": f"{metrics.accuracy_score(y[::2], said):.1%}",
+        "Accuracy": f"{metrics.accuracy_score(y[::2], said):.1%} baseline 33.3%",
     }
     matrix = [list(map(int, row[1:])) for row in viewer.table(".matrix tbody")]
     assert matrix == metrics.confusion_matrix(y[::2], said).tolist()
@@ -98,7 +98,7 @@ def test_the_leaves_sort_and_lead_to_the_viewer_in_a_narrow_window(visit, audit)
     model = GradientBoostingRegressor(n_estimators=2, random_state=0).fit(X, y)
     viewer = visit(tv.report(model, X, y, tree=1), size=(360, 700))
     page, tree = viewer.page, model.estimators_[1, 0].tree_
-    assert summary(viewer)["R²"] == f"{model.score(X, y):.3f}"
+    assert summary(viewer)["R²"] == f"{model.score(X, y):.3f} baseline 0"
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert audit(page) == []
     by_value = sorted(
@@ -144,6 +144,11 @@ def test_a_spark_frame_gives_the_fit_that_arrays_give(spark, iris):
     model, X, y = iris
     frame = spark_frame(spark, pa.table(X.assign(species=y))).repartition(2)
     assert tv.report(model, frame, "species").fits == tv.report(model, X, y).fits
+    weighted = X.assign(species=y, w=np.arange(150) % 3 + 0.5)
+    tables = weighted, spark_frame(spark, pa.table(weighted)).repartition(2)
+    options = {"sample_weight": "w", "event": "virginica", "threshold": 0.02}
+    own, remote = (tv.report(model, table, "species", **options).fits[0] for table in tables)
+    assert (remote.scores, remote.matrix) == (own.scores, own.matrix)
 
 
 def test_mistakes_get_one_line(run, iris, tmp_path):

@@ -50,7 +50,7 @@ class Spread(NamedTuple):
         size = self.size + other.size
         low, high = min(self.low, other.low), max(self.high, other.high)
         (mean, squares), (other_mean, other_squares) = self._on(low, high), other._on(low, high)
-        gap, share = other_mean - mean, other.size / max(size, 1)
+        gap, share = other_mean - mean, other.size / (size or 1)
         squares += other_squares + gap * gap * self.size * share
         endless = self.endless_low or other.endless_low, self.endless_high or other.endless_high
         grain = min(self.grain, other.grain)

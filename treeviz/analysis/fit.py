@@ -1,4 +1,4 @@
-"""How well a model predicts some rows, as counts that add up."""
+"""How well a model predicts some rows, as counts that add up. Weights count as rows."""
 
 import math
 from collections import Counter
@@ -9,12 +9,16 @@ from typing import Self
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
+from treeviz.analysis.events import Event
 from treeviz.analysis.plane.predictors import predictions
+from treeviz.analysis.ranking import Ranking
+from treeviz.analysis.study import Study
 from treeviz.data.answers import Answers
 from treeviz.data.batches import Additive, Batch, Dataset
 from treeviz.errors import DataError
-from treeviz.model import Model
-from treeviz.model.arrays import Floats, Ints
+from treeviz.model import Model, Tree
+from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model.labels import Codes
 
 RESIDUAL_BINS = 24
 PREDICTION_BINS = 24
@@ -25,22 +29,49 @@ class Confusion(Additive):
     """Rows by true class and predicted class. A label that the model lacks is the class -1."""
 
     counts: Counter[tuple[int, int]]
+    n_rows: int
+    ranking: Ranking | None = None  # of the event, if the model gives probabilities
 
     @classmethod
-    def of(cls, model: Model, answers: Answers, batch: Batch) -> Self:
-        true, predicted = (each.astype(np.intp) for each in _compared(model, answers, batch))
-        width = answers.target.width
-        pairs, counts = np.unique(np.maximum(true, -1) * width + predicted, return_counts=True)
-        keys = (divmod(pair, width) for pair in pairs.tolist())
-        return cls(Counter(dict(zip(keys, counts.tolist(), strict=True))))
+    def of(cls, model: Model, answers: Answers, event: Event | None, batch: Batch) -> Self:
+        true, weights, kept = _answered(answers, batch)
+        rows, ranking = model.encode(batch.X, batch.first), None
+        if not (event and model.gives_probabilities):
+            said = predictions(model, rows, answers.output)[kept].astype(np.intp)
+            return cls(_pairs(true, said, weights, answers.target.width), len(true))
+        if isinstance(model, Tree):
+            shares, said = model.value[nodes := model.route(rows)], model.class_of()[nodes]
+        else:
+            shares = np.asarray(model.probabilities(raw := model.raw_by_fold(rows)))
+            said = Codes(answers.target.classes or ()).of(model.prediction(raw)).astype(np.intp)
+        said, own = event.predicted(shares, said)[kept], np.nan_to_num(shares[kept, event.position])
+        events = weights * (true == event.position)
+        ranking = Ranking.of(own, events, weights - events)
+        return cls(_pairs(true, said, weights, answers.target.width), len(true), ranking)
 
-    @property
-    def n_rows(self) -> int:
-        return self.counts.total()
+    @classmethod
+    def in_training(cls, study: Study) -> Self | None:
+        """From a lone tree's own counts, if they are plain rows."""
+        tree, own = study.tree, study.own
+        if study.ensemble or own.basis != "rows" or own.shares is None or tree.rows is None:
+            return None
+        leaves = np.flatnonzero(tree.shape.is_leaf)
+        shares, width = own.shares[leaves], own.shares.shape[1]
+        counts = shares * own.rows[leaves, np.newaxis]
+        if not math.isclose(counts.sum(), own.rows[0]) or not counts.any():
+            return None
+        true, said = np.tile(np.arange(width), len(leaves)), tree.class_of()[leaves].repeat(width)
+        ranking = None
+        if study.event:
+            events = counts[:, study.event.position]
+            others = np.delete(counts, study.event.position, axis=1).sum(axis=1)
+            ranking = Ranking.of(shares[:, study.event.position], events, others)
+        return cls(_pairs(true, said, counts.ravel(), width), round(own.rows[0]), ranking)
 
     @property
     def accuracy(self) -> float:
-        return sum(rows for (true, said), rows in self.counts.items() if true == said) / self.n_rows
+        right = sum(rows for (true, said), rows in self.counts.items() if true == said)
+        return right / self.counts.total()
 
     def totals(self, side: int) -> Counter[int]:
         """The rows of each true class (side 0), or of each predicted one (side 1)."""
@@ -48,6 +79,21 @@ class Confusion(Additive):
         for pair, rows in self.counts.items():
             totals[pair[side]] += rows
         return totals
+
+    def share_right(self, at: int, side: int) -> float:
+        """A class's recall (side 0) or precision (side 1); NaN if it has no such rows."""
+        return self.counts[at, at] / (self.totals(side)[at] or math.nan)
+
+    @property
+    def commonest(self) -> int:
+        true = self.totals(0)
+        return min(true.keys() - {-1}, key=lambda at: (-true[at], at))
+
+
+def _pairs(true: Array, said: Array, weights: Floats, width: int) -> Counter[tuple[int, int]]:
+    pairs, at = np.unique((np.maximum(true, -1) * width + said).astype(int), return_inverse=True)
+    keys = (divmod(pair, width) for pair in pairs.tolist())
+    return +Counter(dict(zip(keys, np.bincount(at, weights).tolist(), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -58,17 +104,14 @@ class Errors(Additive):
     predictions: Spread
     residuals: Spread
     absolute: float  # the sum of the residuals' sizes
+    n_rows: int
 
     @classmethod
     def of(cls, model: Model, answers: Answers, batch: Batch) -> "Errors":
-        true, predicted = _compared(model, answers, batch)
+        true, predicted, weights = _compared(model, answers, batch)
         residuals = true - predicted
-        spreads = Spread.of(true), Spread.of(predicted), Spread.of(residuals)
-        return cls(*spreads, float(np.abs(residuals).sum()))
-
-    @property
-    def n_rows(self) -> int:
-        return self.residuals.size
+        spreads = _spread(true, weights), _spread(predicted, weights), _spread(residuals, weights)
+        return cls(*spreads, float(np.abs(residuals) @ weights), len(true))
 
     @property
     def rmse(self) -> float:
@@ -76,13 +119,30 @@ class Errors(Additive):
 
     @property
     def mae(self) -> float:
-        return self.absolute / self.n_rows
+        return self.absolute / self.residuals.size
+
+    @property
+    def deviation(self) -> float:
+        """The RMSE of always predicting the mean."""
+        return _mean_and_deviation(self.answers)[1]
 
     @property
     def r_squared(self) -> float:
         """NaN if the true value never varies."""
-        ratio = self.rmse / (_mean_and_deviation(self.answers)[1] or math.nan)
+        ratio = self.rmse / (self.deviation or math.nan)
         return 1 - ratio * ratio
+
+
+def _spread(values: Floats, weights: Floats) -> Spread:
+    """Its size is the total weight."""
+    values, weights = values[weights > 0], weights[weights > 0]
+    spread = Spread.of(values)
+    if (weights == 1).all():
+        return spread
+    scaled = (values - spread.low) / (spread.high - spread.low or 1)
+    mean = float(np.average(scaled, weights=weights))
+    squares = float(weights @ (scaled - mean) ** 2)
+    return spread._replace(size=weights.sum(), mean=mean, squares=squares)
 
 
 def _mean_and_deviation(spread: Spread) -> tuple[float, float]:
@@ -95,40 +155,51 @@ class Residuals(Additive):
     errors: Errors
     across: Bins  # of the prediction
     up: Bins  # of the residual, with an edge at 0
-    counts: Ints  # across × up
+    counts: Floats  # across × up
+    mean_distance: float  # of the true values from their mean: the MAE of always predicting it
 
     @classmethod
     def of(cls, model: Model, answers: Answers, errors: Errors, batch: Batch) -> Self:
         across = Bins.over(errors.predictions, PREDICTION_BINS)
         up = Bins.over(errors.residuals, RESIDUAL_BINS, cut=0.0)
-        true, predicted = _compared(model, answers, batch)
+        true, predicted, weights = _compared(model, answers, batch)
         cells = across.index(predicted) * up.size + up.index(true - predicted)
-        counts = np.bincount(cells, minlength=across.size * up.size)
-        return cls(errors, across, up, counts.reshape(across.size, up.size))
+        counts = np.bincount(cells, weights, across.size * up.size).reshape(across.size, up.size)
+        distance = float(np.abs(true - _mean_and_deviation(errors.answers)[0]) @ weights)
+        return cls(errors, across, up, counts.astype(np.float64), distance / errors.answers.size)
 
     def merged(self, other: Self) -> "Residuals":
-        return Residuals(self.errors, self.across, self.up, self.counts + other.counts)
+        sums = self.counts + other.counts, self.mean_distance + other.mean_distance
+        return Residuals(self.errors, self.across, self.up, *sums)
 
 
-def fit_of(model: Model, data: Dataset, answers: Answers) -> Confusion | Residuals:
+def fit_of(
+    model: Model, data: Dataset, answers: Answers, event: Event | None = None
+) -> Confusion | Residuals:
     """One pass over the data for classes, two for numbers. Rows without an answer are left out."""
+    weightless = DataError("sample_weight is 0 for every row with an answer. Give some a weight.")
     if answers.target.classes is not None:
-        confusion = data.reduce(partial(Confusion.of, model, answers))
+        confusion = data.reduce(partial(Confusion.of, model, answers, event))
         if all(true < 0 for true, _ in confusion.counts):
-            raise answers.refusal(data)
+            raise weightless if confusion.n_rows and not confusion.counts else answers.refusal(data)
         return confusion
-    if not (errors := data.reduce(partial(Errors.of, model, answers))).n_rows:
-        raise answers.refusal(data)
+    if not (errors := data.reduce(partial(Errors.of, model, answers))).residuals.size:
+        raise weightless if errors.n_rows else answers.refusal(data)
     return data.reduce(partial(Residuals.of, model, answers, errors))
 
 
-def _compared(model: Model, answers: Answers, batch: Batch) -> tuple[Floats, Floats]:
-    """The true and the predicted number, or class position, of each row that has an answer."""
+def _answered(answers: Answers, batch: Batch) -> tuple[Floats, Floats, Bools]:
+    """The true number, or class position, and the weight of the rows that have an answer."""
     if answers.n_outputs > 1 and np.asarray(batch.y).ndim == 1:
         raise DataError(
             f"y has 1 column, but the model predicts {answers.n_outputs}. "
             "Give one for each output, or leave y out."
         )
-    true = answers(batch)
+    kept = ~np.isnan(true := answers(batch))
+    return true[kept], np.ones(kept.sum()) if batch.weights is None else batch.weights[kept], kept
+
+
+def _compared(model: Model, answers: Answers, batch: Batch) -> tuple[Floats, Floats, Floats]:
+    true, weights, kept = _answered(answers, batch)
     said = predictions(model, model.encode(batch.X, batch.first), answers.output)
-    return true[~np.isnan(true)], said[~np.isnan(true)]
+    return true, said[kept], weights

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from treeviz.analysis.events import event_of
 from treeviz.analysis.overview import importance
 from treeviz.analysis.plane.effects import effect_of
+from treeviz.analysis.plane.outputs import has_probabilities
 from treeviz.analysis.plane.predictors import Predictor
 from treeviz.analysis.plane.slices import Limits, choose_features
 from treeviz.analysis.plane.views import SliceView
@@ -39,6 +40,8 @@ def plot_boundary(
     at: Mapping[Any, Any] | None = None,
     ax: Axes | None = None,
     *,
+    event: Any = None,
+    threshold: float | None = None,
     xlim: Limits = None,
     ylim: Limits = None,
     binned: bool = False,
@@ -61,6 +64,8 @@ def plot_boundary(
         features: Names or positions for the axes. By default, the two most important.
         at: Values at which other features are held. By default, their medians and modes.
         ax: The Axes to draw on, or None for a new figure.
+        event: The class whose probability is mapped: by default a rare one, and with "" none.
+        threshold: The probability of the event at which the line is drawn. By default, the model's.
         xlim, ylim: The ranges to cover.
         binned: Show counts on a grid, and no single row.
         max_points: More rows than this are sampled.
@@ -71,7 +76,10 @@ def plot_boundary(
     """
     given = locals()
     view, binding = _sliced(given, features, (1, 2))
-    draw_boundary(panel := _panel(given, binding), view, colors, legend)
+    found = event_of(binding, event, threshold, automatic=True)
+    if found and found.is_asked and not has_probabilities(binding.model):
+        raise OptionError("event maps a probability, but this model gives none. Leave it out.")
+    draw_boundary(panel := _panel(given, binding), view, colors, legend, found)
     return panel.axes
 
 
@@ -236,6 +244,7 @@ def plot_leaf_sizes(
     X: Any = None,
     ax: Axes | None = None,
     *,
+    event: Any = None,
     tree: Member = 0,
     colors: Colors | None = None,
     target: int | str | None = None,
@@ -250,6 +259,7 @@ def plot_leaf_sizes(
 ) -> Axes:
     """The rows in each leaf: the training rows, or the rows of ``X``.
 
+    With an ``event``, colour is its rate in the model.
     ``tree`` picks an ensemble's member. The other arguments are those of ``plot_boundary``.
     """
     given = locals()
@@ -265,6 +275,9 @@ def plot_leaf_quality(
     y: Any = None,
     ax: Axes | None = None,
     *,
+    sample_weight: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
     tree: Member = 0,
     colors: Colors | None = None,
     target: int | str | None = None,
@@ -279,7 +292,8 @@ def plot_leaf_quality(
 ) -> Axes:
     """Each leaf's purity or error: on the training rows, or on ``X`` and ``y``.
 
-    ``tree`` picks an ensemble's member. The other arguments are those of ``plot_boundary``.
+    With an ``event`` it is that class's rate, against any ``threshold``. ``sample_weight`` weights
+    the rows. ``tree`` picks an ensemble's member. The others are those of ``plot_boundary``.
     """
     given = locals()
     if not ((leaves := _leaves(given)).quality >= 0).any():
@@ -329,7 +343,10 @@ def _panel(given: Arguments, binding: Binding[Predictor], projection: str | None
 def _leaves(given: Arguments) -> diagnostics.LeafPlots:
     binding = bound(tree := member(loaded(given), given["tree"]), given)
     output = target_position(tree, given["target"])
-    return diagnostics.LeafPlots(Study(binding, binding.model).carried_out(output=output), output)
+    event = event_of(binding, given["event"], given.get("threshold"), automatic=True)
+    study = Study(binding, binding.model, event=event).carried_out(output=output)
+    study.require_rates()
+    return diagnostics.LeafPlots(study, output)
 
 
 def _sliced(

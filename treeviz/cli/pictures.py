@@ -50,6 +50,8 @@ def render(
 @takes_model
 @click.option("-o", "--output", required=True, metavar="FILE", help="An .html file; - prints it.")
 @data_options
+@flags("sample_weight", "weighing")
+@flags("event threshold", "rating")
 @flags(LOOK, "look", without="size style root path_only")
 @click.option("--template", metavar="FILE", help="Your Jinja2 template; see report.html.j2.")
 def report(
@@ -65,6 +67,7 @@ def report(
     if output != "-":
         check_name(output)
     passes = 4 if model.is_classifier else 5  # two for the cards, one for the plot, the fit
-    with reading(given["data"], given["read_as"], passes, target=target) as X:
-        page = pictures.report(model, X, target, **given["look"]).to_html(template=template)
+    weighing, look = given["weighing"], given["look"] | given["rating"]
+    with reading(given["data"], given["read_as"], passes, target=target, **weighing) as X:
+        page = pictures.report(model, X, target, **weighing, **look).to_html(template=template)
     emit(page, output)

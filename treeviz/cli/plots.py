@@ -26,7 +26,7 @@ def _plotting(
     return lambda plot: click.command()(takes_model(output(data_options(options(theme(plot))))))
 
 
-@_plotting("features ylim")
+@_plotting("features ylim event threshold")
 def boundary(**given: Any) -> None:
     """Plot a model's regions over two features, with the rows on top."""
     _save(treeviz.plot_boundary, **given)

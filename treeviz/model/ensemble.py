@@ -13,7 +13,7 @@ from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.codec import codec_of
 from treeviz.model.combining import Combining, weighted_median
 from treeviz.model.encoding import RowKind
-from treeviz.model.finishing import Cutoff, along, inverse_note
+from treeviz.model.finishing import Cutoff, along
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
@@ -128,7 +128,7 @@ class Ensemble(Predictor, Sequence[Tree]):
         """What follows the link, and any cut-off."""
         rule = self.combining
         notes = [Note("folds", (len(rule.folds),))] * bool(rule.folds)
-        notes += [inverse_note(rule.inverse, "inverse")] * bool(rule.inverse)
+        notes += [Note("inverse")] * bool(rule.inverse)
         return notes + ([rule.cutoff.note(self.targets[0].class_names)] if rule.cutoff else [])
 
     def _caption(self, at: int) -> tuple[Note, ...]:
@@ -167,6 +167,12 @@ class Ensemble(Predictor, Sequence[Tree]):
     @property
     def has_further_step(self) -> bool:
         return bool(self.combining.folds or self.combining.inverse)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        link = self.combining.link
+        is_bare = link == "isolation" or (self.is_binary and link in ("identity", "step"))
+        return self.is_classifier and (bool(self.combining.folds) or not is_bare)
 
     @property
     def is_plain_sum(self) -> bool:

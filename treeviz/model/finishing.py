@@ -112,8 +112,3 @@ class Cutoff(NamedTuple):
 
     def note(self, class_names: Sequence[str]) -> Note:
         return Note("cutoff", (class_names[self.position], self.probability))
-
-
-def inverse_note(curves: Sequence[Curve], kind: str) -> Note:
-    """It names the functions, from the first that is applied."""
-    return Note(kind, (tuple(dict.fromkeys(step.kind for own in curves for step in own)),))

@@ -32,6 +32,11 @@ class Predictor(ABC):
         """The model's own cut-off, if it was given one."""
 
     @property
+    @abstractmethod
+    def gives_probabilities(self) -> bool:
+        """False for numbers, bare labels, bare margins and anomaly scores."""
+
+    @property
     def has_further_step(self) -> bool:
         """Whether calibration or an inverse transform follows the link. A tree's is in its leaves.
 

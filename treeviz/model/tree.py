@@ -86,6 +86,10 @@ class Tree(Nodes, Predictor):
         return self.about.leaves == "prediction" or Note("transformed_leaves") in self.about.notes
 
     @property
+    def gives_probabilities(self) -> bool:
+        return self.has_shares
+
+    @property
     def cutoff(self) -> Cutoff | None:
         return self.about.cutoff
 

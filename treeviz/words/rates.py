@@ -94,8 +94,11 @@ def rate_title(study: Study, say: Language) -> str:
 
 
 def named_event(study: Study, say: Language) -> str:
+    return named_class(study.event_name, study.binding.target_name(), say)
+
+
+def named_class(name: str, target: str | None, say: Language) -> str:
     """A class such as 1 or "yes" says little without its target's name."""
-    name, target = study.event_name, study.binding.target_name()
     is_bare = name.casefold() in BARE or not any(map(str.isalpha, name))
     return f"{target or say('rate.class')} = {name}" if is_bare else name
 

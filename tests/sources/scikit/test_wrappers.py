@@ -231,7 +231,7 @@ def test_a_fixed_cut_off_needs_no_fit_of_its_own():
         ("one tree", "Probabilities are calibrated"),
         ("tuned folds", "the mean of 3 folds"),
         ("log tree", "in the target's own units"),
-        ("log forest", "undoes the target's transform (exp)"),
+        ("log forest", "undoes the target's transform"),
     ],
 )
 def test_pictures_rules_and_explanations_tell_of_the_wrapper(name, said):

@@ -13,11 +13,7 @@ def has_probabilities(model: Predictor) -> bool:
         return False
     if isinstance(model, BlackBox):
         return hasattr(model.estimator, "predict_proba")
-    if isinstance(model, Tree):
-        return model.has_shares
-    link = model.combining.link
-    is_bare = link == "isolation" or (model.is_binary and link in ("identity", "step"))
-    return bool(model.folds) or not is_bare
+    return model.gives_probabilities
 
 
 def outputs_of(model: Predictor, rows: Rows, output: int) -> Floats:

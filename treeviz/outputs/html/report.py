@@ -33,6 +33,7 @@ MOST_OUTPUTS = 6
 FRAME_HEIGHT = 800
 MOST_LEAVES = 1000
 SHOWN = "confidence", "rows", "cover", "data_rows", "data_mean", "data_right"
+OF_RATES = "rate", "low", "high", "lift", "capture"
 
 
 class Report:
@@ -85,7 +86,7 @@ class Report:
         key = "fit.title_of" if len(targets) > 1 else "fit.title"
         for at, target in enumerate(targets[:MOST_OUTPUTS]):
             if binding.data and (answers := binding.answers(at)):
-                fit = fit_of(self.model, binding.data, answers)
+                fit = fit_of(self.model, binding.data, answers, self.subject.event)
                 title = say(key, output=target_name(targets, at, say))
                 yield described(fit, target, title, self.subject)
 
@@ -95,7 +96,9 @@ class Report:
         binding = subject.binding
         view = SliceView.of(binding, features, most=None, sampled=True, with_answers=is_scored)
         if has_classes:
-            draw = partial(draw_boundary, view=view, colors=subject.options.colors)
+            draw = partial(
+                draw_boundary, view=view, colors=subject.options.colors, event=subject.event
+            )
             return in_both_themes(subject, "report.boundary", draw)
         return in_both_themes(subject, "report.steps", partial(draw_steps, views=[view]))
 
@@ -104,7 +107,8 @@ class Report:
         context = {
             "title": self.title,
             "source": subject.ensemble.source if subject.ensemble else subject.tree.about.source,
-            "summary": self._summary() + (self.fits[0].scores if len(self.fits) == 1 else []),
+            "summary": self._summary(),
+            "headline": self.fits[0] if len(self.fits) == 1 else None,
             "notes": self.notes,
             "fits": self.fits,
             "importance": self._importance(),
@@ -137,6 +141,7 @@ class Report:
             for at in order[:MOST_FEATURES]
         ]
         notes = [say("report.importance_by", measure=say.measure(measure))]
+        notes.append(say("report.importance_from"))
         notes += [say("report.not_shown", n=len(order) - len(bars))] * (len(order) > len(bars))
         return {"note": say.joined("details", notes), "bars": bars}
 
@@ -158,7 +163,15 @@ def leaf_table(subject: Subject) -> dict[str, object]:
     nodes = [rule.position for rule in rules[:MOST_LEAVES]]
     every = columns(subject, say, own, subject.apart and subject.at_ends(of_data=True))
     wanted = [name for name in SHOWN if name != "cover" or tree.rows is None]
+    if subject.rates:
+        wanted = [name for name in wanted if name not in ("confidence", "data_right")] + [*OF_RATES]
     shown = [every[name] for name in wanted if name in every]
+    observed = OF_RATES if subject.rates and subject.rates.is_observed else ()
+    of_data = [every[n].label for n in wanted if n in every and (n[:4] == "data" or n in observed)]
+    trained = [say(f"column.{tree.about.leaves.replace(' ', '_')}")]
+    trained += [column.label for column in shown if column.label not in of_data]
+    whose = "report.columns_from" if of_data else "report.all_from_training"
+    notes.append(say(whose, training=say.joined("list", trained), data=say.joined("list", of_data)))
     texts = [column.texts(nodes) for column in shown]
     palettes = [each.palette for each in in_each_theme(subject)]
     member, rows = f"tree={subject.position}&" * bool(subject.ensemble), []
@@ -169,8 +182,7 @@ def leaf_table(subject: Subject) -> dict[str, object]:
         link = f"#{member}{'leaf' if tree.shape.is_leaf[node] else 'node'}={rule.node}"
         colors = tuple(filter(None, [palette.color(node) for palette in palettes]))
         rows.append((rule.node, link, colors, figures, rule.full_text))
-    names = "leaf", tree.about.leaves.replace(" ", "_")
-    labels = [*(say(f"column.{name}") for name in names), *(each.label for each in shown)]
+    labels = [say("column.leaf"), trained[0], *(each.label for each in shown)]
     key = "report.leaves_of_tree" if subject.ensemble else "report.leaves"
     title = say(key, position=subject.position)
     return {"title": title, "columns": [*labels, say("column.rule")], "rows": rows, "notes": notes}

@@ -5,6 +5,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
+from treeviz.analysis.events import Event
+from treeviz.analysis.plane.chances import Chances, chances_of, rim_of
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.views import SliceView, spread
 from treeviz.drawing.palette import Colors
@@ -13,28 +15,27 @@ from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import PlotColors
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel, shortened
 from treeviz.words.language import Language
+from treeviz.words.rates import named_class
 
 MOST_NAMED = 4
 
 
 def draw_boundary(
-    panel: Panel, view: SliceView, colors: Colors | None, legend: bool = True
+    panel: Panel,
+    view: SliceView,
+    colors: Colors | None,
+    legend: bool = True,
+    event: Event | None = None,
 ) -> None:
+    """With an ``event``, and a model that gives probabilities, it is a map of that class's."""
+    if event and (chances := chances_of(view, event)):
+        _draw_chances(panel, view, colors, legend, event, chances)
+        return
     regions, points = view.regions, view.points
     palette = PlotColors(panel, view.plane.model, view.output, regions.value, colors)
-    places, answers = (points.places, points.truth) if points else (None, None)
+    answers = points.truth if points else None
     truth = answers if palette.is_classes else None
-    for name, span in zip("xy", view.plane.spans, strict=False):
-        panel.show_span(name, span)
-    slots = [span.levels for span in view.plane.spans]
-    if len(slots) == 1:
-        lanes = _lanes(panel, palette, truth)
-        slots.append(round(np.ptp(panel.ax.get_ylim())))
-        if places is not None:
-            lanes = np.broadcast_to(lanes, len(places))
-            heights = lanes if view.binned else spread(lanes, np.empty(0), 1)
-            places = np.column_stack([places, heights])
-    panel.ax.grid(False)
+    places, slots = _set_out(panel, view, palette.names, truth)
     _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
     _outline(panel, regions, palette)
     notes = marks.slice_notes(panel.say, view) + _absent_classes(panel.say, view, palette, truth)
@@ -59,6 +60,72 @@ def draw_boundary(
     panel.note(notes)
 
 
+def _set_out(
+    panel: Panel, view: SliceView, names: list[str], truth: Floats | None
+) -> tuple[Floats | None, list[int]]:
+    """Sets the axes. Gives the points' places, and how many levels each axis has, if few."""
+    places = view.points.places if view.points else None
+    for name, span in zip("xy", view.plane.spans, strict=False):
+        panel.show_span(name, span)
+    slots = [span.levels for span in view.plane.spans]
+    if len(slots) == 1:
+        lanes = _lanes(panel, names, truth)
+        slots.append(round(np.ptp(panel.ax.get_ylim())))
+        if places is not None:
+            lanes = np.broadcast_to(lanes, len(places))
+            heights = lanes if view.binned else spread(lanes, np.empty(0), 1)
+            places = np.column_stack([places, heights])
+    panel.ax.grid(False)
+    return places, slots
+
+
+def _draw_chances(
+    panel: Panel,
+    view: SliceView,
+    colors: Colors | None,
+    legend: bool,
+    event: Event,
+    chances: Chances,
+) -> None:
+    say, model, points, theme = panel.say, view.plane.model, view.points, panel.theme
+    palette = PlotColors(panel, model, view.output, chances.probability, colors, event)
+    name = named_class(palette.names[event.position], view.name, say)
+    other = say("plot.other_classes")
+    if palette.target.width == 2:
+        other = named_class(palette.names[1 - event.position], view.name, say)
+    truth = None if not points or points.truth is None else 1.0 * (points.truth == event.position)
+    places, slots = _set_out(panel, view, [other, name], truth)
+    _fill(panel, view.regions, palette.solid(chances.probability))
+    border = rim_of(view.regions.boxes, chances.is_flagged)
+    ends = list(_on_plane(panel, border).swapaxes(1, 2))
+    line = LineCollection(ends, linewidths=1.8, colors=theme.text, zorder=4, gid="cut-off")
+    line.set(capstyle="projecting", rasterized=len(ends) > MOST_VECTORS)
+    panel.ax.add_collection(line, autolim=False)
+    notes = marks.slice_notes(say, view) + [say("plot.none_flagged")] * (
+        not chances.is_flagged.any()
+    )
+    notes += marks.point_notes(say, points)
+    inks = to_rgba_array([theme.background, theme.text], [0.75, 0.9])  # of others, and of events
+    rims = to_rgba_array([theme.muted, theme.background])
+    entries: list[marks.Entry] = []
+    if points and places is not None:
+        codes = np.zeros(len(places), np.intp) if truth is None else truth.astype(np.intp)
+        if view.binned:
+            notes += marks.draw_counts(panel, places, slots, truth, lambda at: inks[at.clip(0)])
+        else:  # a cut-off is a choice of costs, so no row is ringed as a mistake
+            plain = view._replace(points=points._replace(truth=truth, wrong=codes < 0))
+            notes += marks.draw_rows(panel, [plain], places, inks[codes], rims[codes], True)
+    for code, label in [(1, name), (0, other)] * (truth is not None):
+        style = {"marker": "os"[code], "mfc": tuple(inks[code]), "mec": theme.muted, "mew": 0.6}
+        entries.append((Line2D([], [], ls="", ms=6.5, **style), label))  # type: ignore[arg-type]
+    if legend:
+        cut = say("plot.cut_off", threshold=f"{100 * (chances.threshold or 0):.4g}%")
+        cut = say("plot.model_cut_off") if chances.threshold is None else cut
+        panel.legend([*entries, (Line2D([], [], color=theme.text, lw=1.8, marker=""), cut)])
+        palette.rate_key(say("plot.probability_of", event=name), chances.threshold, True)
+    panel.note(notes)
+
+
 def _absent_classes(
     say: Language, view: SliceView, palette: PlotColors, truth: Floats | None
 ) -> list[str]:
@@ -71,14 +138,14 @@ def _absent_classes(
     return [say(key, names=say.joined("list", names), n=len(names))] * bool(names)
 
 
-def _lanes(panel: Panel, palette: PlotColors, truth: Floats | None) -> Floats:
+def _lanes(panel: Panel, names: list[str], truth: Floats | None) -> Floats:
     """A strip has a lane for each true class. Gives each point's."""
     if truth is None or not len(truth):
         panel.ax.set(ylim=(-0.5, 0.5), yticks=[])
         return np.zeros(1)
     codes, lanes = np.unique(truth.astype(int), return_inverse=True)
     panel.label(panel.ax.yaxis, panel.say("plot.true_class"))
-    panel.name_ticks(panel.ax.yaxis, [palette.names[code] for code in codes])
+    panel.name_ticks(panel.ax.yaxis, [names[code] for code in codes])
     panel.ax.set_ylim(-0.5, len(codes) - 0.5)
     return lanes.astype(np.float64)
 

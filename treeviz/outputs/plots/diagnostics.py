@@ -1,22 +1,36 @@
 """Plots about the model itself: its features, its leaves and its pruning."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
 from treeviz.analysis.overview import Importance
+from treeviz.analysis.plane.chances import threshold_of
 from treeviz.analysis.plane.predictors import outcomes_of_nodes
+from treeviz.analysis.rates import Rates
 from treeviz.analysis.study import Study
 from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError
 from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints
-from treeviz.outputs.plots.marks import PlotColors, member_note, point_area, shape_by_class
+from treeviz.outputs.plots.marks import (
+    Entry,
+    PlotColors,
+    in_percent,
+    member_note,
+    point_area,
+    shape_by_class,
+)
 from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
-from treeviz.words.numbers import count_text, number_text, share_text
+from treeviz.words.language import Language
+from treeviz.words.numbers import count_text, number_text, rate_text, share_text
+from treeviz.words.rates import named_event
 
 MOST_BARS = 24
+OUTLINE = 1.4  # points, around a leaf that predicts the event
 Text = Callable[[float], str]
 
 
@@ -55,16 +69,22 @@ class LeafPlots:
                 "The tree does not record how many rows its leaves hold. Pass X and y."
             )
         nodes = np.flatnonzero(tree.shape.is_leaf | (facts.rows > 0))
-        nodes = nodes[np.argsort(-facts.rows[nodes], kind="stable")]
+        self._nodes = nodes = nodes[np.argsort(-facts.rows[nodes], kind="stable")]
         self.ids, self.sizes = tree.ids[nodes], facts.rows[nodes]
         self.values, shares = outcomes_of_nodes(tree, nodes, output)
         right = facts.confidence[nodes] if study.summary or len(tree.targets) == 1 else shares
         # The share of rows that is right, or the root mean squared error; or NaN.
         self.quality = right if tree.is_classifier else facts.spread[nodes]
+        if study.rates:
+            self.values = self.quality = study.rates.rate[nodes]
+
+    def _palette(self, panel: Panel, colors: Colors | None) -> PlotColors:
+        event = self.study.event if self.study.rates else None
+        return PlotColors(panel, self.study.tree, self.output, self.values, colors, event)
 
     def draw_sizes(self, panel: Panel, colors: Colors | None) -> None:
         """A bar for each leaf, or a histogram if they are many."""
-        ax, palette = panel.ax, PlotColors(panel, self.study.tree, self.output, self.sizes, colors)
+        ax, palette = panel.ax, self._palette(panel, colors)
         if len(self.ids) <= MOST_BARS:
             self._bars(panel, self.sizes, palette, count_text)
             panel.label(ax.yaxis, panel.say("plot.rows"))
@@ -76,18 +96,15 @@ class LeafPlots:
     def draw_quality(self, panel: Panel, colors: Colors | None) -> None:
         """A bar for each leaf, or quality against size if they are many."""
         ax, tree, count = panel.ax, self.study.tree, len(self.ids)
-        palette = PlotColors(panel, tree, self.output, self.sizes, colors)
+        palette = self._palette(panel, colors)
+        if self.study.rates:
+            self._draw_rates(panel, palette, self.study.rates)
+            return
         if count <= MOST_BARS:
             text = share_text if tree.is_classifier else lambda n: number_text(n, 3)
             self._bars(panel, self.quality, palette, text)
         else:
-            sizes = np.where(self.sizes > 0, self.sizes, np.nan)
-            style = {"ec": panel.theme.line, "lw": 0.3, "rasterized": count > MOST_VECTORS}
-            inks = palette.solid(self.values)
-            dots = ax.scatter(sizes, self.quality, s=point_area(count), c=inks, **style)
-            if tree.is_classifier:
-                shape_by_class(dots, self.values)
-            _log_axis(panel, panel.say("plot.leaf_rows"))
+            self._dots(panel, palette)
         is_own, basis = self.study.summary is None, self.study.own.basis
         label = panel.say("plot.rmse")
         if tree.is_classifier:
@@ -98,6 +115,72 @@ class LeafPlots:
             label = panel.say(f"plot.by_{basis}", measure=label)
         panel.label(ax.yaxis, label)
         self._finish(panel, palette, True)
+
+    def _draw_rates(self, panel: Panel, palette: PlotColors, rates: Rates) -> None:
+        """The highest rate first, or rate against size if the leaves are many."""
+        ax, say, theme, event = panel.ax, panel.say, panel.theme, self.study.event
+        order = np.argsort(-self.values, kind="stable")
+        found, (low, high) = self.values[order], (end[self._nodes[order]] for end in rates.interval)
+        notes, entries, tree = self._rate_notes(say), list[Entry](), self.study.tree
+        assert event
+        is_flagged = tree.class_of()[self._nodes] == event.position
+        if len(order) <= MOST_BARS:
+            ax.bar(
+                range(len(order)),
+                np.nan_to_num(found),
+                0.74,
+                color=palette.solid(found),
+                ec=theme.text,
+                lw=OUTLINE * is_flagged[order],
+            )
+            ax.vlines(range(len(order)), low, high, theme.text, linewidth=1, gid="intervals")
+            labels = [rate_text(rate, rates.overall) if rate >= 0 else "–" for rate in found]
+            for at, label in enumerate(labels if sum(map(len, labels)) <= 56 else ()):
+                top, style = np.nanmax([0, found[at], high[at]]), panel.text(label, "small")
+                place = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
+                ax.annotate(label, (at, top), color=theme.muted, **place, **style)
+            panel.name_ticks(ax.xaxis, [str(leaf) for leaf in self.ids[order]])
+            panel.label(ax.xaxis, say("plot.leaf_ids_by_rate"))
+            ax.set_xlim(-0.7, max(len(order), 3) - 0.3)
+            notes += [say("plot.intervals")] * bool((low >= 0).any())
+        else:
+            dots = self._dots(panel, palette)
+            dots.set(edgecolor=theme.text, linewidth=np.where(is_flagged, OUTLINE, 0.1))
+        overall = say("plot.overall", rate=rate_text(rates.overall, rates.overall))
+        if rates.overall >= 0:
+            line = ax.axhline(rates.overall, color=theme.text, lw=1, ls=(0, (3, 2)), marker="")
+            entries.append((line, overall))
+        if is_flagged.any():  # the cut-off is on the model's probability, so it is no line here
+            outline = Patch(facecolor="none", edgecolor=theme.text, linewidth=OUTLINE)
+            entries.append((outline, say("node.predicts", prediction=self.study.event_name)))
+        if (threshold := threshold_of(tree, event)) is not None:
+            name, cut = named_event(self.study, say), f"{100 * threshold:.4g}%"
+            notes.append(say("plot.flagged_from", event=name, threshold=cut))
+        ax.margins(y=0.08)
+        ax.set_ylim(bottom=0)
+        in_percent(ax.yaxis)
+        panel.label(ax.yaxis, self._rate_name(say, rates))
+        panel.open_frame("y")
+        panel.legend(entries)
+        panel.note([*member_note(say, self.study.tree), *notes])
+
+    def _rate_name(self, say: Language, rates: Rates) -> str:
+        keys = {"weight": "rate_by_weight", "clipped": "probability_of"}
+        return say(f"plot.{keys.get(rates.basis, 'rate_of')}", event=named_event(self.study, say))
+
+    def _rate_notes(self, say: Language) -> list[str]:
+        rates = self.study.rates
+        return [say(f"plot.{'observed' if rates.is_observed else 'own'}_rates")] if rates else []
+
+    def _dots(self, panel: Panel, palette: PlotColors) -> Any:
+        sizes, count = np.where(self.sizes > 0, self.sizes, np.nan), len(self.sizes)
+        style = {"ec": panel.theme.line, "lw": 0.3, "rasterized": count > MOST_VECTORS}
+        inks = palette.solid(self.values)
+        dots = panel.ax.scatter(sizes, self.quality, s=point_area(count), c=inks, **style)
+        if palette.is_classes:
+            shape_by_class(dots, self.values)
+        _log_axis(panel, panel.say("plot.leaf_rows"))
+        return dots
 
     def _bars(self, panel: Panel, heights: Floats, palette: PlotColors, text: Text) -> None:
         ax, colors = panel.ax, palette.solid(self.values)
@@ -112,7 +195,10 @@ class LeafPlots:
 
     def _finish(self, panel: Panel, palette: PlotColors, has_scale: bool) -> None:
         panel.open_frame("y")
-        if palette.is_classes or has_scale:
+        if self.study.rates and has_scale:
+            palette.rate_key(self._rate_name(panel.say, self.study.rates))
+            panel.note(self._rate_notes(panel.say))
+        elif palette.is_classes or has_scale:
             name = self.study.binding.model.targets[self.output].name
             palette.key(name or panel.say("plot.prediction"), self.values)
         panel.note(member_note(panel.say, self.study.tree))

@@ -12,7 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
 
+from treeviz.analysis.events import Event
 from treeviz.analysis.plane.predictors import BlackBox, Predictor
 from treeviz.analysis.plane.regions import borders_along
 from treeviz.analysis.plane.slices import MOST_LEVELS, twins
@@ -56,14 +58,26 @@ def value_name(panel: Panel, model: Predictor, name: str | None, usual: str = "p
 
 
 class PlotColors:
-    """The colour map as matplotlib takes it. ``shown`` is its range, unless the model is a tree."""
+    """The colour map as matplotlib takes it. ``shown`` is its range, unless the model is a tree.
+
+    With an ``event``, the colours are those of its rates, which are ``shown``.
+    """
 
     def __init__(
-        self, panel: Panel, model: Predictor, output: int, shown: Floats, colors: Colors | None
+        self,
+        panel: Panel,
+        model: Predictor,
+        output: int,
+        shown: Floats,
+        colors: Colors | None,
+        event: Event | None = None,
     ) -> None:
         self._panel, self._model, self.target = panel, model, model.targets[output]
         spanned = model if isinstance(model, Tree) else shown
-        colormap = ColorMap.of(self.target, spanned, panel.theme, colors, output)
+        if event:
+            colormap = ColorMap.of_rates(self.target, event, shown, panel.theme, colors)
+        else:
+            colormap = ColorMap.of(self.target, spanned, panel.theme, colors, output)
         self.is_classes = colormap.scale is None
         # A scale of numbers is mostly light, whatever the theme.
         self.ink = (panel.theme if self.is_classes else THEMES["light"]).text
@@ -121,10 +135,27 @@ class PlotColors:
             entries.append((Line2D([], [], ls=""), panel.say("list.more", n=len(unlisted))))
         panel.legend([*entries, *more], name)
 
+    def rate_key(self, label: str, cut: float | None = None, under_legend: bool = False) -> None:
+        """A colour bar of percentages, with a line at the ``cut``."""
+        panel, ax = self._panel, self._panel.ax
+        place = {"cax": ax.inset_axes([1.04, 0, 0.035, 0.62])} if under_legend else {"ax": ax}
+        bar = ax.figure.colorbar(self._scale, **place, pad=0.025, aspect=28)
+        bar.outline.set_visible(False)
+        in_percent(bar.ax.yaxis)
+        if cut is not None and cut <= self._ends[1]:
+            bar.ax.axhline(cut, color=panel.theme.text, linewidth=1.8)
+        panel.dress(bar.ax)
+        panel.label(bar.ax.yaxis, label)
+
     def _marker(self, code: int) -> Artist:
         marker, scale = list(MARKERS.items())[code % len(MARKERS)]
         color = tuple(self._classes[code])
         return Line2D([], [], ls="", marker=marker, ms=7.5 * scale, color=color, mew=0)
+
+
+def in_percent(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
 
 
 def point_area(count: int) -> float:
@@ -137,7 +168,7 @@ def corners_of(boxes: Floats) -> Any:
 
 
 def draw_rows(
-    panel: Panel, views: Sequence[SliceView], places: Floats, colors: Any, rim: str, by_class: bool
+    panel: Panel, views: Sequence[SliceView], places: Floats, colors: Any, rim: Any, by_class: bool
 ) -> list[str]:
     """A point for each row: faint from outside the slice, and ringed if wrong. Gives its notes.
 

@@ -10,7 +10,7 @@ import numpy as np
 from treeviz.errors import ModelError
 from treeviz.model import Combining, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
-from treeviz.model.finishing import Calibration, Curve, Cutoff, Fold, Step, along, inverse_note
+from treeviz.model.finishing import Calibration, Curve, Cutoff, Fold, Step, along
 from treeviz.model.notes import Note
 from treeviz.sources.loading import read_object
 from treeviz.sources.scikit.folds import joined
@@ -149,7 +149,7 @@ def read_transformed(wrapper: Any) -> Model:
     if not any(curves):
         return model
     if isinstance(model, Tree):
-        return _transformed(model, along(curves, model.value), inverse_note(curves, "transformed"))
+        return _transformed(model, along(curves, model.value))
     earlier = model.combining.inverse or [()] * len(curves)
     inverse = tuple(first + then for first, then in zip(earlier, curves, strict=True))
 
@@ -163,14 +163,14 @@ def read_transformed(wrapper: Any) -> Model:
     return replace(model, combining=replace(model.combining, inverse=inverse), convert=convert)
 
 
-def _transformed(tree: Tree, value: Floats, note: Note) -> Tree:
+def _transformed(tree: Tree, value: Floats) -> Tree:
     """A variance is not in the target's units, so it is named apart, and gives no spread."""
     if np.isnan(value[tree.shape.is_leaf]).any():
         raise ModelError(
             "The target's transform cannot be undone at some leaves, where the model predicts "
             "NaN. Fit it with another transform."
         )
-    about = replace(tree.about, impurity="impurity", notes=(*tree.about.notes, note))
+    about = replace(tree.about, impurity="impurity", notes=(*tree.about.notes, Note("transformed")))
     return replace(tree, value=value, about=about)
 
 
