@@ -54,6 +54,8 @@ OPTIONS = {
     "root": Option("whole", "Draw only the branch below the node with this id.", (0,)),
     "path_only": Option("flag", "Fold everything off the row's path."),
     "show": Option("list", f"More statistics: {', '.join(STATISTICS)}, or all."),
+    "charts": Option("switch", "Whether cards chart the data, or give only its figures."),
+    "formats": Option("pairs", "A feature's or the target's unit and digits, as in age='{} y'."),
     "colors": Option("list", "A colour for each class, a scale's stops, or a colormap."),
     "font": Option("text", "An installed font family, or a font file."),
     "title": Option("text", "The heading; empty for none."),

@@ -186,5 +186,6 @@ def test_damage_is_named(document, path, value, message):
 def test_the_manual_names_every_field_and_link():
     manual = (Path(__file__).parents[2] / "docs" / "file-format.md").read_text("utf-8")
     records = Schema, Feature, Target, About, Combining
-    names = {field.name for record in records for field in dataclasses.fields(record)}
+    fields = [field for record in records for field in dataclasses.fields(record)]
+    names = {field.name for field in fields if field.metadata.get("saved", True)}
     assert {name for name in {*names, *TREE_FIELDS, *LINKS} if f"`{name}`" not in manual} == set()

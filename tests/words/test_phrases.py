@@ -111,7 +111,8 @@ def test_names_that_could_be_misread_are_quoted():
 
 def test_shortening():
     short = phrases_of(SCHEMA, room=8, shorten=lambda feature, number: cut_short(number, 3))
-    assert short.answer(among(0, 1, 2, 3)) == "Oslo and 3 more"
+    assert short.answer(among(0, 1, 2, 3)) == "4 categories:\nOslo, …"
+    assert short.clause(among(0, 1, 2, 3)).endswith("{Oslo and 3 more}")
     assert short.answer(among(0, 1)) == "Oslo, Bergen"
     assert short.answer(between(0, None, -1.23456)) == "≤ −1.23…"
 

@@ -149,8 +149,7 @@ def test_a_regression_leaf_gives_its_spread():
 def test_a_long_category_set_is_shortened_with_a_count():
     levels = [f"level{at}" for at in range(100)]
     picture = tv.draw({"kind": {tuple(levels[::2]): "even", tuple(levels[1::2]): "odd"}})
-    shown, more = re.search(r"(level0.*?) and (\d+) more", " ".join(words(picture.scene))).groups()
-    assert shown.count("level") + int(more) == 50
+    assert "50 categories: level0, level2, …" in " ".join(words(picture.scene))
     assert all(
         "level98" in text for text in (picture.to_svg(), picture.to_text(), picture.to_dot())
     )

@@ -12,6 +12,7 @@ from treeviz.analysis.drift import Shift
 from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
 from treeviz.analysis.marking import Marking, mark
+from treeviz.analysis.patterns import PatternSearch
 from treeviz.analysis.rates import Rates
 from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.view import amounts, leaf_counts
@@ -108,7 +109,7 @@ class Study:
         return traces
 
     def _informed(self) -> Tree:
-        """The tree with what the rows have shown: which features are whole, or have gaps."""
+        """The tree with what the rows have shown: their whole numbers, gaps and patterns."""
         tree = self.tree.for_kind(self.summary.survey.kind) if self.summary else self.tree
         splits, used = tree.splits, tree.used_features
         whole = {at for at in used if tree.schema[at].whole}
@@ -124,6 +125,11 @@ class Study:
         whole -= {at for at, value in values if value % 1 > 0}
         with_gaps |= {at for at, value in values if np.isnan(value)}
         changes = {f: {"whole": f in whole, "has_missing": f in with_gaps} for f in used}
+        patterns = self.summary.survey.patterns if self.summary else None
+        learnt = PatternSearch(self.tree.schema, [self.tree]).learnt(
+            patterns, self.binding.followed
+        )
+        changes = {f: own | learnt.get(f, {}) for f, own in changes.items()}
         targets = tree.targets
         if len(targets) == 1 and targets[0].name is None and self.binding.data:
             targets = (replace(targets[0], name=self.binding.data.target_name),)
@@ -220,6 +226,17 @@ class Study:
         chosen = self.own.chosen
         found = () if chosen is None else set(chosen[self.tree.shape.is_leaf, 0].tolist())
         return next(iter(found)) if len(found) == 1 else None
+
+    @property
+    def answers_format(self) -> str | None:
+        """That of y, which a booster's leaves do not share."""
+        return self.summary.target.format if self.summary and self.summary.target else None
+
+    def rows_by_category(self, node: int) -> Array | None:
+        """Among the data's rows at a split on categories."""
+        if not self.summary or node in self.summary.bins or node not in self.summary.tally.charts:
+            return None
+        return np.asarray(self.summary.tally.charts[node].sum(axis=1))
 
     @cached_property
     def marking(self) -> Marking | None:

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from treeviz.analysis.bins import Bins, Spread
+from treeviz.analysis.patterns import Patterns, PatternSearch
 from treeviz.analysis.sums import Sums
 from treeviz.data.answers import Answers
 from treeviz.data.batches import CHANGED, Additive, Batch, Dataset
@@ -35,6 +36,7 @@ class Survey(Additive):
     with_unseen: set[int]
     fractional_answers: int
     kind: RowKind  # how the rows are held
+    patterns: Patterns
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class _Job:
 
     def __init__(self, tree: Tree, answers: Answers | None, charted: list[int]) -> None:
         self.tree, self.answers, self.charted = tree, answers, charted
+        self.search = PatternSearch(tree.schema, [tree])
         self.bins: dict[int, Bins] = {}
         self.target_bins: Bins | None = None
         # A library would reject a row with no branch. A bare tree just lists only what it met.
@@ -121,7 +124,8 @@ class _Job:
             (with_missing, with_fractions, with_unseen),
         )
         fractional = int((np.floor(answers) < answers).sum())
-        return Survey(*sizes, spreads, Spread.of(answers), *features, fractional, rows.kind)
+        held = rows.kind, self.search.in_batch(batch)
+        return Survey(*sizes, spreads, Spread.of(answers), *features, fractional, *held)
 
     def tally(self, batch: Batch) -> Tally:
         rows, ends, answers, order = self._route(batch)

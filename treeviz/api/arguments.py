@@ -16,6 +16,7 @@ from treeviz.model import Model
 from treeviz.model.data import columns_of
 from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
+from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def bound(
     model: Bindable, given: Arguments, also: Callable[[Any], Collection[int]] = lambda _: ()
 ) -> Binding[Bindable]:
     X, y, weights, row = map(given.get, ("X", "y", "sample_weight", "row"))
-    return bind(model, X, y, weights, row, also)
+    return formatted(bind(model, X, y, weights, row, also), given.get("formats"))
 
 
 def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding[Predictor]:

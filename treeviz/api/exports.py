@@ -1,8 +1,10 @@
 """Rules, SQL, Python and explanations."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from treeviz.analysis.events import event_of
+from treeviz.analysis.patterns import with_patterns
 from treeviz.api.arguments import bound, loaded, target_position
 from treeviz.errors import DataError, OptionError
 from treeviz.memory import collector_paused
@@ -28,6 +30,7 @@ def rules(
     threshold: float | None = None,
     tree: Member = None,
     exact: bool = False,
+    formats: Mapping[Any, str] | None = None,
     language: str | None = None,
     feature_names: Names | None = None,
     class_names: Names | None = None,
@@ -64,6 +67,7 @@ def explain(
     X: Any = None,
     target: int | str | None = None,
     tree: Member = None,
+    formats: Mapping[Any, str] | None = None,
     language: str | None = None,
     feature_names: Names | None = None,
     class_names: Names | None = None,
@@ -81,7 +85,7 @@ def explain(
 
     if row is None:
         raise DataError("row is None. Pass the row's values, such as X[0] or X.iloc[0].")
-    binding = bound(loaded(given, whole=False), given)
+    binding = with_patterns(bound(loaded(given, whole=False), given))
     output = target_position(binding.model, target)
     return explanation_of(binding, language_of(binding, language), output)
 

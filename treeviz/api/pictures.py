@@ -1,6 +1,6 @@
 """Pictures and reports."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from treeviz.api.arguments import Arguments, bound, loaded, look_of
@@ -41,6 +41,8 @@ def draw(
     root: int | None = None,
     path_only: bool = False,
     show: str | Collection[str] = (),
+    charts: bool = True,
+    formats: Mapping[Any, str] | None = None,
     colors: Colors | None = None,
     font: str | None = None,
     title: str | None = None,
@@ -73,6 +75,8 @@ def draw(
         root: Draw only the branch below the node with this id.
         path_only: Fold everything off the path of ``row``.
         show: More figures: id, percent, prediction, counts, weight, cover, impurity, gain or all.
+        charts: Whether cards chart the data, or give only its figures.
+        formats: The unit and digits of features or the target, as in {"income": "${:,.0f}"}.
         colors: A list or mapping of the classes' colours, a scale's stops, or a colormap.
         font: An installed family, or a font file.
         title: The heading: by default the target's name, and with "" none.
@@ -109,6 +113,8 @@ def plot_tree(
     root: int | None = None,
     path_only: bool = False,
     show: str | Collection[str] = (),
+    charts: bool = True,
+    formats: Mapping[Any, str] | None = None,
     colors: Colors | None = None,
     font: str | None = None,
     title: str | None = None,
@@ -146,6 +152,8 @@ def report(
     max_leaves: int | Literal["auto"] | None = "auto",
     max_depth: int | None = None,
     show: str | Collection[str] = (),
+    charts: bool = True,
+    formats: Mapping[Any, str] | None = None,
     colors: Colors | None = None,
     font: str | None = None,
     title: str | None = None,

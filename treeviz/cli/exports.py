@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from treeviz.analysis.patterns import with_patterns
 from treeviz.api import exports
 from treeviz.api.arguments import target_position
 from treeviz.cli.common import emit, reading, takes_model
@@ -16,6 +17,7 @@ from treeviz.data import Binding, bind
 from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import member
+from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
 BY_SUFFIX = {".sql": "sql", ".py": "python", ".csv": "csv", ".md": "markdown", ".html": "html"}
@@ -33,7 +35,7 @@ TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html", "x
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @flags("tree", "chosen")
 @flags("dialect select label", "sql")
-@flags("exact language sample_weight event threshold", "making")
+@flags("exact formats language sample_weight event threshold", "making")
 @flags("sort prediction min_support min_confidence", "rules")
 @data_options
 def export(model: Model, to: str | None, output: str | None, chosen: Any, **given: Any) -> None:
@@ -80,7 +82,7 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
     metavar="COLUMN=VALUE",
     help="Give the row here instead, a column at a time. An empty value is missing.",
 )
-@flags("tree language", "options")
+@flags("tree formats language", "options")
 def explain(model: Model, row: int | None, value: Any, target: str | None, **given: Any) -> None:
     """Say why the model predicts what it does for one row.
 
@@ -92,6 +94,7 @@ def explain(model: Model, row: int | None, value: Any, target: str | None, **giv
     if (data is None) != (row is None) or (data is None) == (value is None):
         raise OptionError("Give one row: either --data FILE with --row N, or --value COLUMN=VALUE.")
     with _bound(model, target, given, value or row) as (binding, at):
+        binding = with_patterns(formatted(binding, options.get("formats")))
         found = explanation_of(binding, language_of(binding, options.get("language")), at)
     emit(found.to_text(), None)
 

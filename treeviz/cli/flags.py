@@ -13,7 +13,7 @@ from treeviz.options import OPTIONS, Option, check
 Command = Callable[..., None]
 LOOK = (
     "tree language size style theme orientation align_leaves max_leaves max_depth root path_only "
-    "show colors font title"
+    "show charts formats colors font title"
 )
 
 

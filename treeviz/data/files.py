@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from treeviz.data.batches import named_after
+from treeviz.data.dummies import locate_dummies
 from treeviz.errors import DataError
 from treeviz.model.data import Columns
 from treeviz.model.encoding import locate
@@ -23,7 +24,8 @@ FEWEST_ROWS = 5  # with fewer, values that all differ say nothing
 class ModelData:
     """Iterating gives ``(X, y)`` and any weights in batches; y is None without a target.
 
-    X holds only the features that the model splits on or ``also`` gives, under the model's names.
+    X holds only the features that the model splits on, their fellow dummies and what ``also``
+    gives, under the model's names.
     """
 
     def __init__(
@@ -44,8 +46,9 @@ class ModelData:
         names = [name for name in names if name != self.target]
         self.model = model = named_after(model, header := names if file.has_header else None)
         schema, wanted = model.schema, sorted({*model.used_features, *also(model)})
+        columns = Columns(0, len(names), np.empty, header)
         try:
-            found = locate(schema, Columns(0, len(names), np.empty, header), wanted)
+            found = locate_dummies(model, columns) | locate(schema, columns, wanted)
         except DataError as error:
             apart = "" if self.target is None else f", with {self.target!r} as the target"
             raise DataError(f"{file.path}{apart}: {error}") from None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.data.batches import Batch, Bindable, TakesRows, named_after, set_apart
+from treeviz.data.dummies import locate_dummies
 from treeviz.errors import DataError, ModelError, listed
 from treeviz.model.data import Columns
 from treeviz.model.encoding import locate
@@ -73,6 +74,7 @@ def narrowed(
         extras, checked = [*extras, functions.size(array)], (fields[vector].name, size)
     model = named_after(model, table.names)
     found = locate(model.schema, table, sorted({*model.used_features, *also(model)}))
+    found = locate_dummies(model, table) | found
     places = {model.schema[f].key or model.schema[f].name: at for f, at in found.items()}
     with_none = {at for f, at in found.items() if None in (model.schema[f].categories or ())}
     gaps = [None if at in with_none else np.nan for at in places.values()]

@@ -14,7 +14,9 @@ from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import TICK, MeasuredLine, Pen, extent, stacked
 from treeviz.model import CategorySplit, Feature
 from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.words.conditions import Phrases
 from treeviz.words.figures import VALUE_DIGITS
+from treeviz.words.formats import exactly, rounded, with_unit
 from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, digits_to_tell_apart, number_text
 
@@ -28,7 +30,7 @@ ROW = 14
 class Axis:
     """Bins laid along ``length`` pixels, between two round numbers."""
 
-    def __init__(self, bins: Bins, length: float, say: Language, feature: Feature | None) -> None:
+    def __init__(self, bins: Bins, length: float, say: Language, feature: Feature) -> None:
         self.length = length
         first, last = bins.edge(0), bins.edge(bins.size)
         if is_counted := bins.whole and bins.step < 10:
@@ -57,6 +59,7 @@ class Charts:
         assert subject.summary
         self.subject, self.summary, self.pen = subject, subject.summary, pen
         self.tree, self.say = subject.tree, subject.say
+        self.phrases = Phrases(self.tree.schema, self.say)
         self.theme = theme = subject.theme
         self.shades = [mix(theme.card, theme.data, amount) for amount in (0.16, 0.36, 0.62, 0.92)]
         self.outcome_colors = subject.palette.class_colors if self.summary.target else [theme.line]
@@ -65,12 +68,20 @@ class Charts:
     def of(self, nodes: list[int], is_split: bool) -> Part | None:
         """A split's chart of its feature, or a regression leaf's or fold's chart of the target."""
         node, summary = nodes[0], self.summary
+        if not self.subject.options.charts:
+            return None
         if not summary.amounts[nodes].any() or (is_split and node not in summary.tally.charts):
             return None
         if not is_split:
             axis = self.target_axis(LEAF_WIDTH)
             return self._of_leaf(nodes, axis) if axis else None
-        return self._of_number(node) if node in summary.bins else self._of_categories(node)
+        return self._of_number(node) if self._has_axis(node) else self._of_categories(node)
+
+    def _has_axis(self, node: int) -> bool:
+        if node not in self.summary.bins:
+            return False
+        feature = self.tree.schema[self.tree.splits.feature.item(node)]
+        return not (feature.dummies or feature.reads == "flag")
 
     def _of_number(self, node: int) -> Part:
         """A histogram stacked by class, or the target against the feature; with the cut marked."""
@@ -174,8 +185,8 @@ class Charts:
             return self.end_labels(axis, 0, HEIGHT + 3), HEIGHT + TICK.leading + 1
         x, top = axis.at(value), HEIGHT + 7
         marks: list[Mark] = [Path("MLLZ", (x, HEIGHT + 1, x + 4, top, x - 4, top), None, fill=ink)]
-        given = self.subject.traces[0].given[self.tree.splits.feature.item(node)]
-        text = self.say.value(given, VALUE_DIGITS)
+        feature = self.tree.splits.feature.item(node)
+        text = self.phrases.value(feature, self.subject.traces[0].given[feature], VALUE_DIGITS)
         lines = self.pen.lines(text, TICK._replace(bold=True), ink, WIDTH, most=1)
         half = extent(lines)[0] / 2
         x = min(max(x, half), WIDTH - half)
@@ -185,24 +196,39 @@ class Charts:
                 marks += stacked(self.tick(text), anchor * WIDTH, top, anchor)
         return marks, top + TICK.leading - 2
 
-    def _rows(self, node: int) -> list[tuple[str, Ints]]:
+    def _rows(self, node: int) -> list[tuple[str, Array]]:
         """Names and counts, in the order of the branches."""
         counts, split, say = self.summary.tally.charts[node], self.tree.splits[node], self.say
-        assert isinstance(split, CategorySplit)
-        totals, feature = counts[:-2].sum(axis=1), self.tree.schema[split.feature]
+        if isinstance(split, CategorySplit):
+            rows = [*self._categories(split, counts[:-2]), (say("answer.unseen"), counts[-2])]
+        else:
+            feature, bins = self.tree.splits.feature.item(node), self.summary.bins[node]
+            ones = bins.index(np.ones(1)).item() if bins.edge(bins.size) > 1 else bins.size
+            sides = enumerate(np.split(counts[:-1], [ones]))
+            rows = [(self.phrases.value(feature, value), own.sum(axis=0)) for value, own in sides]
+        return [row for row in [*rows, (say("answer.missing"), counts[-1])] if row[1].any()]
+
+    def _categories(self, split: CategorySplit, counts: Array) -> Iterator[tuple[str, Array]]:
+        """Each category if they are few, else each branch, else the commonest and the rest."""
+        totals, say = counts.sum(axis=1), self.say
         common = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()
-        kept = common if len(common) <= MOST_ROWS else common[: MOST_ROWS - 1]
         branch = {code: at for at, group in enumerate(split.groups) for code in group}
-        rest = common[len(kept) :]
-        kept.sort(key=lambda code: (branch.get(code, split.unseen), code))
-        rows = [(say.value((feature.categories or ())[code]), counts[code]) for code in kept]
-        rows.append((say("chart.more", n=len(rest)), counts[rest].sum(axis=0)))
-        rows += (say("answer.unseen"), counts[-2]), (say("answer.missing"), counts[-1])
-        return [(name, own) for name, own in rows if own.any()]
+        branches: dict[int, list[int]] = {}
+        for code in common:
+            branches.setdefault(branch.get(code, split.unseen), []).append(code)
+        groups, rest = [[code] for code in common], []
+        if len(common) > MOST_ROWS >= len(branches):
+            groups = list(branches.values())
+        elif len(common) > MOST_ROWS:
+            groups, rest = groups[: MOST_ROWS - 1], common[MOST_ROWS - 1 :]
+        for codes in sorted(groups, key=lambda own: (branch.get(own[0], split.unseen), own[0])):
+            name = say.value((self.tree.schema[split.feature].categories or ())[codes[0]])
+            yield say("chart.branch", name=name) if codes[1:] else name, counts[codes].sum(axis=0)
+        yield say("chart.more", n=len(rest)), counts[rest].sum(axis=0)
 
     def _target_axis(self, length: float) -> Axis | None:
-        bins = self.summary.target_bins
-        return Axis(bins, length, self.say, None) if bins else None
+        bins, scale = self.summary.target_bins, Feature("", format=self.subject.answers_format)
+        return Axis(bins, length, self.say, scale) if bins else None
 
     def _tick(self, text: str, room: float = WIDTH) -> list[MeasuredLine]:
         return self.pen.lines(text, TICK, self.theme.muted, room, most=1)
@@ -219,7 +245,7 @@ class Charts:
     def row_value(self, node: int) -> float:
         """The followed row's value, if the node's chart can point at it."""
         traces = self.subject.traces
-        if len(traces) != 1 or node not in self.subject.route or node not in self.summary.bins:
+        if len(traces) != 1 or node not in self.subject.route or not self._has_axis(node):
             return math.nan
         return traces[0].encoded[self.tree.splits.feature.item(node)]
 
@@ -235,12 +261,14 @@ def bars(x: Array, y: Array | float, width: Array, height: Array | float, color:
     return Bars(numbers.ravel().tolist(), color)
 
 
-def _brief(number: float, digits: int, say: Language, feature: Feature | None) -> str:
+def _brief(number: float, digits: int, say: Language, feature: Feature) -> str:
     """An axis has no room for 14,000,000, nor for the time of day."""
-    value = feature.value_of(number) if feature else number
+    value = feature.value_of(number)
     if not isinstance(value, float | int):
         return say.value(value.date() if isinstance(value, datetime) and digits < 6 else value)
     for power in 12, 9, 8, 6:
         if 10**power <= abs(number) < 1e15 and say.entries[f"large.e{power}"]:
-            return say(f"large.e{power}", value=number_text(number / 10**power, digits))
-    return number_text(number, digits)
+            large = say(f"large.e{power}", value=number_text(abs(number) / 10**power, digits))
+            return with_unit(large, number < 0, feature.format) or rounded(number, feature.format)
+    text = number_text(number, digits)
+    return exactly(text.replace(",", ""), feature.format) if feature.format else text

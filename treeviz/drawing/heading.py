@@ -10,7 +10,8 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import DETAIL, HEADING, SUBHEADING, Pen, extent, stacked
 from treeviz.words.captions import Caption
-from treeviz.words.numbers import digits_of_each, number_text, rate_text
+from treeviz.words.formats import rounded
+from treeviz.words.numbers import digits_of_each, rate_text
 
 MARGIN = 24
 GAP = 12  # above and below the tree
@@ -129,7 +130,8 @@ def _scale_key(subject: Subject, pen: Pen, steps: int = 24, step: int = 4) -> Pa
     if not scale or scale.low == scale.high:
         return None
     digits = digits_of_each([scale.low, scale.high])
-    ends = [number_text(end, digits[end]) for end in (scale.low, scale.high)]
+    format = subject.tree.targets[0].format
+    ends = [rounded(end, format, digits[end]) for end in (scale.low, scale.high)]
     if subject.rates:
         ends = ["0%", rate_text(scale.high, subject.rates.overall)]
     low, high = (pen.lines(end, SUBHEADING, subject.theme.text, 200) for end in ends)

@@ -45,6 +45,7 @@ class Look:
     root: int | None = None
     path_only: bool = False
     show: Collection[str] = ()
+    charts: bool = True
     colors: Colors | None = None
     font: str | None = None
     title: str | None = None
@@ -145,8 +146,8 @@ class Subject(Study):
         return said
 
     def _charted(self) -> list[int]:
-        if self.options.drawn_style != "cards":
-            return []
+        if self.options.drawn_style != "cards" or not self.options.charts:
+            return sorted(self.tree.splits.others)[:MOST_CHARTS]  # pills name the commonest
         inner = np.flatnonzero(~self.tree.shape.is_leaf)
         largest = inner[np.argsort(-sizes(self.tree)[inner], kind="stable")[:MOST_CHARTS]]
         return sorted({*largest.tolist(), *self.picture_view.nodes})

@@ -139,7 +139,8 @@ def _of_tuple(parts: tuple[Any, ...]) -> Codec:
 def _of_record(kind: Any) -> Codec:
     """A dataclass or a named tuple, as an object without the fields that hold their defaults."""
     if dataclasses.is_dataclass(kind):
-        defaults = {field.name: field.default for field in dataclasses.fields(kind) if field.init}
+        saved = (own for own in dataclasses.fields(kind) if own.metadata.get("saved", own.init))
+        defaults = {field.name: field.default for field in saved}
     else:
         defaults = {name: kind._field_defaults.get(name, REQUIRED) for name in kind._fields}
     hints = get_type_hints(kind)

@@ -38,7 +38,7 @@ def pruned(tree: Own, ids: int | Iterable[int]) -> Own:
 
 def simplified(tree: Own) -> Own:
     agreed = _agreed(tree)
-    cut = _topmost(tree.shape, ~np.isnan(agreed).any(axis=1))
+    cut = _topmost(tree.shape, ~np.isnan(agreed[:, 0]))
     return _cut(tree, cut, agreed) if len(cut) else tree
 
 

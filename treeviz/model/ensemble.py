@@ -104,6 +104,9 @@ class Ensemble(Predictor, Sequence[Tree]):
             targets = self.targets if tree.is_classifier else tree.targets
             if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
                 targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
+            elif tree.about.leaves == "prediction" and any(own.format for own in self.targets):
+                pairs = zip(targets, self.targets, strict=True)
+                targets = tuple(replace(own, format=whole.format) for own, whole in pairs)
             shared = {"schema": self.schema, "verdict": self.verdict}
             self._members[at] = tree.relabelled(targets=targets, about=about, **shared)
         return self._members[at]

@@ -7,10 +7,21 @@ from typing import Any, Literal, NamedTuple, Self
 
 from treeviz.errors import OptionError, listed
 from treeviz.model.conditions import Boundary
-from treeviz.model.labels import Codes, Label, as_label, label_text
+from treeviz.model.labels import Codes, Label, as_label, label_text, spelling
 from treeviz.model.times import Clock, Time
 
 Names = Iterable[Any] | Mapping[Any, Any]
+UNSAVED = {"saved": False}  # of a field that only says how one call words things
+
+
+class Dummies(NamedTuple):
+    """Features of 0 and 1 that stand for the levels of one category."""
+
+    name: str
+    features: tuple[int, ...]
+    levels: tuple[str | None, ...]  # None stands for a missing value
+    is_complete: bool  # whether every row has one of them, so that no level was dropped
+    has_missing: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,14 @@ class Feature:
     none_is_unseen: bool = False  # whether only NaN is missing, as to scikit-learn's encoders
     has_unlisted: bool = False  # known to have had categories that are left out of the list
     clock: Clock | None = None  # known to hold dates or durations
+    format: str | None = field(default=None, metadata=UNSAVED)
+    # A count is never below 0. A code is 0 or 1, and so is a flag, which means no or yes by them.
+    reads: Literal["count", "code", "flag"] | None = field(default=None, metadata=UNSAVED)
+    dummies: Dummies | None = field(default=None, metadata=UNSAVED)  # that it is one of
+
+    @property
+    def title(self) -> str:
+        return self.dummies.name if self.dummies else self.name
 
     @property
     def is_plain(self) -> bool:
@@ -161,6 +180,7 @@ class Target:
     name: str | None = None
     classes: tuple[Label, ...] | None = None  # what ``predict`` returns
     shown_as: tuple[str, ...] | None = None
+    format: str | None = field(default=None, metadata=UNSAVED)
 
     @property
     def width(self) -> int:
@@ -170,6 +190,12 @@ class Target:
     @cached_property
     def class_names(self) -> tuple[str, ...]:
         return self.shown_as or tuple(map(label_text, self.classes or ()))
+
+    @cached_property
+    def is_coded(self) -> bool:
+        """Whether it has classes, and all are shown as whole numbers or booleans."""
+        codes = [spelling(name).removeprefix("-").isdecimal() for name in self.class_names]
+        return bool(codes) and all(codes)
 
     def renamed(self, names: Names) -> Self:
         """Apply ``class_names``: every class's name in order, or a mapping from class to name."""

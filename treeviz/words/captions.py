@@ -78,7 +78,7 @@ def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:
 def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
     """``flipper length = 196, bill length = 50 → Chinstrap``"""
     schema, whole = study.tree.schema, study.binding.model.targets[0]
-    pairs = (f"{schema[at].name} = {say.value(v, VALUE_DIGITS)}" for at, v in trace.given.items())
+    pairs = Phrases(schema, say).values(trace.given, VALUE_DIGITS)
     figures, values = Figures(study, say, view.nodes), say.joined("parts", pairs)
     prediction = figures.prediction(trace.path[-1], say.entries["join.list"])
     key, verdict = "caption.row_in_member" if study.ensemble else "caption.row", ""

@@ -11,6 +11,8 @@ from treeviz.analysis.facts import Facts
 from treeviz.analysis.study import Study
 from treeviz.model import REFUSE, STOP, Target
 from treeviz.model.arrays import Array
+from treeviz.words.conditions import Phrases
+from treeviz.words.formats import rounded
 from treeviz.words.language import Language
 from treeviz.words.numbers import (
     DIGITS,
@@ -46,7 +48,7 @@ def columns(study: Study, say: Language, own: Facts, data: Facts | None) -> dict
     """Every figure that a table can give of a node. The data's are named apart."""
     tree, is_leaf = study.tree, study.tree.shape.is_leaf
     support = None if tree.rows is None else own.support
-    found = {
+    found: dict[str, tuple[str, object, Callable[[float], str]]] = {
         "confidence": (f"confidence.{own.basis}", own.confidence, share_text),
         "rows": ("column.distinct_rows" if own.basis == "draws" else "", own.rows, count_text),
         "support": ("column.of_all_rows", support, share_text),
@@ -55,7 +57,7 @@ def columns(study: Study, say: Language, own: Facts, data: Facts | None) -> dict
         "impurity": ("", tree.impurity, number_text),
         "gain": ("", study.gain, number_text),
         "data_rows": ("", data and data.rows, count_text),
-        "data_mean": ("", data and data.mean, number_text),
+        "data_mean": ("", data and data.mean, partial(rounded, format=study.answers_format)),
         "data_right": ("", data and data.confidence, share_text),
         "leaves": ("", np.where(is_leaf, np.nan, study.leaves_below), count_text),
         "depth": ("", tree.shape.level, count_text),
@@ -85,7 +87,7 @@ def target_name(targets: Sequence[Target], at: int, say: Language) -> str:
 def prediction_text(target: Target, predicted: Any, digits: int = DIGITS) -> str:
     """What ``predict`` gave, as it is shown."""
     if target.classes is None:
-        return number_text(predicted, digits)
+        return rounded(predicted, target.format, digits)
     return target.class_names[target.classes.index(predicted)]
 
 
@@ -114,11 +116,12 @@ class Figures:
     def output(self, node: int, target: int = 0) -> str:
         if (chosen := self._own.chosen) is not None:
             return self._tree.targets[target].class_names[chosen.item(node, target)]
-        return self._number(self._tree.value.item(node, target))
+        return self._number(self._tree.value.item(node, target), target)
 
-    def _number(self, value: float) -> str:
+    def _number(self, value: float, target: int = 0) -> str:
         sign = "+" * (self._signs and value > 0)
-        return sign + number_text(value, self._digits.get(value, self._usual_digits))
+        digits = self._digits.get(value, self._usual_digits)
+        return sign + rounded(value, self._tree.targets[target].format, digits)
 
     def prediction(self, node: int, joint: str = "\n") -> str:
         tree, say, chosen = self._tree, self._say, self._own.chosen
@@ -152,8 +155,11 @@ class Figures:
         return say("count.classes", n=len(classes)) if classes[3:] else listed
 
     def title(self, node: int) -> str:
-        """A leaf's."""
-        return self.prediction(node)
+        """A leaf's. A class that is only a number or a boolean says nothing without its target."""
+        (target, *others), text = self._tree.targets, self.prediction(node)
+        if others or not (target.name and target.is_coded):
+            return text
+        return self._say("clause.is", feature=target.name, names=text)
 
     def of_split(self, node: int) -> list[Line]:
         lines = self.size([node])
@@ -168,8 +174,11 @@ class Figures:
             return [*map(Line, self._asked_for(node))] if self._show else []
         lines = [*map(Line, [*self._stops(node), *self._asked_for(node)])]
         if len(traces := self._study.traces) == 1 and node in self._study.route:
-            given = traces[0].given.get(self._tree.splits.feature.item(node))
-            value = self._say.value(given, VALUE_DIGITS)
+            at, phrases = (
+                self._tree.splits.feature.item(node),
+                Phrases(self._tree.schema, self._say),
+            )
+            value = phrases.value(at, traces[0].given.get(at), VALUE_DIGITS)
             lines.append(Line(self._say("node.this_row", value=value), "followed"))
         return lines
 
@@ -200,7 +209,7 @@ class Figures:
         if about.impurity == "absolute error" and size:
             return [line("node.median", size=size[0].text), *size[1:]]
         if (spread := own.spread.item(node)) > 0:
-            deviation = line("node.spread", value=number_text(spread, 2))
+            deviation = line("node.spread", value=rounded(spread, self._tree.targets[0].format, 2))
             return [Line(" · ".join(each.text for each in [deviation, *size[:1]])), *size[1:]]
         return size
 
@@ -230,7 +239,9 @@ class Figures:
         if (data := self._study.apart) is None or not (rows := data.rows.item(node)):
             return ""
         if math.isfinite(mean := data.mean.item(node)):
-            return self._say(f"mean_of.{data.basis}", value=number_text(mean), n=rows)
+            return self._say(
+                f"mean_of.{data.basis}", value=rounded(mean, self._study.answers_format), n=rows
+            )
         right = data.confidence.item(node)
         if math.isnan(right):
             return ""

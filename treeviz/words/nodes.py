@@ -43,7 +43,7 @@ def word(
     phrases = replace(picture_phrases(study, view, say), room=room)
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
     branches = tree.shape.branch[view.nodes].tolist()
-    names = {at: tree.schema[at].name for at in set(features) - {-1}}
+    names = {at: tree.schema[at].title for at in set(features) - {-1}}
     splits: dict[int, Split] = {}
     trail = _Trail(tree.schema)
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
@@ -52,12 +52,17 @@ def word(
             answer = say("node.other_branches", n=len(hidden))
         elif parent >= 0:
             condition = splits[parent].condition(branches[card], tree.schema)
-            phrase = phrases.phrase(condition, "answer")
+            counts = study.rows_by_category(view.nodes[parent])
+            phrase = phrases.phrase(condition, "answer", counts)
             tooltip = whole.clause(condition) if phrase.is_shortened else ""
             possible = trail.narrow(card, parent, condition)
-            if possible and len((brief := phrases.phrase(possible, "answer"))[0]) < len(phrase[0]):
-                phrase, condition, tooltip = brief, possible, tooltip * brief.is_shortened
+            if possible:
+                brief = phrases.phrase(possible, "answer", counts)
+                if len(brief.text) < len(phrase.text) or brief.is_shortened & phrase.is_shortened:
+                    phrase, condition, tooltip = brief, possible, tooltip * brief.is_shortened
             answer = phrase.text
+            if isinstance(condition, Interval) and not phrase.is_comparison:
+                condition = Stated(names[condition.feature], answer)
         if hidden:
             more = say("node.more_leaves", n=sum(map(study.leaves_below.item, hidden)))
             outcome = figures.outcome(hidden)

@@ -10,6 +10,7 @@ from treeviz.analysis.view import View
 from treeviz.drawing.styles.columns import BarColumn, Column, SharesColumn, TextColumn
 from treeviz.drawing.subject import Subject
 from treeviz.words.figures import Figures, Line, columns
+from treeviz.words.formats import exactly
 from treeviz.words.numbers import count_text
 
 SIZES = "rows", "weight", "cover"
@@ -62,7 +63,9 @@ def _scale(subject: Subject, view: View, groups: list[list[int]], is_mean: bool)
     intervals = [(mean - sd, mean + sd) for mean, sd in zip(values, spreads, strict=True)]
     whole, label = own.mean.item(view.nodes[0]), "table.branch" if view.nodes[0] else "table.all"
     reference = (whole, subject.say(label)) if math.isfinite(whole) else None
-    return BarColumn(values, colors, intervals, reference, dots=True)
+    format = subject.tree.targets[0].format
+    write = (lambda tick: exactly(f"{tick:.15g}", format)) if format else None
+    return BarColumn(values, colors, intervals, reference, write=write, dots=True)
 
 
 def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[TextColumn]:

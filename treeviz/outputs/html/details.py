@@ -11,7 +11,7 @@ from treeviz.analysis.view import View
 from treeviz.drawing.subject import Subject
 from treeviz.model import OpaqueSplit
 from treeviz.model.arrays import Array
-from treeviz.model.conditions import Condition, Stated
+from treeviz.model.conditions import Stated
 from treeviz.model.labels import label_text
 from treeviz.words.conditions import Phrases
 from treeviz.words.figures import Figures, columns
@@ -23,22 +23,30 @@ Clause = tuple[int, str, str | int, str]  # as templates/viewer/types.d.ts descr
 def clauses(subject: Subject, view: View) -> tuple[list[Clause], list[Clause | int]]:
     """The clauses that hold at the view's root, and the one that each card adds or narrows."""
     tree, may_hide_gaps = subject.tree, subject.may_hide_gaps
-    phrase = cache(Phrases(tree.schema, subject.say, all_missing=False).phrase)
+    phrases = Phrases(tree.schema, subject.say, all_missing=False)
+    phrase = cache(phrases.phrase)
 
-    def clause(key: int, condition: Condition) -> Clause:
-        alone, among, is_impossible, _, unsaid = phrase(condition)
+    def clause(key: int, merged: Merged) -> Clause:
+        said = phrase(merged[key])
+        if said.levels:  # a set of dummies has one clause
+            fellows = said.levels.dummies.features
+            said = phrases.merged([said, *(phrase(merged[at]) for at in fellows if at in merged)])[
+                0
+            ]
+            key = fellows[0]
+        alone, among, is_impossible, _, unsaid = said[:5]
         among_others = -1 if is_impossible else among if among != alone else 0
         return key, alone, among_others, unsaid * may_hide_gaps
 
     path: list[Merged] = [conditions_to(tree, subject.root)]
-    above = [clause(key, condition) for key, condition in path[0].items()]
+    above = [clause(key, path[0]) for key in path[0]]
     own: list[Clause | int] = [0]
     levels = (tree.shape.level[view.nodes] - tree.shape.level[subject.root]).tolist()
     for node, level in zip(view.nodes[1:], levels[1:], strict=True):
         condition = tree.condition(node)
         path[level:] = [merged := narrowed(path[level - 1], condition)]
         key = next(reversed(merged)) if isinstance(condition, Stated) else condition.feature
-        own.append(clause(key, merged[key]))
+        own.append(clause(key, merged))
     return above, own
 
 
@@ -93,6 +101,7 @@ def terms(subject: Subject, view: View) -> dict[str, list[int]]:
             names.append(subject.say.question(split))
         else:
             names.append(tree.schema[features[node]].name)
+            names.append(tree.schema[features[node]].title)
         above = others.get(parents[node]) if card else None
         if isinstance(above, OpaqueSplit):
             names.append(above.answers[tree.shape.branch.item(node)])
