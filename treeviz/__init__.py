@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     # isort: off
     from treeviz.api.drift import drift as drift
+    from treeviz.api.comparing import compare as compare
     from treeviz.api.exports import *  # noqa: F403
     from treeviz.api.pictures import *  # noqa: F403
     from treeviz.api.plots import *  # noqa: F403
@@ -35,6 +36,7 @@ else:
         "plot_leaf_quality plot_pruning_path plot_effect",
         "api.surrogates": "surrogate",
         "api.drift": "drift",
+        "api.comparing": "compare",
         "api.exports": "rules explain contributions to_sql to_python",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -59,6 +59,7 @@ OPTIONS = {
     "colors": Option("list", "A colour for each class, a scale's stops, or a colormap."),
     "font": Option("text", "An installed font family, or a font file."),
     "title": Option("text", "The heading; empty for none."),
+    "names": Option("list", "What to call the two models.  [default: A,B]"),
     "dpi": Option("number", f"A PNG's resolution.  [default: {DEFAULT_DPI}]", (10, 2400)),
     "engine": Option("choice", "Who lays out and paints.", ("treeviz", "graphviz")),
     "features": Option("list", "The axes; one gives a strip.  [default: the two most important]"),

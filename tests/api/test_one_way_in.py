@@ -38,6 +38,7 @@ def plotted(name, projection=None, with_y=True):
 FUNCTIONS = {
     "draw": lambda model, X, y: tv.draw(model, X, y, row=[0, 7, -1]).to_svg(),
     "report": lambda model, X, y: tv.report(model, X, y).to_html(),
+    "compare": lambda model, X, y: str(tv.compare(model, tv.load(model).pruned(1), X, y)),
     "rules": lambda model, X, y: str(tv.rules(model, X, y)),
     "contributions": lambda model, X, y: str(tv.contributions(model, X)),
     "explain": lambda model, X, y: str(tv.explain(model, 7, X=X)),

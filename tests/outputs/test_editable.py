@@ -5,7 +5,7 @@ import json
 import math
 import subprocess
 import xml.etree.ElementTree as ET
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import given, settings
@@ -17,17 +17,16 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from tests.pictures import dict_trees, iris, noise, words
 from treeviz.drawing.scene import Text
-from treeviz.outputs.slide import MOST_ENLARGED
 
 MELONS = {"纹理": {"清晰": {"根蒂": {"蜷缩": "好瓜", "硬挺 R&D": "坏瓜"}}, "模糊": "坏瓜"}}
 SPECIAL = ["R&D 50%", "#1 {x}", "$5 to $10", "\\input{x}", "a--b", "x<y|z>w", "^^M ~", "α ≠ 2"]
 PICTURES = {
-    "charts": lambda: tv.draw(*iris(2), row=70),
-    "sideways": lambda: tv.draw(noise(300)[0], max_leaves=4, orientation="lr", theme="dark"),
-    "table": lambda: tv.draw(full_tree(), style="table"),
-    "chinese": lambda: tv.draw(MELONS),
-    "classic": lambda: tv.draw(MELONS, style="classic"),
-    "special": lambda: tv.draw({"WWWW MMMM illicit": {name: name for name in SPECIAL}}),
+    "charts": partial(tv.draw, *iris(2), row=70, style="cards"),
+    "sideways": partial(tv.draw, noise(300)[0], max_leaves=4, orientation="lr", theme="dark"),
+    "table": lambda **size: tv.draw(full_tree(), style="table", **size),
+    "chinese": partial(tv.draw, MELONS),
+    "classic": partial(tv.draw, MELONS, style="classic"),
+    "special": partial(tv.draw, {"WWWW MMMM illicit": {name: name for name in SPECIAL}}),
 }
 
 
@@ -108,12 +107,11 @@ def test_libreoffice_keeps_each_text_in_its_shape(name, rendered):
         held = "".join(inside(found, *box))
         assert all(word in held for word in shape.text_frame.text.split())
     # No line has wrapped or strayed: each lies at the height at which the scene has it.
-    scene = picture(name).scene
-    scale = min(960 / scene.width, 540 / scene.height, 0.75 * MOST_ENLARGED)
+    scene = PICTURES[name](size="slide").scene
     for _, top, part in scene.parts:
         for line in (mark for mark in part.marks if isinstance(mark, Text)):
-            middle = 270 + scale * (top + line.y - line.size / 3 - scene.height / 2)
-            level = "".join(text for text, _, y, _ in found if abs(y - middle) < 4 * scale)
+            middle = 0.75 * (top + line.y - line.size / 3)
+            level = "".join(text for text, _, y, _ in found if abs(y - middle) < line.size / 4)
             assert all(word in level for word in line.text.split())
 
 
@@ -176,6 +174,14 @@ def test_a_card_is_one_shape_with_all_its_lines():
     _, shapes = slide_of(tv.draw(iris(1)[0]))
     cards = {card.text_frame.text for _, ends in glued(shapes) for card, _ in ends}
     assert {"petal length (cm)\n150 rows", "setosa\n100% of 50 rows"} < cards
+
+
+def test_a_large_tree_is_folded_to_ten_points_unless_told_to_stay_whole():
+    def smallest(**options):
+        shapes = slide_of(tv.draw(noise(300)[0], **options))[1].values()
+        return min(int(size) for own in shapes for size in own.element.xpath(".//a:rPr/@sz"))
+
+    assert smallest(max_leaves=None) < 1000 <= smallest()
 
 
 def compiled(folder, program, packages, names):

@@ -15,6 +15,7 @@ COMMANDS = {
     "boundary": "plots", "steps": "plots", "report": "pictures", "explain": "exports",
     "contributions": "exports", "export": "exports", "drift": "drift",
     "surrogate": "surrogates", "effect": "plots",
+    "compare": "comparing",
 }  # fmt: skip
 
 

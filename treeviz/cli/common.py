@@ -20,7 +20,18 @@ from treeviz.model.ensemble import Member, member
 from treeviz.model.writing import OPENING
 from treeviz.sources.loading import load
 
-INPUTS = "model", "data", "before", "after", "table", "validation", "template", "font", "language"
+INPUTS = (
+    "model",
+    "other",
+    "data",
+    "before",
+    "after",
+    "table",
+    "validation",
+    "template",
+    "font",
+    "language",
+)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the table or, if there is none, of MODEL."
 )
@@ -90,5 +101,5 @@ def _spare_inputs(output: str, content: bytes | str) -> None:
         if os.path.isfile(file) and os.path.isfile(read) and file.samefile(read):  # noqa: PTH113 - never raises
             is_own = isinstance(content, str) and content.startswith(OPENING)
             if not (is_own and file.read_bytes().startswith(OPENING.encode())):
-                name = "data" if name in ("before", "after") else name
+                name = {"before": "data", "after": "data", "other": "model"}.get(name, name)
                 raise OutputError(f"{output}: this is the {name} itself. Name another file.")

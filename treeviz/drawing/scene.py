@@ -123,6 +123,7 @@ def scaled(scene: Scene, by: float, width: float, height: float) -> Scene:
     parts = []
     for x, y, part in scene.parts:
         marks, edges = [*map(mark_of, part.marks)], [times(edge, "line") for edge in part.edges]
-        part = times(part, "width", "height")._replace(marks=marks, edges=edges)
+        rows = [(card, by * top, by * height) for card, top, height in part.rows]
+        part = times(part, "width", "height")._replace(marks=marks, edges=edges, rows=rows)
         parts.append(Placed(by * x, by * y, part))
     return scene._replace(width=width, height=height, parts=parts)

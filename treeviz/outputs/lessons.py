@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from treeviz.analysis.view import View
 from treeviz.drawing import styles, working
@@ -11,9 +11,8 @@ from treeviz.drawing.noted import NotedSubject, Remark
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
 from treeviz.drawing.typesetting import printable
-from treeviz.errors import OutputError, listed
 from treeviz.files import PathLike
-from treeviz.outputs.picture import Picture
+from treeviz.outputs.picture import Handout, Picture
 from treeviz.outputs.svg import Painter, text_attributes
 from treeviz.outputs.templating import render
 from treeviz.words.captions import Caption
@@ -21,24 +20,7 @@ from treeviz.words.terminal import one_line
 from treeviz.words.working import NodeSums, Offer
 
 
-class _Handout(Picture):
-    """A picture that is not of a tree, and so has only some of the formats."""
-
-    formats: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return self.to_text()
-
-    def to_bytes(self, format: str, **options: Any) -> bytes:
-        if format not in self.formats or options.get("engine") == "graphviz":
-            raise OutputError(
-                f"A {type(self).__name__.lower()} is written only as {listed(self.formats)}, and "
-                "not by Graphviz. Choose one of those, or draw the tree itself."
-            )
-        return super().to_bytes(format, **options)
-
-
-class Working(_Handout):
+class Working(Handout):
     """One node's sums: printed, as a table in a notebook, or saved as a picture."""
 
     formats = "png", "svg", "pdf", "pptx", "tex", "html", "txt"
@@ -74,7 +56,7 @@ class Slide(NamedTuple):
     table: Sequence[Sequence[str]] = ()  # a heading, and then rows
 
 
-class Lesson(_Handout):
+class Lesson(Handout):
     """The growth of a tree, split by split, and then any pruning. It is saved as one web page."""
 
     formats = "html", "txt"

@@ -1,5 +1,8 @@
 """What ``draw`` returns: a subject that can be written in any format."""
 
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from treeviz.drawing.fitting import scene_of
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
-from treeviz.errors import OptionError, OutputError, check_choice
+from treeviz.errors import OptionError, OutputError, check_choice, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.options import DEFAULT_DPI, checked
 from treeviz.outputs.svg import to_svg
@@ -71,9 +74,19 @@ class Picture:
         if format == "pptx":
             from treeviz.outputs.slide import to_pptx
 
-            return to_pptx(self.scene)
+            return to_pptx(self._on_a_slide())
         method = {"txt": "text", "mmd": "mermaid", "tex": "tikz"}.get(format, format)
         return str(getattr(self, f"to_{method}")()).encode()
+
+    def _on_a_slide(self) -> Scene:
+        """At ``size="slide"``, unless the user's own options give another size or rule it out."""
+        if self.subject.options.size is None:
+            twin, options = copy(self), replace(self.subject.options, size="slide")
+            twin.subject = replace(self.subject, options=options)
+            vars(twin).pop("scene", None)
+            with suppress(OptionError):
+                return twin.scene
+        return self.scene
 
     def to_svg(self) -> str:
         return to_svg(self.scene)
@@ -123,3 +136,23 @@ class Picture:
         writers = {"text/html": self._repr_html_, "image/svg+xml": self._repr_svg_}
         wanted = set(include or writers) - set(exclude or ())
         return {kind: write() for kind, write in writers.items() if kind in wanted}
+
+
+class Handout(Picture):
+    """A picture that is not of one tree, and so has only some of the formats."""
+
+    formats: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_bytes(self, format: str, **options: Any) -> bytes:
+        if format not in self.formats or options.get("engine") == "graphviz":
+            raise OutputError(
+                f"A {type(self).__name__.lower()} is written only as {listed(self.formats)}, and "
+                "not by Graphviz. Choose one of those, or draw the tree itself."
+            )
+        return super().to_bytes(format, **options)
+
+    def _on_a_slide(self) -> Scene:
+        return self.scene

@@ -119,7 +119,7 @@ class _SlidePainter:
             if owner is None:
                 (before if edges else behind).extend(shapes)
             else:
-                held.setdefault(owner, main)
+                held[owner] = main  # of the parts that move with a card, its pill comes last
                 groups[owner] += shapes
         yield from (shape.xml for shape in behind)
         yield from self._edges(edges, cards, pills)
@@ -325,7 +325,7 @@ def _with_rows(placed: Placed) -> Iterator[Placed]:
         for mark in pieces:
             own = _Bounds.around(mark[:2] if isinstance(mark, Text) else _as_path(mark).points)
             row = bisect(tops, own.top) - 1
-            is_inside = own.bottom <= sum(part.rows[row][1:]) and own.left > 1
+            is_inside = own.bottom <= sum(part.rows[row][1:]) and own.left > 2
             held[row if is_inside else -1].append(mark)
     yield Placed(x, y, part._replace(marks=held[-1]))
     for row, (card, top, height) in enumerate(part.rows):

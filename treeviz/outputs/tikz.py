@@ -117,7 +117,7 @@ def _rectangles(*numbers: float) -> Iterator[str]:
 def _room(line: Text, part: Part, font: str | None) -> float:
     """A line in the middle of a card may fill it. Any other keeps clear of its neighbours."""
     width = typesetter(font, line.bold).width(line.text) * line.size + SPARE
-    is_central = line.anchor == 0.5 and line.x == part.width / 2
+    is_central = line.anchor == 0.5 and abs(line.x - part.width / 2) < 0.01
     beside = (
         own for own in part.marks if isinstance(own, Text) and abs(own.y - line.y) < line.size
     )
