@@ -21,9 +21,7 @@ SECTIONS = {
         "overfitting",
     ],
 }
-THREE_SLIDES = """nav { display: none }
-section:is(:nth-child(-n + 2), :last-child) { display: flex; height: 720px }
-section > div { flex-direction: row } svg { height: 100% } h1 { margin: 0 }"""
+THREE_SLIDES = "nav { display: none } section:is(:nth-child(2), :last-child) { display: flex }"
 INTRODUCTION = """# Gallery
 
 Each picture is made by a short script that you can copy. Run one from this folder, or rebuild them
@@ -64,6 +62,7 @@ def _photograph(page, picture):
             tab.set_viewport_size({"width": 1100, "height": 1400})
             tab.goto(page.resolve().as_uri(), wait_until="networkidle")
             if page.stem == "lesson":
+                tab.set_viewport_size({"width": 1280, "height": 720})
                 tab.add_style_tag(content=THREE_SLIDES)
             tab.screenshot(path=picture, full_page=page.stem == "lesson")
 

@@ -38,6 +38,9 @@ def cases():
     yield Case("C4.5, 100,000 × 20", lambda: tv.TreeClassifier("c4.5").fit(X, y))
     text = pd.DataFrame(X.round().astype(int).astype(str))
     yield Case("ID3, 100,000 × 20 text columns", lambda: tv.TreeClassifier("id3").fit(text, y))
+    by_hand = tv.TreeClassifier("c4.5", textbook=True).fit(*iris)
+    yield Case("The working of iris, as SVG", lambda: by_hand.working(*iris).to_svg())
+    yield Case("A lesson on iris", lambda: by_hand.lesson(*iris).to_html())
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rows.csv"

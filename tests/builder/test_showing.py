@@ -35,6 +35,16 @@ def test_the_picture_has_the_books_sums(tmp_path):
         working.save(tmp_path / "working.dot")
 
 
+def test_a_size_is_exact_and_keeps_the_winner():
+    X, y = textbook("watermelon")
+    model = tv.TreeClassifier("c4.5").fit(X, y)
+    for picture in model.working(X, y, size="slide"), model.pruning(size="slide"):
+        assert picture.scene[:2] == (1280, 720)
+    assert "← 选中" in texts(model.working(X, y, size="column").scene)
+    with pytest.raises(tv.OptionError, match="cannot be read"):
+        model.working(X, y, size=(1, 1)).to_svg()
+
+
 def test_the_charge_is_a_step_of_its_own():
     X, y = textbook("watermelon")
     table = tv.TreeClassifier("c4.5").fit(X, y).working(X, y, language="en")._repr_html_()
@@ -78,7 +88,7 @@ def test_labels_stay_text_and_a_wide_table_is_cut_short():
     X[evil], y = [f"<img{at % 10}" for at in range(40)], [f"<i>{at % 5}" for at in range(40)]
     model = tv.TreeClassifier("id3").fit(X, y)
     working = model.working(X, y)
-    assert {"Not shown: 9 features that score no higher", "and 2 more"} <= {*texts(working.scene)}
+    assert {"Not shown: 9 features that lost", "and 2 more"} <= {*texts(working.scene)}
     for page in (
         working._repr_html_(),
         working.to_html(),
@@ -99,10 +109,10 @@ def test_the_decisions_are_the_books(monkeypatch):
     monkeypatch.setattr("treeviz.builder.estimators.grow", None)
     assert scores(post.pruning(language="en")) == [
         ["Cut: 纹理", "42.9", "57.1"],
-        ["Kept. If cut:", "57.1", "57.1"],
+        ["Kept. If cut", "57.1", "57.1"],
         ["Cut: 色泽", "57.1", "71.4"],
-        ["Kept. If cut:", "71.4", "71.4"],
-        ["Kept. If cut:", "71.4", "42.9"],
+        ["Kept. If cut", "71.4", "71.4"],
+        ["Kept. If cut", "71.4", "42.9"],
     ]
     assert scores(pre.pruning(language="en")) == [
         ["Split", "42.9", "71.4"],

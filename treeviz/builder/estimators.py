@@ -18,7 +18,7 @@ from treeviz.errors import DataError, checking_options
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.labels import label_array
-from treeviz.options import Orientation, ThemeName, checked
+from treeviz.options import Orientation, Size, ThemeName, checked
 
 if TYPE_CHECKING:  # fitting must not wait for what draws
     from treeviz.drawing.palette import Colors
@@ -84,6 +84,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         node: int = 0,
         language: str | None = None,
+        size: Size | None = None,
         theme: ThemeName | None = None,
         font: str | None = None,
         title: str | None = None,
@@ -126,8 +127,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self,
         *,
         language: str | None = None,
+        size: Size | None = None,
         theme: ThemeName | None = None,
-        orientation: Orientation = "top-down",
+        orientation: Orientation | None = None,
         max_leaves: int | Literal["auto"] | None = "auto",
         show: str | Collection[str] = (),
         colors: "Colors | None" = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from treeviz.drawing.subject import Look
 from treeviz.errors import ModelError, OptionError
 from treeviz.model import Tree
 from treeviz.model.labels import Label
-from treeviz.outputs.lessons import Lesson, Slide
+from treeviz.options import Orientation
+from treeviz.outputs.lessons import Lesson, Slide, screen_for
 from treeviz.outputs.picture import Picture
 from treeviz.words.captions import Caption
 from treeviz.words.figures import VALUE_DIGITS, Figures, Line
@@ -34,11 +36,20 @@ def show_lesson(
     look: Look,
     with_rows: bool,
 ) -> Lesson:
+    if look.size is not None:
+        raise OptionError("A lesson fills the window that it is shown in. Leave out size.")
     subject = _subject(prunings[0].full if prunings else tree, replace(look, root=None))
     steps = topmost_sums(subject.tree, examples, recipe, subject.say, MOST_STEPS)
     was_cut = tree.n_nodes < subject.tree.n_nodes
     opening = [_table(examples, subject.say)] if with_rows else []
-    return Lesson(subject, opening, steps, show_pruning(prunings, look) if was_cut else None)
+    return Lesson(subject, opening, steps, _on_a_screen(prunings, look) if was_cut else None)
+
+
+def _on_a_screen(prunings: Sequence[Pruning], look: Look) -> Picture:
+    """The pruning, turned whichever way is larger on a wide screen."""
+    ways = [look.orientation] if look.orientation else get_args(Orientation)
+    pictures = (show_pruning(prunings, replace(look, orientation=way)) for way in ways)
+    return min(pictures, key=lambda each: screen_for([each.scene]))
 
 
 def _table(examples: Examples, say: Language) -> Slide:
@@ -98,7 +109,8 @@ def _subject(tree: Tree, look: Look) -> NotedSubject:
         raise OptionError(
             f"Pruning and lessons are drawn as cards. Leave out style {look.style!r}."
         )
-    return NotedSubject.of(bind(tree), replace(look, style="cards"))
+    subject = NotedSubject.of(bind(tree), replace(look, style="cards"))
+    return replace(subject, event=None)  # decisions are about classes, however rare one is
 
 
 def _scores(pruning: Pruning, decision: Decision) -> str:

@@ -4,30 +4,54 @@ import math
 from collections.abc import Sequence
 
 from treeviz.drawing.colors import mix
+from treeviz.drawing.fitting import PIXELS_IN_A_POINT, Paper
 from treeviz.drawing.heading import MARGIN
-from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene, moved
+from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Placed, Scene, moved, scaled
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import HEADING, Pen, Style, extent, stacked
+from treeviz.errors import OptionError
 from treeviz.words.numbers import digits_to_tell_apart, number_text
 from treeviz.words.working import NodeSums, Offer, figure
 
 NAME, BODY, STRONG = Style(17, 24, True), Style(14.5, 20), Style(14.5, 20, True)
-SMALL = Style(13, 18)
+SMALL = Style(14, 18)
 MOST_PANELS = 12
 NARROWEST, NARROWEST_PAGE, CELL_ROOM = 250, 560, 150
 PAD, GAP, PLOT, BAR = 12, 12, 56, 6
 MOST_DOTS = 40
+LARGEST = 1.6  # scale, on a roomy sheet
 
 
-def compose(subject: Subject, sums: NodeSums, most_across: int = 4) -> Scene:
+def on_paper(subject: Subject, sums: NodeSums) -> Scene:
+    """At exactly the subject's ``size``, if it has one, with as many panels as stay legible."""
+    if (size := subject.options.size) is None:
+        return compose(subject, sums)
+    paper = Paper.of(size)
+    width, height = round(96 * paper.width), round(96 * paper.height)
+
+    def scale(scene: Scene) -> float:
+        return min(width / scene.width, height / scene.height, LARGEST)
+
+    for most in MOST_PANELS, 8, 6, 4, 3, 2, 1:
+        scene = max((compose(subject, sums, across, most) for across in range(1, 7)), key=scale)
+        if scale(scene) * SMALL.size >= paper.smallest * PIXELS_IN_A_POINT:
+            spare = (width / scale(scene) - scene.width) / 2
+            parts = [part._replace(x=part.x + spare) for part in scene.parts]
+            return scaled(scene._replace(parts=parts), scale(scene), width, height)
+    raise OptionError(f"size is {size!r}, in which the working cannot be read. Give a larger one.")
+
+
+def compose(
+    subject: Subject, sums: NodeSums, most_across: int = 4, most_panels: int = MOST_PANELS
+) -> Scene:
     theme, pen = subject.theme, Pen(subject.options.font)
     able = [line for line in sums.lines if line.split]
     ranked = sorted(able, key=lambda line: (line.feature != sums.winner, -line.score))
-    best = {line.feature for line in ranked[:MOST_PANELS]}
+    best = {line.feature for line in ranked[:most_panels]}
     panels = [_Panel(subject, sums, line) for line in able if line.feature in best]
     across = math.ceil(len(panels) / math.ceil(len(panels) / most_across)) if panels else 1
     width = max([NARROWEST, *(panel.least_width for panel in panels)]) + 2 * PAD
-    page = max(across * (width + GAP) - GAP, NARROWEST_PAGE)
+    page = max(across * (width + GAP) - GAP, NARROWEST_PAGE * (most_across > 1))
 
     title = sums.title() if subject.options.title is None else subject.options.title
     notes = sums.notes()

@@ -35,7 +35,7 @@ class Working(Handout):
 
     @cached_property
     def scene(self) -> Scene:
-        return working.compose(self.subject, self.sums)
+        return working.on_paper(self.subject, self.sums)
 
     def to_text(self) -> str:
         return self.sums.text()
@@ -77,8 +77,10 @@ class Lesson(Handout):
     def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
         subject, say, slides = self._grown, self.subject.say, [*self._opening]
         for at, sums in enumerate(self._steps):
-            across = 2 if sum(bool(line.split) for line in sums.lines) <= 6 else 3
-            scenes = [self._so_far(at), working.compose(subject, sums, across)]
+            tree = self._so_far(at)
+            scenes = min(
+                ([tree, working.compose(subject, sums, n)] for n in (2, 3)), key=screen_for
+            )
             title = say("lesson.split", id=sums.node, feature=sums.winner) if sums.winner else ""
             slides.append(Slide(title or sums.title(), scenes))
         left_out = subject.tree.n_nodes - subject.tree.n_leaves - len(self._steps)
@@ -107,6 +109,11 @@ class Lesson(Handout):
         remarks = dict.fromkeys({*ends} - {*done}, Remark(title=subject.say("node.question")))
         noted = replace(subject, remarks=remarks, heading=Caption("", []), marked=frozenset(path))
         return styles.compose(noted, view)
+
+
+def screen_for(scenes: Sequence[Scene]) -> float:
+    """How wide a screen these need, side by side, if their room is half as high as it is wide."""
+    return max(sum(each.width for each in scenes), 2 * max(each.height for each in scenes))
 
 
 def placed_text(sums: NodeSums) -> str:
