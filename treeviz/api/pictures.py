@@ -1,6 +1,7 @@
 """Pictures and reports."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from treeviz.api.arguments import Arguments, bound, loaded, look_of
@@ -169,9 +170,11 @@ def report(
     The other arguments are those of ``draw``.
     """
     given = locals()
+    from treeviz.api.surrogates import surrogate_of
     from treeviz.outputs.html.report import Report
 
-    return Report(bound(loaded(given), given), look_of(given))
+    binding = bound(loaded(given), given)
+    return Report(binding, look_of(given), partial(surrogate_of, binding))
 
 
 def _subject(given: Arguments) -> Subject:

@@ -74,8 +74,9 @@ def surrogate_of(
             f"others, but X has {len(rows)}. Pass more rows; they need no labels."
         )
     outputs = outputs_of(model, rows, at)
-    followed = outputs[:, -1:] if outputs.shape[1] == 2 else outputs
-    followed = followed if event is None else outputs[:, [event]]
+    followed = outputs if event is None else outputs[:, [event]]
+    if outputs.shape[1] == 2:  # each class mirrors the other
+        followed, event = outputs[:, 1:], None
     order = np.random.default_rng(0).permutation(len(rows))
     held, shown = np.split(order, [round(HELD_OUT * len(rows))])
     judged, taught = (Rows(rows.values[part], rows.position) for part in (held, shown))

@@ -22,6 +22,7 @@ from treeviz.outputs.exports.rules.records import tree_rules
 from treeviz.outputs.html.packing import in_each_theme
 from treeviz.outputs.html.pages import FILE, NOTEBOOK, Budget, for_notebook, in_frame, viewer_of
 from treeviz.outputs.html.scores import Fit, Plot, described, in_both_themes
+from treeviz.outputs.html.whole import Grower, WholeModel
 from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.steps import draw_steps
 from treeviz.outputs.templating import render
@@ -39,7 +40,7 @@ OF_RATES = "rate", "low", "high", "lift", "capture"
 class Report:
     """One page about a model. It shows itself in a notebook."""
 
-    def __init__(self, binding: Binding[Model], options: Look) -> None:
+    def __init__(self, binding: Binding[Model], options: Look, grow: Grower) -> None:
         self.model = model = binding.model
         self.subject = subject = Subject.of(binding, replace(options, title=""))
         say, name = subject.say, model.targets[0].name or subject.tree.targets[0].name
@@ -47,6 +48,7 @@ class Report:
         usual = say("report.predicting" if name and outputs == 1 else "report.title", target=name)
         self.title, self.notes = printable(options.title or usual), []
         self._scene = compose(subject, subject.picture_view)
+        self.whole = WholeModel(subject, grow)
         self.fits: list[Fit] = []
         self.plots: list[Plot] = []
         # An isolation forest has no true answers, and a booster's tree gives only part of a score.
@@ -110,6 +112,7 @@ class Report:
             "summary": self._summary(),
             "headline": self.fits[0] if len(self.fits) == 1 else None,
             "notes": self.notes,
+            "whole": self.whole,
             "fits": self.fits,
             "importance": self._importance(),
             "plots": self.plots,

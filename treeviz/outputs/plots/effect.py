@@ -32,6 +32,7 @@ def draw_effect(
     legend: bool = True,
     limits: tuple[float, float] | None = None,
 ) -> None:
+    """Plots that share ``limits`` are explained once, by their page."""
     ax, say, theme, target = panel.ax, panel.say, panel.theme, effect.model.targets[effect.output]
     slots = _axis_across(panel, effect)
     steps = np.column_stack([effect.edges[:-1], effect.edges[1:]])
@@ -58,7 +59,7 @@ def draw_effect(
     _where_rows_lie(panel, effect, slots)
     if legend and effect.band is None:
         panel.legend(entries[: marks.MOST_LISTED], name)
-    panel.note([*[how_to_read(say, effect)] * legend, *_notes(say, effect)])
+    panel.note([*[how_to_read(say, effect)] * (legend and not limits), *_notes(say, effect)])
 
 
 def range_of(*effects: Effect) -> tuple[float, float]:
