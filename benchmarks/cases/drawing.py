@@ -10,6 +10,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from sklearn.datasets import make_classification
@@ -122,6 +123,16 @@ def cases():
         partial(through_dtreeviz, model, X, y),
         30,
     )
+
+    levels = pd.DataFrame(np.floor(X[:, :5]).astype(int).astype(str), columns=list("abcde"))
+    dummies = pd.get_dummies(levels)
+    coded = DecisionTreeClassifier(max_leaf_nodes=64, random_state=0).fit(dummies, y)
+    yield Case(
+        "SVG with charts of dummies, 127 nodes, 5,000 rows",
+        lambda: tv.draw(coded, dummies, y, max_leaves=None).to_bytes("svg"),
+    )
+    large = tv.load(fitted(9999, 40_000)[0])
+    yield Case("Simplifying 9,999 nodes", large.simplified)
 
     with tempfile.TemporaryDirectory() as name:
         folder, model = Path(name), fitted(15)[0]

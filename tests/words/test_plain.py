@@ -126,6 +126,12 @@ def test_a_row_that_breaks_the_pattern_undoes_it(values, expected):
     assert "female" not in tv.explain(model, row, X=X).reasons[0].text
 
 
+def test_a_pattern_must_hold_in_both_of_two_tables():
+    model, X, _ = by_sex(dtype=int)
+    assert "female" in str(tv.drift(model, X, X))
+    assert "female" not in str(tv.drift(model, X.assign(Sex_female=0), X))
+
+
 def test_a_few_rows_show_no_pattern():
     model, X, _ = by_sex(dtype=int)
     assert answers(model, X[:8]) == ["≤ 0", "≥ 1"]

@@ -79,6 +79,7 @@ class Study:
             with_missing=first.survey.with_missing | second.survey.with_missing,
             with_fractions=first.survey.with_fractions | second.survey.with_fractions,
             with_unseen=first.survey.with_unseen | second.survey.with_unseen,
+            patterns=first.survey.patterns.merged(second.survey.patterns),
         )
         both = replace(self, summary=replace(second, survey=survey), event=event, shift=shift)
         return replace(both, tree=both._informed())
@@ -129,7 +130,8 @@ class Study:
         learnt = PatternSearch(self.tree.schema, [self.tree]).learnt(
             patterns, self.binding.followed
         )
-        changes = {f: own | learnt.get(f, {}) for f, own in changes.items()}
+        unknown = {"reads": None, "dummies": None}
+        changes = {f: own | learnt.get(f, unknown) for f, own in changes.items()}
         targets = tree.targets
         if len(targets) == 1 and targets[0].name is None and self.binding.data:
             targets = (replace(targets[0], name=self.binding.data.target_name),)
