@@ -5,6 +5,7 @@ A column has one entry for each row, and knows nothing of the tree beside it.
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from treeviz.drawing.colors import Theme, mix, visible
@@ -41,8 +42,9 @@ class TextColumn(NamedTuple):
     def cells(self, theme: Theme, pen: Pen) -> Iterator[list[MeasuredLine]]:
         style, ink = (STRONG, theme.text) if self.strong else (DETAIL, theme.muted)
         warning = style._replace(bold=True), theme.alert
+        lines = cache(pen.lines)  # entries recur
         for row, text in enumerate(self.texts):
-            yield pen.lines(text, *(warning if row in self.marked else (style, ink)), CELL_ROOM)
+            yield lines(text, *(warning if row in self.marked else (style, ink)), CELL_ROOM)
 
     def drawn(self, grid: Grid) -> Part:
         cells = list(self.cells(grid.theme, grid.pen))

@@ -75,8 +75,10 @@ def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[
     nodes, folded = [group[0] for group in groups], [card in view.folds for card in view.ends]
     worse = set(np.flatnonzero(subject.worse[nodes]).tolist())
     if "confidence" in known and len(subject.tree.targets) == 1:
-        label, _, write = known["confidence"]
-        shares = (subject.outcome(group).share for group in groups)
+        label, numbers, write = known["confidence"]
+        shares = numbers[nodes].tolist()
+        for row in np.flatnonzero(folded).tolist():
+            shares[row] = subject.outcome(groups[row]).share
         yield TextColumn(label, [write(share) if share >= 0 else "" for share in shares])
     for name in filter(known.__contains__, (size, "data_right", "data_mean", "data_rows")):
         label, numbers, write = column = known[name]
