@@ -12,7 +12,7 @@ from PIL import Image
 SECTIONS = {
     "Fitted models": ["wine", "regression", "pipeline", "booster", "row_explained", "report"],
     "Textbook trees": ["fish", "loans", "tennis", "watermelons", "lesson", "node_class"],
-    "Size and looks": ["huge_folded", "huge_flow", "themes"],
+    "Size and looks": ["slide", "huge_folded", "huge_flow", "themes"],
     "Boundaries and steps": [
         "iris_boundary",
         "moons_pruning",

@@ -45,7 +45,7 @@ def fitted(nodes, rows=5000):
     return model, X, y
 
 
-def ours(model, kind, *data):
+def ours(model, kind, *data, **options):
     # What one tree's labels leave in the caches would not help the next tree.
     for cached in (
         typesetter(None, False).width,
@@ -54,7 +54,7 @@ def ours(model, kind, *data):
         Boundary.stated,
     ):
         cached.cache_clear()
-    return tv.draw(model, *data, max_leaves=None, **NAMES).to_bytes(kind, dpi=96)
+    return tv.draw(model, *data, max_leaves=None, **NAMES, **options).to_bytes(kind, dpi=96)
 
 
 def dot_source(model):
@@ -111,7 +111,12 @@ def cases():
     yield Case("Default PNG of 9,999 nodes, folded", lambda: tv.draw(model).to_bytes("png"))
     yield Case("Flow PNG, 9,999 nodes", lambda: tv.draw(model, style="flow").to_bytes("png"))
 
+    yield Case("Slide SVG of 9,999 nodes", lambda: tv.draw(model, size="slide").to_svg())
+
     model, X, y = fitted(127)
+    for kind in "svg", "png":
+        table, cards = partial(ours, model, kind, style="table"), partial(ours, model, kind)
+        yield Case(f"Table {kind.upper()}, 127 nodes", table, "the default style", cards)
     yield Case(
         "PDF, 127 nodes", partial(ours, model, "pdf"), peer, partial(through_dot, model, "pdf")
     )

@@ -59,6 +59,17 @@ def test_sixteen_leaves_fit_a_slide():
     assert "1,599 rows · 16 leaves" in words(scene)
 
 
+def test_a_table_that_is_too_wide_wraps_its_words_before_it_folds():
+    X, y = noise(600)[1:]
+    X = np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X.round(2))
+    model = DecisionTreeClassifier(max_depth=4, max_leaf_nodes=9, random_state=0).fit(X, y)
+    options = {"style": "table", "feature_names": [f"measure no. {at}" for at in range(5)]}
+    assert tv.draw(model, X[:400], y[:400], **options).scene.width * 10 / 9 > 1280
+    scene = tv.draw(model, X[:400], y[:400], size="slide", **options).scene
+    check_size(scene, "slide")
+    assert not any("folded" in text for text in words(scene))
+
+
 def test_files_have_the_size():
     picture = tv.draw(iris()[0], size=(5.3, 4.1))
     assert Image.open(io.BytesIO(picture.to_bytes("png", dpi=300))).size == (1590, 1230)

@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.drawing.test_layout import check_tidy
-from tests.pictures import iris
+from tests.pictures import iris, noise
 from treeviz.drawing.scene import Bars, Box, Path, Text
 from treeviz.drawing.styles.columns import BarColumn, TextColumn
 from treeviz.drawing.styles.contents import Contents
@@ -48,6 +48,16 @@ def test_means_and_spreads_share_one_scale():
     assert tick.x == pytest.approx(scale(200))
     given = [y[:200][leaves[:200] == leaf].mean() for leaf in np.unique(leaves)]
     assert [*map(float, column(scene, "data"))][:8] == pytest.approx(given, rel=1e-3)
+
+
+def test_a_folded_row_is_scored_by_the_leaves_that_it_hides():
+    model, X, y = noise(500, 3)
+    X = X + np.random.default_rng(1).normal(0, 0.1, X.shape)
+    picture = tv.draw(model, X, y, style="table", max_leaves=6)
+    view, reached = picture.subject.picture_view, model.decision_path(X).toarray() > 0
+    right = model.predict(X) == y
+    expected = [right[reached[:, view.nodes[card]]].mean() for card in view.ends]
+    assert column(picture.scene, "Right in the")[1:] == [f"{share:.0%}" for share in expected]
 
 
 def test_other_columns_beside_the_same_tree():

@@ -101,6 +101,8 @@ def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
     if asked.keys() & {"working", "node"}:
         if picture or suffix not in PICTURES_OF_WORKING:
             _print_working(tree, examples, recipe, node, look)
+        elif look.size:
+            raise OptionError("--size fits a tree, and not its working. Leave out either.")
         elif is_lesson:
             picture = show_lesson(tree, prunings, examples, recipe, look, "with_rows" in asked)
         else:

@@ -22,7 +22,6 @@ PIXELS_IN_A_POINT = 96 / 72
 SLIMMEST_LEAF = 20  # pixels, which bounds the search
 PATIENCE = 1  # further levels to try after one that was no better
 MOST_TRIED = 6  # folds to try opening into a gap
-Composer = Callable[[Subject, View], Scene]
 
 
 class Paper(NamedTuple):
@@ -55,24 +54,24 @@ class Fit(NamedTuple):
     is_legible: bool
 
 
-def scene_of(subject: Subject, draw: Composer = compose) -> Scene:
+def scene_of(subject: Subject) -> Scene:
     """The subject's picture, at exactly its ``size`` if it has one."""
     if subject.options.size is None:
-        return draw(subject, subject.picture_view)
-    fit, paper = sized(subject, draw), Paper.of(subject.options.size)
+        return compose(subject, subject.picture_view)
+    fit, paper = sized(subject), Paper.of(subject.options.size)
     width, height = (round(96 * side, 3) for side in paper[:2])
     whole = (int(side) if side % 1 == 0 else side for side in (width, height))
     return scaled(fit.scene, fit.scale, *whole)
 
 
-def sized(subject: Subject, draw: Composer = compose) -> Fit:
+def sized(subject: Subject) -> Fit:
     """The fit to the subject's ``size``, or else a refusal that names what is in the way."""
     options = subject.options
     assert options.size is not None
     paper = Paper.of(options.size)
     # Rates compare best on one scale.
     looks = sorted(_looks(options), key=lambda look: bool(subject.rates) and look.style != "table")
-    if (fit := fitted(subject, paper, looks, draw)).is_legible:
+    if (fit := fitted(subject, paper, looks)).is_legible:
         return fit
     names = "style", "orientation", "max_leaves", "path_only", "align_leaves"
     chosen = [name for name in names if getattr(options, name) != getattr(Look, name)]
@@ -96,14 +95,12 @@ def _looks(options: Look) -> Iterator[Look]:
         yield replace(options, style=options.drawn_style, orientation="left-right")
 
 
-def fitted(
-    subject: Subject, paper: Paper, looks: list[Look], draw: Composer = compose, whole: bool = True
-) -> Fit:
+def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True) -> Fit:
     """The look and view that tell most. If none is legible, the smallest is shrunk to the paper.
 
     Unless ``whole``, no more is shown than in a picture without a size.
     """
-    options, attempt = subject.options, partial(_attempt, paper, draw)
+    options, attempt = subject.options, partial(_attempt, paper)
     subjects = [replace(subject, options=look) for look in looks]
     for each in subjects:
         each.palette  # noqa: B018 - worked out once, for all attempts
@@ -113,7 +110,7 @@ def fitted(
     leaves = min(len(fullest.ends), max(int(reach / SLIMMEST_LEAF), 2))
     for each in subjects if is_fixed or len(fullest.ends) == leaves else ():
         if (fit := attempt(each, fullest)).is_legible:
-            return _enlarged(fit, paper, draw)
+            return _enlarged(fit, paper)
     if is_fixed:
         return fit
     depth = max(levels(fullest.parents))
@@ -127,7 +124,7 @@ def fitted(
         search.through(each)
     if search.best is None:
         return attempt(subjects[0], search.view(2, min(search.depth, 1)))
-    return _enlarged(search.best, paper, draw)
+    return _enlarged(search.best, paper)
 
 
 class _Search:
@@ -186,29 +183,29 @@ class _Search:
                 yield select(self._tree, self._root, None, 0, opened | {node})
 
 
-def _attempt(paper: Paper, draw: Composer, subject: Subject, view: View, scale: float = 0) -> Fit:
+def _attempt(paper: Paper, subject: Subject, view: View, scale: float = 0) -> Fit:
     """Draw at ``scale``, or else at the least that keeps all text legible."""
     least = paper.smallest * PIXELS_IN_A_POINT * 1.001  # formats round their sizes
     scale = scale or least / DETAIL.size
     width, height = 96 * paper.width, 96 * paper.height
     sheet = Sheet(math.floor(width / scale), math.floor(height / scale), paper.margin)
     subject = subject.on(sheet)
-    scene = draw(subject, view)
+    scene = compose(subject, view)
     if scene.width > sheet.width or scene.height > sheet.height:
         return Fit(subject, view, scene, min(width / scene.width, height / scene.height), False)
     sizes = (mark.size for *_, part in scene.parts for mark in part.marks if type(mark) is Text)
     if (needed := least / min(sizes, default=DETAIL.size)) > scale:
-        return _attempt(paper, draw, subject, view, needed)
+        return _attempt(paper, subject, view, needed)
     return Fit(subject, view, scene, scale, True)
 
 
-def _enlarged(fit: Fit, paper: Paper, draw: Composer) -> Fit:
+def _enlarged(fit: Fit, paper: Paper) -> Fit:
     """With its text as large as the room allows."""
-    plain, trim = draw(fit.subject.on(None), fit.view), 2 * (MARGIN - paper.margin)
+    plain, trim = compose(fit.subject.on(None), fit.view), 2 * (MARGIN - paper.margin)
     scale = 96 * min(paper.width / (plain.width - trim), paper.height / (plain.height - trim))
     scale = min(scale * (1 - 1e-9), paper.largest * PIXELS_IN_A_POINT / DETAIL.size)
     while scale > fit.scale:
-        if (larger := _attempt(paper, draw, fit.subject, fit.view, scale)).is_legible:
+        if (larger := _attempt(paper, fit.subject, fit.view, scale)).is_legible:
             return larger
         scale *= 0.96
     return fit

@@ -158,6 +158,12 @@ class Pen:
         wrapped = setter.wrap(text, room / size, most) if text else ()
         return [MeasuredLine(line, style, color, setter.width(line) * size) for line in wrapped]
 
+    def narrowest(self, text: str, style: Style, least: float, most: float) -> float:
+        """The room, within these limits, in which no word of the text is broken."""
+        words = _WORD.findall(printable(text[:200]))
+        widths = (self._setters[style.bold].width(word.rstrip()) for word in words)
+        return min(max(style.size * max(widths, default=0) + 0.5, least), most)
+
 
 def extent(lines: list[MeasuredLine]) -> tuple[int, int]:
     width = max([line.width for line in lines], default=0)

@@ -65,12 +65,12 @@ class CardPainter:
         self._lines = cache(self._pen.lines)
         self.pill = cache(self._pill)
 
-    def _pill(self, answer: str, tooltip: str, followed: bool) -> Part:
+    def _pill(self, answer: str, tooltip: str, followed: bool, room: float = PILL_ROOM) -> Part:
         if not answer:
             return NO_PILL
         theme = self._theme
         ink = theme.background if followed else theme.muted if self._subject.route else theme.text
-        lines = self._pen.lines(answer, ANSWER, ink, PILL_ROOM)
+        lines = self._pen.lines(answer, ANSWER, ink, room)
         width, height = extent(lines)
         width, height = max(width + 16 + width % 2, 26), height + 6
         fill, outline = (theme.text, theme.text) if followed else (theme.card, theme.border)

@@ -15,7 +15,7 @@ from treeviz.words.numbers import digits_to_tell_apart, number_text
 
 STRONG = Style(13.5, 16, True)
 CELL_ROOM = 190
-LABEL_ROOM = 76
+SLIM_LABEL, LABEL_ROOM = 46, 76
 BAR = 14
 
 
@@ -27,9 +27,13 @@ class Grid(NamedTuple):
     bar_length: float
     theme: Theme
     pen: Pen
+    is_slim: bool
 
     def label(self, text: str, room: float) -> list[MeasuredLine]:
-        return self.pen.lines(text, ANSWER, self.theme.muted, max(room, LABEL_ROOM), most=3)
+        least = self.pen.narrowest(
+            text, ANSWER, SLIM_LABEL if self.is_slim else LABEL_ROOM, CELL_ROOM
+        )
+        return self.pen.lines(text, ANSWER, self.theme.muted, max(room, least), most=4)
 
 
 class TextColumn(NamedTuple):
@@ -148,8 +152,8 @@ class BarColumn(NamedTuple):
                 self.write(tick) if self.write else number_text(tick, digits) for tick in ticks
             )
             labels = [grid.pen.lines(text, DETAIL, grid.theme.muted, CELL_ROOM) for text in texts]
-            widest = max([16, *(extent(label)[0] for label in labels)])
-            if widest + 14 <= grid.bar_length * (step / 2 / span):
+            widest = max([12, *(extent(label)[0] for label in labels)])
+            if widest + 8 <= grid.bar_length * (step / 2 / span):
                 return dict(zip(ticks, labels, strict=True))
         return {}
 

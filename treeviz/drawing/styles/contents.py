@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treeviz.analysis.facts import Facts
 from treeviz.analysis.view import View
 from treeviz.drawing.styles.columns import BarColumn, Column, SharesColumn, TextColumn
 from treeviz.drawing.subject import Subject
+from treeviz.model import Tree
 from treeviz.words.figures import Figures, Line, columns
 from treeviz.words.formats import exactly
 from treeviz.words.numbers import count_text
@@ -69,7 +71,7 @@ def _scale(subject: Subject, view: View, groups: list[list[int]], is_mean: bool)
 
 
 def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[TextColumn]:
-    """The model's figures, then the data's. Of several nodes together, only sizes are given."""
+    """The model's figures, then the data's."""
     known = columns(subject, subject.say, subject.own, subject.apart)
     size = next((name for name in SIZES if name in known), "")
     nodes, folded = [group[0] for group in groups], [card in view.folds for card in view.ends]
@@ -80,6 +82,7 @@ def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[
         for row in np.flatnonzero(folded).tolist():
             shares[row] = subject.outcome(groups[row]).share
         yield TextColumn(label, [write(share) if share >= 0 else "" for share in shares])
+    ends = subject.at_ends(of_data=True) if "data_right" in known and view.folds else None
     for name in filter(known.__contains__, (size, "data_right", "data_mean", "data_rows")):
         label, numbers, write = column = known[name]
         if name in (size, "data_rows"):
@@ -88,10 +91,20 @@ def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[
             continue
         texts = column.texts(nodes)
         for row, group in enumerate(groups):
-            if group[1:] or (folded[row] and name == "data_right"):  # it is not one prediction
+            if ends and folded[row] and name == "data_right":
+                share = _right_below(subject.tree, ends, group)
+                texts[row] = write(share) if share >= 0 else ""
+            elif group[1:]:
                 texts[row] = ""
         texts = [text + "\u00a0▼" * (row in worse) for row, text in enumerate(texts)]
         yield TextColumn(label, texts, marked=worse)
+
+
+def _right_below(tree: Tree, ends: Facts, nodes: list[int]) -> float:
+    """The share of the given rows that the hidden leaves get right."""
+    below = np.concatenate([np.arange(node, tree.shape.end[node]) for node in nodes])
+    mass, right = ends.mass[below], np.nan_to_num(ends.confidence[below])
+    return float(right @ mass / mass.sum()) if mass.sum() > 0 else math.nan
 
 
 def last_columns(subject: Subject, view: View, figures: Figures) -> Iterator[TextColumn]:

@@ -11,7 +11,7 @@ from treeviz.drawing.colors import mix
 from treeviz.drawing.geometry import NO_PILL, Course, centres, inflows, levels, ribbon
 from treeviz.drawing.heading import framed, room_for_tree
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
-from treeviz.drawing.styles.cards import CardPainter
+from treeviz.drawing.styles.cards import PILL_ROOM, CardPainter
 from treeviz.drawing.styles.columns import Column, Grid, TextColumn
 from treeviz.drawing.styles.contents import Contents, contents_of
 from treeviz.drawing.styles.segments import drift_contents, rate_contents
@@ -22,6 +22,7 @@ from treeviz.words.figures import Line
 NAME = Style(12.5, 14, True)
 NAME_ROOM = 98
 FIGURE_ROOM = 150
+SLIM, LONG_PILL = 62, 92  # in a slim table: the room for words, and the pills that wrap to it
 ROW = 27
 SHORTEST_BAR, BAR_LENGTH, LONGEST_BAR = 72, 130, 260
 RIBBON = 20.0  # the root's
@@ -41,25 +42,17 @@ class Level(NamedTuple):
 
 def compose(subject: Subject, view: View) -> Scene:
     contents = drift_contents if subject.shift else rate_contents if subject.rates else contents_of
-    return lay_out(subject, view, contents(subject, view))
+    said, sheet = contents(subject, view), subject.sheet
+    scene = lay_out(subject, view, said)
+    is_only_too_wide = sheet and scene.width > sheet.width and scene.height == sheet.height
+    return lay_out(subject, view, said, is_slim=True) if is_only_too_wide else scene
 
 
-def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
-    """The tree of the view beside any ``contents``."""
-    theme, pen, painter = subject.theme, Pen(subject.options.font), CardPainter(subject)
+def lay_out(subject: Subject, view: View, contents: Contents, is_slim: bool = False) -> Scene:
+    """The tree of the view beside any ``contents``. A slim one wraps its words sooner."""
+    theme, pen = subject.theme, Pen(subject.options.font)
     followed = [not subject.route.isdisjoint(group) for group in view.groups]
-    pills, texts = [], {}
-    lines = cache(pen.lines)
-    inks = {"detail": theme.muted, "warning": theme.alert, "followed": theme.text}
-    for card, words in enumerate(subject.words(view)):
-        pills.append(painter.pill(words.answer, words.tooltip, followed[card]))
-        if words.kind == "split":
-            node = view.nodes[card]
-            texts[card] = [*lines(words.title, NAME, theme.text, NAME_ROOM)]
-            for text, role in Line(contents.figure(node)), *contents.remarks(node):
-                style = DETAIL if role == "detail" else ANSWER
-                texts[card] += lines(text, style, inks[role], FIGURE_ROOM)
-
+    pills, texts = _worded(subject, view, contents, followed, is_slim)
     heights = [max(ROW, pill.height + 4) for pill in pills]
     for card, own in texts.items():
         heights[card] = max(heights[card], extent(own)[1] + 10)
@@ -77,7 +70,7 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
     def tabled(stretch: float, bar_length: float) -> tuple[list[int], Part, int]:
         middles = [math.floor(stretch * y) for y in places]
         rows = [middles[card] for card in view.ends]
-        grid = Grid(rows, math.ceil(stretch * height), bar_length, theme, pen)
+        grid = Grid(rows, math.ceil(stretch * height), bar_length, theme, pen, is_slim)
         return middles, *_table(contents.columns, grid, [followed[card] for card in view.ends])
 
     middles, table, top = tabled(1, BAR_LENGTH)
@@ -96,12 +89,8 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
     for card, (parent, flow, pill) in enumerate(zip(view.parents, flows, pills, strict=True)):
         span, y = spans[level[card]], middles[card]
         if card:
-            stops = (
-                span.bends - 4,
-                span.bends,
-                span.pills,
-                span.cards + 4 if card in texts else left,
-            )
+            arrives = span.cards + 4 if card in texts else left
+            stops = span.bends - 4, span.bends, span.pills, arrives
             course = Course(middles[parent] + flow.offset, y, *stops)
             ribbons += ribbon(course, flow.bands, flows[parent].width, flow.offset, True)
         if pill is not NO_PILL:
@@ -116,6 +105,29 @@ def lay_out(subject: Subject, view: View, contents: Contents) -> Scene:
     rows = [(card, top + middles[card] - heights[card] / 2, heights[card]) for card in view.ends]
     parts.append(Placed(left, 0, table._replace(rows=rows)))
     return framed(subject, view, left + table.width, table.height, parts, contents.notes)
+
+
+def _worded(
+    subject: Subject, view: View, contents: Contents, followed: list[bool], is_slim: bool
+) -> tuple[list[Part], dict[int, list[MeasuredLine]]]:
+    """Every card's pill, and each split's lines."""
+    theme, pen, painter = subject.theme, Pen(subject.options.font), CardPainter(subject)
+    inks = {"detail": theme.muted, "warning": theme.alert, "followed": theme.text}
+    pills, texts, lines, narrowest = [], {}, cache(pen.lines), cache(pen.narrowest)
+    for card, words in enumerate(subject.words(view)):
+        pill = painter.pill(words.answer, words.tooltip, followed[card])
+        if is_slim and pill.width > LONG_PILL:
+            room = narrowest(words.answer, ANSWER, max(SLIM, 0.55 * pill.width - 8), PILL_ROOM)
+            pill = painter.pill(words.answer, words.tooltip, followed[card], room)
+        pills.append(pill)
+        if words.kind == "split":
+            node, least = view.nodes[card], SLIM if is_slim else NAME_ROOM
+            room = narrowest(words.title, NAME, max(least, 3 * len(words.title)), FIGURE_ROOM)
+            texts[card] = [*lines(words.title, NAME, theme.text, room)]
+            for text, role in Line(contents.figure(node)), *contents.remarks(node):
+                style = DETAIL if role == "detail" else ANSWER
+                texts[card] += lines(text, style, inks[role], FIGURE_ROOM)
+    return pills, texts
 
 
 def _spans(
