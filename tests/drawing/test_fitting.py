@@ -39,7 +39,7 @@ def test_any_size_keeps_its_bounds_and_its_smallest_text(tree, size, style):
         check_size(scene, size)
 
 
-@pytest.mark.parametrize("size", ["slide", "page", (7.3, 5.1)])
+@pytest.mark.parametrize("size", ["slide", "page", "column", (7.3, 5.1)])
 def test_a_large_tree_with_data_folds_to_fit(size):
     model, X, y = noise(600, 3)
     scene = tv.draw(model, X[:400], y[:400], size=size).scene

@@ -73,6 +73,8 @@ def sized(subject: Subject) -> Fit:
     looks = sorted(_looks(options), key=lambda look: bool(subject.rates) and look.style != "table")
     if (fit := fitted(subject, paper, looks)).is_legible:
         return fit
+    if subject.summary and options.charts and options.drawn_style == "cards":
+        return sized(replace(subject, options=replace(options, charts=False)))
     names = "style", "orientation", "max_leaves", "path_only", "align_leaves"
     chosen = [name for name in names if getattr(options, name) != getattr(Look, name)]
     fixed = [f"{name}={getattr(options, name)!r}" for name in chosen]
