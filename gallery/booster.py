@@ -1,6 +1,6 @@
 """One tree of a booster
 
-A tree of an XGBoost model, picked by round and class. Its leaves are contributions to the margin,
+A tree of an XGBoost model, picked by round and class. Its leaves are what it adds to a row's score,
 and the picture says so.
 """
 

@@ -134,7 +134,7 @@ def test_other_estimators_are_asked_on_a_grid(model):
 def test_a_boosters_tree_shows_its_margin_and_not_y():
     member = tv.load(GradientBoostingClassifier(n_estimators=2).fit(IRIS, SPECIES))[1]
     ax = tv.plot_steps(member, IRIS, SPECIES)
-    assert ax.get_ylabel() == "margin contribution" and not part(ax, "points")
+    assert ax.get_ylabel() == "added to the score" and not part(ax, "points")
 
 
 def test_many_rows_are_thinned_or_counted():

@@ -134,7 +134,7 @@ def test_rows_go_where_they_were_counted_after_saving(name, tmp_path):
     ends = tree.route(rows)[parts(len(rows))[1]]
     assert (tree.shape.totals(np.bincount(ends, minlength=tree.n_nodes)) == tree.rows).all()
     assert (tree.n_leaves > 1) == (name != "one leaf")
-    assert tv.draw(tree).to_text().count("held-out") == 1
+    assert tv.draw(tree).to_text().splitlines()[1].startswith("An approximation of the model: fid")
 
 
 def test_an_estimator_that_cannot_be_read_gives_a_tree_of_raw_columns():

@@ -6,16 +6,22 @@ from pathlib import Path
 import pytest
 
 import treeviz as tv
-from tests.said import caption_of, notes_of
+from tests.said import ENGLISH, caption_of
 from treeviz.model.ensemble import member
+from treeviz.words.language import Language
 
 FILES = Path(__file__).parent / "files"
 ANSWERS = json.loads((FILES / "version-1-answers.json").read_bytes())
+REWORDED = {
+    "note.base_score": "Leaves add to a base score of {0}.",
+    "note.probability_formula": "Probability = {0}.",
+}
+AS_BEFORE = Language(ENGLISH.entries | REWORDED)
 
 
 def assert_as_before(model, before):
     tree = member(model, None)
-    said = " ".join([caption_of(tree), *notes_of(tree)]).strip()
+    said = " ".join([caption_of(tree), *map(AS_BEFORE.note, tree.about.notes)]).strip()
     assert said == before["said"]
     assert "<svg" in tv.draw(model).to_svg()
     if before["predicted"] is None:

@@ -60,3 +60,14 @@ def test_a_part_that_cannot_be_made_says_why_and_one_tree_has_none():
     assert "at least 12 rows" in page and "no SHAP values" in page
     assert page.count("Effect of") and 'id="importance"' in page
     assert not tv.report(DecisionTreeRegressor(max_depth=2).fit(X, SCORE), X).whole.effects
+
+
+def test_a_members_picture_leads_with_what_it_is_a_part_of():
+    booster = xgboost.XGBClassifier(n_estimators=3, max_depth=2, n_jobs=1)
+    said = str(tv.draw(booster.fit(X.to_numpy(), SCORE > 0), tree=1))
+    assert said.splitlines()[1] == "One of 3 trees: the model adds up their leaves to score a row"
+    assert "margin" not in said and "Cover measures" in said
+    voters = AdaBoostRegressor(n_estimators=2, random_state=0).fit(X, SCORE)
+    assert (
+        str(tv.draw(voters)).splitlines()[1] == "One of 2 trees: the model combines their answers"
+    )

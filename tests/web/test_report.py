@@ -105,7 +105,7 @@ def test_the_leaves_sort_and_lead_to_the_viewer_in_a_narrow_window(visit, audit)
         np.flatnonzero(tree.children_left < 0), key=lambda leaf: tree.value[leaf, 0, 0]
     )
     for expected in by_value, by_value[::-1]:
-        page.get_by_role("button", name="To the margin").click()
+        page.get_by_role("button", name="To the score").click()
         assert [int(row[0]) for row in viewer.table(".sortable tbody")] == expected
     viewer.part("trees").select_option("0")
     viewer.settled().page.locator(".sortable a").first.click()

@@ -104,7 +104,7 @@ def test_a_boosters_leaf_is_a_contribution_and_the_datas_mean_is_labelled():
     model = xgboost.XGBRegressor(n_estimators=2, max_depth=1).fit(X, y)
     text = tv.draw(model, X, y, tree=1).to_text()
     for leaf in re.findall(r"leaf=(\S+)", model.get_booster().get_dump()[1]):
-        assert f"{float(leaf):+.4g}  (to the margin".replace("-", "−") in text
+        assert f"{float(leaf):+.4g}  (to the score".replace("-", "−") in text
     assert "data: mean" in text and "base score of 119.5" in text and "▼" not in text
 
 

@@ -41,13 +41,26 @@ def caption(study: Study, view: View, say: Language, title: str | None = None) -
         phrases = Phrases(tree.schema, say, False, frozenset(), room=2 * CATEGORY_ROOM)
         rule = phrases.sentence([*map(phrases.phrase, conditions_to(tree, root).values())])
         lines.append(say("caption.branch", id=tree.ids[root], rule=rule))
-    lines = [*rate_notes(study, say, root), *lines]  # the first line stays under a picture's title
+    # The first line stays under a picture's title.
+    lines = [*_standing(tree, say), *rate_notes(study, say, root), *lines]
+    if tree.cover is not None and tree.mass is None:
+        lines.append(say("caption.cover"))
     lines += _on_the_data(study, view, say)
     if study.traces:
         where = "" if root in study.route else "_outside"
         row = trace_text(study, study.traces[0], view, say)
         lines.append(say(f"caption.paths{where}", n=len(study.traces), row=row))
     return Caption(title, lines)
+
+
+def _standing(tree: Tree, say: Language) -> Iterator[str]:
+    """That the tree is not the model, but a part of it or a likeness."""
+    for kind, values in (*tree.about.caption, *tree.about.notes):
+        if kind == "member" and isinstance(count := dict(enumerate(values)).get(1), int):
+            key = "caption.summed" if tree.about.leaves == "margin" else "caption.combined"
+            yield from [say(key, n=count)] * (count > 1)
+        elif kind.startswith("fidelity") and values[1:]:
+            yield say("caption.approximation", share=values[1])
 
 
 def _on_the_data(study: Study, view: View, say: Language) -> Iterator[str]:

@@ -86,7 +86,8 @@ def test_a_forest_round_holds_many_trees_for_each_class():
 def test_the_base_score_and_link_are_given():
     model = tv.load(fitted("xgboost regressor").model)
     assert model.combining.base == pytest.approx([Y.mean()])
-    assert f"base score of {Y.mean():.6g}. Prediction = score" in " ".join(notes_of(model[0]))
+    start, formula, *_ = notes_of(model[0])
+    assert f"base score of {Y.mean():.6g}," in start and formula == "Prediction = score."
 
 
 def test_missing_rows_take_one_branch_and_it_says_so():

@@ -68,13 +68,14 @@ def test_a_tree_is_chosen_by_round_and_class(name):
     model = tv.load(fitted(name).model)
     assert model[1, "low"] is model[4]
     assert caption_of(model[4]).endswith("round 1, class low")
-    assert notes_of(model[4])[1] == ("Probability = softmax(score).")
+    assert notes_of(model[4])[1] == "The score then becomes a probability: softmax(score)."
 
 
 def test_the_base_score_is_on_every_boosted_tree():
     model = ensemble.GradientBoostingRegressor(n_estimators=2).fit([[0], [1]], [99, 102])
     for tree in tv.load(model):
-        assert notes_of(tree) == ("Leaves add to a base score of 100.5.", "Prediction = score.")
+        start, formula = notes_of(tree)
+        assert "base score of 100.5," in start and formula == "Prediction = score."
     assert "sigmoid(2 × score)" in notes_of(tv.load(fitted("exponential boosting").model)[0])[1]
 
 
