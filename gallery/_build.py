@@ -11,6 +11,7 @@ from PIL import Image
 
 SECTIONS = {
     "Fitted models": ["wine", "regression", "pipeline", "booster", "row_explained", "report"],
+    "Rates and drift": ["rates", "drift"],
     "Textbook trees": ["fish", "loans", "tennis", "watermelons", "lesson", "node_class"],
     "Size and looks": ["slide", "huge_folded", "huge_flow", "themes"],
     "Boundaries and steps": [

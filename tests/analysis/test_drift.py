@@ -97,6 +97,13 @@ def test_on_many_rows_the_test_of_means_is_welchs():
     assert frame.p_value.item() == pytest.approx(expected, rel=0.02)
 
 
+def test_means_take_their_format():
+    X, y = np.zeros((40, 1)), pd.Series([1000.0, 1010] * 20, name="price")
+    model, formats = DecisionTreeRegressor().fit(X, y), {"price": "${:,.0f}"}
+    said = str(tv.drift(model, (X, y), (X, y + 250), formats=formats))
+    assert "$1,005, then $1,255  (▲\u00a0+$250" in said
+
+
 def test_without_answers_shares_are_compared_and_an_empty_leaf_is_finite():
     model, X, y = iris()
     found = tv.drift(model, (X, y), X[50:])
@@ -138,6 +145,7 @@ def test_files_and_the_command_give_the_same(run, tmp_path, monkeypatch):
     [
         (AFTER[0], {"event": "default"}, "answers of both tables"),
         ((AFTER[0], AFTER[1][1:]), {}, "The table after: X has 3,000 rows"),
+        ((*AFTER, [0] * 3000), {}, "0 in every row"),
         (None, {}, "The table after: it is no table"),
         (AFTER, {"periods": "ab"}, "Give two names"),
         (AFTER, {"event": "bad"}, "no class 'bad'"),

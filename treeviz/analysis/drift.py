@@ -11,7 +11,7 @@ from treeviz.analysis.chance import LEVEL, Estimate, p_values
 from treeviz.analysis.facts import Facts
 from treeviz.analysis.rates import added_up, averaged, effective_rows
 from treeviz.analysis.summaries import Summary
-from treeviz.errors import OptionError, listed
+from treeviz.errors import DataError, OptionError, listed
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Bools, Floats
 
@@ -88,7 +88,9 @@ def _period(
 ) -> tuple[Period, Estimate]:
     facts, tally = Facts.of_data(tree, summary), summary.tally
     mass, squares = facts.mass, facts.squares
-    share = mass / (mass[0] or np.nan)
+    if not mass[0]:
+        raise DataError("sample_weight is 0 in every row of a table. Give some rows a weight.")
+    share = mass / mass[0]
     if measure == "mean":
         with np.errstate(all="ignore"):
             variance = np.maximum(tally.squares / mass - (facts.mean - tree.value[:, 0]) ** 2, 0)
@@ -118,6 +120,6 @@ def _psi(summaries: Sequence[Summary]) -> Floats:
     for summary in summaries:
         tally = summary.tally
         mass = (tally.ending if tally.weights is None else tally.weights).sum(axis=1)
-        shares.append(np.where(mass > 0, mass / (mass.sum() or 1), 0.5 / summary.survey.n_rows))
+        shares.append(np.where(mass > 0, mass / mass.sum(), 0.5 / summary.survey.n_rows))
         is_met = is_met | (mass > 0)
     return np.where(is_met, (shares[1] - shares[0]) * np.log(shares[1] / shares[0]), 0.0)

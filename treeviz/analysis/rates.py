@@ -72,7 +72,7 @@ class Rates:
 
 def effective_rows(mass: Floats, squares: Floats) -> Floats:
     """Kish's: so many rows of equal weight would be as sure as these are."""
-    return mass * (mass / np.where(squares > 0, squares, np.nan))
+    return mass * (mass / np.where((squares > 0) & np.isfinite(squares), squares, np.nan))
 
 
 def added_up(column: Floats, groups: Sequence[Sequence[int]]) -> Floats:

@@ -153,7 +153,10 @@ class _Job:
                 squares = np.bincount(ends, times * errors**2, n_nodes)
             sums = Sums.of(times * answers, ends, n_nodes)
         count = partial(_count_pairs, ends, outcomes, n_nodes, width)
-        weighed, squared = (None, None) if weights is None else (count(weights), count(weights**2))
+        with np.errstate(over="ignore"):
+            weighed, squared = (
+                (None, None) if weights is None else (count(weights), count(weights**2))
+            )
         return Tally(count(), weighed, squared, sums, squares, charts)
 
     def _route(self, batch: Batch) -> tuple[Rows, Ints, Floats, Ints]:

@@ -1,6 +1,6 @@
 """Two tables in one tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from treeviz.model.ensemble import Member, member
 from treeviz.model.schema import Names
 from treeviz.options import Size, ThemeName, checked
 from treeviz.outputs.drift import Drift
+from treeviz.words.formats import formatted
 
 
 @checked
@@ -33,6 +34,7 @@ def drift(
     theme: ThemeName | None = None,
     max_leaves: int | Literal["auto"] | None = "auto",
     max_depth: int | None = None,
+    formats: Mapping[Any, str] | None = None,
     colors: Colors | None = None,
     font: str | None = None,
     title: str | None = None,
@@ -68,7 +70,7 @@ def drift(
     with _naming("after"):
         look = look_of({**given, "event": "", "style": "table"})
         named = named_after(model, [feature.name for feature in first.model.schema.features])
-        later = Subject.of(_bound(named, after), look)
+        later = Subject.of(formatted(_bound(named, after), formats), look)
     found = Drift(later.since(earlier, asked, names))
     if size is not None:
         found.scene  # noqa: B018 - what cannot fit is refused now, not on saving

@@ -12,6 +12,8 @@ from treeviz.data import DataFile
 from treeviz.model import Model
 from treeviz.outputs.picture import format_of
 
+SHARED = "tree language size theme max_leaves max_depth formats colors font title"
+
 
 @click.command()
 @takes_model
@@ -20,7 +22,7 @@ from treeviz.outputs.picture import format_of
 @click.option("-o", "--output", metavar="FILE", help="A picture.  [default: print it as text]")
 @click.option("--target", metavar="COLUMN", help="The column of true answers in both tables.")
 @flags("sample_weight", "weighing")
-@flags("event periods tree language size theme max_leaves max_depth colors font title", "look")
+@flags(f"event periods {SHARED}", "look")
 @flags("dpi", "saving")
 @table_options
 def drift(model: Model, before: str, after: str, output: str | None, **given: Any) -> None:

@@ -87,7 +87,7 @@ class Theme(NamedTuple):
     accent: str = "#e07b1f"  # for the model's predictions, over such counts
     rising: tuple[str, ...] = ("#f3e9a6", "#9fd6ae", "#45aebe", "#2b74b5", "#2b3d8f")
     signed: tuple[str, ...] = ("#c8641b", "#efb783", "#c6cbd3", "#8dbbe0", "#1f6bb0")
-    rates: tuple[str, ...] = ("#f7c996", "#ee9450", "#dc6a2e", "#bb4123", "#8c1d1d")
+    rates: tuple[str, ...] = ("#f6bc82", "#ee9450", "#dc6a2e", "#bb4123", "#8c1d1d")
     is_dark: bool = False
     grey: bool = False
 

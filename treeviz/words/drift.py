@@ -3,12 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from treeviz.analysis.study import Study
 from treeviz.words.figures import Figures, Line
+from treeviz.words.formats import rounded
 from treeviz.words.language import Language
-from treeviz.words.numbers import count_text, rate_text, times_text
+from treeviz.words.numbers import digits_to_tell_apart, rate_text, times_text
 from treeviz.words.rates import named_event
 
 
@@ -18,16 +17,18 @@ class DriftFigures(Figures):
     def __init__(
         self, study: Study, say: Language, nodes: Sequence[int], show: Collection[str] = ()
     ) -> None:
-        super().__init__(study, say, nodes, show, signs=False)
+        super().__init__(study, say, nodes, show)
         assert study.shift
         self._shift = study.shift
+        means = (own.value[[0, *nodes]].tolist() for own in (study.shift.before, study.shift.after))
+        self._mean_digits = max(digits_to_tell_apart(pair, 5) for pair in zip(*means, strict=True))
         self.names = study.shift.names or (say("drift.before"), say("drift.after"))
 
     def text(self, value: float) -> str:
         if not math.isfinite(value):
             return "–"
         if self._shift.measure == "mean":
-            return self._number(value)
+            return rounded(value, self._study.answers_format, self._mean_digits)
         return rate_text(value, self._shift.before.value.item(0))
 
     def both(self, nodes: list[int]) -> str:
@@ -37,7 +38,7 @@ class DriftFigures(Figures):
         return [self.text(own.value.item()) for own in self._shift.pooled([nodes])]
 
     def shares(self, nodes: list[int]) -> str:
-        shares = (np.nan_to_num(own.share).item() for own in self._shift.pooled([nodes]))
+        shares = (own.share.item() for own in self._shift.pooled([nodes]))
         return " → ".join(rate_text(share, 1) for share in shares)
 
     def marks(self, nodes: list[int]) -> int:
@@ -49,7 +50,8 @@ class DriftFigures(Figures):
         before, after = (own.value.item() for own in self._shift.pooled([nodes]))
         text = times_text(after / before) if before > 0 and after >= 0 else ""
         if self._shift.measure == "mean":
-            text = "+" * (after > before) + self.text(float(f"{after - before:.3g}"))
+            text = rounded(after - before, self._study.answers_format, 3).lstrip("+")
+            text = "+" * (after > before) + text if math.isfinite(after - before) else ""
         if not (count := self.marks(nodes)):
             return text
         if nodes[1:] or not self._tree.shape.is_leaf[nodes[0]]:
@@ -87,7 +89,7 @@ def drift_heading(study: Study, say: Language) -> tuple[str, list[str]]:
     title = say(f"drift.{shift.measure}", name=subject or say("plot.target"))
     if shift.names:
         title = say("drift.named", title=title, before=shift.names[0], after=shift.names[1])
-    sizes = [count_text(own.rows.item(0)) for own in (shift.before, shift.after)]
+    sizes = [say("count.rows", n=own.rows.item(0)) for own in (shift.before, shift.after)]
     values = [figures.text(own.value.item(0)) for own in (shift.before, shift.after)]
     parts = [
         say("drift.sizes" if shift.measure == "share" else "drift.overall", *sizes, *values),

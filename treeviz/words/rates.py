@@ -103,21 +103,23 @@ def named_class(name: str, target: str | None, say: Language) -> str:
     return f"{target or say('rate.class')} = {name}" if is_bare else name
 
 
-def rate_notes(study: Study, say: Language, root: int = 0) -> Iterator[str]:
-    """Whose rates these are, and what the model makes of them."""
+def rate_notes(study: Study, say: Language, root: int = 0, alone: bool = True) -> Iterator[str]:
+    """Whose rates these are, and what the model makes of them.
+
+    Unless the tree stands ``alone``, nothing is said that other members may not share.
+    """
     if rates := study.rates:
         parts = []
-        if (rate := rates.rate.item(root)) >= 0:
+        if (rate := rates.rate.item(root)) >= 0 and (alone or rates.is_observed):
             key = f"rate.{'observed' if rates.is_observed else 'stated'}"
             said = {"rate": rate_text(rate, rates.overall), "event": named_event(study, say)}
             parts.append(say(key, n=rates.rows.item(root) if rates.is_observed else 0, **said))
         elif not rates.is_observed:
             parts.append(say("rate.of_model"))
         if rates.basis not in ("rows", "resampled"):
-            is_share = rates.basis in ("weight", "draws")
-            parts.append(say(f"rate.by_{rates.basis}" if is_share else f"basis.{rates.basis}"))
+            parts.append(say(f"rate.by_{rates.basis}"))
         parts += [say("rate.intervals")] * bool(rates.interval[0][root] >= 0)
-        if study.sole_class is not None:
+        if study.sole_class is not None and alone:
             predicted = study.tree.targets[0].class_names[study.sole_class]
             parts.append(say("rate.sole_class", prediction=predicted))
         yield " · ".join(parts)

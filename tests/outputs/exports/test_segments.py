@@ -54,6 +54,7 @@ def test_every_tree_of_a_forest_captures_all_events():
     frame = tv.rules(forest, X, Y, event="default").sort("rate").to_frame()
     np.testing.assert_allclose(frame.groupby("tree").capture.sum(), 1)
     assert "cumulative_capture" not in frame
+    assert "every leaf" not in str(tv.rules(forest, event="default"))
 
 
 def test_a_workbook_holds_numbers_under_a_frozen_header(run, tmp_path, monkeypatch):

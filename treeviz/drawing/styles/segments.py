@@ -11,6 +11,7 @@ from treeviz.drawing.styles.contents import Contents, last_columns
 from treeviz.drawing.subject import Subject
 from treeviz.model.arrays import Floats
 from treeviz.words.drift import DriftFigures
+from treeviz.words.formats import exactly
 from treeviz.words.numbers import count_text, share_text, times_text
 from treeviz.words.rates import RateFigures
 
@@ -67,11 +68,12 @@ def drift_contents(subject: Subject, view: View) -> Contents:
     before, after = (own.value.tolist() for own in subject.shift.pooled(groups))
     marked = {row for row, group in enumerate(groups) if figures.marks(group)}
     colors = [subject.palette.color_of(group) or subject.theme.line for group in groups]
-    is_mean = subject.shift.measure == "mean"
+    is_mean, format = subject.shift.measure == "mean", subject.answers_format
+    mean_tick = (lambda tick: exactly(f"{tick:.15g}", format)) if format else None
     found: list[Column] = [
         TextColumn(figures.names[0], [*map(figures.text, before)]),
         TextColumn(figures.names[1], [*map(figures.text, after)], strong=True, marked=marked),
-        BarColumn(after, colors, before=before, write=None if is_mean else percent_tick),
+        BarColumn(after, colors, before=before, write=mean_tick if is_mean else percent_tick),
         TextColumn(say("drift.change"), [*map(figures.change, groups)], marked=marked),
     ]
     if subject.shift.measure != "share":

@@ -89,7 +89,7 @@ class Rules(Sequence[Rule]):
                 key = "rules.rows_of_data" if study.rates else "rules.of_data"
                 notes.append(say(key, n=study.apart.rows.item(0)))
             if study.rates:
-                notes += rate_notes(study, say) if len(places) == 1 or at == 0 else ()
+                notes += rate_notes(study, say, alone=len(places) == 1)
             elif own[0].basis in ("weight", "draws", "clipped") and own[0].source.has_shares:
                 notes.append(say(f"basis.{own[0].basis}"))
             notes += [say("rules.missing_left_out")] * omits_missing

@@ -39,22 +39,22 @@ def to_workbook(
 ) -> bytes:
     texts, listed = [], []
     for rule in rules:
-        phrases = replace(rule_phrases(rule.source, say, exact), room=LIST_ROOM)
-        clauses = [*map(phrases.phrase, rule.conditions)]
-        text = replace(rule, text=phrases.sentence(clauses)).full_text
-        for condition, clause in zip(rule.conditions, clauses, strict=True):
-            if clause.is_shortened and isinstance(condition, Members):
+        phrases, clauses = rule_phrases(rule.source, say, exact), []
+        for condition in rule.conditions:
+            room = LIST_ROOM if isinstance(condition, Members) else None
+            clauses.append(replace(phrases, room=room).phrase(condition))
+            if clauses[-1].is_shortened and isinstance(condition, Members):
                 names, is_denied = phrases.listed(condition)
                 feature = rule.source.schema[condition.feature].name
                 test = say("sheet.not_in" if is_denied else "sheet.in")
                 listed += [(rule.tree, rule.node, feature, test, name) for name in names]
-        texts.append(text)
+        texts.append(replace(rule, text=phrases.sentence(clauses)).full_text)
     sheets = {"rules": (headings, {**columns, "rule": texts})}
     if listed:
         keys = "column.tree", "column.node", "sheet.feature", "sheet.test", "sheet.category"
-        lists = dict(
-            list(zip(keys, zip(*listed, strict=True), strict=True))["tree" not in columns :]
-        )
+        lists = dict(zip(keys, zip(*listed, strict=True), strict=True))
+        if "tree" not in columns:
+            del lists["column.tree"]
         sheets["categories"] = [*map(say, lists)], dict(lists)
         notes = [*notes, say("sheet.see_categories")]
     if notes:
