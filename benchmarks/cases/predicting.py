@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn import ensemble
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -29,6 +30,8 @@ def cases():
     yield _beside("50 boosted trees", booster.fit(X[: len(y)], y), "predict", X[:100_000])
     booster = ensemble.GradientBoostingClassifier().fit(X[:2000], y[:2000])
     yield _beside("100 boosted trees of depth 3", booster, "predict", X[:100_000])
+    calibrated = CalibratedClassifierCV(forest, method="isotonic").fit(X[:2000], y[:2000])
+    yield _beside("5 calibrated forests of 50", calibrated, "predict_proba", X[:20_000])
     yield from _pipelines(frame[:100_000], y, random)
     yield from _loading(X, y)
 

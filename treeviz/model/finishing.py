@@ -8,8 +8,6 @@ import numpy as np
 from treeviz.model.arrays import Floats, Ints
 from treeviz.model.notes import Note
 
-TINY = 1e-12  # what scikit-learn adds to a probability before it takes the logarithm
-
 
 def softmax(raw: Floats) -> Floats:
     powers = np.exp(raw - raw.max(axis=1, keepdims=True))
@@ -32,8 +30,9 @@ STEPS: dict[str, tuple[int | None, Callable[..., Floats]]] = {
     "square": (0, np.square),
     "sinh": (0, np.sinh),
     "sigmoid": (0, lambda x: 1 / (1 + np.exp(-x))),
-    "log": (0, lambda p: np.log(p + TINY)),
-    "logit": (0, lambda p: np.log(p + TINY) - np.log(1 - p + TINY)),
+    "log": (1, lambda p, tiny: np.log(p + tiny)),
+    "logit": (1, lambda p, tiny: np.log(p + tiny) - np.log(1 - p + tiny)),
+    "clip": (2, np.clip),
     "box-cox": (1, _box_cox),
     "yeo-johnson": (1, _yeo_johnson),
     "isotonic": (None, lambda x, *knots: np.interp(x, knots[::2], knots[1::2])),

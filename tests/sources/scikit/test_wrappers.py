@@ -45,6 +45,7 @@ BOOSTER.set_params(random_state=0)
 VOTE = trees.AdaBoostClassifier(n_estimators=6, random_state=0)
 XGB = xgboost.XGBClassifier(n_estimators=4, max_depth=2, n_jobs=1)
 LGBM = lightgbm.LGBMClassifier(n_estimators=4, num_leaves=4, verbose=-1, n_jobs=1)
+SURE = trees.GradientBoostingClassifier(n_estimators=4, learning_rate=3, random_state=0)
 STEPS = DecisionTreeRegressor(max_depth=3, random_state=0)
 MEAN = trees.RandomForestRegressor(4, max_depth=3, random_state=0)
 SUM = trees.HistGradientBoostingRegressor(max_iter=4, max_depth=2)
@@ -71,7 +72,7 @@ def frozen(model):
 
 
 CASES = {
-    "one tree": (Calibrated(TREE, cv=2, ensemble=False), TWO),
+    "one tree": (Calibrated(TREE, cv=2, ensemble=False), SIGNAL > 0),
     "one tree of three classes": (isotonic(TREE, ensemble=False), THREE),
     "folds of a tree": (isotonic(TREE), TWO),
     "folds of a forest": (Calibrated(FOREST, cv=3), TWO),
@@ -82,6 +83,7 @@ CASES = {
     "xgboost": (Calibrated(XGB, cv=2), TWO == "bad"),
     "isotonic xgboost": (isotonic(XGB), THREE),
     "lightgbm": (isotonic(LGBM), TWO),
+    "overconfident": (Calibrated(SURE, cv=2), SIGNAL > 0),
     "frozen": (isotonic(frozen(BOOSTER)), TWO),
     "piped folds": (isotonic(piped(FOREST)), TWO),
     "piped xgboost folds": (Calibrated(piped(XGB), cv=3), TWO == "bad"),

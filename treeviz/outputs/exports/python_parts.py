@@ -160,8 +160,9 @@ STEPS = {
     "square": ("lambda x: x * x", ""),
     "sinh": ("math.sinh", ""),
     "sigmoid": ("lambda x: 1 / (1 + math.exp(min(-x, 700)))", ""),
-    "log": ("lambda p: math.log(p + 1e-12)", ""),
-    "logit": ("lambda p: math.log(p + 1e-12) - math.log(1 - p + 1e-12)", ""),
+    "log": ("lambda p, tiny: math.log(p + tiny)", ""),
+    "logit": ("lambda p, tiny: math.log(p + tiny) - math.log(1 - p + tiny)", ""),
+    "clip": ("lambda x, low, high: min(max(x, low), high)", ""),
     "box-cox": ("box_cox", BOX_COX),
     "yeo-johnson": (
         "lambda x, p: box_cox(x, p) - 1 if x >= 0 else 1 - box_cox(-x, 2 - p)",

@@ -68,6 +68,11 @@ def acceptable_answers(model: Model, rows: Rows, rounding: float) -> dict[str, l
     largest = [np.fmax.reduce(np.abs(tree.value), axis=None) for tree in model]
     swing = np.abs(rule.weights) @ largest  # the running sum may have been larger than its end
     slack = rounding * ((len(model) + 4) * size + len(model) ** 0.5 * swing)
+    steps = (step for fold in rule.folds for step in fold.calibration.curves[0])
+    if rule.link != "identity" and any(step.kind == "logit" for step in steps):
+        # A probability near 1 has lost digits of its score, which a logit does not bring back.
+        odds = rule.scale * np.ptp(np.c_[raw, np.zeros(len(raw))], axis=1, keepdims=True)
+        slack = slack + np.minimum(rounding * np.exp(odds), 1)
     # All columns move together, or one of the largest moves against the rest.
     ranks = np.tile(np.argsort(np.argsort(-raw[:, : len(rule.base)])), len(rule.folds) or 1)
     moves = [np.ones(1), *(2 * (ranks == at) - 1 for at in range(min(len(rule.base), MOST_TIED)))]

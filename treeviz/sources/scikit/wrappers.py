@@ -23,6 +23,7 @@ INVERSES: list[Curve] = [
     *((Step(kind),) for kind in ("exp", "expm1", "square", "sinh", "sigmoid")),
     *((Step("linear", (math.log(base), 0.0)), EXP) for base in (2, 10)),
 ]
+INSIDE = "_final_estimator", "best_estimator_", "estimator"
 TRIED = np.array([0, 1, -30, -7.3, -1.1, -0.2, 0.4, 2.6, 5.9, 13.7, 30])
 
 
@@ -89,16 +90,34 @@ def _pooled(rules: Sequence[Combining], folds: tuple[Fold, ...]) -> Combining:
 
 
 def _calibration(part: Any) -> Calibration:
-    has_score, width = hasattr(part.estimator, "decision_function"), len(part.classes)
-    reads: Any = "score" if has_score else "probability"
+    from sklearn import calibration
+
+    # Since 1.10 a probability is preferred to a score, and is clipped and made a logit.
+    takes_logits, width = hasattr(calibration, "_ensure_logits"), len(part.classes)
+    is_score = hasattr(part.estimator, "decision_function") and not takes_logits
+    reads: Any = "score" if is_score else "probability"
+    logarithm = "log" if part.method == "temperature" and width > 2 else "logit"
+    first: Curve = ()
+    if takes_logits and part.method != "isotonic":
+        least = float(np.finfo(np.float32 if _is_single(part.estimator) else np.float64).eps)
+        first = Step("clip", (least, 1 - least)), Step(logarithm, (0.0,))
+    elif part.method == "temperature" and not is_score:
+        first = (Step(logarithm, (1e-12,)),)
     if part.method != "temperature":
-        return Calibration(tuple(map(_calibrator, part.calibrators)), reads)
+        return Calibration(tuple(first + _calibrator(own) for own in part.calibrators), reads)
     factor = float(part.calibrators[0].beta_)
     if width > 2:
-        curve = *[Step("log")] * (not has_score), Step("linear", (factor, 0.0))
-        return Calibration((curve,) * width, reads, softmax=True)
-    heat = Step("linear", (factor * (1 + has_score), 0.0))  # a score stands for two, −z and z
-    return Calibration(((*[Step("logit")] * (not has_score), heat, Step("sigmoid")),), reads)
+        return Calibration(((*first, Step("linear", (factor, 0.0))),) * width, reads, softmax=True)
+    heat = Step("linear", (factor * (1 + is_score), 0.0))  # a score stands for two, −z and z
+    return Calibration(((*first, heat, Step("sigmoid")),), reads)
+
+
+def _is_single(estimator: Any) -> bool:
+    """Whether its probabilities are float32, as XGBoost's are."""
+    if hasattr(estimator, "get_booster"):
+        return True
+    inner = (getattr(estimator, name, None) for name in INSIDE)
+    return any(_is_single(own) for own in inner if own is not None)
 
 
 def _calibrator(fitted: Any) -> Curve:

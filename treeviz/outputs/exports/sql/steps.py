@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from treeviz.model.finishing import TINY, Calibration, Curve, Step
+from treeviz.model.finishing import Calibration, Curve, Step
 from treeviz.outputs.exports.sql.dialects import Dialect
 
 # Several engines raise an error where EXP would overflow or underflow.
@@ -16,8 +16,9 @@ FORMS = {
     "square": "{0} * {0}",
     "sinh": "(EXP({0}) - EXP(-{0})) / 2",
     "sigmoid": SIGMOID,
-    "log": f"LN({{0}} + {TINY})",
-    "logit": f"LN({{0}} + {TINY}) - LN(1 - {{0}} + {TINY})",
+    "log": "LN({0} + {1})",
+    "logit": "LN(({0} + {1}) / (1 - {0} + {1}))",
+    "clip": "CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END",
 }
 
 
