@@ -10,7 +10,15 @@ import matplotlib.pyplot as plt
 from PIL import Image
 
 SECTIONS = {
-    "Fitted models": ["wine", "regression", "pipeline", "booster", "row_explained", "report"],
+    "Fitted models": [
+        "wine",
+        "regression",
+        "pipeline",
+        "booster",
+        "row_explained",
+        "waterfall",
+        "report",
+    ],
     "Rates and drift": ["rates", "drift"],
     "Textbook trees": ["fish", "loans", "tennis", "watermelons", "lesson", "node_class"],
     "Size and looks": ["slide", "huge_folded", "huge_flow", "themes"],

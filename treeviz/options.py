@@ -38,6 +38,7 @@ OPTIONS = {
     "event": Option("text", "The class of interest; empty for none.  [default: a rare class]"),
     "threshold": Option("number", "Predict the event from this probability up.", (0, 1)),
     "periods": Option("list", "The two tables' names.  [default: Before,After]"),
+    "fixed": Option("list", "Features that the suggested change must leave alone."),
     "tree": Option("member", "Which tree of an ensemble: its position from 0, or ROUND,CLASS."),
     "pruned": Option("ids", "Make leaves of the nodes with these ids."),
     "simplified": Option("flag", "Merge the branches that all give one answer."),

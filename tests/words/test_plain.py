@@ -188,7 +188,7 @@ def test_formats_reach_every_output(run, tmp_path):
     assert said.reasons[0].text == "income is $1,000.25, which is ≤ $1,500.5"
     assert "€1,500" in said.headline
     tv.load(model).save(file := tmp_path / "model.json")
-    for command in ["render"], ["export"], ["explain", "--value", "income=3"]:
+    for command in ["render"], ["export"], ["explain", "--value", "income=1500.5"]:
         assert "$1,500.5" in run(*command, file, "--formats", "income=${:,.0f}").stdout
 
 

@@ -1,6 +1,6 @@
 """Rules, SQL, Python and explanations."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from treeviz.analysis.events import event_of
@@ -65,6 +65,9 @@ def explain(
     row: Any,
     *,
     X: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
+    fixed: Collection[int | str] | None = None,
     target: int | str | None = None,
     tree: Member = None,
     formats: Mapping[Any, str] | None = None,
@@ -77,8 +80,10 @@ def explain(
 ) -> "Explanation":
     """The prediction for one row, the reasons, each feature's part, and what would change it.
 
-    ``row`` is the row's values, or its position in ``X``. ``target`` picks one of several outputs,
-    and ``tree`` one member of an ensemble. The other arguments are those of ``draw``.
+    ``row`` is the row's values, or its position in ``X``. ``event`` is the class to explain, which
+    is predicted from the probability ``threshold`` up. The change leaves the features in ``fixed``
+    alone. ``target`` picks one of several outputs, and ``tree`` one member of an ensemble. The
+    other arguments are those of ``draw``.
     """
     given = locals()
     from treeviz.outputs.exports.explanation.building import explanation_of
@@ -87,7 +92,8 @@ def explain(
         raise DataError("row is None. Pass the row's values, such as X[0] or X.iloc[0].")
     binding = with_patterns(bound(loaded(given, whole=False), given))
     output = target_position(binding.model, target)
-    return explanation_of(binding, language_of(binding, language), output)
+    say, asked = language_of(binding, language), event_of(binding, event, threshold)
+    return explanation_of(binding, say, output, asked, fixed)
 
 
 @checked
@@ -112,7 +118,6 @@ def contributions(
     The other arguments are those of ``draw``.
     """
     given = locals()
-    from treeviz.analysis.events import event_of
     from treeviz.outputs.exports.explanation.table import Contributions
 
     binding = bound(loaded(given, whole=False), given)

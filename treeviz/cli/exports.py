@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from treeviz.analysis.events import event_of
 from treeviz.analysis.patterns import with_patterns
 from treeviz.api import exports
 from treeviz.api.arguments import target_position
@@ -17,6 +18,7 @@ from treeviz.data import Binding, bind
 from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import member
+from treeviz.options import DEFAULT_DPI
 from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
@@ -82,7 +84,10 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
     metavar="COLUMN=VALUE",
     help="Give the row here instead, a column at a time. An empty value is missing.",
 )
-@flags("tree formats language", "options")
+@click.option(
+    "-o", "--output", metavar="FILE", help=".png, .svg, .pdf or .txt  [default: the screen]"
+)
+@flags("event threshold fixed tree formats language dpi", "options")
 def explain(model: Model, row: int | None, value: Any, target: str | None, **given: Any) -> None:
     """Say why the model predicts what it does for one row.
 
@@ -95,8 +100,13 @@ def explain(model: Model, row: int | None, value: Any, target: str | None, **giv
         raise OptionError("Give one row: either --data FILE with --row N, or --value COLUMN=VALUE.")
     with _bound(model, target, given, value or row) as (binding, at):
         binding = with_patterns(formatted(binding, options.get("formats")))
-        found = explanation_of(binding, language_of(binding, options.get("language")), at)
-    emit(found.to_text(), None)
+        say = language_of(binding, options.get("language"))
+        event = event_of(binding, options.get("event"), options.get("threshold"))
+        found = explanation_of(binding, say, at, event, options.get("fixed"))
+    if (output := given["output"]) in (None, "-"):
+        emit(found.to_text(), None)
+    else:
+        emit(found.as_file(Path(output).suffix.lower(), options.get("dpi", DEFAULT_DPI)), output)
 
 
 @click.command()
@@ -109,7 +119,6 @@ def contributions(model: Model, target: str | None, output: str | None, **given:
 
     A CSV file has every value, unless --top asks for the leading reasons.
     """
-    from treeviz.analysis.events import event_of
     from treeviz.outputs.exports.explanation.table import Contributions
 
     options = given["options"]

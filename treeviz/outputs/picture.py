@@ -33,6 +33,19 @@ def format_of(path: PathLike) -> str:
     return SUFFIXES[suffix]
 
 
+def painted(scene: Scene, format: str, dpi: float) -> bytes:
+    """A scene as a PNG, a PDF or an SVG."""
+    if format == "png":
+        from treeviz.outputs.mpl.paint import to_png
+
+        return to_png(scene, dpi)
+    if format == "pdf":
+        from treeviz.outputs.mpl.figures import to_pdf
+
+        return to_pdf(scene)
+    return to_svg(scene).encode()
+
+
 class Picture:
     """A drawn tree. An output that needs a library imports it when it is first asked for."""
 
@@ -63,14 +76,8 @@ class Picture:
             if self.subject.options.size:
                 raise OptionError("Graphviz cannot fit a size. Leave out size or engine.")
             return run_dot(self.subject, format, dpi)
-        if format == "png":
-            from treeviz.outputs.mpl.paint import to_png
-
-            return to_png(self.scene, dpi)
-        if format == "pdf":
-            from treeviz.outputs.mpl.figures import to_pdf
-
-            return to_pdf(self.scene)
+        if format in ("png", "pdf"):
+            return painted(self.scene, format, dpi)
         if format == "pptx":
             from treeviz.outputs.slide import to_pptx
 

@@ -39,17 +39,18 @@ CITY = Feature("city", categories=("Oslo", "Bergen", "Rome"))
 
 def test_the_text():
     assert str(tv.explain(FITTED, X.iloc[50])).splitlines() == [
+        "98% versicolor, against 33% on average",
         "Prediction: versicolor (98%), from 48 training rows",
         "",
         "Because",
         "  width is 1.4, which is > 0.8 and ≤ 1.75",
         "  length is 4.7, which is ≤ 4.95",
         "",
-        "Contributions to the probability of versicolor",
-        "   0.333  (average)",
-        "  +0.549  width",
-        "  +0.097  length",
-        "   0.979  (this row)",
+        "What raises and lowers the probability of versicolor, in percentage points",
+        "   33.3%  On average",
+        "  +54.9   width is 1.4",
+        "   +9.7   length is 4.7",
+        "   97.9%  This row",
         "",
         "It would be virginica if length were 4.96 instead of 4.7.",
     ]
@@ -127,7 +128,7 @@ def test_contributions_sum_to_the_raw_score(name):
             is_plain = model.combining.link == "identity"
             assert found.score in (model.combining.linked(raw) if is_plain else raw)
             assert found.baseline + sum(found.contributions.values()) == about(found.score)
-            assert "(this row)" in str(found)
+            assert "This row" in str(found)
 
 
 def test_a_tree_without_counts_gets_reasons_and_no_guesses():
@@ -148,7 +149,7 @@ def test_a_wide_ensemble_lists_its_largest_features():
     ]
     found = tv.explain(ensemble_from(trees, NUMBER, weights=(1,) * 20), [1] * 20)
     assert found.reasons[0].feature == "x19"
-    assert "  +28.0  (8 more)" in str(found)
+    assert "  +105  15 other features" in str(found)
 
 
 def test_a_margin_is_not_called_a_probability():
@@ -184,7 +185,7 @@ def test_an_isolation_forest_gives_its_score_and_offset():
     scores = forest.score_samples(X)
     text = tv.explain(forest, X.iloc[scores.argmin()]).to_text().replace("−", "-")
     assert f"score is {scores.min():.4g}. Below the offset, {forest.offset_:.4g}," in text
-    assert "total path length" in text and "inlier" not in text
+    assert "total path length" in text and "for inlier" not in text
 
 
 def test_adaboosts_median_is_called_weighted():

@@ -1,4 +1,4 @@
-"""The smallest change to a row that gives another class.
+"""The smallest change to a row that gives a tree's answer another class.
 
 Smallest means the fewest columns, then the least movement. A number's movement is measured against
 the tree's largest threshold on it, and another category counts as a movement of that size.
@@ -6,19 +6,21 @@ the tree's largest threshold on it, and another category counts as a movement of
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from treeviz.analysis.events import Event
 from treeviz.analysis.explaining.decisions import Test
+from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.errors import DataError
-from treeviz.model import Feature, Tree
-from treeviz.model.arrays import Floats
+from treeviz.model import Feature, Model, Tree
+from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.conditions import Boundary, Interval, Members, Stated
 from treeviz.model.encoding import Rows, encode_column
 
@@ -30,10 +32,51 @@ class Move(NamedTuple):
     value: Any  # None for a missing one
 
 
-def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, Any], int] | None:
-    """New values by feature, and the node that the changed row was seen to reach."""
+def sides(codes: Ints, event: Event | None) -> Array:
+    """What a change must alter: whether the class is the event, or with none the class itself."""
+    return codes if event is None else np.asarray(codes == event.position)
+
+
+def sharing_columns(model: Model) -> dict[int, list[int]]:
+    """For each feature that is used, all those that read its column."""
+    groups: dict[int | str, list[int]] = {}
+    sharing = {}
+    for index in model.used_features:
+        feature = model.schema[index]
+        column = (feature.key or feature.name) if feature.column is None else feature.column
+        sharing[index] = groups.setdefault(column, [])
+        sharing[index].append(index)
+    return sharing
+
+
+def applied(model: Model, row: Rows, values: dict[int, Any]) -> Rows:
+    changed, sharing = row.values.astype(np.float64), sharing_columns(model)
+    for first, value in values.items():
+        for index in sharing[first]:
+            changed[:, row.position[index]] = _encoded(model.schema[index], value)
+    return replace(row, values=changed)
+
+
+def is_whole(model: Model, feature: int, now: float) -> bool:
+    """Whether a column seems to hold whole numbers, which are cut at wholes and halves."""
+    if model.schema[feature].whole or now % 1 > 0:
+        return model.schema[feature].whole
+    trees = trees_of(model)
+    cuts = np.concatenate([own.splits.threshold[own.splits.feature == feature] for own in trees])
+    halves = 2 * cuts[abs(cuts) < 1e38]
+    if len(halves) < (3 if math.isnan(now) else 1):
+        return False
+    are_random = trees[0].about.source.startswith("ExtraTree") and not math.isnan(now)
+    return are_random or bool(np.mean(abs(halves - halves.round()) < 1e-3) > 0.5)
+
+
+def smallest_change(
+    tree: Tree, row: Rows, target: int, event: Event | None, fixed: Collection[int]
+) -> dict[int, Any] | None:
+    """New values by feature. The changed row has been seen to reach a node of another class."""
     classes = tree.class_of(target)
-    own, moves = classes[tree.route(row).item()], _Moves(tree, row)
+    classes = sides(event.predicted(tree.value, classes) if event else classes, event)
+    own, moves = classes[tree.route(row).item()], _Moves(tree, row, fixed)
     has_other = tree.shape.totals(1 * (tree.shape.is_leaf & (classes != own))) > 0
     # A condition only narrows on the way down, so the first leaf to come up is the nearest.
     queue: list[tuple[int, float, int, Merged, dict[int, Move]]] = [(0, 0.0, 0, {}, {})]
@@ -41,9 +84,8 @@ def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, A
         _, _, node, merged, needed = heapq.heappop(queue)
         if tree.shape.is_leaf[node] and classes[node] != own:
             values = {feature: move.value for feature, move in needed.items()}
-            reached = tree.route(moves.applied(values)).item()
-            if classes[reached] != own:
-                return values, reached
+            if classes[tree.route(applied(tree, row, values)).item()] != own:
+                return values
         for child in filter(has_other.item, tree.shape.children(node)):
             condition = tree.condition(child)
             if isinstance(condition, Stated):
@@ -61,27 +103,17 @@ def smallest_change(tree: Tree, row: Rows, target: int = 0) -> tuple[dict[int, A
 class _Moves:
     """Finds the nearest value of a column that passes the tests on all features that read it."""
 
-    def __init__(self, tree: Tree, row: Rows) -> None:
-        self._tree, self._schema, self._row = tree, tree.schema, row
-        groups: dict[int | str, list[int]] = {}
-        self.sharing: dict[int, list[int]] = {}
-        for index in tree.used_features:
-            feature = tree.schema[index]
-            column = (feature.key or feature.name) if feature.column is None else feature.column
-            self.sharing[index] = groups.setdefault(column, [])
-            self.sharing[index].append(index)
+    def __init__(self, tree: Tree, row: Rows, fixed: Collection[int]) -> None:
+        self._tree, self._schema, self._row, self._fixed = tree, tree.schema, row, set(fixed)
+        self.sharing = sharing_columns(tree)
         self.to, self._scale = cache(self._nearest), cache(self._measure)
-
-    def applied(self, values: dict[int, Any]) -> Rows:
-        changed = self._row.values.astype(np.float64)
-        for first, value in values.items():
-            for index in self.sharing[first]:
-                changed[:, self._row.position[index]] = _encoded(self._schema[index], value)
-        return replace(self._row, values=changed)
+        self._is_whole = cache(partial(is_whole, tree))
 
     def _nearest(self, tests: tuple[Test, ...]) -> Move | None:
         if all(test.holds(self._row.column(test.feature)).item() for test in tests):
             return Move(0.0, None)
+        if not self._fixed.isdisjoint(self.sharing[tests[0].feature]):
+            return None
         moves = [Move(REMOVAL, None), *(move for test in tests for move in self._options(test))]
         moves.sort(key=lambda move: move.distance)
         return next((move for move in moves if self._passes(move.value, tests)), None)
@@ -99,6 +131,7 @@ class _Moves:
             yield from (Move(1.0, (feature.categories or ())[code]) for code in sorted(test.codes))
             return
         now, scale = self._row.column(test.feature).item(), self._scale(test.feature)
+        feature = replace(feature, whole=self._is_whole(test.feature, now))
         ends = [end for end in (test.low, test.high) if end and math.isfinite(end.cut)]
         numbers = [_inside(test, end, feature) for end in ends] or [0, 1]
         for number in numbers:

@@ -160,12 +160,12 @@ class _Paths:
     def with_stops(self, tree: Tree, nodes: Ints) -> "_Paths":
         """With a leaf for the rows that take no branch at these splits.
 
-        It answers as the split does. Where the tree would refuse, it is the mean of the leaves.
+        It answers as the split does. Where the split has no answer, it is the mean of the leaves.
         """
         reach = np.where(self.shape.is_leaf, self.reach, 0.0)
         sums = self.shape.totals(np.column_stack([reach * np.nan_to_num(self.value), reach]))[nodes]
         means = sums[:, 0] / np.maximum(sums[:, 1], NEVER)
-        answers = [_stops(tree, node) for node in nodes.tolist()]
+        answers = [_stops(tree, node) for node in nodes.tolist()] & ~np.isnan(self.value[nodes])
         parent = np.insert(self.shape.parent, nodes + 1, nodes)
         added = (
             (self.share, 0),

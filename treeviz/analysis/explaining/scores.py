@@ -1,10 +1,12 @@
 """Which of a model's scores is explained, and its parts in the units of the model's answer."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from treeviz.analysis.events import Event
 from treeviz.analysis.explaining.contributions import Inputs, Shapley, shapley
 from treeviz.data.batches import Additive, Batch
 from treeviz.model import Ensemble, Model, Tree
@@ -77,17 +79,21 @@ class Score(NamedTuple):
         """
         model = self.model
         assert isinstance(model, Ensemble), "a tree's score is its answer"
-        names, start, values = shapley(model, row, is_raw=True)
+        folds = [
+            shapley(own, row, is_raw=True) for own in (model.folds if model.folds[1:] else [model])
+        ]
+        start = np.concatenate([own.baseline for own in folds])
+        values = np.concatenate([own.values for own in folds], axis=2)
         way = values[0].sum(axis=0)
         way = np.where(abs(way) > 1e-9, way, 1e-9)
         # The columns take turns to advance, so that their gains add up exactly.
         turns = np.tile(np.diag(way / SEGMENTS), (SEGMENTS, 1))
-        stairs = np.vstack([start, start + np.cumsum(turns[:-1], axis=0), model.predict_raw(row)])
+        stairs = np.vstack([start, start + np.cumsum(turns[:-1], axis=0), model.raw_by_fold(row)])
         answers = self._picked(
             (model.probabilities if model.is_classifier else model.prediction)(stairs)
         )
         slopes = np.diff(answers).reshape(SEGMENTS, -1).sum(axis=0) / way
-        return Shapley(names, answers[:1], values @ slopes[:, np.newaxis])
+        return Shapley(folds[0].names, answers[:1], values @ slopes[:, np.newaxis])
 
     def _picked(self, answers: Array | list[Floats]) -> Floats:
         if self.model.is_classifier:
@@ -114,7 +120,9 @@ class Pieces(Additive):
         """Without a ``code``, each row is explained for the class that it is given."""
         rows, inputs = model.encode(batch.X, batch.first), Inputs.of(model.schema)
         codes = (
-            np.full(len(rows), code) if code is not None else predicted_codes(model, rows, target)
+            np.full(len(rows), code)
+            if code is not None
+            else predicted_codes(model, rows, target, None)
         )
         baselines, values = np.empty(len(rows)), np.empty((len(rows), len(inputs.names)))
         for own in np.unique(codes).tolist():
@@ -134,6 +142,30 @@ class Pieces(Additive):
         return Piece(*map(np.concatenate, zip(*ordered, strict=True)))
 
 
-def predicted_codes(model: Model, rows: Rows, target: int) -> Ints:
-    labels = model.predict(rows).reshape(len(rows), -1)[:, target]
+@dataclass(frozen=True)
+class Total(Additive):
+    """Of the model's answers, for their mean."""
+
+    amount: float
+    n_rows: int
+
+    @classmethod
+    def of(cls, score: Score, batch: Batch) -> Self:
+        answers = score.answers(score.model.encode(batch.X, batch.first))
+        return cls(math.fsum(answers), len(answers))
+
+
+def predicted_codes(model: Model, rows: Rows, target: int, event: Event | None) -> Ints:
+    """Each row's class, by the event's threshold if it has one."""
+    if isinstance(model, Ensemble):
+        return codes_of(model, model.raw_by_fold(rows), target, event)
+    nodes = model.route(rows)
+    usual = model.class_of(target)[nodes]
+    return event.predicted(model.value[nodes], usual) if event else usual
+
+
+def codes_of(model: Ensemble, raw: Floats, target: int, event: Event | None) -> Ints:
+    if event and event.threshold is not None:
+        return event.predicted(np.asarray(model.probabilities(raw)))
+    labels = model.prediction(raw).reshape(len(raw), -1)[:, target]
     return Codes(model.targets[target].classes or ()).of(labels).astype(np.intp)

@@ -1,30 +1,39 @@
 """Working out an explanation."""
 
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.explaining.change import smallest_change
-from treeviz.analysis.explaining.contributions import NoContributions, shapley
+from treeviz.analysis.events import Event
+from treeviz.analysis.explaining.change import applied, smallest_change
+from treeviz.analysis.explaining.contributions import Inputs, NoContributions, Shapley
+from treeviz.analysis.explaining.crossing import small_change
+from treeviz.analysis.explaining.scores import Score, predicted_codes
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.study import Study
 from treeviz.data import Binding
-from treeviz.errors import DataError
-from treeviz.model import STOP, Ensemble, Model, Tree
-from treeviz.model.arrays import Floats
+from treeviz.errors import DataError, OptionError
+from treeviz.model import STOP, Ensemble, Model, OpaqueSplit, Tree
 from treeviz.model.conditions import Stated
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label
 from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
+from treeviz.outputs.exports.explanation.answer import (
+    ROOM,
+    UNSMOOTH,
+    Answer,
+    chance_text,
+    threshold_text,
+)
 from treeviz.outputs.exports.explanation.records import Change, Explanation, Reason
+from treeviz.outputs.exports.explanation.wording import score_name
 from treeviz.words.conditions import Phrases
 from treeviz.words.figures import prediction_text, target_name
 from treeviz.words.language import Language
 from treeviz.words.numbers import digits_to_tell_apart, number_text, share_text
-
-ROOM = 60  # characters for a list of categories
 
 
 class Outcome(NamedTuple):
@@ -32,107 +41,108 @@ class Outcome(NamedTuple):
 
     prediction: Any
     text: str
-    confidence: float | None
-    column: int  # of a tree's value, or of an ensemble's raw score
-    score: float
-    score_name: str
+    confidence: float | None = None
+    code: int = 0
 
 
-def explanation_of(binding: Binding[Model], say: Language, target: int = 0) -> Explanation:
+def explanation_of(
+    binding: Binding[Model], say: Language, target: int, event: Event | None, fixed: Any
+) -> Explanation:
     model, rows = binding.model, binding.model.encode(binding.followed, binding.first)
     if len(rows) != 1:
         raise DataError(f"row holds {len(rows)} rows. Pass exactly one.")
+    if event and event.threshold is not None and not Score(model).is_probability:
+        raise OptionError("threshold is a probability, but this model gives none. Leave it out.")
+    held = _features_named(model, fixed)
     study = Study(binding, model) if isinstance(model, Tree) else None
-    outcomes = _outcomes(model, rows, say)
+    outcomes = [_outcome(model, rows, at, event) for at in range(len(model.targets))]
     own = outcomes[target]
-    reasons = _reasons(model, rows, say)
-    baseline, ranked = _contributions(model, rows, own.column)
+    score = _score(model, rows, target, event, own.code)
+    try:
+        parts: Shapley | None = score.parts(rows)
+    except NoContributions:
+        parts = None
+    if score.model is not model and model.has_further_step:
+        parts = None  # the median's tree is in other units than the answer
+    ranked, reasons = _ranked(model, parts), _reasons(model, rows, say)
     if isinstance(model, Ensemble):
         reasons.sort(key=lambda reason: -abs(ranked.get(reason.feature, 0)))
+    answer = (
+        Answer.of(binding, rows, score, parts, own.code, event, say) if parts and ranked else None
+    )
+    said = _predictions(study or model, outcomes, event, say)
+    if answer and not model.is_classifier and len(outcomes) == 1:
+        said = answer.against(said) if score.link not in UNSMOOTH else said
+    headline, verdict = _headline(study or model, rows, said, say), ""
+    if answer and answer.is_share and len(outcomes) == 1:
+        headline, verdict = answer.against(answer.chance), headline
+    change = _change(
+        answer.score if answer else score._replace(model=model), rows, event, held, say
+    )
+    is_stuck = model.is_classifier and not change and (fixed or (event and event.threshold))
     return Explanation(
         prediction=own.prediction if len(outcomes) == 1 else tuple(o.prediction for o in outcomes),
         confidence=own.confidence,
         leaf=model.apply(rows).item() if isinstance(model, Tree) else None,
         reasons=tuple(reasons),
-        score=_known(own.score),
-        baseline=baseline,
+        score=_known(score.of(rows).item()),
+        baseline=parts.baseline.item() if parts else None,
         contributions=ranked,
-        change=_change(model, rows, target, say),
-        headline=_headline(study or model, rows, outcomes, say),
-        score_name=own.score_name,
-        notes=_notes(study or model, rows, say),
+        change=change,
+        steps=answer.steps() if answer else None,
+        headline=headline,
+        verdict=verdict,
+        score_name=score_name(score._replace(target=target), say),
+        notes=(say("explanation.no_change"),) * bool(is_stuck) + _notes(study or model, rows, say),
         say=say,
     )
 
 
-def _contributions(model: Model, rows: Rows, column: int) -> tuple[float | None, dict[str, float]]:
+def _features_named(model: Model, names: Any) -> set[int]:
+    names = [names] if isinstance(names, str | int) else () if names is None else names
+    of_feature = Inputs.of(model.schema).of_feature
+    sets = {own.dummies.name: own.dummies.features for own in model.schema.features if own.dummies}
+    named = of_feature[
+        [at for name in names for at in sets.get(name) or [model.schema.index(name)]]
+    ]
+    return set(np.flatnonzero(np.isin(of_feature, named)).tolist())
+
+
+def _outcome(model: Model, rows: Rows, at: int, event: Event | None) -> Outcome:
+    target = model.targets[at]
+    if target.classes is None:
+        number = as_label(model.predict(rows).reshape(-1)[at])
+        return Outcome(number, prediction_text(target, number, 6))
+    score = Score(model, at, predicted_codes(model, rows, at, event).item())
+    confidence = _known(score.answers(rows).item()) if score.is_probability else None
+    return Outcome(
+        target.classes[score.code], target.class_names[score.code], confidence, score.code
+    )
+
+
+def _score(model: Model, rows: Rows, target: int, event: Event | None, predicted: int) -> Score:
+    """The score that the attributes tell of."""
     if isinstance(model, Ensemble) and model.combining.method == "median":
-        median = model.predict_raw(rows).item()
-        model = next(tree for tree in model if tree.predict(rows).item() == median)
-    try:
-        names, baseline, values = shapley(model, rows, column)
-    except NoContributions:
-        return None, {}
-    used = {model.schema[feature].name for feature in model.used_features}
-    parts = (part for part in zip(names, values.ravel().tolist(), strict=True) if part[0] in used)
-    return baseline.item(), dict(sorted(parts, key=lambda part: -abs(part[1])))
+        leaves = np.array([tree.predict(rows).item() for tree in model])
+        return Score(model[int(abs(leaves - model.predict_raw(rows).item()).argmin())])
+    score = Score(model, target, predicted)
+    if isinstance(model, Ensemble) and score.link == "sort":
+        return Score(model, np.argsort(model.predict_raw(rows)[0]).item(target))
+    code = event.position if event else 1 if score.has_one_column else predicted
+    return score._replace(code=code)
 
 
-def _outcomes(model: Model, rows: Rows, say: Language) -> list[Outcome]:
-    """Each target's prediction, and the score that decided it."""
-    raw = model.value[model.route(rows)] if isinstance(model, Tree) else model.predict_raw(rows)
-    scores, predictions = _as_reported(model, raw)[0], model.predict(rows).reshape(-1)
-    is_binary = isinstance(model, Ensemble) and model.is_binary
-    is_sorted = isinstance(model, Ensemble) and model.combining.link == "sort"
-    shares, outcomes, start = _shares(model, rows), [], 0
-    for index, target in enumerate(model.targets):
-        prediction, confidence = as_label(predictions[index]), None
-        if target.classes is None:
-            column = np.argsort(scores).item(index) if is_sorted else start
-            name = say("score.prediction" if _is_plain(model) else "score.raw")
-        else:
-            code = target.classes.index(prediction)
-            column = start + (0 if is_binary else code)
-            confidence = _known(shares[index].item(code)) if shares else None
-            kind = "probability" if _is_plain(model) else "class"
-            kind = "path" if gives_anomaly_scores(model) else kind
-            name = say(f"score.{kind}", label=target.class_names[1 if is_binary else code])
-        if len(model.targets) > 1:
-            name = say("score.of_output", score=name, output=target_name(model.targets, index, say))
-        text = prediction_text(target, prediction, 6)
-        outcomes.append(Outcome(prediction, text, confidence, column, scores.item(column), name))
-        start += 1 if is_binary else target.width
-    return outcomes
-
-
-def _shares(model: Model, rows: Rows) -> list[Floats]:
-    if not model.is_classifier or gives_anomaly_scores(model) or _is_bare_margin(model):
-        return []
-    if isinstance(model, Tree) and not model.has_shares:
-        return []
-    shares = model.predict_proba(rows)
-    return shares if isinstance(shares, list) else [shares]
+def _ranked(model: Model, parts: Shapley | None) -> dict[str, float]:
+    if parts is None:
+        return {}
+    amounts: dict[str, float] = {}
+    for at in Inputs.of(model.schema).features(model.used_features):
+        amounts[parts.names[at]] = amounts.get(parts.names[at], 0.0) + parts.values.item(at)
+    return dict(sorted(amounts.items(), key=lambda item: -abs(item[1])))
 
 
 def _known(number: float) -> float | None:
     return None if math.isnan(number) else number
-
-
-def _is_plain(model: Model) -> bool:
-    """Whether the output is a multiple of the raw score, so that it can be shared out itself."""
-    if isinstance(model, Tree):
-        return True
-    is_linear = model.combining.link == "identity" and not model.has_further_step
-    return is_linear and not _is_bare_margin(model)
-
-
-def _is_bare_margin(model: Model) -> bool:
-    """A booster without its link, such as XGBoost's logitraw, gives no probability."""
-    return isinstance(model, Ensemble) and model.is_binary and model.combining.link == "identity"
-
-
-def _as_reported(model: Model, raw: Floats) -> Floats:
-    return model.combining.linked(raw) if isinstance(model, Ensemble) and _is_plain(model) else raw
 
 
 def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
@@ -152,39 +162,67 @@ def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
     return reasons
 
 
-def _headline(of: Study | Model, rows: Rows, outcomes: list[Outcome], say: Language) -> str:
+def _predictions(
+    of: Study | Model, outcomes: list[Outcome], event: Event | None, say: Language
+) -> str:
     basis = of.own.basis if isinstance(of, Study) else "rows"
     targets, texts = (of.tree if isinstance(of, Study) else of).targets, []
     for index, own in enumerate(outcomes):
         text = own.text
-        if own.confidence is not None:
+        if event and event.threshold is not None:
+            text = say(
+                "explanation.at_threshold", label=text, threshold=threshold_text(event.threshold)
+            )
+        elif own.confidence is not None:
             share = say(f"share.{basis}", share=share_text(own.confidence))
             text = say("node.with_share", prediction=text, share=share)
         texts.append(f"{target_name(targets, index, say)} = " * (len(outcomes) > 1) + text)
-    said = say.joined("parts", texts)
+    return say.joined("parts", texts)
+
+
+def _headline(of: Study | Model, rows: Rows, said: str, say: Language) -> str:
     if not isinstance(of, Study):
         return say("explanation.of_trees", prediction=said, n=len(trees_of(of)))
     headline = say(f"explanation.{of.tree.about.leaves.replace(' ', '_')}", prediction=said)
-    count, key = of.own.rows.item(of.tree.route(rows).item()), "distinct_" * (basis == "draws")
+    count, key = (
+        of.own.rows.item(of.tree.route(rows).item()),
+        "distinct_" * (of.own.basis == "draws"),
+    )
     if math.isnan(count):
         return headline
     return say(f"explanation.from_{key}rows", headline=headline, n=count)
 
 
-def _change(model: Model, rows: Rows, target: int, say: Language) -> Change | None:
-    if isinstance(model, Ensemble) or not model.is_classifier:
+def _change(
+    score: Score, rows: Rows, event: Event | None, fixed: Collection[int], say: Language
+) -> Change | None:
+    model, target, _ = score
+    if not model.is_classifier:
         return None
-    if (found := smallest_change(model, rows, target)) is None:
+    if isinstance(model, Tree):
+        values = smallest_change(model, rows, target, event, fixed)
+    else:
+        splits = (split for tree in model for split in tree.splits.others.values())
+        is_opaque = any(isinstance(split, OpaqueSplit) for split in splits)
+        # Changing one dummy alone could give the row two levels at once.
+        fixed = {*fixed, *(at for at in model.used_features if model.schema[at].dummies)}
+        values = None if is_opaque else small_change(model, rows, target, event, fixed)
+    if values is None:
         return None
-    values, node = found
-    own, code = model.targets[target], model.class_of(target).item(node)
-    by_column, clauses = {}, []
+    changed = applied(model, rows, values)
+    own, code = model.targets[target], predicted_codes(model, changed, target, event).item()
+    by_column, clauses, phrases = {}, [], Phrases(model.schema, say)
     for at, value in values.items():
-        feature, old = model.schema[at], say.value(rows.given(0, at))
-        new = feature.value_of(value) if feature.clock and value is not None else value
-        by_column[column_name(feature)] = new
-        clauses += [say("explanation.instead", feature=feature.name, new=say.value(new), old=old)]
+        feature = model.schema[at]
+        by_column[column_name(feature)] = own_value = (
+            feature.value_of(value) if feature.clock and value is not None else value
+        )
+        old, new = (phrases.value(at, each) for each in (rows.given(0, at), own_value))
+        clauses.append(say("explanation.instead", feature=feature.title, new=new, old=old))
     label, changes = own.class_names[code], say.joined("and", clauses)
+    if score.is_probability and (event or isinstance(model, Ensemble)):
+        chance = chance_text(score, score.answers(changed).item(), event, say)
+        label = say("node.with_share", prediction=label, share=chance)
     text = say("explanation.change", label=label, changes=changes)
     return Change(by_column, (own.classes or ())[code], text)
 
@@ -197,7 +235,7 @@ def _notes(of: Study | Model, rows: Rows, say: Language) -> tuple[str, ...]:
         notes += say.member(of.tree.about.caption), *map(say.note, of.tree.notes)
     elif isinstance(of, Ensemble):
         rule = of.combining
-        notes += [say.note(of.formula)] * (rule.link != "identity" or of.has_further_step)
+        notes += [say.note(of.formula)] * (rule.link in UNSMOOTH)
         notes += map(say.note, of.further_notes)
         if gives_anomaly_scores(of) and of.is_binary:
             numbers = rule.linked(np.array([of.predict_raw(rows).item(), rule.threshold])).tolist()

@@ -2,14 +2,23 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from treeviz.errors import OutputError
+from treeviz.files import PathLike, write_atomically
 from treeviz.model.conditions import Interval, Members
+from treeviz.options import DEFAULT_DPI, checked
+from treeviz.words.formats import rounded
 from treeviz.words.language import Language
-from treeviz.words.numbers import number_text
+from treeviz.words.numbers import number_text, score_text
 from treeviz.words.terminal import aligned, one_line
 
-MOST_FEATURES = 12  # that the text of an ensemble's explanation lists
+if TYPE_CHECKING:
+    from treeviz.drawing.scene import Scene
+
+MOST_CONDITIONS = 12  # that are listed for an ensemble without contributions
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,37 @@ class Change:
         return self.text
 
 
+class Steps(NamedTuple):
+    """The few parts that matter and the rest, in the units of the answer."""
+
+    heading: str
+    labels: list[str]  # of the start, of each amount, and of the end
+    start: float
+    amounts: list[float]
+    are_shares: bool
+    threshold: tuple[float, str] | None = None  # and its label
+    format: str | None = None  # the target's
+
+    def texts(self) -> list[str]:
+        """A column that is to be added up: all get the decimals that the largest step needs."""
+        numbers = [self.start, *self.amounts, self.start + sum(self.amounts)]
+        unit = 100 if self.are_shares else 1
+        largest = unit * (max(map(abs, self.amounts)) or max(map(abs, numbers))) or 1
+        if 1e-6 < largest < 1e15:
+            places = max(
+                0, 2 - math.floor(math.log10(largest)) - (self.are_shares and largest < 10)
+            )
+            texts = [f"{unit * number:z,.{places}f}".replace("-", "−") for number in numbers]
+        else:
+            places, texts = 6, [number_text(unit * number) for number in numbers]
+        texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
+        for at in (0, -1) * bool(self.format):
+            texts[at] = rounded(numbers[at], self.format)
+        for at in (0, -1) * self.are_shares:
+            texts[at] = score_text(max(numbers[at], 0), places, 100) + "%"
+        return texts
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """``baseline`` plus all ``contributions`` is ``score``."""
@@ -49,7 +89,9 @@ class Explanation:
     baseline: float | None
     contributions: dict[str, float]  # largest first; empty if the model has no counts
     change: Change | None
+    steps: Steps | None
     headline: str
+    verdict: str  # the predicted class, where the headline gives a probability
     score_name: str
     notes: tuple[str, ...]
     say: Language = field(compare=False)
@@ -57,37 +99,49 @@ class Explanation:
     def __repr__(self) -> str:
         return self.to_text()
 
+    def conditions(self) -> list[str]:
+        """An ensemble's are too narrow to be worth reading, unless nothing else can be said."""
+        most = len(self.reasons) if self.leaf is not None else 0 if self.steps else MOST_CONDITIONS
+        lines, rest = [reason.text for reason in self.reasons[:most]], len(self.reasons) - most
+        return lines + [self.say("list.more", n=rest)] * (bool(most) and rest > 0)
+
     def to_text(self) -> str:
-        most = MOST_FEATURES if self.leaf is None else len(self.reasons)
-        closing = [self.change.text, *self.notes] if self.change else self.notes
-        parts = [self.headline], self._reasons(most), self._contributions(most), closing
-        return "\n\n".join("\n".join(map(one_line, lines)) for lines in parts if lines)
+        def under(heading: str, lines: list[str]) -> list[str]:
+            return [heading, *(f"  {line}" for line in lines)] if lines else []
 
-    def _reasons(self, most: int) -> list[str]:
-        lines = [f"  {reason.text}" for reason in self.reasons[:most]]
-        if len(self.reasons) > most:
-            lines.append("  " + self.say("list.more", n=len(self.reasons) - most))
-        return [self.say("explanation.because"), *lines] if lines else []
+        parts = [
+            [self.headline, self.verdict],
+            under(self.say("explanation.because"), self.conditions()),
+        ]
+        if steps := self.steps:
+            texts = [own + " " * (steps.are_shares and own[-1] != "%") for own in steps.texts()]
+            parts.append(under(steps.heading, aligned([texts, steps.labels], to_right=[0])))
+        parts.append([str(self.change or ""), *self.notes])
+        return "\n\n".join("\n".join(map(one_line, filter(None, own))) for own in parts if any(own))
 
-    def _contributions(self, most: int) -> list[str]:
-        if not self.contributions or self.baseline is None or self.score is None:
-            return []
-        say, parts = self.say, list(self.contributions.items())
-        if rest := parts[most:]:
-            parts[most:] = [(say("explanation.rest", n=len(rest)), sum(own for _, own in rest))]
-        numbers = [self.baseline, *(amount for _, amount in parts), self.score]
-        names = [say("explanation.average"), *(n for n, _ in parts), say("explanation.this_row")]
-        texts = _same_decimals(numbers)
-        texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
-        lines = aligned([texts, names], to_right=[0])
-        heading = say("explanation.contributions", score=self.score_name)
-        return [heading, *(f"  {line}" for line in lines)]
+    @cached_property
+    def scene(self) -> "Scene":
+        from treeviz.outputs.exports.explanation.waterfall import scene_of
 
+        return scene_of(self)
 
-def _same_decimals(numbers: list[float]) -> list[str]:
-    """A column that is to be added up: all get the decimals that the largest step needs."""
-    largest = max(map(abs, numbers[1:-1])) or max(map(abs, numbers)) or 1
-    if not 1e-6 < largest < 1e15:
-        return [number_text(number) for number in numbers]
-    decimals = max(0, 2 - math.floor(math.log10(largest)))
-    return [f"{number:z,.{decimals}f}".replace("-", "−") for number in numbers]
+    def to_svg(self) -> str:
+        return self.as_file(".svg").decode()
+
+    _repr_svg_ = to_svg
+
+    @checked
+    def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI) -> None:
+        """Write a waterfall as .png, .svg or .pdf, or the text as .txt."""
+        write_atomically(path, self.as_file(Path(path).suffix.lower(), dpi))
+
+    def as_file(self, suffix: str, dpi: float = DEFAULT_DPI) -> bytes:
+        if suffix == ".txt":
+            return f"{self}\n".encode(errors="replace")
+        if suffix not in (".png", ".svg", ".pdf"):
+            raise OutputError(
+                f"An explanation cannot be saved as {suffix!r}. Use .png, .svg, .pdf or .txt."
+            )
+        from treeviz.outputs.picture import painted
+
+        return painted(self.scene, suffix[1:], dpi)

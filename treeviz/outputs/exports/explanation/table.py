@@ -20,7 +20,7 @@ from treeviz.model.arrays import Array, Floats
 from treeviz.model.labels import as_label, is_missing, label_array
 from treeviz.options import checked
 from treeviz.outputs.exports.explanation.wording import score_name, signed_text, value_clause
-from treeviz.outputs.exports.rules.table import _as_cell
+from treeviz.outputs.exports.rules.table import as_cell
 from treeviz.words.language import Language
 from treeviz.words.numbers import number_text
 from treeviz.words.terminal import aligned, one_line
@@ -109,9 +109,9 @@ class Contributions:
         every = [*self._scores(), *zip(self.features, self.values.T, strict=True)]
         columns = [("row", self.whole.numbers), *(self._reasons(top) if top else every)]
         writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
-        writer.writerow(_as_cell(name) for name, _ in columns)
+        writer.writerow(as_cell(name) for name, _ in columns)
         for row in zip(*(cells.tolist() for _, cells in columns), strict=True):
-            writer.writerow(None if is_missing(cell) else _as_cell(as_label(cell)) for cell in row)
+            writer.writerow(None if is_missing(cell) else as_cell(as_label(cell)) for cell in row)
         return "\ufeff" + stream.getvalue()  # Excel needs the mark to read UTF-8
 
     def _scores(self) -> list[tuple[str, Any]]:

@@ -4,17 +4,19 @@ from typing import Any
 
 from treeviz.analysis.explaining.scores import Score
 from treeviz.model import Model
+from treeviz.words.conditions import Phrases
 from treeviz.words.figures import target_name
 from treeviz.words.language import Language
 from treeviz.words.numbers import number_text
 
 
-def score_name(score: Score, say: Language) -> str:
-    targets = score.model.targets
+def score_name(score: Score, say: Language, is_answer: bool = False) -> str:
+    """With ``is_answer``, it is the name of what the score leads to."""
+    targets, is_answer = score.model.targets, is_answer or score.is_answer
     if not score.model.is_classifier:
-        name = say("score.prediction" if score.is_answer else "score.raw")
+        name = say("score.prediction" if is_answer else "score.raw")
     else:
-        kind = "probability" if score.is_answer else "class"
+        kind = "probability" if is_answer else "class"
         kind = "path" if score.link == "isolation" and score.sign > 0 else kind
         name = say(f"score.{kind}", label=targets[score.target].class_names[score.code])
     if len(targets) == 1:
@@ -23,7 +25,8 @@ def score_name(score: Score, say: Language) -> str:
 
 
 def value_clause(model: Model, feature: int, given: Any, say: Language) -> str:
-    return say("reason.is", feature=model.schema[feature].name, value=say.value(given, 6))
+    value = Phrases(model.schema, say).value(feature, given, 6)
+    return say("reason.is", feature=model.schema[feature].title, value=value)
 
 
 def signed_text(amount: float) -> str:

@@ -194,7 +194,7 @@ class Rules(Sequence[Rule]):
         columns, stream = self._values(), io.StringIO()
         writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(map(_as_cell, row) for row in zip(*columns.values(), strict=True))
+        writer.writerows(map(as_cell, row) for row in zip(*columns.values(), strict=True))
         return stream.getvalue()
 
     def to_xlsx(self) -> bytes:
@@ -313,7 +313,7 @@ def _as_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
-def _as_cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     if value is None or isinstance(value, int | float):
         return value
     text = ", ".join(map(label_text, value)) if isinstance(value, tuple) else label_text(value)
