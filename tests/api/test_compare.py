@@ -189,6 +189,17 @@ def test_models_with_other_columns_and_classes_read_one_file(tmp_path):
     assert {own.answers for own in found.groups} == {(None, "maybe"), ("no", "maybe")}
 
 
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, RandomForestClassifier])
+def test_rules_on_dates_are_dates(kind, tmp_path):
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=90)})
+    options = {"n_estimators": 2, "bootstrap": False} if kind is RandomForestClassifier else {}
+    a, b = (kind(**options).fit(days, days.day.dt.month >= first) for first in (2, 3))
+    days.to_parquet(tmp_path / "days.parquet")
+    for rows in days, tmp_path / "days.parquet":
+        (group,) = tv.compare(a, b, rows).groups
+        assert re.fullmatch("2024-01-31.* < day ≤ 2024-02-29.*", group.rule) and group.n_rows == 29
+
+
 def test_each_model_reads_a_sparse_matrix_in_its_own_way():
     rows, y = csr_matrix(X.to_numpy() * (X.to_numpy() > 6)), (LABEL == "high") * 1
     a = DecisionTreeClassifier(max_depth=3, random_state=0).fit(rows, y)

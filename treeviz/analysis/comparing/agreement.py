@@ -19,8 +19,10 @@ from treeviz.model import REFUSE, STOP, Model, Schema, Target, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.conditions import Condition
 from treeviz.model.data import Columns
-from treeviz.model.encoding import Rows
+from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import UNSEEN
+from treeviz.model.rowkinds import schema_for
+from treeviz.model.times import Clock
 
 MOST_GROUPS = 5
 SAMPLE = 20_000  # the rows in which the groups of ensembles are looked for
@@ -113,15 +115,16 @@ def _differ(first: Floats, second: Floats) -> Bools:
     return ~np.isclose(first, second, ROUNDING, 0, equal_nan=True)
 
 
-def _columns(rivals: Rivals, rows: tuple[Rows, Rows]) -> Columns:
-    """The columns that either model reads, as they were given."""
-    found = {
-        model.schema[feature].name: own.source.read(at)
-        for model, own in zip((rivals.a, rivals.b), rows, strict=True)
-        for feature, at in (own.located or {}).items()
-        if own.source
-    }
-    return Columns(len(rows[0]), len(found), list(found.values()).__getitem__, list(found))
+def _columns(rivals: Rivals, rows: tuple[Rows, Rows]) -> tuple[Columns, dict[str, Clock | None]]:
+    """The columns that either model reads, as they were given. Dates are counts of their clocks."""
+    found, clocks = {}, {}
+    for model, own in zip((rivals.a, rivals.b), rows, strict=True):
+        schema = schema_for(model.schema, own.kind)
+        for feature, at in (own.located or {}).items():
+            assert own.source
+            name, clock = schema[feature].name, schema[feature].clock
+            found[name], clocks[name] = own.column(feature) if clock else own.source.read(at), clock
+    return Columns(len(rows[0]), len(found), [*found.values()].__getitem__, [*found]), clocks
 
 
 @dataclass(frozen=True)
@@ -131,12 +134,13 @@ class _Cells(Additive):
     # The features, each with its dividing tree, in which there were such values.
     with_gaps: set[tuple[int, int]]
     with_unseen: set[tuple[int, int]]
+    kinds: tuple[RowKind, ...]  # how the rows are held, on which a tree's cuts may depend
 
     @classmethod
     def of(cls, rivals: Rivals, trees: list[Tree], answers: Answers | None, batch: Batch) -> Self:
         rows, size = rivals.encoded(batch), batch.X.n_rows
         said, is_class = rivals.said(rows), rivals.a.is_classifier
-        read = rows if len(trees) == 2 else [own.encode(_columns(rivals, rows)) for own in trees]
+        read = rows if len(trees) == 2 else [own.encode(_columns(rivals, rows)[0]) for own in trees]
         keys = [np.where(np.isnan(own), NO_ANSWER, own * is_class).astype(np.intp) for own in said]
         keys += [tree.route(own, strict=False) for tree, own in zip(trees, read, strict=True)]
         true = answers(batch) if answers else np.full(size, np.nan)
@@ -166,6 +170,7 @@ class _Cells(Additive):
             dict(zip(names, sums, strict=True)),
             {(at, feature) for at, feature, values in used if np.isnan(values).any()},
             {(at, feature) for at, feature, values in used if (values == UNSEEN).any()},
+            tuple(own.kind for own in read),
         )
 
 
@@ -199,6 +204,7 @@ def agreement(rivals: Rivals, data: Dataset, grow: Grower) -> Agreement:
         trees, n_sampled = _grown(rivals, data, grow), SAMPLE if data.count() > SAMPLE else None
     answers = Binding(rivals, data).answers()
     cells = data.reduce(partial(_Cells.of, rivals, trees, answers))
+    trees = [tree.for_kind(kind) for tree, kind in zip(trees, cells.kinds, strict=False)]
     total = np.nansum([cells.sums[key] for key in sorted(cells.sums)], axis=0)
     scores = None
     if answers:
@@ -225,11 +231,15 @@ def _grown(rivals: Rivals, data: Dataset, grow: Grower) -> list[Tree]:
     second_sample = rivals.data_of_b.sample(SAMPLE) if rivals.data_of_b else sample
     rows = rivals.a.encode(sample.X), rivals.b.encode(second_sample.X)
     first, second = rivals.said(rows)
-    y, columns = np.nan_to_num(first - second), _columns(rivals, rows)
+    y, (columns, clocks) = np.nan_to_num(first - second), _columns(rivals, rows)
     if rivals.a.is_classifier:
         pair = np.nan_to_num(first + 2) * (rivals.targets[0].width + 2) + np.nan_to_num(second + 2)
         y = (pair * _differ(first, second)).astype(np.intp)
-    return [grow(columns, y, rivals.a.is_classifier)] if columns.width else []
+    if not columns.width:
+        return []
+    tree = grow(columns, y, rivals.a.is_classifier)
+    dated = {at: {"clock": clock} for at, clock in enumerate(clocks.values())}
+    return [tree.relabelled(schema=tree.schema.updated(dated))]
 
 
 def _segments(cells: _Cells, trees: list[Tree], is_class: bool) -> list[Segment]:
