@@ -42,6 +42,12 @@ def test_drift_is_that_of_the_same_rows_in_memory(spark):
     assert found.to_svg() == tv.drift(model, *((own, "label") for own in tables)).to_svg()
 
 
+def test_a_comparison_is_that_of_the_same_rows_in_memory(spark):
+    (tree, frame), forest = example("classifier"), example("forest")[0]
+    expected = str(tv.compare(tree, forest, frame, "label"))
+    assert str(tv.compare(tree, forest, on_spark(spark, frame), "label")) == expected
+
+
 def test_only_the_needed_columns_are_read(spark):
     model, frame = example("categories")
     rows = on_spark(spark, frame).withColumn("a.b", functions.raise_error("This is not needed."))

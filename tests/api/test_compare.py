@@ -229,6 +229,11 @@ def test_classes_and_numbers_are_not_scored_together():
     assert not tv.compare(a, b).same
     with pytest.raises(tv.ModelError, match="both one number"):
         tv.compare(a, b, X)
+    coded = DecisionTreeClassifier(max_depth=1).fit(X, (LABEL == "low") * 1)
+    with pytest.raises(tv.ModelError, match="share no class"):
+        tv.compare(a, coded, X)
+    named = tv.compare(a, coded, X, class_names=["high", "low"])
+    assert named.agreement == pytest.approx(np.mean((a.predict(X) == "low") == coded.predict(X)))
 
 
 def test_the_command_exits_as_diff_does(run, tmp_path, monkeypatch):

@@ -17,6 +17,8 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from tests.pictures import dict_trees, iris, noise, words
 from treeviz.drawing.scene import Text
+from treeviz.outputs.tikz import escaped
+from treeviz.words.language import language_named
 
 MELONS = {"纹理": {"清晰": {"根蒂": {"蜷缩": "好瓜", "硬挺 R&D": "坏瓜"}}, "模糊": "坏瓜"}}
 SPECIAL = ["R&D 50%", "#1 {x}", "$5 to $10", "\\input{x}", "a--b", "x<y|z>w", "^^M ~", "α ≠ 2"]
@@ -219,6 +221,19 @@ def test_latex_keeps_each_text_in_its_card(program, packages, names, tmp_path):
     text = "".join(word for word, *_ in pages["special"])
     assert all(name.replace(" ", "") in text for name in SPECIAL[:6])
     assert set(SPECIAL) <= set(words(picture("special").scene))
+
+
+def test_every_sign_of_the_catalogue_compiles(tmp_path):
+    entries = language_named("en").entries
+    said = "".join("".join(entries[key]) for key in entries if not key.startswith("viewer."))
+    signs = escaped(" ".join(sorted({sign for sign in said + "₂≤≥" if not sign.isascii()})))
+    (tmp_path / "signs.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{lmodern}}\begin{{document}}{signs}\end{{document}}",
+        "utf-8",
+    )
+    for program in "pdflatex", "xelatex":
+        call(program, "-interaction=nonstopmode", "signs.tex", folder=tmp_path)
+        assert "Missing character" not in (tmp_path / "signs.log").read_text(errors="replace")
 
 
 def test_tex_refuses_what_it_could_not_place():

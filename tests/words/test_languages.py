@@ -95,6 +95,17 @@ def marked(tmp_path_factory):
     return path
 
 
+def test_a_comparison_takes_every_word_from_the_catalogue(marked):
+    names = "classifier", "id3", "vote"
+    models = [model.fit(rows, y) for model, rows, y in (MODELS[name]() for name in names)]
+    for other in models:
+        found = tv.compare(
+            models[0], other, X.assign(δδ="δ"), LABEL, names=["α", "β"], language=marked
+        )
+        said = " ".join([str(found), *words(found.scene)])
+        assert re.findall("[A-Za-z]+", re.sub(NAMES, "", said)) == []
+
+
 def strings_in(value):
     if isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value

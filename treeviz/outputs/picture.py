@@ -155,11 +155,16 @@ class Handout(Picture):
 
     def to_bytes(self, format: str, **options: Any) -> bytes:
         if format not in self.formats or options.get("engine") == "graphviz":
-            raise OutputError(
-                f"A {type(self).__name__.lower()} is written only as {listed(self.formats)}, and "
-                "not by Graphviz. Choose one of those, or draw the tree itself."
-            )
+            self._refuse()
         return super().to_bytes(format, **options)
 
     def _on_a_slide(self) -> Scene:
         return self.scene
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise OutputError(
+            f"A {type(self).__name__.lower()} is written only as {listed(self.formats, 9)}, and "
+            "not by Graphviz. Choose one of those, or draw the tree itself."
+        )
+
+    to_dot = to_graphviz = to_mermaid = to_html = _refuse

@@ -135,7 +135,7 @@ class _SlidePainter:
         first = takewhile(lambda mark: isinstance(mark, Text), marks[len(under) :])
         lines = [mark for mark in first if isinstance(mark, Text)]
         holders = [mark for mark in under if lines and _holds(mark, lines)]
-        if not holders:
+        if not holders or part.card is None:  # such texts may be columns, which must stay in place
             lines = [own for own in lines if (own.x, own.anchor) == (lines[0].x, lines[0].anchor)]
         at = under.index(holders[-1]) if holders else len(under)
         if holders or part.card is not None:

@@ -35,6 +35,7 @@ _ESCAPES = str.maketrans(
     | {sign: rf"\ensuremath{{{name}}}" for sign, name in _SIGNS.items()}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {'"': r"\texttt{\char34}", "`": r"\`{}", "\u00a0": "~", "\ufffd": "?"}
+    | {sign: rf"\textsubscript{{{digit}}}" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 )
 _GREEK = dict(
     zip(

@@ -146,6 +146,7 @@ class Contrast:
                 answers.append(target.classes[round(answer)] if target.classes else answer)
         values = {"rule": rule, "contrast": say("compare.contrast", *sides)}
         key = "compare.group" if segment.n_rows == segment.n_met else "compare.part_of_group"
+        key = key if clauses else "compare.ungrouped"
         text = say(key, n=segment.n_met, some=count_text(segment.n_rows), **values)
         return Disagreement(rule, segment.n_rows, segment.n_met, (answers[0], answers[1]), text)
 

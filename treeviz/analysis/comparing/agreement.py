@@ -14,7 +14,7 @@ from treeviz.analysis.plane.predictors import outcomes_of_nodes, predictions
 from treeviz.data import Binding, bind
 from treeviz.data.answers import Answers
 from treeviz.data.batches import Additive, Batch, Dataset, InMemory
-from treeviz.errors import ModelError
+from treeviz.errors import ModelError, listed
 from treeviz.model import REFUSE, STOP, Model, Schema, Target, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.conditions import Condition
@@ -96,6 +96,14 @@ def bind_both(a: Model, b: Model, X: Any, y: Any) -> Binding[Rivals]:
         raise ModelError(
             "To be compared on rows, both models must predict one class, or both one number. "
             "Leave X and y out to compare their trees alone."
+        )
+    targets = a.targets[0], b.targets[0]
+    keys = class_keys(*targets)
+    if first.data and min(map(len, keys)) > 1 and set(keys[0]).isdisjoint(keys[1]):
+        mine, theirs = (listed(own.class_names) for own in targets)
+        raise ModelError(
+            f"The models share no class: one has {mine}, and the other {theirs}. "
+            "Name them alike with class_names."
         )
     if isinstance(second.data, InMemory):
         return Binding(replace(rivals, data_of_b=second.data), first.data)
