@@ -1,5 +1,6 @@
 """A Spark frame gives the picture that its rows give in memory."""
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyspark.ml import Pipeline
@@ -46,6 +47,12 @@ def test_a_comparison_is_that_of_the_same_rows_in_memory(spark):
     (tree, frame), forest = example("classifier"), example("forest")[0]
     expected = str(tv.compare(tree, forest, frame, "label"))
     assert str(tv.compare(tree, forest, on_spark(spark, frame), "label")) == expected
+
+
+def test_a_dummy_that_no_split_asks_about_is_read_too(spark):
+    frame = pd.get_dummies(pd.DataFrame({"Sex": ["female", "male"] * 250}))
+    model = DecisionTreeRegressor().fit(frame.assign(Sex_female=False), frame.Sex_male)
+    assert tv.rules(model, on_spark(spark, frame))[0].text == "Sex = female"
 
 
 def test_only_the_needed_columns_are_read(spark):

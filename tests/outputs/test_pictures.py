@@ -153,7 +153,7 @@ def test_dot_survives_long_and_unprintable_names(program):
     program("dot")
     names = tuple(f"类别\\{at}" for at in range(4000))
     picture = tv.draw({"a\0b" * 300: {names: "", "other": " "}}, max_leaves=None)
-    assert any("3,99" in text for text in svg_words(picture.to_bytes("svg", engine="graphviz")))
+    assert any("4,000" in text for text in svg_words(picture.to_bytes("svg", engine="graphviz")))
 
 
 def test_dot_never_shrinks_a_png_in_silence(program):
