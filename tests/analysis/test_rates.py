@@ -10,6 +10,7 @@ from tests.analysis.loans import fitted, loans
 from tests.pictures import iris, words
 from treeviz.analysis.chance import Estimate, p_values
 from treeviz.drawing.colors import contrast
+from treeviz.outputs.html.details import statistics
 from treeviz.words.numbers import rate_text
 
 X, Y = loans(3000, 1)
@@ -94,7 +95,8 @@ def test_an_ensembles_threshold_is_for_its_whole_probability():
 def test_a_boosters_rates_need_data():
     booster = xgboost.XGBClassifier(n_estimators=2, max_depth=1).fit(X, HIT)
     said = str(tv.draw(booster, X, HIT.rename("bad"), event=1))
-    assert f"{HIT.mean():.1%} of the 3,000 rows given are bad = 1" in said and "margin" in said
+    assert f"{HIT.mean():.1%} of the 3,000 rows given are bad = 1" in said
+    assert "to the score)" in said
     with pytest.raises(tv.OptionError, match="event needs rates"):
         tv.draw(booster, event=1)
 
@@ -104,6 +106,12 @@ def test_one_of_many_classes_and_a_leaf_without_rows():
     said = str(tv.draw(model, rows[50:], y[50:], event="virginica"))
     assert "no rate  (0 rows; predicts setosa)" in said and "97.8% virginica" in said
     assert "Rate of" not in str(tv.draw(model)) + str(tv.draw(fitted(), event=""))
+
+
+def test_the_viewers_panel_gives_a_leafs_rate_and_its_prediction():
+    subject = tv.draw(fitted(), X, Y).subject
+    panel = dict(statistics(subject, subject.view(None)))
+    assert panel["Rate"][0] == f"{HIT.mean():.1%}" and set(panel["Would predict"]) == {"good"}
 
 
 def test_a_small_rate_keeps_its_digits():

@@ -55,7 +55,8 @@ def statistics(subject: Subject, view: View) -> Iterator[tuple[str, list[str]]]:
     tree, say = subject.tree, subject.say
     if tree.about.leaves == "prediction":
         figures = Figures(subject, say, view.nodes)
-        said = (subject.own.predicts & ~tree.shape.is_leaf).tolist()  # a leaf's is its title
+        is_title = tree.shape.is_leaf & (subject.rates is None)
+        said = (subject.own.predicts & ~is_title).tolist()
         texts = [figures.prediction(node) if said[node] else "" for node in view.nodes]
         yield say("column.would_predict"), texts
     for name, column in columns(subject, say, subject.own, subject.apart).items():
