@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import xgboost
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, export_text
 
@@ -46,3 +47,10 @@ def cases():
     forest = RandomForestClassifier(500, max_depth=5, random_state=0).fit(X, y)
     yield Case("SQL, 500 trees", partial(tv.to_sql, forest))
     yield Case("Explain a row, 500 trees", partial(tv.explain, forest, X[0]))
+    X, y = noise(10_000)
+    booster = xgboost.XGBRegressor(n_estimators=100, max_depth=6, n_jobs=1).fit(X, y + X[:, 0])
+    peer = partial(booster.get_booster().predict, xgboost.DMatrix(X), pred_contribs=True)
+    ours = partial(tv.contributions, booster, X)
+    yield Case("SHAP values, 10,000 rows, 100 trees", ours, "pred_contribs", peer, target=3)
+    forest = RandomForestClassifier(100, random_state=0).fit(X[:5000], y[:5000])
+    yield Case("SHAP values, one row, 100 unpruned trees", partial(tv.contributions, forest, X[:1]))

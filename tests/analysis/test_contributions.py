@@ -1,6 +1,8 @@
 import itertools
+import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from treeviz.model import STOP
 
 # The libraries themselves give no values for these, or none that add up to their scores.
 UNRIVALLED = "xgboost vector leaves", "xgboost vector classes", "catboost lossguide"
+FROM_SHAP = json.loads(Path(__file__).with_name("shap_values.json").read_text())["cases"]
 
 
 def both_ways(model, X):
@@ -56,6 +59,15 @@ def test_they_are_the_boosters_own(name, tmp_path):
     expected = libraries_own(name, fitted, X[:40]).transpose(0, 2, 1)
     np.testing.assert_allclose(found.values, expected[:, :-1], rtol=1e-4, atol=2e-5)
     np.testing.assert_allclose(found.baseline, expected[0, -1], rtol=1e-5, atol=2e-5)
+
+
+@pytest.mark.parametrize("name", FROM_SHAP)
+def test_they_are_the_shap_packages(name, tmp_path):
+    case, path = FROM_SHAP[name], tmp_path / "model.json"
+    path.write_text(json.dumps(case["model"]))
+    found = both_ways(tv.load(path), np.array(case["rows"], float))
+    np.testing.assert_allclose(found.values, case["values"], atol=1e-8)
+    np.testing.assert_allclose(found.baseline, case["baseline"], atol=1e-8)
 
 
 def expected_value(tree, row, known, node=0):

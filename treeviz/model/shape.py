@@ -1,5 +1,6 @@
 """A tree's branching alone: who is whose child, in preorder, so a subtree is a slice."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +38,9 @@ class Shape:
     @classmethod
     def of_binary(cls, left: ArrayLike, right: ArrayLike, root: int = 0) -> tuple["Shape", Ints]:
         """Read child arrays, negative at leaves. Also gives the source's index of each node."""
+        with suppress(ModelError):  # the walk below finds the order, or names the fault
+            shape = cls(_parents_in_preorder(np.asarray(left), np.asarray(right), root))
+            return shape, np.arange(len(shape))
         lefts, rights = np.asarray(left).tolist(), np.asarray(right).tolist()
         size = min(len(lefts), len(rights))
         check_size(size)
@@ -104,6 +108,19 @@ class Shape:
         """Sum each subtree's amounts, along the first axis."""
         running = np.cumsum(amounts, axis=0)
         return np.asarray(running[self.end - 1] - running + amounts)
+
+
+def _parents_in_preorder(left: Array, right: Array, root: int) -> Ints:
+    """scikit-learn's large trees need no walk. Arrays in any other order give no parents."""
+    if root or left.shape != right.shape or left.ndim != 1 or right.dtype.kind != "i":
+        return np.empty(0, np.intp)
+    inner = np.flatnonzero(left == np.arange(1, len(left) + 1))
+    later, parent = right[inner], np.full(len(left), -1)
+    is_full = 2 * len(inner) + 1 == len(left) and len(inner) == np.count_nonzero(left >= 0)
+    if not (is_full and ((inner + 1 < later) & (later < len(left))).all()):
+        return parent[:0]
+    parent[inner + 1] = parent[later] = inner
+    return parent
 
 
 def _levels(parents: list[int]) -> Ints:

@@ -93,7 +93,6 @@ def _share_out(tree: Tree, value: Floats, inputs: Inputs, rows: Rows, into: Floa
     asked = inputs.of_feature[tree.splits.feature]
     inner, usual = np.flatnonzero(~shape.is_leaf), _Paths(shape, share, asked, value)
     above = (np.cumsum(~shape.is_leaf) - 1)[shape.parent]
-    tree.route(rows)  # refuses a row that has no answer
     step = max(CELLS // len(shape), 1)
     for start in range(0, len(rows), step):
         some = replace(rows, values=rows.values[start : start + step])
@@ -101,6 +100,8 @@ def _share_out(tree: Tree, value: Floats, inputs: Inputs, rows: Rows, into: Floa
         taken = turns[above] == np.arange(len(shape), dtype=np.int32)[:, np.newaxis]
         stays = turns == inner[:, np.newaxis]
         if (halts := stays.any(axis=1)).any():
+            if len(tree.refused(some)):
+                tree.route(rows)  # names the row
             paths = usual.with_stops(tree, inner[halts])
             taken = np.insert(taken, inner[halts] + 1, stays[halts], axis=0)
         taken[0] = True
@@ -167,13 +168,9 @@ class _Paths:
         means = sums[:, 0] / np.maximum(sums[:, 1], NEVER)
         answers = [_stops(tree, node) for node in nodes.tolist()] & ~np.isnan(self.value[nodes])
         parent = np.insert(self.shape.parent, nodes + 1, nodes)
-        added = (
-            (self.share, 0),
-            (self.asked, 0),
-            (self.value, np.where(answers, self.value[nodes], means)),
-        )
-        columns = (np.insert(old, nodes + 1, new) for old, new in added)
-        return _Paths(Shape(parent + np.searchsorted(nodes, parent)), *columns)
+        value = np.insert(self.value, nodes + 1, np.where(answers, self.value[nodes], means))
+        share, asked = np.insert(self.share, nodes + 1, 0), np.insert(self.asked, nodes + 1, 0)
+        return _Paths(Shape(parent + np.searchsorted(nodes, parent)), share, asked, value)
 
     def add(self, taken: Bools, into: Floats) -> None:
         """``taken`` says whether each row would take each branch, if it came to the split."""
@@ -197,8 +194,11 @@ class _Paths:
         product = factor / before
         for level in self.levels:
             product[level] *= product.take(self.parent[level], axis=0)
-        product *= np.where(self.shape.is_leaf, self.value, 0.0)[:, np.newaxis, np.newaxis]
-        below = self.shape.totals(product)
+        sums = np.zeros((len(self.leaves) + 1, *product.shape[1:]))
+        values = self.value[self.leaves, np.newaxis, np.newaxis]
+        np.cumsum(product.take(self.leaves, axis=0) * values, axis=0, out=sums[1:])
+        first = np.append(0, np.cumsum(self.shape.is_leaf))  # the leaves before each node
+        below = sums.take(first[self.shape.end], axis=0) - sums.take(first[:-1], axis=0)
         below /= factor * before
         parts = (below @ self.weights) * (met * z[self.earlier] - z * met[self.earlier])
         cells = self.column[1:, np.newaxis] * parts.shape[1] + np.arange(parts.shape[1])
@@ -207,7 +207,10 @@ class _Paths:
     @cached_property
     def levels(self) -> list[Ints]:
         level = self.shape.level
-        return np.split(np.argsort(level, kind="stable"), np.cumsum(np.bincount(level)))[1:-1]
+        return np.split(
+            np.argsort(level.astype(np.min_scalar_type(level.max())), kind="stable"),
+            np.cumsum(np.bincount(level)),
+        )[1:-1]
 
     def _look_up(self, taken: Bools, into: Floats) -> None:
         """A path with d columns has 2^d patterns of conditions met, so they are tabulated."""
