@@ -205,11 +205,13 @@ def test_whole_numbers_are_positions_unless_they_look_like_a_row(row, paths):
     assert str(tv.draw(model, frame, "truth", row)) == str(tv.draw(model, frame, "truth", expected))
 
 
+@pytest.mark.needs("scikit-learn>=1.9")  # older trees miscount their own rows with gaps
 @pytest.mark.parametrize("given", [False, True])
 def test_a_printed_rule_covers_every_row_that_it_counts(given):
     for seed in range(12):
-        X = pd.DataFrame(RANDOM.normal(size=(80, 3)).round(1), columns=[*"abc"])
-        X = X.mask(RANDOM.random(X.shape) < [0.2, 0.05, 0])
+        random = np.random.default_rng(seed)
+        X = pd.DataFrame(random.normal(size=(80, 3)).round(1), columns=[*"abc"])
+        X = X.mask(random.random(X.shape) < [0.2, 0.05, 0])
         model = DecisionTreeClassifier(max_depth=3, random_state=seed).fit(X, LABEL[:80])
         for rule in tv.rules(model, X if given else None):
             text, _, also = rule.full_text.partition("  [or missing: ")

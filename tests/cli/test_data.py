@@ -114,7 +114,7 @@ def test_a_bad_value_deep_in_a_file_is_placed_and_nothing_is_written(
     result = run("render", "model.json", "--data", path, "-o", "tree.svg")
     [line] = result.stderr.splitlines()
     assert result.exit_code == 1
-    assert all(part in line for part in (repr(column), "row 28765:", repr(value)))
+    assert all(part in line for part in (repr(column), "row 28765:", repr(value))), line
     assert set(tmp_path.iterdir()) == before
 
 

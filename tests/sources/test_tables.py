@@ -405,3 +405,11 @@ def test_a_unit_holds_across_batches(saved, monkeypatch, early, late):
     table = TableFile(saved("a,b\n" + f"{early},x\n" * 60 + f"{late},x\n" * 60))
     with pytest.raises(DataError, match=r"row 60: .* the column mixes units"):
         list(table.batches(["a"]))
+
+
+def test_gaps_late_in_a_long_file_leave_its_text_whole(tmp_path):
+    """Batches are slices of what Arrow parsed, which some of its versions mishandle."""
+    words = ["NA" if at % 7 == 0 else f"w{at % 5}" for at in range(45_000)]
+    (tmp_path / "t.csv").write_text("n,word\n" + "".join(f"1,{word}\n" for word in words))
+    found = pd.concat(TableFile(tmp_path / "t.csv").batches()).word
+    assert found.astype(object).fillna("NA").tolist() == words

@@ -189,14 +189,14 @@ def is_number(cell: str) -> bool:
 def without(cells: Cells, words: Collection[str]) -> Cells:
     """Null in place of these words."""
     found = among(cells.cast(pa.string()), words)
-    return pc.if_else(found, None, cells) if pc.any(found).as_py() else cells
+    return _emptied(cells, found) if pc.any(found).as_py() else cells
 
 
 def amounts(words: Sequence[str]) -> Any:
     """An array of whichever words are numbers, with NaN for the others."""
     cells = pa.chunked_array([words])
     mark = max(NUMBER, key=lambda each: len(_those(cells, NUMBER[each])))
-    return _converted(pc.if_else(_fits(cells, NUMBER[mark]), cells, None), mark).to_numpy()
+    return _converted(_emptied(cells, pc.invert(_fits(cells, NUMBER[mark]))), mark).to_numpy()
 
 
 def whole_if_possible(cells: Cells, numbers: Cells) -> Cells:
@@ -238,6 +238,11 @@ def _tidy(word: str) -> str:
 
 def among(cells: Cells, words: Collection[str]) -> Cells:
     return pc.is_in(cells, pa.array(words, pa.string()))
+
+
+def _emptied(cells: Any, where: Any) -> Any:
+    # Given one null in place of an array of them, older Arrow turns a slice's text into zeros.
+    return pc.if_else(where, pa.nulls(len(cells), cells.type), cells)
 
 
 def _all(flags: Cells) -> bool:
