@@ -10,6 +10,9 @@ from sklearn.tree import DecisionTreeRegressor
 import treeviz as tv
 from tests.model.samples import random_tree
 from tests.web.browsing import numbers_in
+from treeviz.drawing.hatching import HATCH_LINE
+from treeviz.drawing.scene import Path, Placed
+from treeviz.outputs.svg import to_svg
 
 WIDE = {
     "town": {f"t{at}": {"wet": {"y": "in", "n": "out"}} if at % 9 else "in" for at in range(60)}
@@ -40,8 +43,19 @@ def tree_marks(svg):
     return sorted(moved, key=lambda mark: mark[:3])
 
 
+def as_the_viewer_has_it(picture):
+    """It says its notes above the tree, and hatches nothing."""
+    *parts, heading = picture.scene.parts
+    if parts[-1].part.card is None and parts[-1].part.moves_with is None:
+        parts.pop()  # the footnote
+    for at, (x, y, part) in enumerate(parts):
+        marks = [m for m in part.marks if not (isinstance(m, Path) and m.line == HATCH_LINE)]
+        parts[at] = Placed(x, y, part._replace(marks=marks))
+    return to_svg(picture.scene._replace(parts=[*parts, heading]))
+
+
 def assert_same(viewer, picture):
-    ours, theirs = tree_marks(viewer.saved("svg")), tree_marks(picture.to_svg())
+    ours, theirs = tree_marks(viewer.saved("svg")), tree_marks(as_the_viewer_has_it(picture))
     assert [mark[:3] for mark in ours] == [mark[:3] for mark in theirs]
     for mark, expected in zip(ours, theirs, strict=True):
         assert mark[3] == pytest.approx(expected[3], abs=0.16)
@@ -77,7 +91,8 @@ def test_the_dark_button_gives_pythons_dark_picture_with_charts_and_a_row(visit)
 
 def test_the_depth_control_gives_the_picture_of_that_depth(visit, digits):
     viewer = visit(tv.draw(digits))
-    assert viewer.part("depth-value").inner_text() == "2 of 15"  # a branch is folded there
+    folded = tv.load(digits).shape.level[viewer.ids("[aria-expanded=false]")].min()
+    assert viewer.part("depth-value").inner_text() == f"{folded} of 15"
     for depth in 3, 6, digits.get_depth():
         assert_same(viewer.fill("depth", depth), tv.draw(digits, max_depth=depth, max_leaves=None))
     assert f"{digits.get_n_leaves()} more leaves" in viewer.fill("depth", 0).labels()[0]

@@ -10,6 +10,7 @@ from treeviz.drawing.scene import Bars, Box, Mark, Part, Path
 RISING, FALLING, UPRIGHT, LEVEL = (0.7, 0.7), (0.7, -0.7), (1.0, 0.0), (0.0, 1.0)
 PATTERNS = [RISING], [UPRIGHT], [FALLING], [LEVEL], [RISING, FALLING], [UPRIGHT, LEVEL]
 SPACINGS = 3.6, 5.4, 2.6
+HATCH_LINE = 0.8
 Direction = tuple[float, float]
 
 
@@ -32,7 +33,7 @@ def hatched(part: Part, class_colors: Sequence[str], theme: Theme) -> Part:
             for number in _lines(numbers[start : start + 4], direction, SPACINGS[turn % 3])
         ]
         ink = theme.text if luminance(mark.fill) > 0.2 else theme.background
-        marks += [Path("ML" * (len(points) // 4), points, ink, 0.8)] if points else []
+        marks += [Path("ML" * (len(points) // 4), points, ink, HATCH_LINE)] if points else []
     return part._replace(marks=marks)
 
 

@@ -119,14 +119,14 @@ class Subject(Study):
     def palette(self) -> NodeColors:
         return NodeColors(self, self.theme, self.options.colors, self.root)
 
-    def view(self, auto: int | None) -> View:
+    def view(self, auto: int | None, levels: int = LEVELS_WHEN_FOLDED) -> View:
         """The nodes to show. ``auto`` is the limit on leaves if the user set none."""
         options = self.options
         limit = auto if isinstance(options.max_leaves, str) else options.max_leaves
         depth = 0 if options.path_only else options.max_depth
         is_folded = options.max_leaves == AUTO and auto and self.leaves_below[self.root] > auto
         if depth is None and is_folded and options.style != "flow":
-            depth = LEVELS_WHEN_FOLDED
+            depth = levels
         tree, root, order = self.tree, self.root, None
         if limit and self.leaves_below[root] > limit and options.style != "flow":
             order = promises(tree, worths(tree), root, depth)

@@ -30,6 +30,7 @@ from treeviz.words.nodes import Words
 
 CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
+LEVELS_AT_FIRST = 5
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
 _ASCII = bytes(range(128))
@@ -52,7 +53,7 @@ class Packer:
     def __init__(self, subject: Subject, painter: Painter, most_leaves: int | None = None) -> None:
         self._subject, self._painter, self._ink = subject, painter, Ink(painter)
         self._themed = in_each_theme(subject)
-        first = subject.view(LEAVES_AT_FIRST[subject.summary is not None])
+        first = subject.view(LEAVES_AT_FIRST[subject.summary is not None], LEVELS_AT_FIRST)
         self.held = _held(subject, first, most_leaves)
         self._card_of = {node: card for card, node in enumerate(self.held.nodes)}
         self._open = [self._card_of[first.nodes[card]] for card in sorted(set(first.parents[1:]))]
