@@ -158,9 +158,13 @@ def test_explanations(case_of, name):
         assert found.baseline + sum(found.contributions.values()) == pytest.approx(found.score)
         if found.change:
             changed = case.rows.iloc[[at]].assign(**found.change.values)
-            source = scikit.fitted(name)
+            is_booster = name in boosters.NAMES
+            source = (boosters if is_booster else scikit).fitted(name)
             changed = changed if isinstance(source.X, pd.DataFrame) else changed.to_numpy(float)
-            predicted = np.ravel(source.model.predict(changed))[0]
+            if is_booster:
+                predicted = np.ravel(boosters.predictions(source.model, changed.repeat(2, 0))[0])[0]
+            else:
+                predicted = np.ravel(source.model.predict(changed))[0]
             assert predicted == found.change.prediction != case.predicted[at, 0]
 
 

@@ -122,7 +122,7 @@ class _Search:
         pooled = raw.reshape(len(raw), -1, len(model.combining.base)).sum(axis=1)
         scores = pooled[:, model.columns_of(self._target)]
         if model.is_binary:
-            return -scores[:, 0] if own else scores[:, 0]
+            return np.asarray(-scores[:, 0] if own else scores[:, 0])
         code = self._event.position if self._event else own
         lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1, initial=-1e300)
         return np.asarray(-lead if code == own else lead)

@@ -59,7 +59,7 @@ class Score(NamedTuple):
     def of(self, rows: Rows) -> Floats:
         model = self.model
         if isinstance(model, Tree):
-            return model.value[model.route(rows), self.column]
+            return model.value[:, self.column].take(model.route(rows))
         raw = model.predict_raw(rows)[:, self.column] * self.sign
         return model.combining.linked(raw) if self.link == "identity" else raw
 
