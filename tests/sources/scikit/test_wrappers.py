@@ -9,6 +9,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 import xgboost
 from sklearn import calibration, preprocessing
 from sklearn import ensemble as trees
@@ -134,6 +135,8 @@ def near(expected, name):
     """XGBoost adds in float32, and an isotonic curve may be steep."""
     if expected.dtype.kind != "f":
         return expected.tolist()
+    if name == "overconfident":  # the logit of a probability near 1 has few digits left
+        return pytest.approx(expected, rel=1e-7)
     is_single = "xgboost" in name or name == "log1p"
     return (
         pytest.approx(expected, rel=1e-5, abs=1e-4)
@@ -198,6 +201,14 @@ def test_a_refused_row_is_null(database, name):
     label = model.targets[0].classes[0]
     for options in {}, {"select": "probability", "label": label}:
         assert [each is None for each in database.select(model, **options)] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["tuned folds", "folds of a forest", "log forest"])
+def test_a_skops_file_opens_without_trust(name, tmp_path):
+    estimator, rows = fitted(name)
+    skops.io.dump(estimator, tmp_path / "model.skops")
+    found = tv.load(tmp_path / "model.skops").predict(rows)
+    assert plain(found) == near(estimator.predict(rows), name)
 
 
 def test_the_raw_score_is_the_sum_of_the_folds_own():

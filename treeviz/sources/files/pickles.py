@@ -19,7 +19,8 @@ HARMLESS = re.compile(
     | sklearn\.ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
     | sklearn\.compose\._column_transformer\.(make_column_selector|_RemainderColsList)
     | sklearn\.feature_selection\._univariate_selection\.(f_classif|f_regression|chi2)
-    | sklearn\.metrics\._scorer\._(Passthrough)?Scorer
+    | sklearn\.metrics\._scorer\._(Passthrough|Curve)?Scorer
+    | sklearn\.calibration\._(CalibratedClassifier|SigmoidCalibration|TemperatureScaling)
     | sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w+_(score|error|loss)
     | sklearn\.model_selection\._split\.[A-Z]\w*(Fold|Split)
     | sklearn\.utils\.validation\.check_array
