@@ -31,7 +31,9 @@ class Ranking(Additive):
             bits_lost += 4 * (at is not None)
             bits, own = np.unique(bits >> bits_lost << bits_lost, return_inverse=True)
             at = own if at is None else own[at]
-        events, others = (1.0 * np.bincount(at, own[kept])[::-1] for own in (events, others))
+        events, others = (
+            np.bincount(at, own[kept])[::-1].astype(float) for own in (events, others)
+        )
         return cls(bits.view(np.float64)[::-1], events, others, bits_lost)
 
     def merged(self, other: Self) -> Self:
