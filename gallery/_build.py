@@ -15,6 +15,7 @@ SECTIONS = {
         "regression",
         "pipeline",
         "booster",
+        "whole_model",
         "row_explained",
         "waterfall",
         "report",

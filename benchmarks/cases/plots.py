@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.datasets import make_moons
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.datasets import make_classification, make_moons
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.inspection import DecisionBoundaryDisplay, partial_dependence
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
@@ -50,6 +50,18 @@ def cases():
         "DecisionBoundaryDisplay, 200² grid",
         partial(sampled, forest, few[0], grid_resolution=200),
     )
+    wide, labels = make_classification(5000, 12, n_informative=8, random_state=0)
+    for kind, model in (
+        ("boosted trees", HistGradientBoostingClassifier(max_depth=6, early_stopping=False)),
+        ("unpruned trees", RandomForestClassifier(random_state=0)),
+    ):
+        yield Case(
+            f"Effect, 100 {kind}, 5,000 rows",
+            partial(png, tv.plot_effect, model.fit(wide, labels), wide, 0),
+            "partial_dependence, 100 values, no plot",
+            partial(partial_dependence, model, wide, [0], method="brute"),
+        )
+        yield Case(f"Surrogate, 100 {kind}, 5,000 rows", partial(tv.surrogate, model, wide))
     heights = np.sin(3 * X[:100_000, 0]) + X[:100_000, 1]
     steps = DecisionTreeRegressor(max_depth=6).fit(X[:100_000, :1], heights)
     yield Case(

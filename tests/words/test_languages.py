@@ -174,6 +174,9 @@ def test_no_word_comes_from_outside_the_catalogue(name, marked):
         texts += words(clone(model).fit(*fitted_on).prune(rows, y).pruning(**said).scene)
         texts += plot_words(tv.plot_leaf_quality(model, **said))
         texts += plot_words(tv.plot_pruning_path(model, **said))
+    if name in ("classifier", "cart"):
+        texts += plot_words(tv.plot_effect(model, rows, **said))
+        texts += words(tv.draw(tv.surrogate(model, rows, 3), **said).scene)
     if name in ("median", "forest"):
         texts += plot_words(tv.plot_steps([model, model], rows, y, **said))
         texts += plot_words(tv.plot_surface(model, rows, **said))

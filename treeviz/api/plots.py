@@ -61,8 +61,8 @@ def plot_boundary(
     """The model's regions over two features, or over one as a strip, with the rows on top.
 
     Args:
-        features: Names or positions for the axes. By default, the two most important.
-        at: Values at which other features are held. By default, their medians and modes.
+        features: Names or positions for the axes. By default, two important ones.
+        at: Values at which other features are held. By default, typical ones that suit most rows.
         ax: The Axes to draw on, or None for a new figure.
         event: The class whose probability is mapped: by default a rare one, and with "" none.
         threshold: The probability of the event at which the line is drawn. By default, the model's.
@@ -363,5 +363,8 @@ def _sliced(
     output, features = target_position(binding.model, given["target"]), axes_of(binding.model)
     limits = given["xlim"], given.get("ylim")
     most = None if given.get("binned") else given.get("max_points", 0)
-    view = SliceView.of(binding, features, output, given["at"], limits, most=most, cells=cells)
+    # Steps of several models, and a surface beside them, must keep to the same medians.
+    free: Any = "nothing" if len(counts) == 1 else "axes" if wanted is None else "values"
+    at = given["at"]
+    view = SliceView.of(binding, features, output, at, limits, most=most, cells=cells, free=free)
     return view, binding

@@ -57,7 +57,7 @@ class Slice:
     model: Predictor
     spans: tuple[Span, ...]
     held: Mapping[int, Label]  # the other features' values, the user's own first
-    n_given: int = 0  # how many of them the user chose
+    given: tuple[int, ...] = ()  # those of them that the user chose
 
     def held_value(self, feature: int) -> Floats:
         """Encoded, as splits read it: a column of one row."""
@@ -143,7 +143,7 @@ def slice_through(
         if feature in given:
             value = _checked(schema[feature], given[feature])
         elif rows is not None:
-            value = _typical(schema[feature], rows.column(feature))
+            value = typical(schema[feature], rows.column(feature))
         else:
             raise OptionError(
                 f"The model also reads {listed(schema[f].name for f in others if f not in given)}. "
@@ -151,7 +151,7 @@ def slice_through(
             )
         held |= dict.fromkeys([feature, *twins(schema, feature, used)], value)
     spans = (span_of(model, f, rows, own) for f, own in zip(features, limits, strict=False))
-    return Slice(model, tuple(spans), held, len(set(given) - set(features)))
+    return Slice(model, tuple(spans), held, tuple(f for f in given if f not in features))
 
 
 def _checked(feature: Feature, value: Label) -> Label:
@@ -169,7 +169,7 @@ def _checked(feature: Feature, value: Label) -> Label:
     return feature.categories[int(code)]
 
 
-def _typical(feature: Feature, values: Floats) -> Label:
+def typical(feature: Feature, values: Floats) -> Label:
     """The mode, or the median rounded so that the plot can state it in full."""
     if feature.categories is not None:
         codes = values[values >= 0].astype(np.intp)

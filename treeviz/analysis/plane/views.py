@@ -1,10 +1,11 @@
 """A model across a slice, with the bound rows on it: some as points, or all to be counted."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from treeviz.analysis.plane.choosing import NEAR, fullest
 from treeviz.analysis.plane.predictors import (
     BlackBox,
     Predictor,
@@ -22,7 +23,6 @@ from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.encoding import Rows, encode
 
 MOST_ROWS = 200_000  # taken from a file or a Spark frame
-NEAR = 0.05  # of the predictions' range: an ensemble's rows hardly ever match a slice exactly
 MOST_JUDGED = 2000  # of rows that are only counted
 SPREAD = 0.3
 
@@ -61,6 +61,7 @@ class SliceView(NamedTuple):
         cells: int | None = None,  # along each axis, if the regions must form a grid
         sampled: bool = False,  # whether rows in memory are sampled too
         with_answers: bool = True,
+        free: Literal["nothing", "values", "axes"] = "nothing",  # to change, to hold more rows
     ) -> "SliceView":
         model, data, answers = binding.model, binding.data, binding.answers(output)
         rows = truth = points = sample = None
@@ -76,6 +77,10 @@ class SliceView(NamedTuple):
                 if answers.target.classes and not (truth >= 0).any():
                     raise answers.refusal(data)
         plane = slice_through(model, features, rows, at, limits)
+        if rows is not None and free != "nothing":
+            plane = fullest(
+                plane, rows, output, free == "axes" and all(own is None for own in limits)
+            )
         regions = regions_of(plane, output) if cells is None else grid_of(plane, output, cells)
         if rows is not None and most != 0:
             points = _points_of(plane, regions, rows, truth, output, most)

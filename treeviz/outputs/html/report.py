@@ -95,8 +95,8 @@ class Report:
     def _plot(self, is_scored: bool) -> Plot:
         subject, has_classes = self.subject, self.model.is_classifier
         features = choose_features(self.model, None, (1, 2) if has_classes else (1,))
-        binding = subject.binding
-        view = SliceView.of(binding, features, most=None, sampled=True, with_answers=is_scored)
+        sliced = partial(SliceView.of, most=None, sampled=True, with_answers=is_scored)
+        view = sliced(subject.binding, features, free="axes" if has_classes else "nothing")
         if has_classes:
             draw = partial(
                 draw_boundary, view=view, colors=subject.options.colors, event=subject.event

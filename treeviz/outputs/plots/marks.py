@@ -226,7 +226,7 @@ def slice_notes(say: Language, *views: SliceView) -> list[str]:
     """What a reader must know to trust the models' part of the plot."""
     notes = [note for view in views for note in member_note(say, view.plane.model)]
     if stated := list(dict.fromkeys(each for view in views for each in _held(say, view))):
-        n_shown = max(MOST_STATED, views[0].plane.n_given)
+        n_shown = max(MOST_STATED, len(views[0].plane.given))
         key, values = "plot.slice_and_more" if stated[n_shown:] else "plot.slice", stated[:n_shown]
         notes.append(say(key, values=say.joined("parts", values), n=len(stated) - n_shown))
     for view in views:

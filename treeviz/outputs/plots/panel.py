@@ -159,6 +159,8 @@ class Panel:
     def show_span(self, name: str, span: Span) -> None:
         """Name an axis, "x" or "y", after a feature, and give it the span's limits."""
         axis = getattr(self.ax, f"{name}axis")
+        if self._is_on_its_own and self.ax.name != "3d":
+            self._margins.share()
         self.label(axis, span.feature.name)
         if span.slots:
             names = [*map(label_text, span.feature.categories or ()), self.say("plot.other")]
@@ -228,15 +230,29 @@ class _Margins:
     def __init__(self, ax: Any) -> None:
         self._ax, self._earlier = ax, ax.get_axes_locator()
         self._points: dict[tuple[Side, str], float] = {}
+        self._is_shared = False
 
     def __getitem__(self, side: Side) -> float:
-        return sum(points for (own, _), points in self._points.items() if own == side)
+        asked = (each._points.items() for each in self._peers())
+        return max(sum(points for (own, _), points in items if own == side) for items in asked)
+
+    def share(self) -> None:
+        """From now on, all in its grid that share take the widest margins, and so are of a size."""
+        self._is_shared = True
+        self.keep("bottom", "sharing", 0)
+
+    def _peers(self) -> list["_Margins"]:
+        grid = self._ax.get_gridspec() if self._is_shared else None
+        beside = (ax for ax in self._ax.figure.axes if grid and ax.get_gridspec() is grid)
+        locators = (ax.get_axes_locator() for ax in beside)
+        return [self, *(own for own in locators if isinstance(own, _Margins) and own._is_shared)]
 
     def keep(self, side: Side, purpose: str, points: float) -> None:
         """Asked again for one purpose, it replaces what that had."""
         self._points[side, purpose] = max(points, 0)
         self._ax.set_axes_locator(self)
-        self._ax.apply_aspect(self(self._ax, None))
+        for each in self._peers():
+            each._ax.apply_aspect(each(each._ax, None))
 
     def get_subplotspec(self) -> Any:
         return self._ax.get_subplotspec()

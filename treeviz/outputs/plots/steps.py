@@ -23,10 +23,12 @@ from treeviz.words.numbers import DIGITS, cut_short
 
 DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5))]
 SHARP_LINE = {"ls": "-", "marker": "", "solid_capstyle": "butt", "solid_joinstyle": "miter"}
-UP_THE_LINE = {"textcoords": "offset points", "rotation": 90, "ha": "right", "va": "top"}
+UP_THE_LINE = {"textcoords": "offset points", "rotation": 90, "va": "top"}
 CUT_DEPTHS = 3
-LABEL_GAP = 0.035  # of the axis
+LABEL_WIDTH = 1.25  # ems
+LEGEND = 50  # points, that it may yet take from the axis
 HEADROOM = 0.2  # for the cuts' labels
+Stretch = tuple[float, float]
 
 
 def draw_steps(
@@ -105,29 +107,43 @@ def _cuts(panel: Panel, view: SliceView, depths: int) -> list[Entry]:
     # A line at 5.5 must not read "≤ 5".
     phrases = Phrases(tree.schema, panel.say, False, numbers="fractions", shorten=_shorten)
     entries: list[Entry] = []
-    labelled: list[float] = []
-    for rank, depth in enumerate(sorted({cut.depth for cut in view.regions.cuts})[:depths]):
+    depths_shown = sorted({cut.depth for cut in view.regions.cuts})[:depths]
+    lines = [cut.box[0][0] for cut in view.regions.cuts if cut.depth in depths_shown]
+    em = panel.text("0", "small")["fontproperties"].get_size_in_points()
+    reach = LABEL_WIDTH * em * (span.high - span.low) / max(panel.room()[0] - LEGEND, LEGEND)
+    taken = [(-np.inf, span.low), (span.high, np.inf)]
+    for rank, depth in enumerate(depths_shown):
         dashes, width = DASHES[rank % len(DASHES)], max(1.3 * 0.8**rank, 0.6)
         style = {"color": theme.muted, "lw": width, "ls": dashes}
         entries.append((Line2D([], [], **style), panel.say("plot.cut", depth=depth)))
         for cut in (cut for cut in view.regions.cuts if cut.depth == depth):
             x = cut.box[0][0]
             panel.ax.axvline(x, zorder=2, marker="", gid=f"depth {depth}", **style)
-            room = min(abs(x - other) for other in [span.low, *labelled]) / (span.high - span.low)
-            if room > LABEL_GAP and not span.slots:
-                labelled.append(x)
-                _label(panel, x, phrases.answer(tree.condition(cut.node + 1)))
+            if not span.slots and (room := _room_beside(x, reach, taken, lines, insists=not rank)):
+                taken.append(room)
+                _label(panel, x, phrases.answer(tree.condition(cut.node + 1)), room[0] < x)
     return entries
+
+
+def _room_beside(
+    x: float, reach: float, taken: list[Stretch], lines: list[float], insists: bool
+) -> Stretch | None:
+    """Left of a line or else right of it, clear of other labels, and of other lines if it can."""
+    sides = (x - reach, x), (x, x + reach)
+    free = [(a, b) for a, b in sides if all(b <= low or high <= a for low, high in taken)]
+    clear = [(a, b) for a, b in free if not any(a < line < b for line in lines)]
+    return next(iter(clear or free * insists), None)
 
 
 def _shorten(feature: int, threshold: str) -> str:
     return cut_short(threshold, DIGITS)
 
 
-def _label(panel: Panel, x: float, text: str) -> None:
+def _label(panel: Panel, x: float, text: str, is_left: bool) -> None:
     halo = withStroke(linewidth=2.5, foreground=panel.theme.background)
-    style = panel.text(text, "small") | UP_THE_LINE
-    label = panel.ax.annotate(text, (x, 1), (-1.5, -4), ("data", "axes fraction"), **style)
+    style = panel.text(text, "small") | UP_THE_LINE | {"ha": "right" if is_left else "left"}
+    shift = -1.5 if is_left else 2.5, -4
+    label = panel.ax.annotate(text, (x, 1), shift, ("data", "axes fraction"), **style)
     label.set(color=panel.theme.muted, path_effects=[halo], zorder=5)
 
 
