@@ -11,7 +11,7 @@ from treeviz.analysis.plane.predictors import BlackBox, has_route, predictions
 from treeviz.analysis.plane.slices import Slice, by_importance, span_of, twins, typical
 from treeviz.errors import DataError
 from treeviz.model import Feature, Model, Tree
-from treeviz.model.arrays import Bools, Floats
+from treeviz.model.arrays import Array, Bools, Floats
 from treeviz.model.encoding import Rows, encode_column
 from treeviz.model.labels import Label, label_array
 
@@ -92,7 +92,7 @@ def _best(model: Model, rows: Rows, options: Sequence[Held], output: int) -> int
     return int(shares.argmax()) if shares.max() >= shares[0] + WORTH else 0
 
 
-def _alike(model: Model, answers: Floats) -> Bools:
+def _alike(model: Model, answers: Array) -> Bools:
     """Whether each later line of answers matches the first."""
     slack = 0 if model.is_classifier else NEAR * np.ptp(answers[0])
     return np.asarray(np.abs(answers[1:] - answers[0]) <= slack)
