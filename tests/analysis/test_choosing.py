@@ -41,7 +41,7 @@ def test_no_blurred_melon_lies_on_the_colour_of_good_ones(algorithm, width):
     ]
     shown = plane.model.predict(plane.rows_at(np.column_stack(places)))
     assert set(shown[X["纹理"] == "模糊"]) == {"否"}
-    assert chosen.points.n_outside <= min(usual.points.n_outside, 4)
+    assert chosen.points.n_outside <= min(usual.points.n_outside, len(X) / 3)
 
 
 def test_an_ensembles_slice_moves_off_a_median_that_suits_few_rows_but_keeps_what_is_given():

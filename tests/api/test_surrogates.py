@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treeviz as tv
 from tests.models import boosters, scikit
-from tests.said import notes_of
+from tests.said import ENGLISH, notes_of
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(800, 3)).round(2), columns=[*"abc"])
@@ -66,9 +66,9 @@ def test_a_rare_event_gives_a_whole_tree_of_mean_probabilities():
     assert tree.n_leaves == 12
     assert tree.value[means.index, 1] == pytest.approx(means, abs=1e-6)
     assert {rule.basis for rule in tv.rules(tree)} == {"clipped"}
-    for event in None, "":
+    for event, basis in (None, "rate.by_clipped"), ("", "basis.clipped"):
         heading, _, cards = str(tv.draw(tree, event=event)).partition("\n\n")
-        assert "not shares of its rows" in heading and "% of " not in cards
+        assert ENGLISH(basis) in heading and "% of " not in cards
         assert ("lift" in cards) == (event is None)
 
 

@@ -19,7 +19,7 @@ from treeviz.outputs.picture import format_of
 @click.option("-o", "--output", metavar="FILE", help="A .json model or a picture.")
 @data_options
 @flags(
-    {"max_leaves": GROWING["max_leaves"]._replace(help="The most leaves.  [default: 12]")}, "size"
+    {"max_leaves": GROWING["max_leaves"]._replace(help="The most leaves.  [default: 12]")}, "limit"
 )
 @flags("event", "asked")
 @flags(LOOK, "look", without="max_leaves tree path_only event")
@@ -37,7 +37,7 @@ def surrogate(model: Model, output: str | None, target: str | None, **given: Any
     own = target if target in (each.name for each in model.targets) else None
     with reading(given["data"], given["read_as"], 2) as X:
         model, rows = bound_rows(model, X, target)
-        tree = treeviz.surrogate(model, rows, target=own, **given["size"], **given["asked"])
+        tree = treeviz.surrogate(model, rows, target=own, **given["limit"], **given["asked"])
     if is_model:
         emit(tree.to_json(), output)
     else:

@@ -39,23 +39,28 @@ def fullest(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
     def holding(feature: int, value: Label) -> Held:
         return dict.fromkeys(columns[feature], value)
 
-    held = dict(plane.held)
-    with suppress(DataError):  # an ensemble has no route for some value that was tried
-        if may_turn and set(axes) <= set(free):
-            for axis in axes:
-                held = holding(axis, typical(model.schema[axis], rows.column(axis))) | held
-            pairs = [axes, *map(list, combinations(free[:MOST_TRIED], len(axes)))]
-            plotted = [{each for axis in pair for each in columns[axis]} for pair in pairs]
-            options = [{f: held[f] for f in held if f not in own} for own in plotted]
-            best = _best(model, some, options, output)
-            axes, held = pairs[best], options[best]
+    def tuned(held: Held) -> Held:
         # Only so many, since the plot must state each one that is moved.
-        for feature in [own for own in free if own in held][
-            : max(MOST_TRIED - len(plane.given), 0)
-        ]:
+        most = max(MOST_TRIED - len(plane.given), 0)
+        for feature in [own for own in free if own in held][:most]:
             values = _alternatives(model.schema[feature], some.column(feature))
             options = [held, *(held | holding(feature, value) for value in values)]
             held = options[_best(model, some, options, output)]
+        return held
+
+    with suppress(DataError):  # an ensemble has no route for some value that was tried
+        usual = dict(plane.held)
+        held = tuned(usual)
+        if may_turn and set(axes) <= set(free):
+            for axis in axes:
+                usual = holding(axis, typical(model.schema[axis], rows.column(axis))) | usual
+            pairs = [axes, *map(list, combinations(free[:MOST_TRIED], len(axes)))]
+            plotted = [{each for axis in pair for each in columns[axis]} for pair in pairs]
+            options = [{f: usual[f] for f in usual if f not in own} for own in plotted]
+            if best := _best(model, some, options, output):
+                rival = tuned(options[best])
+                if _best(model, some, [held, rival], output):
+                    axes, held = pairs[best], rival
         spans = {span.index: span for span in plane.spans}
         turned = tuple(spans.get(axis) or span_of(model, axis, rows, None) for axis in axes)
         first = {feature: held[feature] for feature in plane.given}
