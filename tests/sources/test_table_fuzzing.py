@@ -74,7 +74,7 @@ def excel(rng):
     stream = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(saved("to_excel"))) as old, zipfile.ZipFile(stream, "w") as new:
         for name in old.namelist():
-            is_chosen = name.endswith(("sheet1.xml", "Strings.xml"))
+            is_chosen = name.endswith(("sheet1.xml", "Strings.xml")) and rng.random() < 0.9
             new.writestr(name, damaged(rng, old.read(name)) if is_chosen else old.read(name))
     return stream.getvalue()
 

@@ -116,10 +116,11 @@ def _share(part: Array, part_squares: Array, mass: Floats, squares: Floats) -> E
 
 def _psi(summaries: Sequence[Summary]) -> Floats:
     """A segment that is empty in one table counts as half a row there, or it would be infinite."""
-    shares, is_met = [], np.False_
+    shares, is_met = [], np.zeros(1, np.bool_)
     for summary in summaries:
         tally = summary.tally
         mass = (tally.ending if tally.weights is None else tally.weights).sum(axis=1)
         shares.append(np.where(mass > 0, mass / mass.sum(), 0.5 / summary.survey.n_rows))
         is_met = is_met | (mass > 0)
-    return np.where(is_met, (shares[1] - shares[0]) * np.log(shares[1] / shares[0]), 0.0)
+    parts = (shares[1] - shares[0]) * np.log(shares[1] / shares[0])
+    return np.asarray(np.where(is_met, parts, 0.0))

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -142,7 +142,8 @@ def _spread(values: Floats, weights: Floats) -> Spread:
     scaled = (values - spread.low) / (spread.high - spread.low or 1)
     mean = float(np.average(scaled, weights=weights))
     squares = float(weights @ (scaled - mean) ** 2)
-    return spread._replace(size=weights.sum(), mean=mean, squares=squares)
+    total: Any = weights.sum()  # a weight, where a spread otherwise counts
+    return spread._replace(size=total, mean=mean, squares=squares)
 
 
 def _mean_and_deviation(spread: Spread) -> tuple[float, float]:

@@ -81,7 +81,7 @@ def _of_numbers(tree: Tree, ends: Facts) -> Marking:
     total = tree.shape.totals(parts)
 
     def explained(sums: Array) -> Floats:
-        return np.where(sums[:, 0] > 0, sums[:, 1] ** 2 / sums[:, 0], 0)
+        return np.asarray(np.where(sums[:, 0] > 0, sums[:, 1] ** 2 / sums[:, 0], 0))
 
     has_unscored = tree.shape.totals(1 * ((own > 0) & ~is_scored)) > 0
     cost = np.where(has_unscored, np.nan, total[:, 2] - explained(total))

@@ -30,7 +30,7 @@ class Trace(NamedTuple):
     verdict: Any  # what the whole ensemble predicts, if that is known
 
 
-class Outcome(NamedTuple):
+class LeavesBelow(NamedTuple):
     """What the leaves below some nodes predict, for the first target."""
 
     classes: list[int]
@@ -266,26 +266,28 @@ class Study:
         weights = np.zeros(len(answers)) if known is None else 1.0 * known[is_leaf]
         return np.append(0, is_leaf.cumsum()), answers, weights
 
-    def outcome(self, nodes: list[int]) -> Outcome:
+    def outcome(self, nodes: list[int]) -> LeavesBelow:
         own, end, (before, answers, weights) = self.own, self.tree.shape.end, self._leaves
         spans = [slice(before.item(node), before.item(end.item(node))) for node in nodes]
-        below = np.r_[tuple(spans)] if spans[1:] else spans[0]
+        below: Any = spans[0]
+        if spans[1:]:
+            below = np.concatenate([np.arange(span.start, span.stop) for span in spans])
         answers, weights = answers[below], weights[below]
         if own.chosen is None:
             low, high, total = float(answers.min()), float(answers.max()), weights.sum()
             mean = float(answers @ (weights / total)) if total > 0 else np.nan
-            return Outcome([], -1, np.nan, low if low == high else mean, low, high)
+            return LeavesBelow([], -1, np.nan, low if low == high else mean, low, high)
         classes, votes = np.bincount(answers).nonzero()[0].tolist(), np.bincount(answers, weights)
         most, *others = sorted(classes, key=votes.item, reverse=True)
         if others and votes.item(most) == votes.item(others[0]):
-            return Outcome(classes, -1, np.nan)
+            return LeavesBelow(classes, -1, np.nan)
         share, mass = np.nan, [own.mass.item(node) for node in nodes]
         if len(answers) == 1:
             share = own.confidence.item(nodes[0])
         elif own.shares is not None and sum(mass) > 0:
             parts = (own.shares.item(node, most) * m for node, m in zip(nodes, mass, strict=True))
             share = sum(parts) / sum(mass)
-        return Outcome(classes, most, share)
+        return LeavesBelow(classes, most, share)
 
     @cached_property
     def route(self) -> frozenset[int]:

@@ -46,7 +46,7 @@ PAPERS = {
 }
 
 
-class Fit(NamedTuple):
+class Placement(NamedTuple):
     subject: Subject  # with the options that were chosen
     view: View
     scene: Scene
@@ -64,7 +64,7 @@ def scene_of(subject: Subject) -> Scene:
     return scaled(fit.scene, fit.scale, *whole)
 
 
-def sized(subject: Subject) -> Fit:
+def sized(subject: Subject) -> Placement:
     """The fit to the subject's ``size``, or else a refusal that names what is in the way."""
     options = subject.options
     assert options.size is not None
@@ -97,7 +97,7 @@ def _looks(options: Look) -> Iterator[Look]:
         yield replace(options, style=options.drawn_style, orientation="left-right")
 
 
-def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True) -> Fit:
+def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True) -> Placement:
     """The look and view that tell most. If none is legible, the smallest is shrunk to the paper.
 
     Unless ``whole``, no more is shown than in a picture without a size.
@@ -133,14 +133,18 @@ class _Search:
     """Among the views of at most so many leaves and levels, the legible one that tells most."""
 
     def __init__(
-        self, subject: Subject, attempt: Callable[[Subject, View], Fit], leaves: int, depth: int
+        self,
+        subject: Subject,
+        attempt: Callable[[Subject, View], Placement],
+        leaves: int,
+        depth: int,
     ) -> None:
         tree, root, route = subject.tree, subject.root, subject.route
         self._tree, self._root = tree, root
         self._attempt, self._leaves, self.depth, self._worth = attempt, leaves, depth, worths(tree)
         order = cache(partial(promises, tree, self._worth, root))
         self.view = cache(lambda n, depth: select(tree, root, n, depth, route, order(depth)))
-        self.best: Fit | None = None
+        self.best: Placement | None = None
         self._record = -math.inf, 0
 
     def through(self, subject: Subject) -> None:
@@ -185,7 +189,7 @@ class _Search:
                 yield select(self._tree, self._root, None, 0, opened | {node})
 
 
-def _attempt(paper: Paper, subject: Subject, view: View, scale: float = 0) -> Fit:
+def _attempt(paper: Paper, subject: Subject, view: View, scale: float = 0) -> Placement:
     """Draw at ``scale``, or else at the least that keeps all text legible."""
     least = paper.smallest * PIXELS_IN_A_POINT * 1.001  # formats round their sizes
     scale = scale or least / DETAIL.size
@@ -194,14 +198,16 @@ def _attempt(paper: Paper, subject: Subject, view: View, scale: float = 0) -> Fi
     subject = subject.on(sheet)
     scene = compose(subject, view)
     if scene.width > sheet.width or scene.height > sheet.height:
-        return Fit(subject, view, scene, min(width / scene.width, height / scene.height), False)
+        return Placement(
+            subject, view, scene, min(width / scene.width, height / scene.height), False
+        )
     sizes = (mark.size for *_, part in scene.parts for mark in part.marks if type(mark) is Text)
     if (needed := least / min(sizes, default=DETAIL.size)) > scale:
         return _attempt(paper, subject, view, needed)
-    return Fit(subject, view, scene, scale, True)
+    return Placement(subject, view, scene, scale, True)
 
 
-def _enlarged(fit: Fit, paper: Paper) -> Fit:
+def _enlarged(fit: Placement, paper: Paper) -> Placement:
     """With its text as large as the room allows."""
     plain, trim = compose(fit.subject.on(None), fit.view), 2 * (MARGIN - paper.margin)
     scale = 96 * min(paper.width / (plain.width - trim), paper.height / (plain.height - trim))

@@ -76,7 +76,8 @@ def _agreed(tree: Nodes) -> Floats:
     # A subtree is a run of these ends, so it agrees if the answer never changes along the run.
     changes = np.append(0, np.cumsum((answers[1:] != answers[:-1]).any(axis=1)))
     first, past = np.searchsorted(ends, [np.arange(len(is_end)), tree.shape.end])
-    return np.where((changes[first] == changes[past - 1])[:, np.newaxis], answers[first], np.nan)
+    are_alike = (changes[first] == changes[past - 1])[:, np.newaxis]
+    return np.asarray(np.where(are_alike, answers[first], np.nan))
 
 
 def _average(tree: Nodes, node: int, values: Array) -> Floats:

@@ -39,7 +39,7 @@ STEPS: dict[str, tuple[int | None, Callable[..., Floats]]] = {
 }
 
 
-class Step(NamedTuple):
+class FinalStep(NamedTuple):
     kind: str  # among STEPS
     numbers: tuple[float, ...] = ()
 
@@ -53,7 +53,7 @@ class Step(NamedTuple):
         return rises and len(self.numbers) > 0 and len(self.numbers) % 2 == 0
 
 
-Curve = tuple[Step, ...]  # applied in order
+Curve = tuple[FinalStep, ...]  # applied in order
 
 
 def along(curves: Sequence[Curve], columns: Floats) -> Floats:

@@ -169,7 +169,7 @@ class _Cells(Additive):
         for key in keys:
             cell = cell * (key.max() + 2) + key + 1
             _, firsts, cell = np.unique(cell, return_index=True, return_inverse=True)
-        sums = np.column_stack([np.bincount(cell, own) for own in amounts])
+        sums = np.array([np.bincount(cell, np.asarray(own, np.float64)) for own in amounts]).T
         names = map(tuple, np.column_stack(keys)[firsts].tolist())
         used = [
             (at, f, read[at].column(f)) for at, own in enumerate(trees) for f in own.used_features

@@ -112,7 +112,7 @@ def last_columns(subject: Subject, view: View, figures: Figures) -> Iterator[Tex
     groups = [view.groups[card] for card in view.ends]
     if view.folds:
         folded = [card in view.folds for card in view.ends]
-        counts = (subject.leaves_below[group].sum() for group in groups)
+        counts = (int(subject.leaves_below[group].sum()) for group in groups)
         texts = [count_text(n) if hides else "" for n, hides in zip(counts, folded, strict=True)]
         yield TextColumn(subject.say("table.folded"), texts)
     asked = [figures.remarks(group[0]) if len(group) == 1 else [] for group in groups]

@@ -125,8 +125,8 @@ class Report:
     def _summary(self) -> list[tuple[str, str]]:
         model, size, own, say = self.model, sizes(self.model), self.subject.own, self.subject.say
         figures = {"trees": len(size.leaves)} if self.subject.ensemble else {}
-        figures["leaves"] = size.leaves.sum()
-        figures["greatest_depth" if self.subject.ensemble else "depth"] = size.depths.max()
+        figures["leaves"] = int(size.leaves.sum())
+        figures["greatest_depth" if self.subject.ensemble else "depth"] = int(size.depths.max())
         lines = [(say(f"summary.{name}"), f"{count:,}") for name, count in figures.items()]
         used = say("summary.used_of", used=f"{len(model.used_features):,}", n=len(model.schema))
         lines.append((say("summary.features_used"), used))

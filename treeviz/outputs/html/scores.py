@@ -44,7 +44,7 @@ def in_both_themes(subject: Subject, key: str, draw: Callable[[Panel], object]) 
     return Plot(subject.say(key), *images)
 
 
-class Score(NamedTuple):
+class FitScore(NamedTuple):
     name: str
     value: str
     baseline: str
@@ -55,7 +55,7 @@ class Score(NamedTuple):
 class Fit(NamedTuple):
     title: str
     rows: str  # whose figures these are
-    scores: list[Score]
+    scores: list[FitScore]
     note: str
     plots: Sequence[Plot] = ()
     matrix: Sequence[tuple[str, list[Cell]]] = ()  # a row for each true class
@@ -85,7 +85,9 @@ def _of_numbers(fit: Residuals, unit: str, blank: Fit, subject: Subject) -> Fit:
     texts = {key: (number_text(own), number_text(base)) for key, (own, base) in pairs.items()}
     if math.isfinite(errors.r_squared):
         texts["r_squared"] = score_text(errors.r_squared, 3), "0"
-    scores = [Score(say(f"fit.{key}"), *own, say("fit.always_mean")) for key, own in texts.items()]
+    scores = [
+        FitScore(say(f"fit.{key}"), *own, say("fit.always_mean")) for key, own in texts.items()
+    ]
     draws = {"fit.residuals": _histogram, "fit.residuals_by_prediction": _grid}
     plots = [in_both_themes(subject, key, partial(draw, fit, unit)) for key, draw in draws.items()]
     note = say("fit.open_bins") * any(own.open_low or own.open_high for own in (fit.up, fit.across))
@@ -131,18 +133,18 @@ def _of_classes(fit: Confusion, target: Target, blank: Fit, subject: Subject) ->
     return Fit(blank.title, " · ".join(rows), scores, note, plots, matrix, predicted, classes)
 
 
-def _class_scores(fit: Confusion, names: list[str], subject: Subject) -> list[Score]:
+def _class_scores(fit: Confusion, names: list[str], subject: Subject) -> list[FitScore]:
     """The ones that tell most come first, as they head the report."""
     say, ranking, shares = subject.say, fit.ranking, fit.totals(0)
     always, chance = say("fit.always", label=names[fit.commonest]), say("fit.by_chance")
     usual = shares[fit.commonest] / shares.total()
-    accuracy = Score(say("fit.accuracy"), _percent(fit.accuracy), _percent(usual), always)
+    accuracy = FitScore(say("fit.accuracy"), _percent(fit.accuracy), _percent(usual), always)
     if not subject.event:
         return [accuracy]
     at, event = subject.event.position, named_event(subject, say)
     rate, flagged = shares[at] / shares.total(), fit.totals(1)[at] / shares.total()
     decided = [
-        Score(say(key, event=event), _percent(fit.share_right(at, side)), _percent(base), chance)
+        FitScore(say(key, event=event), _percent(fit.share_right(at, side)), _percent(base), chance)
         for side, (key, base) in enumerate([("fit.recall_of", flagged), ("fit.precision_of", rate)])
     ]
     if not (ranking and ranking.has_both):
@@ -152,11 +154,13 @@ def _class_scores(fit: Confusion, names: list[str], subject: Subject) -> list[Sc
         "average_precision": (ranking.average_precision, rate),
         "ks": (ranking.ks, 0.0),
     }
-    ranked = [Score(say(f"fit.{k}"), _part(a), _part(b), chance) for k, (a, b) in figures.items()]
+    ranked = [
+        FitScore(say(f"fit.{k}"), _part(a), _part(b), chance) for k, (a, b) in figures.items()
+    ]
     top = say("fit.top_gain", share=share_text(TOP))
-    ranked.append(Score(top, _percent(ranking.gain(TOP).item()), _percent(TOP), chance))
+    ranked.append(FitScore(top, _percent(ranking.gain(TOP).item()), _percent(TOP), chance))
     brier = number_text(ranking.brier, 3), number_text(rate * (1 - rate), 3)
-    return [*ranked, Score(say("fit.brier"), *brier, say("fit.always_rate")), *decided, accuracy]
+    return [*ranked, FitScore(say("fit.brier"), *brier, say("fit.always_rate")), *decided, accuracy]
 
 
 def _percent(share: float) -> str:

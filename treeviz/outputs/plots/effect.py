@@ -88,7 +88,7 @@ def _axis_across(panel: Panel, effect: Effect) -> Floats:
         panel.label(ax.xaxis, span.feature.name)
         panel.name_ticks(ax.xaxis, names)
         ax.set_xlim(-0.5, max(len(names), 1) - 0.5)
-        return np.add.outer(np.arange(len(names)), [-SLOT / 2, SLOT / 2])
+        return np.add.outer(np.arange(len(names), dtype=np.float64), [-SLOT / 2, SLOT / 2])
     panel.show_span("x", span)
     if not len(effect.named):
         return np.empty((0, 2))

@@ -183,7 +183,7 @@ def _distinct_splits(trees: Sequence[Tree]) -> Splits:
     found = {
         (split.feature, split.threshold): split
         for tree in trees[:WITNESSES]
-        for node in np.flatnonzero(np.isfinite(tree.splits.cut))[:MOST_SPLITS]
+        for node in np.flatnonzero(np.isfinite(tree.splits.cut))[:MOST_SPLITS].tolist()
         if isinstance(split := tree.splits[node], NumericSplit)
     }
     return Splits.of([None, *list(found.values())[:MOST_SPLITS]])

@@ -10,18 +10,18 @@ import numpy as np
 from treeviz.errors import ModelError
 from treeviz.model import Combining, Ensemble, Model, Tree
 from treeviz.model.arrays import Floats
-from treeviz.model.finishing import Calibration, Curve, Cutoff, Fold, Step, along
+from treeviz.model.finishing import Calibration, Curve, Cutoff, FinalStep, Fold, along
 from treeviz.model.notes import Note
 from treeviz.sources.loading import read_object
 from treeviz.sources.scikit.folds import joined
 from treeviz.sources.scikit.transformers import acting
 from treeviz.sources.scikit.trees import targets_of
 
-EXP = Step("exp")
+EXP = FinalStep("exp")
 # What an inverse function may be. One is known by its answers, as it is often a lambda.
 INVERSES: list[Curve] = [
-    *((Step(kind),) for kind in ("exp", "expm1", "square", "sinh", "sigmoid")),
-    *((Step("linear", (math.log(base), 0.0)), EXP) for base in (2, 10)),
+    *((FinalStep(kind),) for kind in ("exp", "expm1", "square", "sinh", "sigmoid")),
+    *((FinalStep("linear", (math.log(base), 0.0)), EXP) for base in (2, 10)),
 ]
 INSIDE = "_final_estimator", "best_estimator_", "estimator"
 TRIED = np.array([0, 1, -30, -7.3, -1.1, -0.2, 0.4, 2.6, 5.9, 13.7, 30])
@@ -100,16 +100,18 @@ def _calibration(part: Any) -> Calibration:
     first: Curve = ()
     if takes_logits and part.method != "isotonic":
         least = float(np.finfo(np.float32 if _is_single(part.estimator) else np.float64).eps)
-        first = Step("clip", (least, 1 - least)), Step(logarithm, (0.0,))
+        first = FinalStep("clip", (least, 1 - least)), FinalStep(logarithm, (0.0,))
     elif part.method == "temperature" and not is_score:
-        first = (Step(logarithm, (1e-12,)),)
+        first = (FinalStep(logarithm, (1e-12,)),)
     if part.method != "temperature":
         return Calibration(tuple(first + _calibrator(own) for own in part.calibrators), reads)
     factor = float(part.calibrators[0].beta_)
     if width > 2:
-        return Calibration(((*first, Step("linear", (factor, 0.0))),) * width, reads, softmax=True)
-    heat = Step("linear", (factor * (1 + is_score), 0.0))  # a score stands for two, −z and z
-    return Calibration(((*first, heat, Step("sigmoid")),), reads)
+        return Calibration(
+            ((*first, FinalStep("linear", (factor, 0.0))),) * width, reads, softmax=True
+        )
+    heat = FinalStep("linear", (factor * (1 + is_score), 0.0))  # a score stands for two, −z and z
+    return Calibration(((*first, heat, FinalStep("sigmoid")),), reads)
 
 
 def _is_single(estimator: Any) -> bool:
@@ -122,9 +124,9 @@ def _is_single(estimator: Any) -> bool:
 
 def _calibrator(fitted: Any) -> Curve:
     if hasattr(fitted, "a_"):
-        return Step("linear", (-float(fitted.a_), -float(fitted.b_))), Step("sigmoid")
+        return FinalStep("linear", (-float(fitted.a_), -float(fitted.b_))), FinalStep("sigmoid")
     knots = np.column_stack([fitted.X_thresholds_, fitted.y_thresholds_])
-    return (Step("isotonic", tuple(knots.ravel().tolist())),)
+    return (FinalStep("isotonic", tuple(knots.ravel().tolist())),)
 
 
 def read_thresholded(wrapper: Any) -> Model:
@@ -156,7 +158,7 @@ def read_thresholded(wrapper: Any) -> Model:
         return replace(model, chosen=chosen, about=replace(model.about, cutoff=cutoff))
     if is_score:
         odds = threshold * (1 if model.combining.method == "vote" else model.combining.scale)
-        share = along([(Step("sigmoid"),)], np.array([[odds]], float)).item()
+        share = along([(FinalStep("sigmoid"),)], np.array([[odds]], float)).item()
         cutoff = Cutoff(cutoff.position, share, float(threshold))
     return replace(model, combining=replace(model.combining, cutoff=cutoff))
 
@@ -197,10 +199,10 @@ def _inverse(step: Any, at: int) -> Curve:
     kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else ""
     if kind == "PowerTransformer":
         scaling = _inverse(step._scaler, at) if step.standardize else ()
-        return *scaling, Step(step.method, (float(step.lambdas_[at]),))
+        return *scaling, FinalStep(step.method, (float(step.lambdas_[at]),))
     if kind in LINEAR:
         centre, factor = (None if own is None else float(own[at]) for own in LINEAR[kind](step))
-        return (Step("linear", (1.0 if factor is None else factor, centre or 0.0)),)
+        return (FinalStep("linear", (1.0 if factor is None else factor, centre or 0.0)),)
     if kind == "FunctionTransformer" and step.inverse_func is None:
         return ()
     if kind == "FunctionTransformer" and (curve := _recognised(step, at)):
@@ -219,7 +221,7 @@ def _recognised(step: Any, at: int) -> Curve | None:
             found = np.asarray(step.inverse_func(tried, **step.inv_kw_args or {}), float)[:, at]
     except Exception:  # it is the user's own code
         return None
-    line = Step("linear", (float(found[-1] - found[0]) / TRIED[-1].item(), float(found[0])))
+    line = FinalStep("linear", (float(found[-1] - found[0]) / TRIED[-1].item(), float(found[0])))
     for curve in [*INVERSES, (line,)]:
         if np.allclose(along([curve], TRIED[:, np.newaxis])[:, 0], found, rtol=1e-12, atol=1e-15):
             return curve

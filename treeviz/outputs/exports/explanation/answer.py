@@ -13,7 +13,7 @@ from treeviz.data import Binding
 from treeviz.errors import DataError
 from treeviz.model import Model
 from treeviz.model.encoding import Rows
-from treeviz.outputs.exports.explanation.records import Steps
+from treeviz.outputs.exports.explanation.steps import Steps
 from treeviz.outputs.exports.explanation.wording import score_name, value_clause
 from treeviz.words.conditions import Phrases
 from treeviz.words.formats import rounded

@@ -1,18 +1,16 @@
 """An explanation and its text."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from treeviz.errors import OutputError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model.conditions import Interval, Members
 from treeviz.options import DEFAULT_DPI, checked
-from treeviz.words.formats import rounded
+from treeviz.outputs.exports.explanation.steps import Steps
 from treeviz.words.language import Language
-from treeviz.words.numbers import number_text, score_text
 from treeviz.words.terminal import aligned, one_line
 
 if TYPE_CHECKING:
@@ -44,37 +42,6 @@ class Change:
 
     def __str__(self) -> str:
         return self.text
-
-
-class Steps(NamedTuple):
-    """The few parts that matter and the rest, in the units of the answer."""
-
-    heading: str
-    labels: list[str]  # of the start, of each amount, and of the end
-    start: float
-    amounts: list[float]
-    are_shares: bool
-    threshold: tuple[float, str] | None = None  # and its label
-    format: str | None = None  # the target's
-
-    def texts(self) -> list[str]:
-        """A column that is to be added up: all get the decimals that the largest step needs."""
-        numbers = [self.start, *self.amounts, self.start + sum(self.amounts)]
-        unit = 100 if self.are_shares else 1
-        largest = unit * (max(map(abs, self.amounts)) or max(map(abs, numbers))) or 1
-        if 1e-6 < largest < 1e15:
-            places = max(
-                0, 2 - math.floor(math.log10(largest)) - (self.are_shares and largest < 10)
-            )
-            texts = [f"{unit * number:z,.{places}f}".replace("-", "−") for number in numbers]
-        else:
-            places, texts = 6, [number_text(unit * number) for number in numbers]
-        texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
-        for at in (0, -1) * bool(self.format):
-            texts[at] = rounded(numbers[at], self.format)
-        for at in (0, -1) * self.are_shares:
-            texts[at] = score_text(max(numbers[at], 0), places, 100) + "%"
-        return texts
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,7 +90,8 @@ class Explanation:
     def scene(self) -> "Scene":
         from treeviz.outputs.exports.explanation.waterfall import scene_of
 
-        return scene_of(self)
+        heading, change = (self.headline, self.verdict), str(self.change or "")
+        return scene_of(self.say, heading, self.steps, self.conditions(), change, [*self.notes])
 
     def to_svg(self) -> str:
         return self.as_file(".svg").decode()

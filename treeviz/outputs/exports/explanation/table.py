@@ -127,7 +127,7 @@ class Contributions:
         for rank, at in enumerate(self._leading(top).T, 1):
             amounts, names = self.values[rows, at], np.array(self.features, object)[at]
             for name, cells in ("feature", names), ("value", self.whole.given[rows, at]):
-                columns.append((f"{name}_{rank}", np.where(amounts != 0, cells, None)))
+                columns.append((f"{name}_{rank}", np.where(amounts != 0, cells, np.array(None))))
             columns.append((f"contribution_{rank}", amounts))
         return columns
 

@@ -2,7 +2,6 @@
 
 import math
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from treeviz.drawing.colors import LIGHT as THEME
 from treeviz.drawing.heading import MARGIN
@@ -17,33 +16,38 @@ from treeviz.drawing.typesetting import (
     extent,
     stacked,
 )
-
-if TYPE_CHECKING:
-    from treeviz.outputs.exports.explanation.records import Explanation, Steps
+from treeviz.outputs.exports.explanation.steps import Steps
+from treeviz.words.language import Language
 
 LABEL, NUMBER = Style(14.5, 18), Style(13.5, 18, True)
 LABEL_ROOM, PLOT, GAP = 280, 400, 14
 ROW, BAR, TIP = 32, 20, 6
 
 
-def scene_of(explanation: "Explanation") -> Scene:
-    pen, say, steps = Pen(None), explanation.say, explanation.steps
+def scene_of(
+    say: Language,
+    heading: tuple[str, str],
+    steps: Steps | None,
+    because: list[str],
+    change: str,
+    notes: list[str],
+) -> Scene:
+    pen, (headline, verdict) = Pen(None), heading
     chart = _chart(steps, pen) if steps else Part(PLOT + LABEL_ROOM / 2, 0, [])
 
     def paragraph(texts: list[str], style: Style, color: str = THEME.muted) -> Part:
         lines = [line for text in texts for line in pen.lines(text, style, color, chart.width)]
         return Part(*extent(lines), stacked(lines, 0, 0, 0))
 
-    because = explanation.conditions()
     blocks = [
-        (0, paragraph([explanation.headline], HEADING, THEME.text)),
-        (2, paragraph([explanation.verdict], SUBHEADING)),
+        (0, paragraph([headline], HEADING, THEME.text)),
+        (2, paragraph([verdict], SUBHEADING)),
         (16, paragraph([steps.heading] if steps else [], NUMBER)),
         (6, chart),
         (14, paragraph([say("explanation.because")] if because else [], NUMBER)),
         (2, paragraph(because, LABEL, THEME.text)),
-        (14, paragraph([str(explanation.change or "")], LABEL, THEME.text)),
-        (10, paragraph(list(explanation.notes), DETAIL)),
+        (14, paragraph([change], LABEL, THEME.text)),
+        (10, paragraph(notes, DETAIL)),
     ]
     parts, top = [], MARGIN - 4.0
     for gap, part in blocks:
@@ -51,10 +55,10 @@ def scene_of(explanation: "Explanation") -> Scene:
             parts.append(Placed(MARGIN, top + gap, part))
             top += gap + part.height
     size = math.ceil(chart.width) + 2 * MARGIN, math.ceil(top) + MARGIN
-    return Scene(*size, THEME.background, parts, explanation.headline, None)
+    return Scene(*size, THEME.background, parts, headline, None)
 
 
-def _chart(steps: "Steps", pen: Pen) -> Part:
+def _chart(steps: Steps, pen: Pen) -> Part:
     totals = list(accumulate(steps.amounts, initial=steps.start))
     spanned = [*totals, *[0.0] * steps.are_shares, *(steps.threshold or ())[:1]]
     low, span = min(spanned), max(spanned) - min(spanned) or 1

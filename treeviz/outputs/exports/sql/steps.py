@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from treeviz.model.finishing import Calibration, Curve, Step
+from treeviz.model.finishing import Calibration, Curve, FinalStep
 from treeviz.outputs.exports.sql.dialects import Dialect
 
 # Several engines raise an error where EXP would overflow or underflow.
@@ -40,7 +40,7 @@ def calibrated(calibration: Calibration, answers: Sequence[str], dialect: Dialec
     return [f"COALESCE({own} / NULLIF({total}, 0), {even} + 0 * {answers[0]})" for own in found]
 
 
-def _stepped(step: Step, x: str, dialect: Dialect) -> str:
+def _stepped(step: FinalStep, x: str, dialect: Dialect) -> str:
     kind, numbers = step
     if kind in FORMS:
         return FORMS[kind].format(x, *map(dialect.double, numbers))
