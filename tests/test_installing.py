@@ -35,6 +35,12 @@ RUNS = [
     "report iris.json --data iris.csv -o report.html",
     "explain iris.json --data iris.csv --row 0",
     "export iris.json --to sql",
+    "contributions iris.json --data iris.csv -o reasons.csv",
+    "drift iris.json iris.csv iris.csv -o drift.pptx",
+    "surrogate iris.json --data iris.csv --max-leaves 3 -o simple.tex",
+    "effect lengths.json --data iris.csv -o effect.png",
+    "compare iris.json iris.json",
+    "build iris.csv --max-depth 1 --working -o lesson.html",
 ]
 
 

@@ -163,7 +163,7 @@ def test_no_word_comes_from_outside_the_catalogue(name, marked):
     if name not in ("two outputs", "booster"):
         change = tv.drift(model, (rows, y), (rows[:50], None if y is None else y[:50]), **said)
         texts += change, *words(change.scene)
-    if y is not None and y.name == LABEL.name:
+    if getattr(y, "name", None) == LABEL.name:
         rated = {"event": "ναι", "threshold": 0.3, **said}
         texts += tv.draw(model, **rated), tv.rules(model, rows, y, **rated).sort("rate")
         texts += words(tv.draw(model, rows, y, style="table", **rated).scene)

@@ -44,6 +44,7 @@ def event_of(
     threshold: float | None = None,
     *,
     automatic: bool = False,
+    sizes: Floats | None = None,  # of the classes in the data, if they are counted already
 ) -> Event | None:
     """What the options ``event`` and ``threshold`` mean for a model.
 
@@ -54,7 +55,7 @@ def event_of(
     if isinstance(event, str) and not event and "" not in targets[0].class_names:
         event, automatic = None, False
     if event is None and threshold is None:
-        rarer = _rarer(binding) if automatic else None
+        rarer = _rarer(binding, sizes) if automatic else None
         return None if rarer is None else Event(rarer, is_asked=False)
     option = "threshold" if event is None else "event"
     if targets[0].classes is None or len(targets) > 1:
@@ -95,11 +96,13 @@ class _ClassSizes(Additive):
         return cls(np.array([weights[codes == code].sum() for code in (0, 1)]))
 
 
-def _rarer(binding: Binding[Any]) -> int | None:
+def _rarer(binding: Binding[Any], sizes: Floats | None) -> int | None:
     model, amounts = binding.model, np.zeros(2)
     if len(model.targets) > 1 or model.targets[0].width != 2:
         return None
-    if binding.data and (answers := binding.answers()):
+    if sizes is not None:
+        amounts = sizes
+    elif binding.data and (answers := binding.answers()):
         amounts = binding.data.reduce(partial(_ClassSizes.of, answers)).amounts
     elif isinstance(model, Tree) and model.about.is_surrogate:
         amounts = model.value[0]

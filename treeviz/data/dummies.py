@@ -30,6 +30,7 @@ def cut_at_zero(trees: Sequence[Nodes]) -> dict[int, bool]:
     )
     is_number = np.isfinite(cuts)
     features, cuts, doubled = features[is_number], cuts[is_number], 2 * thresholds[is_number]
+    doubled = np.where(np.isfinite(doubled), doubled, 0.5)
     unfit = features[(cuts < 0) | (np.abs(doubled - np.rint(doubled)) > 1e-4)]
     higher = set(features[cuts >= 1].tolist())
     return {at: at not in higher for at in np.setdiff1d(features[cuts < 1], unfit).tolist()}
