@@ -48,7 +48,8 @@ def to_python(model: Model) -> str:
     body += [parts.CATEGORY] * bool(functions.categories())
     body += [parts.REFUSAL] * functions.may_refuse
     head, code = "\n".join(filter(None, constants)), "\n\n\n".join(body)
-    used = [name for name in MODULES if re.search(rf"\b{name}\.\w", head + code)]
+    # A pattern that starts with the name is found far sooner than one that starts with \b.
+    used = [name for name in MODULES if re.search(rf"{name}(?<!\w{name})\.\w", head + code)]
     imports = "".join(f"import {name}\n" for name in used) + "from collections import namedtuple"
     return f"{DOCSTRING}\n\n{imports}\n\n{head}\n\n\n{code}\n"
 
