@@ -83,7 +83,10 @@ def encode(
         own = columns.read(at)
         if columns.stored and schema[feature].also_missing == (0, 0):
             own = np.where(columns.stored(at) & (own == 0), STORED_ZERO, own.astype(np.float64))
-        values[position[feature]] = encode_column(schema[feature], own, first)
+        try:
+            values[position[feature]] = encode_column(schema[feature], own, first)
+        except DataError as error:
+            raise DataError(f"{error} {schema.doubt or ''}".rstrip()) from None
     return Rows(values.T, position, columns, located, first)
 
 

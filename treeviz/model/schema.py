@@ -99,6 +99,7 @@ class Schema:
     # For each variant, whether the model is known to have been fitted on such rows.
     fitted: Sequence[bool] = field(default=(), compare=False)
     spaces_lost: bool = False  # whether an underscore in a key may stand for a space in the data
+    doubt: str | None = None  # what the model's library left open, to be said if a value is refused
 
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:

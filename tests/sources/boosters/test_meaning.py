@@ -417,6 +417,25 @@ def test_lightgbm_names_do_not_pass_to_a_declared_column(names, n_stores, order)
         tv.load(booster.booster_.dump_model()).predict(rows)
 
 
+@pytest.mark.parametrize("order", [["sex", "store"], ["store", "sex"]])
+@pytest.mark.parametrize("used", ["sex", "store"])
+def test_rows_that_settle_a_tie_for_lightgbm_names_otherwise_are_refused(order, used, tmp_path):
+    codes = pd.DataFrame(np.random.default_rng(0).integers(2, size=(400, 2)), columns=order)
+    rows, swapped = (
+        codes.assign(**{name: pd.Categorical.from_codes(codes[name], ["f", "m"])})
+        for name in ("sex", "store")
+    )
+    odd = unfitted("lightgbm", "Regressor").fit(rows, codes[used], categorical_feature=["store"])
+    usual = unfitted("lightgbm", "Regressor").fit(swapped, codes[used])
+    assert odd.booster_.model_to_string() == usual.booster_.model_to_string()
+    assert tv.load(usual).predict(swapped) == pytest.approx(usual.predict(swapped))
+    tv.load(odd).save(tmp_path / "model.json")
+    for model in odd, tmp_path / "model.json":
+        for job in tv.draw, tv.rules, tv.contributions, lambda own, X: tv.load(own).predict(X):
+            with pytest.raises(tv.DataError, match="belong to 'sex' instead"):
+                job(model, rows)
+
+
 def test_lightgbm_exports_wait_for_names_that_may_have_had_spaces(tmp_path):
     rows = pd.DataFrame(X[:, :2], columns=["petal len", "b"])
     tv.load(unfitted("lightgbm", "Regressor").fit(rows, Y)).save(path := tmp_path / "model.json")

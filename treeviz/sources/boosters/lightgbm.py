@@ -104,7 +104,7 @@ def _schema(trees: list[Fields], columns: list[SavedColumn], lists: Any) -> tupl
     names = [column.name for column in columns]
     are_named = names != [f"Column_{at}" for at in range(len(names))]
     plain = Schema.of_columns(len(names), names if are_named else None)
-    labels, refusal = names_by_column(columns, lists)
+    labels, refusal, doubt = names_by_column(columns, lists)
     features = list(plain.updated({at: {"categories": own} for at, own in labels.items()}).features)
     has_nan = {column for column, decision in decisions if decision & NAN_IS_MISSING}
     second_readings: Readings = {}
@@ -125,7 +125,7 @@ def _schema(trees: list[Fields], columns: list[SavedColumn], lists: Any) -> tupl
             features.append(feature)
         else:
             features[column], previous = feature, column
-    schema = Schema(tuple(features), len(names), refusal=refusal, rounds_integers=True)
+    schema = Schema(tuple(features), len(names), refusal=refusal, doubt=doubt, rounds_integers=True)
     return replace(schema, spaces_lost=are_named and "_" in "".join(names)), second_readings
 
 

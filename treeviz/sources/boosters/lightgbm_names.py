@@ -1,16 +1,27 @@
 """LightGBM saves each pandas categorical's names, in column order, but not whose they are."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from treeviz.errors import listed
 from treeviz.model.labels import Label, as_label
 
+REMEDY = "Fit with categorical_feature listing exactly the columns of category dtype"
 AMBIGUOUS = (
     "LightGBM saved category names without their columns, and here they fit more than one way, "
-    "so codes are shown and rows cannot be read. Fit with categorical_feature listing exactly "
-    "the columns of category dtype, and with text for their names."
+    f"so codes are shown and rows cannot be read. {REMEDY}, and with text for their names."
 )
+TIED = (
+    "LightGBM saved category names without their columns, and treeviz gave them to the columns "
+    f"that it splits as categories. Do some belong to {{}} instead? {REMEDY}."
+)
+
+
+class Naming(NamedTuple):
+    labels: dict[int, tuple[Label, ...]]  # by column
+    refusal: str | None = None
+    doubt: str | None = None
 
 
 class SavedColumn(NamedTuple):
@@ -23,9 +34,7 @@ class SavedColumn(NamedTuple):
         return all(value % 1 == 0 and 0 <= value < n_categories for value in values)
 
 
-def names_by_column(
-    columns: Sequence[SavedColumn], lists: Sequence[Sequence[Any]]
-) -> tuple[dict[int, tuple[Label, ...]], str | None]:
+def names_by_column(columns: Sequence[SavedColumn], lists: Sequence[Sequence[Any]]) -> Naming:
     """Each column's category names, or none and the reason.
 
     Spare lists belong to ordered categoricals, which LightGBM treats as numbers. Spare
@@ -46,26 +55,29 @@ def names_by_column(
                 longer[placed + 1].update(way + pair for way in own)
         ways = {placed: list(own)[:2] for placed, own in longer.items()}
     found = ways.get(len(lists), [])
-    if len(found) != 1 or _has_rival(columns, lists, found[0]):
-        return {}, AMBIGUOUS
-    return {at: tuple(map(as_label, lists[placed])) for at, placed in found[0]}, None
+    if len(found) != 1:
+        return Naming({}, AMBIGUOUS)
+    rivals = list(_rivals(columns, lists, found[0]))
+    if not all(is_tied for _, is_tied in rivals):
+        return Naming({}, AMBIGUOUS)
+    labels = {at: tuple(map(as_label, lists[placed])) for at, placed in found[0]}
+    return Naming(labels, doubt=TIED.format(listed(dict(rivals))) if rivals else None)
 
 
-def _has_rival(
+def _rivals(
     columns: Sequence[SavedColumn], lists: Sequence[Sequence[Any]], way: tuple[tuple[int, int], ...]
-) -> bool:
-    """Whether a list may instead belong to a category column that was not declared as one.
+) -> Iterator[tuple[str, bool]]:
+    """The columns that may have been of category dtype, undeclared, and have owned a list.
 
-    Its codes would fill the list better than those of the declared column. If the names are
-    numbers, filling it as well is enough, as no row would ever show the mistake.
+    One is merely tied if its codes fill a list of text no better than the declared column's do.
+    A default fit saves just the same, and any row that says otherwise is refused.
     """
     places = [-1, *(at for at, _ in way), len(columns)]
     for before, (at, placed), after in zip(places, way, places[2:], strict=False):
         names, codes = list(lists[placed]), columns[at].codes
         if not codes or names == list(range(len(names))):
             continue
-        least = max(codes) + any(isinstance(name, str) for name in names)
-        others = columns[before + 1 : after]
-        if any(c.limits and c.limits[1] >= least and c.could_hold(len(names)) for c in others):
-            return True
-    return False
+        is_text = any(isinstance(name, str) for name in names)
+        for other in columns[before + 1 : after]:
+            if other.limits and other.limits[1] >= max(codes) and other.could_hold(len(names)):
+                yield other.name, is_text and other.limits[1] == max(codes)
