@@ -1,11 +1,14 @@
+from itertools import product
+
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 import treeviz as tv
 from tests.model.samples import naive_route, random_rows, random_tree, tree_of
 from treeviz.errors import DataError, ModelError
-from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, routing
+from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, Shape, ensemble, routing
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -91,3 +94,27 @@ def test_an_opaque_split_refuses_only_rows_that_reach_it():
 def test_no_rows_and_no_splits():
     assert tree_of([NumericSplit(0, 1)]).predict(np.empty((0, 3))).shape == (0,)
     assert tree_of([], [-1]).predict(np.zeros((2, 3))).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("n_rows", [1, 40, 1100])
+def test_many_trees_at_once_route_as_each_does_alone(n_rows, monkeypatch):
+    monkeypatch.setattr(ensemble, "NODES_AT_ONCE", 100)
+    random = np.random.default_rng(n_rows)
+    X = pd.DataFrame({"n": random.normal(size=2000), "k": random.choice([*"abcde"], 2000)})
+    X, y = X.mask(random.random(X.shape) < 0.1).astype({"k": "category"}), random.normal(size=2000)
+    model = tv.load(HistGradientBoostingRegressor(max_iter=12, max_leaf_nodes=20).fit(X, y))
+    alone = [tree.route(X[:n_rows]) for tree in model]
+    assert np.array_equal(list(model.routes(X[:n_rows])), alone)
+
+
+@pytest.mark.parametrize("size", range(1, 6))
+def test_only_preorder_is_taken_for_a_shape(size):
+    for tail in product(range(-1, size), repeat=size - 1):
+        path = [0]
+        for node, parent in enumerate(tail, 1):
+            path = [*path[: path.index(parent) + 1], node] if parent in path else []
+        if path:
+            assert Shape([-1, *tail]).level[-1] == len(path) - 1
+        else:
+            with pytest.raises(tv.ModelError, match="preorder"):
+                Shape([-1, *tail])

@@ -143,6 +143,9 @@ def _by_name(schema: Schema, columns: Columns, features: Sequence[int]) -> dict[
     found = {}
     for index in features:
         feature = schema[index]
+        if feature.key in exact:
+            found[index] = exact[feature.key]
+            continue
         known = [name for name in (feature.key, feature.name) if name is not None]
         known = [] if feature.is_unnamed and from_one else known
         matches = [*map(exact.get, known), *(loose.get(loosely(name)) for name in known)]

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import Any, Self, overload
 
 import numpy as np
@@ -12,17 +13,20 @@ from treeviz.errors import ModelError, OptionError
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.codec import codec_of
 from treeviz.model.combining import Combining, weighted_median
-from treeviz.model.encoding import RowKind
+from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.finishing import Cutoff, along
 from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
 from treeviz.model.privacy import fewer_names
+from treeviz.model.routing import Router
 from treeviz.model.rowkinds import schema_for
 from treeviz.model.schema import Schema, Target
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import TRUSTED, Verdict
 from treeviz.model.writing import Targets, write_tree
+
+FEW_ROWS, NODES_AT_ONCE = 1024, 32_768
 
 
 class NoSuchTree(OptionError, IndexError):
@@ -209,10 +213,30 @@ class Ensemble(Predictor, Sequence[Tree]):
             return self
         return replace(self, schema=schema, convert=lambda at: self[at].for_kind(kind, schema))
 
+    def _routers_for(self, rows: Rows) -> list[Router]:
+        """Few rows go down many trees at once, as a walk of one tree would be mostly overhead."""
+        key = rows.kind, len(rows) > FEW_ROWS
+        if key not in self._routers:
+            trees = list(self.for_kind(rows.kind) if any(rows.kind) else self)
+            passed = np.cumsum([tree.n_nodes for tree in trees]) // (1 if key[1] else NODES_AT_ONCE)
+            starts = np.flatnonzero(np.diff(passed, prepend=-1, append=-1)).tolist()
+            self._routers[key] = [Router(trees[start:end]) for start, end in pairwise(starts)]
+        routers: list[Router] = self._routers[key]
+        return routers
+
+    def routes(self, X: Any, *, strict: bool = True) -> Iterator[Ints]:
+        """What ``route`` gives for each tree in turn."""
+        rows = self.encode(X).by_column(self.used_features)
+        return chain.from_iterable(router(rows, strict) for router in self._routers_for(rows))
+
+    def refused(self, rows: Rows) -> Ints:
+        """The positions of the rows that some tree would refuse."""
+        return np.unique(np.concatenate([own.refused(rows) for own in self._routers_for(rows)]))
+
     def apply(self, X: Any) -> Ints:
         """Each row's leaf id in each tree: a row for a row, a column for a tree."""
-        rows = self.encode(X).by_column(self.used_features)
-        return np.column_stack([tree.apply(rows) for tree in self])
+        pairs = zip(self, self.routes(X), strict=True)
+        return np.column_stack([tree.ids[ends] for tree, ends in pairs])
 
     def contribution(self, at: int) -> tuple[slice, Floats]:
         """The columns of the raw score that a tree feeds, and what each of its nodes adds."""
@@ -229,14 +253,14 @@ class Ensemble(Predictor, Sequence[Tree]):
         rule = self.combining
         if rule.refusal:
             raise ModelError(rule.refusal)
-        rows = self.encode(X).by_column(self.used_features)
+        routes = enumerate(self.routes(rows := self.encode(X)))
         if rule.method == "median":
-            leaves = np.column_stack([tree.predict(rows) for tree in self])
+            leaves = np.column_stack([self[at].prediction(ends) for at, ends in routes])
             return weighted_median(leaves, np.array(rule.weights))[:, np.newaxis]
         raw = np.full((len(rows), len(rule.base)), rule.base, np.float64)
-        for at, tree in enumerate(self):
+        for at, ends in routes:
             columns, added = self.contribution(at)
-            raw[:, columns] += added.take(tree.route(rows), axis=0)
+            raw[:, columns] += added.take(ends, axis=0)
         return raw
 
     def columns_of(self, target: int) -> range:
@@ -310,7 +334,10 @@ class Ensemble(Predictor, Sequence[Tree]):
         return total / len(rule.folds)
 
     def relabelled(self, **changes: Any) -> Self:
-        return replace(self, **changes)
+        twin = replace(self, **changes)
+        if twin.schema is self.schema:
+            vars(twin)["_routers"] = self._routers
+        return twin
 
     def without_spare_names(self) -> Self:
         trees = fewer_names(self.schema, list(self))

@@ -68,7 +68,7 @@ class Nodes:
 
     @cached_property
     def used_features(self) -> list[int]:
-        return sorted(set(self.splits.feature.tolist()) - {-1})
+        return _distinct(self.splits.feature)
 
     def value_of(self, target: int = 0) -> Floats:
         """One target's columns of ``value``."""
@@ -79,8 +79,9 @@ class Nodes:
         """Each node's class, or -1 where the source gives none. The first class wins a tie."""
         if self.chosen is not None:
             return self.chosen[:, target]
-        shares = np.nan_to_num(self.value_of(target), nan=-1.0)
-        return np.where(shares.max(axis=1) < 0, -1, shares.argmax(axis=1))
+        shares = np.fmax(self.value_of(target), -1.0)
+        chosen = shares.argmax(axis=1)
+        return np.where(shares[np.arange(len(chosen)), chosen] < 0, -1, chosen)
 
     def _check_sizes(self) -> None:
         size, widths = len(self.shape), [target.width for target in self.targets]
@@ -117,7 +118,7 @@ class Nodes:
         refuse(branches != shape.n_children, "does not have one child for each branch of its split")
         is_astray = (splits.missing < STOP) | (splits.missing >= branches)
         refuse(is_astray, "sends missing values to a branch that it lacks")
-        for feature in set(splits.feature[numeric].tolist()):
+        for feature in _distinct(splits.feature[numeric]):
             if self.schema[feature].categories is not None:
                 refuse(numeric & (splits.feature == feature), "has a threshold on a category")
         for index, target in enumerate(self.targets):
@@ -131,6 +132,10 @@ class Nodes:
         for count in self.rows, self.weight:
             if count is not None:
                 refuse(np.isinf(count), "has an infinite count")
+
+
+def _distinct(features: Ints) -> list[int]:
+    return list(np.flatnonzero(np.bincount(features + 1)[1:]).tolist())
 
 
 def _fault_of(split: CategorySplit | OpaqueSplit, schema: Schema) -> str | None:

@@ -62,6 +62,11 @@ class Predictor(ABC):
     def _written(self) -> dict[str, Any]: ...
 
     @cached_property
+    def _routers(self) -> dict[Any, Any]:
+        """Made on first use, and shared with the copies that route alike."""
+        return {}
+
+    @cached_property
     def used_features(self) -> list[int]:
         return sorted({feature for tree in self.trees for feature in tree.used_features})
 

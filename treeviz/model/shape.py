@@ -30,7 +30,7 @@ class Shape:
         if self.parent.ndim != 1 or not len(self.parent) or self.parent[0] != -1:
             raise ModelError("The tree has no root. Give it at least one node, with parent -1.")
         check_size(len(self.parent))
-        self.level = _levels(self.parent.tolist())
+        self.level = _levels(self.parent)
         check_size(0, int(self.level.max()))
         self.n_children: Ints = np.bincount(self.parent[1:], minlength=len(self.parent))
         self.is_leaf: Bools = self.n_children == 0
@@ -123,16 +123,23 @@ def _parents_in_preorder(left: Array, right: Array, root: int) -> Ints:
     return parent
 
 
-def _levels(parents: list[int]) -> Ints:
-    levels, path = [0], [0]
-    for node in range(1, len(parents)):
-        while path and path[-1] != parents[node]:
-            path.pop()
-        if not path:
-            raise ModelError(
-                f"Node {node} has parent {parents[node]}, which is not on the path before it. "
-                "List the nodes in preorder: each node, then its subtrees in turn."
-            )
-        levels.append(len(path))
-        path.append(node)
-    return np.array(levels, np.intp)
+def _levels(parent: Ints) -> Ints:
+    """Each node's level. In preorder, its parent is the last node before it on the level above."""
+    nodes = np.arange(len(parent))
+    is_placed = (parent >= 0) & (parent < nodes)
+    above, level = parent * is_placed, is_placed.astype(np.intp)
+    while above.any():  # each pass doubles the reach
+        level += level.take(above)
+        above = above.take(above)
+    places = level * len(parent) + nodes
+    in_order = np.sort(places)
+    before = in_order.take(in_order.searchsorted(places - len(parent)) - 1)
+    is_placed &= before == (level - 1) * len(parent) + parent
+    is_placed[1:] &= level[1:] <= level[:-1] + 1
+    if not is_placed[1:].all():
+        node = 1 + is_placed[1:].argmin()
+        raise ModelError(
+            f"Node {node} has parent {parent[node]}, which is not on the path before it. "
+            "List the nodes in preorder: each node, then its subtrees in turn."
+        )
+    return level

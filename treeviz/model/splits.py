@@ -126,8 +126,9 @@ class Splits:
             route[node] = split.missing if isinstance(split, CategorySplit) else REFUSE
         threshold = np.where(numeric, np.asarray(threshold, np.float64), np.nan)
         strict, float32 = np.logical_and(numeric, strict), np.logical_and(numeric, float32)
-        given = np.where(numeric, np.asarray(cut, np.float64), np.nan)
-        cut = np.where(np.isnan(given), exact_cut(threshold, strict, float32), given)
+        cut = np.where(numeric, np.asarray(cut, np.float64), np.nan)
+        unknown = np.flatnonzero(numeric & np.isnan(cut))
+        cut[unknown] = exact_cut(threshold[unknown], strict[unknown], float32[unknown])
         return cls(feature, threshold, cut, strict, float32, route, dict(others or {}))
 
     @classmethod

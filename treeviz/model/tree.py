@@ -121,15 +121,11 @@ class Tree(Nodes, Predictor):
         vars(twin)["splits"] = splits_for(twin.splits, schema, kind)
         return twin
 
-    @cached_property
-    def _routers(self) -> dict[RowKind, Router]:
-        return {}
-
     def _router_for(self, kind: RowKind) -> Router:
         if kind not in self._routers:
-            own = self.for_kind(kind) if any(kind) else self
-            self._routers[kind] = Router(own.schema, own.shape, own.splits)
-        return self._routers[kind]
+            self._routers[kind] = Router([self.for_kind(kind) if any(kind) else self])
+        router: Router = self._routers[kind]
+        return router
 
     def route(self, X: Any, *, strict: bool = True) -> Ints:
         """The preorder position of the node at which each row ends.
@@ -137,15 +133,15 @@ class Tree(Nodes, Predictor):
         A row that has no branch at a split is an error, or unless ``strict`` ends there.
         """
         rows = self.encode(X)
-        return self._router_for(rows.kind)(rows, strict)
+        return self._router_for(rows.kind)(rows, strict)[0]
 
     def turns(self, rows: Rows) -> Ints:
         """The node to which each split would send each row, whether or not the row comes there."""
-        return self._router_for(rows.kind).turns(rows)
+        return self._router_for(rows.kind).turns(rows, np.flatnonzero(~self.shape.is_leaf))
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
-        return self._router_for(rows.kind).refused(rows, self.route(rows, strict=False))
+        return self._router_for(rows.kind).refused(self.encode(rows))
 
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""
@@ -184,10 +180,9 @@ class Tree(Nodes, Predictor):
 
     def relabelled(self, **changes: Any) -> Self:
         """The same nodes with another schema, targets, about or verdict. It checks nothing."""
-        twin = copy.copy(self)
+        twin, changes["_routers"] = copy.copy(self), self._routers
         if (schema := changes.get("schema", self.schema)) is not self.schema:
-            changes["splits"] = self.splits.reworded(self.schema, schema)
-            vars(twin).pop("_routers", None)
+            changes |= {"splits": self.splits.reworded(self.schema, schema), "_routers": {}}
         vars(twin).update(changes)
         return twin
 

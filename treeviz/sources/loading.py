@@ -1,7 +1,6 @@
 """Choosing the reader for a source."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -67,9 +66,8 @@ def read_checked(source: Any, *, left_when: str | None = None) -> Model:
 
     read = partial(read_object, left_when=left_when)
     verdict = LiveVerdict(source, model, read, must_answer=not _is_homemade(source))
-    if isinstance(model, Tree):
-        return model.relabelled(verdict=verdict)
-    return replace(model, convert=model.__getitem__, verdict=verdict)
+    shared = {} if isinstance(model, Tree) else {"convert": model.__getitem__}
+    return model.relabelled(verdict=verdict, **shared)
 
 
 def read_object(source: Any, *, left_when: str | None = None) -> Model:

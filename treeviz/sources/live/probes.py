@@ -42,15 +42,15 @@ def probe_table(model: Model, is_brief: bool = False) -> Any:
         for index, value in row.items():
             pools.setdefault(index, []).append(value)
     rows += odd_rows
-    generator = np.random.default_rng(0)
-    numbers = generator.choice(FILLERS, (len(rows), width))
+    picks = np.frombuffer(dice.randbytes(len(rows) * width), np.uint8) % len(FILLERS)
+    numbers = np.take(FILLERS, picks.reshape(len(rows), width))
     labelled = {}
     # Of two features that read one column, the one with categories knows what it may hold.
     for index, feature in enumerate(schema.features):
         at = index if feature.column is None else feature.column
         if at < width and (index in pools or feature.categories is not None):
-            pool: Any = pools.get(index) or len(feature.categories or ()) or 1
-            spare = generator.choice(pool, len(rows)).tolist()
+            pool = pools.get(index) or range(len(feature.categories or ()) or 1)
+            spare = dice.choices(pool, k=len(rows))
             numbers[:, at] = values = [r.get(index, s) for r, s in zip(rows, spare, strict=True)]
             if feature.categories is not None and feature.rounding:
                 numbers[:, at] = _labels(feature, values)

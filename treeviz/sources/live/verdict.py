@@ -86,8 +86,7 @@ class LiveVerdict(Verdict):
             rows = model.encode(table)
             ours = acceptable_answers(model, rows, rounding)
         except DataError:
-            refused = [tree.refused(rows) for tree in model.trees] if rows else [everything]
-            parts = [np.delete(everything, np.concatenate(refused))]
+            parts = [np.delete(everything, model.refused(rows) if rows else everything)]
         except TreevizError:  # treeviz refuses by itself, so there is nothing to compare
             return [None]
         else:
