@@ -3,21 +3,25 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import treeviz as tv
-from treeviz.analysis.plane.regions import regions_of
+from treeviz.analysis.plane.predictors import BlackBox
+from treeviz.analysis.plane.regions import grid_of, regions_of
 from treeviz.analysis.plane.slices import choose_features, slice_through
 from treeviz.analysis.plane.views import counted_on_grid, read_rows
 from treeviz.data import bind
+from treeviz.model.data import columns_of
 
 
 def sliced(estimator, X, features, at=None):
@@ -168,3 +172,23 @@ def test_counts_on_a_grid_match_numpy():
         own = kinds == group
         found = np.histogram2d(*middles[own].T, edges, weights=counts[own])[0]
         assert (found == np.histogram2d(*places[groups == group].T, edges)[0]).all()
+
+
+def test_a_bare_margin_is_not_taken_for_confidence():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    booster = xgboost.XGBClassifier(n_estimators=3, objective="binary:logitraw", n_jobs=1)
+    model = tv.load(booster.fit(X, X.sum(axis=1) > 0))
+    regions = regions_of(slice_through(model, [0, 1], model.encode(X)))
+    assert set(regions.value) == {0, 1} and np.isnan(regions.confidence).all()
+
+
+def test_a_black_box_may_have_several_outputs_of_classes():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    estimator = KNeighborsClassifier().fit(X, np.c_[X[:, 0] > 0, np.digitize(X[:, 1], [-1, 1])])
+    model = BlackBox.of(estimator, columns_of(X))
+    plane = slice_through(model, [0, 1], None)
+    for output in 0, 1:
+        regions = grid_of(plane, output, 9)
+        middles = regions.boxes.mean(axis=2)
+        assert (regions.value == estimator.predict(middles)[:, output]).all()
+        assert (regions.confidence == estimator.predict_proba(middles)[output].max(axis=1)).all()

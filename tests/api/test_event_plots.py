@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
 from treeviz.analysis.events import Event
-from treeviz.analysis.plane.chances import chances_of
+from treeviz.analysis.plane.probabilities import probability_map
 from treeviz.analysis.plane.views import SliceView
 from treeviz.data import bind
 from treeviz.outputs.plots.panel import blank_axes
@@ -52,7 +52,7 @@ def test_the_line_is_crossed_just_where_the_prediction_changes(estimator, thresh
 def test_the_map_holds_the_models_probability(estimator):
     view = SliceView.of(bind(tv.load(estimator), X), [0, 1])
     expected = estimator.predict_proba(view.regions.boxes.mean(axis=2))[:, 1]
-    assert chances_of(view, Event(1)).probability == pytest.approx(expected)
+    assert probability_map(view, Event(1)).probability == pytest.approx(expected)
 
 
 def test_a_strip_and_a_stranger_have_a_cut_off_too():

@@ -144,6 +144,19 @@ def test_an_estimator_that_cannot_be_read_gives_a_tree_of_raw_columns():
     assert r2_score(model.predict(X), tree.predict(X)) > 0.7
 
 
+def test_it_words_counts_and_flags_as_its_rows_showed_them_until_others_differ():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"late": random.poisson(0.7, 6000), "owner": random.random(6000) < 0.5})
+    model = DecisionTreeRegressor().fit(rows, 3 * (rows.late > 0) + rows.owner)
+    tree = tv.surrogate(model, rows)
+    text = tv.draw(tree).to_text()
+    assert "─ 0 → owner?" in text and "─ no → " in text and "≤" not in text
+    assert "On 1,500 held-out rows" in text
+    row = {"late": -1, "owner": 2}
+    for said in tv.explain(tree, row), tv.draw(tree, row=row), tv.rules(tree, pd.DataFrame([row])):
+        assert "≤ 0" in str(said) and "yes" not in str(said)
+
+
 def test_mistakes_are_named():
     model, rows = rare()
     with pytest.raises(tv.DataError, match="at least 12 rows"):

@@ -23,16 +23,16 @@ class Sizes(NamedTuple):
 
 
 def trees_of(model: Model) -> Sequence[Tree]:
-    return model if isinstance(model, Ensemble) else [model]
+    return model.trees
 
 
 def sizes(model: Model) -> Sizes:
-    return Sizes(*np.array([(t.n_nodes, t.n_leaves, t.depth) for t in trees_of(model)]).T)
+    return Sizes(*np.array([(t.n_nodes, t.n_leaves, t.depth) for t in model.trees]).T)
 
 
 def split_counts(model: Model) -> Ints:
     """How many splits read each feature."""
-    features = np.concatenate([tree.splits.feature for tree in trees_of(model)])
+    features = np.concatenate([tree.splits.feature for tree in model.trees])
     return np.bincount(features[features >= 0], minlength=len(model.schema))
 
 
@@ -41,10 +41,9 @@ def importance(model: Model) -> Importance:
 
     Impurity decrease is scikit-learn's ``feature_importances_``, and gain a booster's total gain.
     """
-    trees = trees_of(model)
     for measure, of_nodes in ("impurity decrease", decreases), ("gain", gains):
         totals = np.zeros(len(model.schema))
-        for at, tree in enumerate(trees):
+        for at, tree in enumerate(model.trees):
             own = _by_feature(tree, of_nodes(tree))
             if own is None:
                 break

@@ -138,7 +138,10 @@ def with_patterns(binding: Binding[Model]) -> Binding[Model]:
     if not search.has_work or model.schema.refusal:
         return binding
     data = binding.data.reduce(search.in_batch) if binding.data else None
-    changes = search.learnt(data, binding.followed)
+    # These rows may break a pattern that a surrogate found in its own.
+    known = (at for at, own in enumerate(model.schema.features) if own.reads)
+    changes: dict[int, dict[str, Any]] = {at: {"reads": None, "dummies": None} for at in known}
+    changes |= search.learnt(data, binding.followed)
     return replace(binding, model=model.relabelled(schema=model.schema.updated(changes)))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from treeviz.analysis.plane.predictors import BlackBox, Predictor, can_follow
+from treeviz.analysis.plane.predictors import AnyModel, BlackBox, can_follow
 from treeviz.data import Binding, bind
 from treeviz.data.batches import Bindable, InMemory, TakesRows
 from treeviz.data.binding import is_in_memory
@@ -47,7 +47,7 @@ def bound(
     return formatted(bind(model, X, y, weights, row, also), given.get("formats"))
 
 
-def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding[Predictor]:
+def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding[AnyModel]:
     """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
     source, X = given["source"], given["X"]
     can_ask = is_in_memory(X) and hasattr(source, "predict") and not isinstance(source, Model)

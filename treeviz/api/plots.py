@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from treeviz.analysis.events import event_of
 from treeviz.analysis.overview import importance
 from treeviz.analysis.plane.effects import effect_of
-from treeviz.analysis.plane.outputs import has_probabilities
-from treeviz.analysis.plane.predictors import Predictor
+from treeviz.analysis.plane.predictors import AnyModel, has_probabilities
 from treeviz.analysis.plane.slices import Limits, choose_features
 from treeviz.analysis.plane.views import SliceView
 from treeviz.analysis.study import Study
@@ -76,7 +75,7 @@ def plot_boundary(
     """
     given = locals()
     view, binding = _sliced(given, features, (1, 2))
-    found = event_of(binding, event, threshold, automatic=True)
+    found = event_of(binding, event, threshold, automatic=True, sizes=view.sizes)
     if found and found.is_asked and not has_probabilities(binding.model):
         raise OptionError("event maps a probability, but this model gives none. Leave it out.")
     draw_boundary(panel := _panel(given, binding), view, colors, legend, found)
@@ -335,7 +334,7 @@ def plot_pruning_path(
     return panel.axes
 
 
-def _panel(given: Arguments, binding: Binding[Predictor], projection: str | None = None) -> Panel:
+def _panel(given: Arguments, binding: Binding[AnyModel], projection: str | None = None) -> Panel:
     say = language_of(binding, given["language"])
     return Panel(given["ax"], say, given["font"], given["title"], projection)
 
@@ -351,7 +350,7 @@ def _leaves(given: Arguments) -> diagnostics.LeafPlots:
 
 def _sliced(
     given: Arguments, wanted: Any, counts: tuple[int, ...], cells: int | None = None
-) -> tuple[SliceView, Binding[Predictor]]:
+) -> tuple[SliceView, Binding[AnyModel]]:
     """``counts`` is how many features the plot may take. Only a boundary may take one or two."""
     axes_of = partial(choose_features, wanted=wanted, counts=counts)
     binding = bound_predictor(given, axes_of)

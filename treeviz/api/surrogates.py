@@ -7,23 +7,32 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.events import event_of
-from treeviz.analysis.plane.outputs import has_probabilities, outputs_of
-from treeviz.analysis.plane.predictors import BlackBox, Predictor, predictions
+from treeviz.analysis.patterns import with_patterns
+from treeviz.analysis.plane.predictors import (
+    AnyModel,
+    BlackBox,
+    has_probabilities,
+    outputs_of,
+    predictions,
+)
 from treeviz.analysis.plane.views import sampled_rows
 from treeviz.api.arguments import bound_predictor, target_position
 from treeviz.builder.examples import Examples
 from treeviz.builder.growth import grow
 from treeviz.builder.recipe import Recipe
 from treeviz.data import Binding
+from treeviz.data.batches import InMemory
 from treeviz.errors import DataError
 from treeviz.model import About, CategorySplit, Schema, Splits, Target, Tree
 from treeviz.model.arrays import Floats
 from treeviz.model.encoding import Rows
+from treeviz.model.ensemble import member
 from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import UNSEEN
 from treeviz.model.notes import Note
 from treeviz.model.schema import Names
 from treeviz.options import AUTO, check, checked
+from treeviz.words.numbers import count_text
 
 LEAVES = 12
 FEWEST_ROWS, MOST_ROWS = 12, 40_000
@@ -64,7 +73,7 @@ def surrogate(
 
 
 def surrogate_of(
-    binding: Binding[Predictor], leaves: int | None = LEAVES, event: int | None = None, at: int = 0
+    binding: Binding[AnyModel], leaves: int | None = LEAVES, event: int | None = None, at: int = 0
 ) -> Tree:
     """Of the output at this position."""
     model, rows = sampled_rows(binding, MOST_ROWS)
@@ -95,7 +104,9 @@ def surrogate_of(
     kind = "surrogate" if target.classes is None or has_probabilities(model) else "surrogate_labels"
     chosen = predictions(model, judged, at) if target.classes else None
     notes = Note(kind), _fidelity(tree, judged, outputs[held], chosen, event)
-    return tree.relabelled(about=About("CART", notes=notes, lists_gaps=True, cutoff=cutoff))
+    tree = tree.relabelled(about=About("CART", notes=notes, lists_gaps=True, cutoff=cutoff))
+    assert rows.source
+    return member(with_patterns(Binding(tree, InMemory(rows.source))).model, None)
 
 
 def _grown(schema: Schema, used: list[int], rows: Rows, y: Floats, leaves: int | None) -> Tree:
@@ -103,9 +114,13 @@ def _grown(schema: Schema, used: list[int], rows: Rows, y: Floats, leaves: int |
     used = used or [0]  # a constant model's outputs need no split
     values = np.array([rows.column(at) for at in used if rows.values.size] or [y[:, 0]], np.float64)
     least = int(np.clip(len(rows) // 200, 2, 20))  # rows in a leaf, and of a category that is named
-    is_float32, changes = np.zeros(len(used), bool), {}
+    is_float32, changes = np.zeros(len(used), bool), dict[int, dict[str, Any]]()
     for at, (feature, own) in enumerate(zip(used, values, strict=True)):
-        changes[feature] = {"has_missing": bool(np.isnan(own).any())}
+        changes[feature] = {
+            "has_missing": bool(np.isnan(own).any()),
+            "reads": None,
+            "dummies": None,
+        }
         if (categories := schema[feature].categories) is None:
             changes[feature]["whole"] = is_whole = not (np.floor(own) < own).any()
             with np.errstate(over="ignore"):
@@ -158,9 +173,10 @@ def _fidelity(
     errors = (tree.value[ends] - outputs)[:, columns]
     spread = outputs[:, columns].var(axis=0).sum() + 1e-20 * np.square(outputs).mean() or 1
     captured = _percent(1 - np.square(errors).mean(axis=0).sum() / spread)
+    count = count_text(len(rows))
     if chosen is None:
-        return Note("fidelity", (len(rows), captured, float(f"{np.abs(errors).mean():.3g}")))
-    values = len(rows), captured, _percent((tree.class_of()[ends] == chosen).mean())
+        return Note("fidelity", (count, captured, float(f"{np.abs(errors).mean():.3g}")))
+    values = count, captured, _percent((tree.class_of()[ends] == chosen).mean())
     if event is None:
         return Note("fidelity_of_classes", values)
     return Note("fidelity_of_event", (*values, tree.targets[0].class_names[event]))

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from treeviz.analysis.plane.predictors import categories_in
 from treeviz.errors import DataError, OptionError, listed
 from treeviz.model import Feature, Schema, Target
 from treeviz.model.arrays import Array, Bools, Floats
@@ -184,18 +185,6 @@ def _spell_numbers(labels: Iterable[Label], place: str, keeps_types: bool) -> bo
             "nan, or list the column in categorical_features."
         )
     return numbers == texts and bool(fractions if keeps_types else numbers)
-
-
-def categories_in(column: Array, place: str) -> tuple[Label, ...]:
-    """The distinct values in sorted order: numbers, then the rest by their text."""
-    try:
-        distinct = dict.fromkeys(column) if column.dtype == object else np.unique(column)
-    except TypeError as error:
-        raise DataError(f"{place} holds an {error}. Give one number or text a row.") from error
-    labels = dict.fromkeys(as_label(value) for value in distinct if not is_missing(value))
-    numbers = sorted(label for label in labels if isinstance(label, int | float))
-    rest = (label for label in labels if not isinstance(label, int | float))
-    return (*numbers, *sorted(rest, key=label_text))
 
 
 def _read_target(y: Any, n_rows: int, classify: bool) -> tuple[Target, Floats]:

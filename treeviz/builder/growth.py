@@ -77,7 +77,7 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
     forks: list[_Fork] = []
     waiting: list[Plan] = []
 
-    def welcome(batch: NodeBatch) -> int:
+    def add_nodes(batch: NodeBatch) -> int:
         """Record new nodes and plan their splits. Gives the work that this adds."""
         own = batch.rows, batch.weight, batch.impurity(recipe.measure.cost), batch.value
         figures.append((batch.nodes, np.column_stack(own)))
@@ -86,7 +86,7 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
             heapq.heappush(waiting, plan)
         return sum(_work(plan.batch, recipe) for plan in plans)
 
-    all_work = work_left = welcome(NodeBatch.root(examples))
+    all_work = work_left = add_nodes(NodeBatch.root(examples))
     while waiting:
         _, _, batch, splits, gains = heapq.heappop(waiting)
         siblings = Runs(count_branches(splits))
@@ -97,7 +97,7 @@ def grow(examples: Examples, recipe: Recipe, progress: Progress | None = None) -
             forks.append(_Fork(batch.nodes, splits, gains, numbers, siblings))
             n_nodes, n_leaves = n_nodes + n_new, n_leaves + n_new - len(batch)
             check_size(n_nodes)
-            work_left += welcome(children)
+            work_left += add_nodes(children)
         work_left -= _work(batch, recipe)
         if progress:
             progress(1 - work_left / all_work)

@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeviz.builder.examples import as_column, categories_in, read_answers, read_weights
+from treeviz.analysis.plane.predictors import categories_in
+from treeviz.builder.examples import as_column, read_answers, read_weights
 from treeviz.errors import check_choice, checking_options
 from treeviz.model.arrays import Floats
 from treeviz.model.encoding import as_numbers

@@ -42,10 +42,10 @@ def show_lesson(
     steps = topmost_sums(subject.tree, examples, recipe, subject.say, MOST_STEPS)
     was_cut = tree.n_nodes < subject.tree.n_nodes
     opening = [_table(examples, subject.say)] if with_rows else []
-    return Lesson(subject, opening, steps, _on_a_screen(prunings, look) if was_cut else None)
+    return Lesson(subject, opening, steps, _widescreen_pruning(prunings, look) if was_cut else None)
 
 
-def _on_a_screen(prunings: Sequence[Pruning], look: Look) -> Picture:
+def _widescreen_pruning(prunings: Sequence[Pruning], look: Look) -> Picture:
     """The pruning, turned whichever way is larger on a wide screen."""
     ways = [look.orientation] if look.orientation else get_args(Orientation)
     pictures = (show_pruning(prunings, replace(look, orientation=way)) for way in ways)

@@ -60,6 +60,7 @@ class Lesson(Handout):
     """The growth of a tree, split by split, and then any pruning. It is saved as one web page."""
 
     formats = "html", "txt"
+    subject: NotedSubject
 
     def __init__(
         self,
@@ -68,16 +69,15 @@ class Lesson(Handout):
         steps: Sequence[NodeSums],
         pruning: Picture | None,
     ) -> None:
-        self._opening = opening
-        self.subject, self._grown, self._steps, self._pruning = subject, subject, steps, pruning
+        self.subject, self._opening, self._steps, self._pruning = subject, opening, steps, pruning
 
     def to_text(self) -> str:
         return "\n\n".join(map(placed_text, self._steps))
 
     def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
-        subject, say, slides = self._grown, self.subject.say, [*self._opening]
+        subject, say, slides = self.subject, self.subject.say, [*self._opening]
         for at, sums in enumerate(self._steps):
-            tree = self._so_far(at)
+            tree = self._tree_at(at)
             scenes = min(
                 ([tree, working.compose(subject, sums, n)] for n in (2, 3)), key=screen_for
             )
@@ -94,9 +94,9 @@ class Lesson(Handout):
     def _repr_html_(self) -> str:
         return self.to_html(fragment=True)
 
-    def _so_far(self, step: int) -> Scene:
+    def _tree_at(self, step: int) -> Scene:
         """The tree up to this split. Of a large one, only the way here and what lies beside it."""
-        subject, shape, parents = self._grown, self.subject.tree.shape, {0: -1}
+        subject, shape, parents = self.subject, self.subject.tree.shape, {0: -1}
         done = [sums.node for sums in self._steps[: step + 1]]
         path = shape.path(done[-1])
         is_large = shape.n_children[done].sum() - len(done) >= LEAVES_IN_A_PICTURE["cards"] / 2

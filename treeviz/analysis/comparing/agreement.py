@@ -80,9 +80,9 @@ class Rivals:
             second = self.data_of_b.whole.cut(slice(first, first + batch.X.n_rows))
         return self.a.encode(batch.X, first), self.b.encode(second.X, first)
 
-    def said(self, rows: tuple[Rows, Rows]) -> tuple[Floats, Floats]:
+    def answers(self, rows: tuple[Rows, Rows]) -> tuple[Floats, Floats]:
         """Each one's numbers, or positions among the classes of both; NaN where it has none."""
-        first, second = _said(self.a, rows[0]), _said(self.b, rows[1])
+        first, second = _answers(self.a, rows[0]), _answers(self.b, rows[1])
         if self.a.is_classifier:
             known = ~np.isnan(second)
             second[known] = self.classes_of_b[second[known].astype(np.intp)]
@@ -110,7 +110,7 @@ def bind_both(a: Model, b: Model, X: Any, y: Any) -> Binding[Rivals]:
     return Binding(rivals) if X is None else bind(rivals, X, y)
 
 
-def _said(model: Model, rows: Rows) -> Floats:
+def _answers(model: Model, rows: Rows) -> Floats:
     if not isinstance(model, Tree):
         return predictions(model, rows, 0)
     ends = model.route(rows, strict=False)
@@ -147,7 +147,7 @@ class _Cells(Additive):
     @classmethod
     def of(cls, rivals: Rivals, trees: list[Tree], answers: Answers | None, batch: Batch) -> Self:
         rows, size = rivals.encoded(batch), batch.X.n_rows
-        said, is_class = rivals.said(rows), rivals.a.is_classifier
+        said, is_class = rivals.answers(rows), rivals.a.is_classifier
         read = rows if len(trees) == 2 else [own.encode(_columns(rivals, rows)[0]) for own in trees]
         keys = [np.where(np.isnan(own), NO_ANSWER, own * is_class).astype(np.intp) for own in said]
         keys += [tree.route(own, strict=False) for tree, own in zip(trees, read, strict=True)]
@@ -156,15 +156,8 @@ class _Cells(Additive):
         losses = [
             np.where(is_scored, own != true if is_class else own - true, 0) ** 2 for own in said
         ]
-        amounts = (
-            np.ones(size),
-            _differ(*said),
-            *said,
-            np.abs(said[0] - said[1]),
-            is_scored,
-            *losses,
-        )
-        amounts += (is_scored & ~(is_class & (true == UNSEEN)),)
+        distance, is_known = np.abs(said[0] - said[1]), is_scored & ~(is_class & (true == UNSEEN))
+        amounts = np.ones(size), _differ(*said), *said, distance, is_scored, *losses, is_known
         cell = np.zeros(size, np.intp)
         for key in keys:
             cell = cell * (key.max() + 2) + key + 1
@@ -209,7 +202,10 @@ def agreement(rivals: Rivals, data: Dataset, grow: Grower) -> Agreement:
     grown on a sample to tell where they differ. Either way, every row is counted."""
     trees, n_sampled = [own for own in (rivals.a, rivals.b) if isinstance(own, Tree)], None
     if len(trees) < 2:
-        trees, n_sampled = _grown(rivals, data, grow), SAMPLE if data.count() > SAMPLE else None
+        trees, n_sampled = (
+            _dividing_tree(rivals, data, grow),
+            SAMPLE if data.count() > SAMPLE else None,
+        )
     answers = Binding(rivals, data).answers()
     cells = data.reduce(partial(_Cells.of, rivals, trees, answers))
     trees = [tree.for_kind(kind) for tree, kind in zip(trees, cells.kinds, strict=False)]
@@ -234,11 +230,11 @@ def agreement(rivals: Rivals, data: Dataset, grow: Grower) -> Agreement:
     )
 
 
-def _grown(rivals: Rivals, data: Dataset, grow: Grower) -> list[Tree]:
+def _dividing_tree(rivals: Rivals, data: Dataset, grow: Grower) -> list[Tree]:
     sample = data.sample(SAMPLE)
     second_sample = rivals.data_of_b.sample(SAMPLE) if rivals.data_of_b else sample
     rows = rivals.a.encode(sample.X), rivals.b.encode(second_sample.X)
-    first, second = rivals.said(rows)
+    first, second = rivals.answers(rows)
     y, (columns, clocks) = np.nan_to_num(first - second), _columns(rivals, rows)
     if rivals.a.is_classifier:
         pair = np.nan_to_num(first + 2) * (rivals.targets[0].width + 2) + np.nan_to_num(second + 2)

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.overview import trees_of
 from treeviz.model import (
     REFUSE,
     CategorySplit,
@@ -70,7 +69,7 @@ def combine_alike(a: Model, b: Model) -> bool:
 def first_mismatch(a: Model, b: Model) -> tuple[int, Match]:
     """The first position at which their trees differ, or else 0."""
     by_shares, found = isinstance(a, Ensemble) and isinstance(b, Ensemble), []
-    for at, pair in enumerate(zip(trees_of(a), trees_of(b), strict=False)):
+    for at, pair in enumerate(zip(a.trees, b.trees, strict=False)):
         found.append(_Matcher(*pair, by_shares).match())
         if found[-1].partings:
             return at, found[-1]
@@ -113,8 +112,8 @@ class _Matcher:
                 found.partings.append(Parting("cut", (one, other)))
             elif spare_a or spare_b:
                 found.partings.append(Parting("branches", (one, other), (spare_a, spare_b)))
-            elif stray := self._stray(first, second, partners, (one, other)):
-                found.partings.append(stray)
+            elif parting := self._other_route(first, second, partners, (one, other)):
+                found.partings.append(parting)
         return found
 
     def _answer_alike(self, one: int, other: int) -> bool:
@@ -153,7 +152,7 @@ class _Matcher:
             pairs = max(pairs, found, key=len)
         return {at: (pairs[at], possible | {first.feature: set(mine[at])}) for at in sorted(pairs)}
 
-    def _stray(
+    def _other_route(
         self, first: Split, second: Split, partners: dict[int, int], nodes: tuple[int, int]
     ) -> Parting | None:
         """Missing or unseen values that go different ways. Each library has its own habit for

@@ -7,11 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from treeviz.analysis.plane.predictors import BlackBox, has_route, predictions
-from treeviz.analysis.plane.slices import Slice, by_importance, span_of, twins, typical
+from treeviz.analysis.plane.predictors import BlackBox, has_route, outcomes_of_nodes, predictions
+from treeviz.analysis.plane.slices import Slice, by_importance, readers_of, span_of, typical
 from treeviz.errors import DataError
 from treeviz.model import Feature, Model, Tree
-from treeviz.model.arrays import Array, Bools, Floats
+from treeviz.model.arrays import Floats, Ints
 from treeviz.model.encoding import Rows, encode_column
 from treeviz.model.labels import Label, label_array
 
@@ -22,7 +22,7 @@ WORTH = 0.03  # of the rows, which a change from the usual choice must gain
 Held = dict[int, Label]
 
 
-def fullest(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
+def best_slice(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
     """With other held values, and if it ``may_turn`` other axes, where they suit more rows."""
     model, axes = plane.model, [span.index for span in plane.spans]
     if isinstance(model, BlackBox) or not plane.held:
@@ -32,8 +32,7 @@ def fullest(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
     some = Rows(some.values[has_route(model, some)], rows.position)
     if not len(some):
         return plane
-    ranked, used = by_importance(model), model.used_features
-    columns = {own: [own, *twins(model.schema, own, used)] for own in ranked[: 2 * MOST_TRIED]}
+    columns = {own: readers_of(model, own) for own in by_importance(model)[: 2 * MOST_TRIED]}
     free = [own for own in columns if own not in plane.given]
 
     def holding(feature: int, value: Label) -> Held:
@@ -45,11 +44,11 @@ def fullest(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
         for feature in [own for own in free if own in held][:most]:
             values = _alternatives(model.schema[feature], some.column(feature))
             options = [held, *(held | holding(feature, value) for value in values)]
-            held = options[_best(model, some, options, output)]
+            held = options[trial.best(options)]
         return held
 
     with suppress(DataError):  # an ensemble has no route for some value that was tried
-        usual = dict(plane.held)
+        trial, usual = _Trial(model, some, output), dict(plane.held)
         held = tuned(usual)
         if may_turn and set(axes) <= set(free):
             for axis in axes:
@@ -57,12 +56,12 @@ def fullest(plane: Slice, rows: Rows, output: int, may_turn: bool) -> Slice:
             pairs = [axes, *map(list, combinations(free[:MOST_TRIED], len(axes)))]
             plotted = [{each for axis in pair for each in columns[axis]} for pair in pairs]
             options = [{f: usual[f] for f in usual if f not in own} for own in plotted]
-            if best := _best(model, some, options, output):
+            if best := trial.best(options):
                 rival = tuned(options[best])
-                if _best(model, some, [held, rival], output):
+                if trial.best([held, rival]):
                     axes, held = pairs[best], rival
         spans = {span.index: span for span in plane.spans}
-        turned = tuple(spans.get(axis) or span_of(model, axis, rows, None) for axis in axes)
+        turned = tuple(spans.get(axis) or span_of(model, axis, rows.column(axis)) for axis in axes)
         first = {feature: held[feature] for feature in plane.given}
         return replace(plane, spans=turned, held=first | held)
     return plane
@@ -78,26 +77,43 @@ def _alternatives(feature: Feature, values: Floats) -> list[Label]:
     return [feature.categories[code] for code in commonest]
 
 
-def _best(model: Model, rows: Rows, options: Sequence[Held], output: int) -> int:
-    """The first, unless another treats clearly more rows as their own values do."""
-    values = np.tile(rows.values.astype(np.float64), (1 + len(options), 1, 1))
-    for own, held in zip(values[1:], options, strict=True):
-        for feature in held.keys() & model.used_features:
-            code = encode_column(model.schema[feature], label_array([held[feature]]))
-            own[:, rows.position[feature]] = code
-    moved = Rows(values.reshape(-1, values.shape[-1]), rows.position)
-    if isinstance(model, Tree):
-        ends = model.route(moved, strict=False).reshape(len(values), -1)
-        answers = model.class_of(output) if model.is_classifier else model.value_of(output)[:, 0]
-        # A region of the wrong colour misleads more than one of another leaf.
-        kept = (ends[1:] == ends[0]) / 3 + _alike(model, answers[ends]) * 2 / 3
-    else:
-        kept = 1.0 * _alike(model, predictions(model, moved, output).reshape(len(values), -1))
-    shares = kept.mean(axis=1)
-    return int(shares.argmax()) if shares.max() >= shares[0] + WORTH else 0
+class _Trial:
+    """Tries held values on some rows, to see how many keep the answers of their own values."""
 
+    def __init__(self, model: Model, rows: Rows, output: int) -> None:
+        self._model, self._rows, self._output = model, rows, output
+        self._ends, self._answers = self._ask(rows)
+        self._slack = 0 if model.is_classifier else NEAR * np.ptp(self._answers)
+        self._shares: dict[tuple[tuple[int, Label], ...], float] = {}
 
-def _alike(model: Model, answers: Array) -> Bools:
-    """Whether each later line of answers matches the first."""
-    slack = 0 if model.is_classifier else NEAR * np.ptp(answers[0])
-    return np.asarray(np.abs(answers[1:] - answers[0]) <= slack)
+    def best(self, options: Sequence[Held]) -> int:
+        """The first, unless another suits clearly more rows."""
+        keys = [tuple(held.items()) for held in options]
+        if self._shares.get(keys[0], 0) + WORTH > 1:
+            return 0
+        if new := [key for key in dict.fromkeys(keys) if key not in self._shares]:
+            self._shares.update(zip(new, self._kept([*map(dict, new)]).tolist(), strict=True))
+        shares = np.array([self._shares[key] for key in keys])
+        return int(shares.argmax()) if shares.max() >= shares[0] + WORTH else 0
+
+    def _kept(self, options: Sequence[Held]) -> Floats:
+        model, rows = self._model, self._rows
+        values = np.tile(rows.values.astype(np.float64), (len(options), 1, 1))
+        for own, held in zip(values, options, strict=True):
+            for feature in held.keys() & model.used_features:
+                code = encode_column(model.schema[feature], label_array([held[feature]]))
+                own[:, rows.position[feature]] = code
+        ends, answers = self._ask(Rows(values.reshape(-1, values.shape[-1]), rows.position))
+        kept = 1.0 * (np.abs(answers - self._answers) <= self._slack)
+        if ends is not None:  # a region of the wrong colour misleads more than one of another leaf
+            kept = (ends == self._ends) / 3 + kept * 2 / 3
+        return np.asarray(kept.mean(axis=1))
+
+    def _ask(self, rows: Rows) -> tuple[Ints | None, Floats]:
+        """A lone tree's leaves, and the answers. Each has a line for each copy of the rows."""
+        model, shape = self._model, (-1, len(self._rows))
+        if not isinstance(model, Tree):
+            return None, predictions(model, rows, self._output).reshape(shape)
+        ends = model.route(rows, strict=False)
+        answers = outcomes_of_nodes(model, ends, self._output).value
+        return ends.reshape(shape), answers.reshape(shape)

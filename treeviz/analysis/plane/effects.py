@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.plane.outputs import (
+from treeviz.analysis.plane.predictors import (
+    AnyModel,
+    BlackBox,
     has_probabilities,
+    has_route,
     outputs_of,
     outputs_of_nodes,
     outputs_of_raw,
+    predictions,
 )
-from treeviz.analysis.plane.predictors import BlackBox, Predictor, has_route, predictions
-from treeviz.analysis.plane.regions import edges_along
-from treeviz.analysis.plane.slices import Limits, Slice, Span, span_of, twins
+from treeviz.analysis.plane.regions import edges_along, middles_of
+from treeviz.analysis.plane.slices import Limits, Slice, Span, readers_of, span_of
 from treeviz.analysis.plane.views import sampled_rows
 from treeviz.data import Binding
 from treeviz.model import Ensemble, Model, Tree
@@ -33,7 +36,7 @@ BINS = 40
 class Effect(NamedTuple):
     """The places are the steps between ``edges``, and after them those that are ``named``."""
 
-    model: Predictor
+    model: AnyModel
     output: int
     span: Span
     edges: Floats  # empty for categories
@@ -52,7 +55,7 @@ class Effect(NamedTuple):
 
 
 def effect_of(
-    binding: Binding[Predictor],
+    binding: Binding[AnyModel],
     feature: int,
     most_rows: int,
     event: int | None = None,
@@ -64,7 +67,7 @@ def effect_of(
     kept, values = has_route(model, rows), _as_given(model, rows, feature)
     if 2 * kept.sum() < len(rows):
         predictions(model, rows, output)  # fails, and names a row and the cause
-    readers = [feature, *twins(model.schema, feature, model.used_features)]
+    readers = readers_of(model, feature)
     read = sorted({*model.used_features, feature})
     rows, values = Rows(rows.values[kept], rows.position).by_column(read), values[kept]
     is_swept = _can_be_swept(model)
@@ -75,7 +78,7 @@ def effect_of(
         if span.levels:  # a step right on a whole number would not show which side it is on
             edges = np.unique(np.floor(edges) + 0.5)
     firsts, sizes = _named(values, span, least)
-    middles = np.maximum((edges[:-1] + edges[1:]) / 2, np.nextafter(edges[:-1], np.inf))
+    middles = middles_of(np.column_stack([edges[:-1], edges[1:]]))
     if isinstance(model, BlackBox) and span.is_whole:
         middles = middles.round()
     settings = {}
@@ -104,30 +107,30 @@ def effect_of(
     )
 
 
-def _can_be_swept(model: Predictor) -> bool:
+def _can_be_swept(model: AnyModel) -> bool:
     """The trees must add up, and rounding in that sum must not tip a tie between bare labels."""
     if not isinstance(model, Ensemble):
         return isinstance(model, Tree)
     return has_probabilities(model) if model.is_classifier else model.combining.method != "median"
 
 
-def _as_given(model: Predictor, rows: Rows, feature: int) -> Floats:
+def _as_given(model: AnyModel, rows: Rows, feature: int) -> Floats:
     """A feature's values, with the gaps that the model fills and without those that it makes."""
     assert rows.source and rows.located
     plain = replace(model.schema[feature], fill=None, also_missing=None)
     return encode_column(plain, rows.source.read(rows.located[feature]))
 
 
-def _span(model: Predictor, feature: int, values: Floats, limits: Limits) -> Span:
+def _span(model: AnyModel, feature: int, values: Floats, limits: Limits) -> Span:
     """A few far values would squeeze the rest into a corner."""
-    position, finite = np.zeros(len(model.schema), np.intp), values[np.isfinite(values)]
-    span = span_of(model, feature, Rows(finite[:, np.newaxis], position), limits)
+    finite = values[np.isfinite(values)]
+    span = span_of(model, feature, finite, limits)
     if span.levels or not len(finite):
         return span
     low, high = np.quantile(finite, [TAIL, 1 - TAIL], method="nearest")
     if 0 < high - low < 0.6 * np.ptp(finite):
         finite = finite[(low <= finite) & (finite <= high)]
-    return span_of(model, feature, Rows(finite[:, np.newaxis], position), limits)
+    return span_of(model, feature, finite, limits)
 
 
 def _named(values: Floats, span: Span, least: int) -> tuple[Ints, Ints]:
@@ -146,7 +149,7 @@ def _blocks(rows: Rows, cells_a_row: int) -> Iterator[Rows]:
         yield Rows(rows.values[start : start + size], rows.position)
 
 
-def _asked(model: Predictor, rows: Rows, settings: dict[int, Floats], output: int) -> Floats:
+def _asked(model: AnyModel, rows: Rows, settings: dict[int, Floats], output: int) -> Floats:
     """The answers by place, row and column, from one prediction for each place."""
     answers = []
     for setting in zip(*settings.values(), strict=True):
@@ -219,11 +222,8 @@ def _parts(model: Model, output: int) -> tuple[Floats, Iterator[tuple[Tree, slic
 
 def _reach(tree: Tree, readers: list[int]) -> tuple[Bools, Floats]:
     """For each node: whether the way there reads the column, and the most that it lets through."""
-    is_asked, until, end = (
-        np.zeros(tree.n_nodes, bool),
-        np.full(tree.n_nodes, np.inf),
-        tree.shape.end,
-    )
+    is_asked, until = np.zeros(tree.n_nodes, bool), np.full(tree.n_nodes, np.inf)
+    end = tree.shape.end
     for node in np.flatnonzero(np.isin(tree.splits.feature, readers)).tolist():
         is_asked[node : end[node]] = True
         low_side = until[node + 1 : end[node + 1]]

@@ -1,17 +1,16 @@
-"""One way to ask any model for its predictions: a tree, an ensemble, or a stranger."""
+"""One way to ask any model for its predictions: a tree, an ensemble, or a black box."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from treeviz.analysis.overview import trees_of
 from treeviz.errors import DataError, ModelError
 from treeviz.model import Ensemble, Feature, Model, OpaqueSplit, Schema, Target, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.data import Columns
 from treeviz.model.encoding import Rows
-from treeviz.model.labels import UNSEEN, Codes, as_label, is_missing, label_array
+from treeviz.model.labels import UNSEEN, Codes, Label, as_label, is_missing, label_array, label_text
 from treeviz.model.schema import Names, renamed_targets
 from treeviz.model.splits import REFUSE
 
@@ -34,14 +33,17 @@ class BlackBox:
             key = names[at] if names else None
             place = given.index(key) if key in given else at
             own = columns.read(place) if place < columns.width else np.empty(0)
-            features.append(
-                Feature(key or f"x{at}", key, at, _categories(own), own.dtype.kind in "iu")
-            )
-        classes = getattr(estimator, "classes_", None)
-        target = Target(None, tuple(map(as_label, () if classes is None else classes)) or None)
+            name, is_whole = key or f"x{at}", own.dtype.kind in "iu"
+            labels = () if own.dtype.kind in "fiu" else categories_in(own, f"Column {name!r}")
+            are_numbers = all(type(label) in (int, float) for label in labels)
+            features.append(Feature(name, key, at, None if are_numbers else labels, is_whole))
+        classes: Any = getattr(estimator, "classes_", None)
+        classes = () if classes is None else classes
+        by_output = classes if len(classes) and isinstance(classes[0], np.ndarray) else [classes]
+        targets = tuple(Target(None, tuple(map(as_label, own)) or None) for own in by_output)
         may_want_names = bool(given) and not hasattr(estimator, "n_features_in_")
         by_name = hasattr(estimator, "feature_names_in_") or may_want_names
-        return cls(estimator, Schema(tuple(features), len(features)), (target,), by_name)
+        return cls(estimator, Schema(tuple(features), len(features)), targets, by_name)
 
     @property
     def used_features(self) -> list[int]:
@@ -55,7 +57,10 @@ class BlackBox:
     def for_data(self, X: Any) -> Self:
         return self
 
-    def predict(self, rows: Rows, method: str = "predict") -> Array:
+    def predict(self, rows: Rows) -> Array:
+        return np.asarray(self.ask(rows, "predict"))
+
+    def ask(self, rows: Rows, method: str) -> Any:
         columns = [decoded(each, rows.column(at)) for at, each in enumerate(self.schema.features)]
         for at, own in enumerate(columns):  # CatBoost takes 7 as a category, but not 7.0
             if self.schema[at].whole and (own == np.floor(own)).all():
@@ -68,7 +73,7 @@ class BlackBox:
                 table = pd.DataFrame(dict(zip(keys, columns, strict=True)))
             else:
                 table = np.column_stack(columns)
-            return np.asarray(getattr(self.estimator, method)(table))
+            return getattr(self.estimator, method)(table)
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(
@@ -77,7 +82,7 @@ class BlackBox:
             ) from error
 
 
-Predictor = Model | BlackBox
+AnyModel = Model | BlackBox
 
 
 class Outcomes(NamedTuple):
@@ -88,7 +93,7 @@ class Outcomes(NamedTuple):
 def can_follow(model: Model) -> bool:
     if model.schema.refusal or (isinstance(model, Ensemble) and model.combining.refusal):
         return False
-    splits = (split for tree in trees_of(model) for split in tree.splits.others.values())
+    splits = (split for tree in model.trees for split in tree.splits.others.values())
     return not any(isinstance(split, OpaqueSplit) for split in splits)
 
 
@@ -101,39 +106,80 @@ def outcomes_of_nodes(tree: Tree, nodes: Ints, output: int) -> Outcomes:
     return Outcomes(classes.astype(np.float64) + none, values[nodes, classes] + none)
 
 
-def predictions(model: Predictor, rows: Rows, output: int) -> Floats:
+def predictions(model: AnyModel, rows: Rows, output: int) -> Floats:
     """Numbers, or classes' positions."""
     return _encoded(model.predict(rows), model, output)
 
 
-def _encoded(answers: Array, model: Predictor, output: int) -> Floats:
+def _encoded(answers: Array, model: AnyModel, output: int) -> Floats:
     own, classes = answers.reshape(len(answers), -1)[:, output], model.targets[output].classes
     return own.astype(np.float64) if classes is None else Codes(classes).of(own)
 
 
-def outcomes(model: Predictor, rows: Rows, output: int) -> Outcomes:
+def outcomes(model: AnyModel, rows: Rows, output: int) -> Outcomes:
     if isinstance(model, Tree):
         return outcomes_of_nodes(model, model.route(rows), output)
-    has_classes = model.targets[output].classes is not None
+    if not has_probabilities(model):
+        return Outcomes(predictions(model, rows, output), np.full(len(rows), np.nan))
     if isinstance(model, Ensemble):
         raw = model.raw_by_fold(rows)
         value = _encoded(model.prediction(raw), model, output)
-        has_shares = has_classes and model.combining.link != "isolation"
-        shares = model.probabilities(raw) if has_shares else None
+        shares = outputs_of_raw(model, raw, output)
     else:
-        value = predictions(model, rows, output)
-        has_shares = has_classes and hasattr(model.estimator, "predict_proba")
-        shares = model.predict(rows, "predict_proba") if has_shares else None
-    if shares is None:
-        return Outcomes(value, np.full(len(rows), np.nan))
-    own = shares[output] if isinstance(shares, list) else shares
-    return Outcomes(value, own[np.arange(len(rows)), value.astype(np.intp)])
+        value, shares = predictions(model, rows, output), outputs_of(model, rows, output)
+    return Outcomes(value, shares[np.arange(len(rows)), value.astype(np.intp)])
 
 
-def has_route(model: Predictor, rows: Rows) -> Bools:
+def has_probabilities(model: AnyModel) -> bool:
+    if model.targets[0].classes is None:
+        return False
+    if isinstance(model, BlackBox):
+        return hasattr(model.estimator, "predict_proba")
+    return model.gives_probabilities
+
+
+def outputs_of(model: AnyModel, rows: Rows, output: int) -> Floats:
+    """A column of numbers, or each class's probability. A bare label counts as certain."""
+    if isinstance(model, Tree):
+        return outputs_of_nodes(model, output)[model.route(rows)]
+    if has_probabilities(model):
+        if isinstance(model, Ensemble):
+            return outputs_of_raw(model, model.raw_by_fold(rows), output)
+        return _of_output(model.ask(rows, "predict_proba"), output)
+    own, target = predictions(model, rows, output), model.targets[output]
+    return own[:, np.newaxis] if target.classes is None else _certain(own, target.width)
+
+
+def outputs_of_nodes(tree: Tree, output: int) -> Floats:
+    values = tree.value_of(output)
+    if not tree.is_classifier:
+        return values
+    is_bare = np.isnan(values).all(axis=1, keepdims=True)
+    certain = _certain(tree.class_of(output), values.shape[1])
+    return np.where(is_bare, certain, np.nan_to_num(values))
+
+
+def outputs_of_raw(model: Ensemble, raw: Floats, output: int) -> Floats:
+    """For an ensemble that gives numbers or probabilities."""
+    if not model.is_classifier:
+        return model.prediction(raw).reshape(len(raw), -1)[:, [output]]
+    return _of_output(model.probabilities(raw), output)
+
+
+def _of_output(shares: Any, output: int) -> Floats:
+    """A model with several outputs lists their probabilities."""
+    is_list = isinstance(shares, list) and np.ndim(shares[0]) == 2
+    return np.asarray(shares[output] if is_list or np.ndim(shares) == 3 else shares)
+
+
+def _certain(classes: Array, width: int) -> Floats:
+    return np.equal.outer(classes, np.arange(width)).astype(np.float64)
+
+
+def has_route(model: AnyModel, rows: Rows) -> Bools:
     """Which rows the model can follow: none of its trees refuses their gaps or categories."""
     found = np.ones(len(rows), bool)
-    for tree in [] if isinstance(model, BlackBox) else trees_of(model):
+    for tree in [] if isinstance(model, BlackBox) else model.trees:
         splits, is_inner = tree.splits, ~tree.shape.is_leaf
         refuses_gaps = (splits.missing[is_inner] == REFUSE).any() and rows.has_gaps
         if refuses_gaps or any(getattr(s, "unseen", 0) == REFUSE for s in splits.others.values()):
@@ -149,12 +195,13 @@ def decoded(feature: Feature, values: Floats) -> Array:
     return label_array([*feature.categories, np.nan])[codes]
 
 
-def _categories(values: Array) -> tuple[Any, ...] | None:
-    if values.dtype.kind in "fiu":
-        return None
+def categories_in(column: Array, place: str) -> tuple[Label, ...]:
+    """The distinct values in sorted order: numbers, then the rest by their text."""
     try:
-        labels = {as_label(value) for value in set(values.tolist()) if not is_missing(value)}
-    except TypeError:
-        raise DataError("X has a cell that holds several values. Give each a column.") from None
-    are_numbers = all(type(label) in (int, float) for label in labels)
-    return None if are_numbers else tuple(sorted(labels, key=str))
+        distinct = dict.fromkeys(column) if column.dtype == object else np.unique(column)
+    except TypeError as error:
+        raise DataError(f"{place} holds an {error}. Give one number or text a row.") from error
+    labels = dict.fromkeys(as_label(value) for value in distinct if not is_missing(value))
+    numbers = sorted(label for label in labels if isinstance(label, int | float))
+    rest = (label for label in labels if not isinstance(label, int | float))
+    return (*numbers, *sorted(rest, key=label_text))

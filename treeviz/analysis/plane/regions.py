@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.analysis.plane.predictors import BlackBox, outcomes, outcomes_of_nodes
-from treeviz.analysis.plane.slices import Slice, Span, cuts_on, twins
+from treeviz.analysis.plane.slices import Slice, Span, cuts_on, readers_of
 from treeviz.errors import DataError, ModelError
 from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.arrays import Floats, Ints
@@ -46,7 +46,7 @@ class Regions:
 
 def regions_of(plane: Slice, output: int = 0) -> Regions:
     model = plane.model
-    has_twins = any(twins(model.schema, span.index, model.used_features) for span in plane.spans)
+    has_twins = any(readers_of(model, span.index)[1:] for span in plane.spans)
     if isinstance(model, Tree) and not has_twins:
         return _leaves(model, plane, output)
     return grid_of(plane, output, MOST_CELLS[len(plane.spans)])
@@ -121,16 +121,19 @@ def grid_of(plane: Slice, output: int, most: int) -> Regions:
     stretches = [np.column_stack([each[:-1], each[1:]]) for each in edges]
     cells = np.indices([len(each) for each in stretches]).reshape(len(edges), -1)
     boxes = np.stack([each[at] for each, at in zip(stretches, cells, strict=True)], axis=1)
-    # A cell holds its upper edge, and may be too thin to have a middle.
-    middles = np.maximum(boxes.mean(axis=2), np.nextafter(boxes[..., 0], np.inf))
     try:
-        found = outcomes(plane.model, plane.rows_at(middles), output)
+        found = outcomes(plane.model, plane.rows_at(middles_of(boxes)), output)
     except DataError as error:
         raise ModelError(
             "The model has no route for a category or a missing value in this slice. "
             "Plot other features, or hold the rest at other values with at."
         ) from error
     return Regions(boxes, *found, tuple(plane.held), edges=edges, is_exact=all(exact))
+
+
+def middles_of(ends: Floats) -> Floats:
+    """Of pairs of ends, on the last axis. A cell too thin for a middle holds its upper end."""
+    return np.asarray(np.maximum(ends.mean(axis=-1), np.nextafter(ends[..., 0], np.inf)))
 
 
 def borders_along(plane: Slice, regions: Regions, axis: int) -> Floats:
@@ -146,7 +149,7 @@ def borders_along(plane: Slice, regions: Regions, axis: int) -> Floats:
 
 def _cuts_within(plane: Slice, span: Span) -> Floats:
     model = plane.model
-    readers = [span.index, *twins(model.schema, span.index, model.used_features)]
+    readers = readers_of(model, span.index)
     found = [cuts_on(model, feature) for feature in readers]
     gaps = filter(None, (model.schema[feature].also_missing for feature in readers))
     found += [np.array([np.nextafter(low, -np.inf), high]) for low, high in gaps]

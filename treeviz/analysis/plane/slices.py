@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.overview import importance, trees_of
-from treeviz.analysis.plane.predictors import BlackBox, Predictor, decoded
+from treeviz.analysis.overview import importance
+from treeviz.analysis.plane.predictors import AnyModel, BlackBox, decoded
 from treeviz.errors import OptionError, listed
 from treeviz.model import Feature, Schema
 from treeviz.model.arrays import Floats
@@ -54,7 +55,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Slice:
-    model: Predictor
+    model: AnyModel
     spans: tuple[Span, ...]
     held: Mapping[int, Label]  # the other features' values, the user's own first
     given: tuple[int, ...] = ()  # those of them that the user chose
@@ -65,11 +66,11 @@ class Slice:
 
     def rows_at(self, places: Floats) -> Rows:
         """A row for each place in the slice."""
-        schema, used = self.model.schema, self.model.used_features
+        schema = self.model.schema
         columns = {f: self.held_value(f) for f in self.held}
         for span, along in zip(self.spans, places.T, strict=True):
             columns[span.index] = own = span.values(along)
-            for twin in twins(schema, span.index, used):
+            for twin in readers_of(self.model, span.index)[1:]:
                 columns[twin] = encode_column(schema[twin], decoded(span.feature, own))
         values, position = np.empty((len(places), len(columns))), np.zeros(len(schema), np.intp)
         for at, (feature, column) in enumerate(columns.items()):
@@ -87,13 +88,18 @@ def twins(schema: Schema, feature: int, among: Sequence[int]) -> list[int]:
     return [other for other in among if other != feature and column(schema[other]) == column(own)]
 
 
-def _feature_for_column(model: Predictor, feature: int) -> int:
+def readers_of(model: AnyModel, feature: int) -> list[int]:
+    """A feature, and then the others by which the model reads its column."""
+    return [feature, *twins(model.schema, feature, model.used_features)]
+
+
+def _feature_for_column(model: AnyModel, feature: int) -> int:
     """Of the features that read one column, a category can stand for all."""
-    group = [feature, *twins(model.schema, feature, model.used_features)]
+    group = readers_of(model, feature)
     return min(group, key=lambda each: (model.schema[each].categories is None, each))
 
 
-def by_importance(model: Predictor) -> list[int]:
+def by_importance(model: AnyModel) -> list[int]:
     """The features that the model uses, the most important first, one for each column."""
     if isinstance(model, BlackBox):
         return model.used_features
@@ -102,7 +108,7 @@ def by_importance(model: Predictor) -> list[int]:
     return list(dict.fromkeys(_feature_for_column(model, feature) for feature in ranked))
 
 
-def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> list[int]:
+def choose_features(model: AnyModel, wanted: Any, counts: Sequence[int]) -> list[int]:
     """The features for the axes: those named, or else the most important."""
     schema, most = model.schema, max(counts)
     if wanted is None:
@@ -125,14 +131,14 @@ def choose_features(model: Predictor, wanted: Any, counts: Sequence[int]) -> lis
 
 
 def slice_through(
-    model: Predictor,
+    model: AnyModel,
     features: Sequence[int],
     rows: Rows | None,
     at: Any = None,
     limits: Sequence[Limits] = (None, None),
 ) -> Slice:
     """Features that are neither plotted nor in ``at`` are held at their medians or modes."""
-    schema, used = model.schema, model.used_features
+    schema = model.schema
     if at is not None and not hasattr(at, "items"):
         raise OptionError(f"at is {at!r}. Map features to values, as in at={{'age': 40}}.")
     named = {} if at is None else {schema.index(name): value for name, value in at.items()}
@@ -149,8 +155,9 @@ def slice_through(
                 f"The model also reads {listed(schema[f].name for f in others if f not in given)}. "
                 "Pass X, so that medians can be taken, or give their values with at."
             )
-        held |= dict.fromkeys([feature, *twins(schema, feature, used)], value)
-    spans = (span_of(model, f, rows, own) for f, own in zip(features, limits, strict=False))
+        held |= dict.fromkeys(readers_of(model, feature), value)
+    columns = (np.empty(0) if rows is None else rows.column(f) for f in features)
+    spans = map(partial(span_of, model), features, columns, limits)
     return Slice(model, tuple(spans), held, tuple(f for f in given if f not in features))
 
 
@@ -183,16 +190,15 @@ def typical(feature: Feature, values: Floats) -> Label:
     return next(number for number in short if low - slack <= number <= high + slack)
 
 
-def cuts_on(model: Predictor, feature: int) -> Floats:
+def cuts_on(model: AnyModel, feature: int) -> Floats:
     """Every finite cut on a feature, in order."""
-    trees = [] if isinstance(model, BlackBox) else trees_of(model)
+    trees = [] if isinstance(model, BlackBox) else model.trees
     cuts = np.concatenate([[], *(t.splits.cut[t.splits.feature == feature] for t in trees)])
     return np.unique(cuts[np.abs(cuts) < 1e37])  # libraries write "is missing" as a vast cut
 
 
-def span_of(model: Predictor, index: int, rows: Rows | None, limits: Limits) -> Span:
+def span_of(model: AnyModel, index: int, values: Floats, limits: Limits = None) -> Span:
     feature = model.schema[index]
-    values = np.empty(0) if rows is None else rows.column(index)
     if feature.categories is not None:
         slots = len(feature.categories) + bool((values == UNSEEN).any())
         return Span(index, feature, -0.5, max(slots, 1) - 0.5)

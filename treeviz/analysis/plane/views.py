@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.plane.choosing import NEAR, fullest
+from treeviz.analysis.plane.choosing import NEAR, best_slice
 from treeviz.analysis.plane.predictors import (
+    AnyModel,
     BlackBox,
-    Predictor,
     has_route,
     outcomes_of_nodes,
     predictions,
@@ -47,11 +47,12 @@ class SliceView(NamedTuple):
     name: str | None  # of what is predicted
     binned: bool  # whether the points are only to be counted
     sample: tuple[int, int] | None  # how many rows were drawn, and from how many
+    sizes: Floats | None  # the rows in each of two classes, if all were seen
 
     @classmethod
     def of(
         cls,
-        binding: Binding[Predictor],
+        binding: Binding[AnyModel],
         features: list[int],
         output: int = 0,
         at: Any = None,
@@ -64,7 +65,7 @@ class SliceView(NamedTuple):
         free: Literal["nothing", "values", "axes"] = "nothing",  # to change, to hold more rows
     ) -> "SliceView":
         model, data, answers = binding.model, binding.data, binding.answers(output)
-        rows = truth = points = sample = None
+        rows = truth = points = sample = sizes = None
         if data:
             whole = data.whole if isinstance(data, InMemory) and not sampled else None
             batch = whole or data.sample(MOST_ROWS)
@@ -76,19 +77,20 @@ class SliceView(NamedTuple):
                 truth = answers(batch)
                 if answers.target.classes and not (truth >= 0).any():
                     raise answers.refusal(data)
+                if answers.target.width == 2 and not sample and batch.weights is None:
+                    sizes = np.array([np.count_nonzero(truth == at) for at in (0, 1)], np.float64)
         plane = slice_through(model, features, rows, at, limits)
         if rows is not None and free != "nothing":
-            plane = fullest(
-                plane, rows, output, free == "axes" and all(own is None for own in limits)
-            )
+            may_turn = free == "axes" and all(own is None for own in limits)
+            plane = best_slice(plane, rows, output, may_turn)
         regions = regions_of(plane, output) if cells is None else grid_of(plane, output, cells)
         if rows is not None and most != 0:
             points = _points_of(plane, regions, rows, truth, output, most)
         name = binding.target_name(output)
-        return cls(plane, regions, points, output, name, most is None, sample)
+        return cls(plane, regions, points, output, name, most is None, sample, sizes)
 
 
-def read_rows(model: Predictor, batch: Batch, also: list[int]) -> Rows:
+def read_rows(model: AnyModel, batch: Batch, also: list[int]) -> Rows:
     if not batch.X.n_rows:
         raise DataError(NO_ROWS)
     optional = model.optional_features - set(also) if isinstance(model, Tree) else ()
@@ -96,8 +98,8 @@ def read_rows(model: Predictor, batch: Batch, also: list[int]) -> Rows:
 
 
 def sampled_rows(
-    binding: Binding[Predictor], most: int, also: Sequence[int] = ()
-) -> tuple[Predictor, Rows]:
+    binding: Binding[AnyModel], most: int, also: Sequence[int] = ()
+) -> tuple[AnyModel, Rows]:
     """Some of the bound rows, and the model as it applies to them."""
     if binding.data is None:
         raise DataError("This averages the model's answers, which it cannot without X. Pass rows.")

@@ -1,12 +1,14 @@
 """A model's regions on a plane, or on a strip for one feature."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
 from treeviz.analysis.events import Event
-from treeviz.analysis.plane.chances import Chances, chances_of, rim_of
+from treeviz.analysis.plane.probabilities import ProbabilityMap, border_of, probability_map
 from treeviz.analysis.plane.regions import Regions
 from treeviz.analysis.plane.views import SliceView, spread
 from treeviz.drawing.palette import Colors
@@ -28,14 +30,14 @@ def draw_boundary(
     event: Event | None = None,
 ) -> None:
     """With an ``event``, and a model that gives probabilities, it is a map of that class's."""
-    if event and (chances := chances_of(view, event)):
-        _draw_chances(panel, view, colors, legend, event, chances)
+    if event and (mapped := probability_map(view, event)):
+        _draw_probabilities(panel, view, colors, legend, event, mapped)
         return
     regions, points = view.regions, view.points
     palette = PlotColors(panel, view.plane.model, view.output, regions.value, colors)
     answers = points.truth if points else None
     truth = answers if palette.is_classes else None
-    places, slots = _set_out(panel, view, palette.names, truth)
+    places, slots = _set_up_axes(panel, view, palette.names, truth)
     _fill(panel, regions, palette.tinted(regions.value, regions.confidence))
     _outline(panel, regions, palette)
     notes = marks.slice_notes(panel.say, view) + _absent_classes(panel.say, view, palette, truth)
@@ -60,7 +62,7 @@ def draw_boundary(
     panel.note(notes)
 
 
-def _set_out(
+def _set_up_axes(
     panel: Panel, view: SliceView, names: list[str], truth: Floats | None
 ) -> tuple[Floats | None, list[int]]:
     """Sets the axes. Gives the points' places, and how many levels each axis has, if few."""
@@ -79,31 +81,27 @@ def _set_out(
     return places, slots
 
 
-def _draw_chances(
+def _draw_probabilities(
     panel: Panel,
     view: SliceView,
     colors: Colors | None,
     legend: bool,
     event: Event,
-    chances: Chances,
+    mapped: ProbabilityMap,
 ) -> None:
     say, model, points, theme = panel.say, view.plane.model, view.points, panel.theme
-    palette = PlotColors(panel, model, view.output, chances.probability, colors, event)
+    palette = PlotColors(panel, model, view.output, mapped.probability, colors, event)
     name = named_class(palette.names[event.position], view.name, say)
     other = say("plot.other_classes")
     if palette.target.width == 2:
         other = named_class(palette.names[1 - event.position], view.name, say)
     truth = None if not points or points.truth is None else 1.0 * (points.truth == event.position)
-    places, slots = _set_out(panel, view, [other, name], truth)
-    _fill(panel, view.regions, palette.solid(chances.probability))
-    border = rim_of(view.regions.boxes, chances.is_flagged)
-    ends = list(_on_plane(panel, border).swapaxes(1, 2))
-    line = LineCollection(ends, linewidths=1.8, colors=theme.text, zorder=4, gid="cut-off")
-    line.set(capstyle="projecting", rasterized=len(ends) > MOST_VECTORS)
-    panel.ax.add_collection(line, autolim=False)
-    notes = marks.slice_notes(say, view) + [say("plot.none_flagged")] * (
-        not chances.is_flagged.any()
-    )
+    places, slots = _set_up_axes(panel, view, [other, name], truth)
+    _fill(panel, view.regions, palette.solid(mapped.probability))
+    border = border_of(view.regions.boxes, mapped.is_flagged)
+    _lines(panel, border, "cut-off", 1.8, theme.text, zorder=4, capstyle="projecting")
+    notes = marks.slice_notes(say, view)
+    notes += [say("plot.none_flagged")] * (not mapped.is_flagged.any())
     notes += marks.point_notes(say, points)
     inks = to_rgba_array([theme.background, theme.text], [0.75, 0.9])  # of others, and of events
     rims = to_rgba_array([theme.muted, theme.background])
@@ -119,10 +117,11 @@ def _draw_chances(
         style = {"marker": "os"[code], "mfc": tuple(inks[code]), "mec": theme.muted, "mew": 0.6}
         entries.append((Line2D([], [], ls="", ms=6.5, **style), label))  # type: ignore[arg-type]
     if legend:
-        cut = say("plot.cut_off", threshold=f"{100 * (chances.threshold or 0):.4g}%")
-        cut = say("plot.model_cut_off") if chances.threshold is None else cut
+        cut = say("plot.model_cut_off")
+        if mapped.threshold is not None:
+            cut = say("plot.cut_off", threshold=marks.threshold_text(mapped.threshold))
         panel.legend([*entries, (Line2D([], [], color=theme.text, lw=1.8, marker=""), cut)])
-        palette.rate_key(say("plot.probability_of", event=name), chances.threshold, True)
+        palette.rate_key(say("plot.probability_of", event=name), mapped.threshold, True)
     panel.note(notes)
 
 
@@ -182,9 +181,15 @@ def _outline(panel: Panel, regions: Regions, palette: PlotColors) -> None:
         widths, strengths = np.array([0.7]), np.array([0.65])
     else:
         return
-    ends, colors = _on_plane(panel, boxes).swapaxes(1, 2), to_rgba_array(palette.ink, strengths)
-    lines = LineCollection(list(ends), linewidths=widths, colors=colors, zorder=2)
-    lines.set(gid="cuts", capstyle="butt", rasterized=len(boxes) > MOST_VECTORS)
+    colors = to_rgba_array(palette.ink, strengths)
+    _lines(panel, boxes, "cuts", widths, colors, zorder=2, capstyle="butt")
+
+
+def _lines(panel: Panel, boxes: Floats, gid: str, widths: Any, colors: Any, **style: Any) -> None:
+    """Each box has no width on one axis."""
+    ends = list(_on_plane(panel, boxes).swapaxes(1, 2))
+    lines = LineCollection(ends, linewidths=widths, colors=colors, gid=gid, **style)
+    lines.set_rasterized(len(ends) > MOST_VECTORS)
     panel.ax.add_collection(lines, autolim=False)
 
 

@@ -5,31 +5,26 @@ from typing import Any
 
 import numpy as np
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from treeviz.analysis.overview import Importance
-from treeviz.analysis.plane.chances import threshold_of
 from treeviz.analysis.plane.predictors import outcomes_of_nodes
+from treeviz.analysis.plane.probabilities import threshold_of
 from treeviz.analysis.rates import Rates
 from treeviz.analysis.study import Study
 from treeviz.drawing.palette import Colors
 from treeviz.errors import ModelError
 from treeviz.model import Schema
 from treeviz.model.arrays import Floats, Ints
-from treeviz.outputs.plots.marks import (
-    Entry,
-    PlotColors,
-    in_percent,
-    member_note,
-    point_area,
-    shape_by_class,
-)
-from treeviz.outputs.plots.panel import MOST_VECTORS, Panel
+from treeviz.outputs.plots import marks
+from treeviz.outputs.plots.marks import PlotColors
+from treeviz.outputs.plots.panel import MOST_VECTORS, Panel, round_ticks
 from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, number_text, rate_text, share_text
 from treeviz.words.rates import named_event
 
 MOST_BARS = 24
+MOST_LETTERS = 56  # in all the bars' labels; with more they would collide
 OUTLINE = 1.4  # points, around a leaf that predicts the event
 Text = Callable[[float], str]
 
@@ -47,7 +42,7 @@ def draw_importance(panel: Panel, schema: Schema, found: Importance, top: int) -
     panel.label(ax.xaxis, say("plot.share_of", measure=say.measure(found.measure)))
     panel.open_frame("x")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(round_ticks(6))
     ax.set(xlim=(0, 1.12 * max(widths, default=1)), ylim=(max(len(names), 3) - 0.4, -0.6))
     notes = [say("plot.no_splits")] * (not names)
     if rest:
@@ -90,7 +85,7 @@ class LeafPlots:
             panel.label(ax.yaxis, panel.say("plot.rows"))
         else:
             _histogram(panel, self.sizes, self.values, palette)
-        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_locator(round_ticks("auto", integer=True))
         self._finish(panel, palette, len(self.ids) <= MOST_BARS)
 
     def draw_quality(self, panel: Panel, colors: Colors | None) -> None:
@@ -121,27 +116,19 @@ class LeafPlots:
         ax, say, theme, event = panel.ax, panel.say, panel.theme, self.study.event
         order = np.argsort(-self.values, kind="stable")
         found, (low, high) = self.values[order], (end[self._nodes[order]] for end in rates.interval)
-        notes, entries, tree = self._rate_notes(say), list[Entry](), self.study.tree
+        notes, entries, tree = self._rate_notes(say), list[marks.Entry](), self.study.tree
         assert event
         is_flagged = tree.class_of()[self._nodes] == event.position
         if len(order) <= MOST_BARS:
-            ax.bar(
-                range(len(order)),
-                np.nan_to_num(found),
-                0.74,
-                color=palette.solid(found),
-                ec=theme.text,
-                lw=OUTLINE * is_flagged[order],
-            )
+            edges = {"ec": theme.text, "lw": OUTLINE * is_flagged[order]}
+            _leaf_bars(panel, self.ids[order], found, color=palette.solid(found), **edges)
             ax.vlines(range(len(order)), low, high, theme.text, linewidth=1, gid="intervals")
             labels = [rate_text(rate, rates.overall) if rate >= 0 else "–" for rate in found]
-            for at, label in enumerate(labels if sum(map(len, labels)) <= 56 else ()):
+            for at, label in enumerate(labels if sum(map(len, labels)) <= MOST_LETTERS else ()):
                 top, style = np.nanmax([0, found[at], high[at]]), panel.text(label, "small")
                 place = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
                 ax.annotate(label, (at, top), color=theme.muted, **place, **style)
-            panel.name_ticks(ax.xaxis, [str(leaf) for leaf in self.ids[order]])
             panel.label(ax.xaxis, say("plot.leaf_ids_by_rate"))
-            ax.set_xlim(-0.7, max(len(order), 3) - 0.3)
             notes += [say("plot.intervals")] * bool((low >= 0).any())
         else:
             dots = self._dots(panel, palette)
@@ -154,15 +141,15 @@ class LeafPlots:
             outline = Patch(facecolor="none", edgecolor=theme.text, linewidth=OUTLINE)
             entries.append((outline, say("node.predicts", prediction=self.study.event_name)))
         if (threshold := threshold_of(tree, event)) is not None:
-            name, cut = named_event(self.study, say), f"{100 * threshold:.4g}%"
+            name, cut = named_event(self.study, say), marks.threshold_text(threshold)
             notes.append(say("plot.flagged_from", event=name, threshold=cut))
         ax.margins(y=0.08)
         ax.set_ylim(bottom=0)
-        in_percent(ax.yaxis)
+        marks.in_percent(ax.yaxis)
         panel.label(ax.yaxis, self._rate_name(say, rates))
         panel.open_frame("y")
         panel.legend(entries)
-        panel.note([*member_note(say, self.study.tree), *notes])
+        panel.note([*marks.member_note(say, self.study.tree), *notes])
 
     def _rate_name(self, say: Language, rates: Rates) -> str:
         keys = {"weight": "rate_by_weight", "clipped": "probability_of"}
@@ -176,22 +163,19 @@ class LeafPlots:
         sizes, count = np.where(self.sizes > 0, self.sizes, np.nan), len(self.sizes)
         style = {"ec": panel.theme.line, "lw": 0.3, "rasterized": count > MOST_VECTORS}
         inks = palette.solid(self.values)
-        dots = panel.ax.scatter(sizes, self.quality, s=point_area(count), c=inks, **style)
+        dots = panel.ax.scatter(sizes, self.quality, s=marks.point_area(count), c=inks, **style)
         if palette.is_classes:
-            shape_by_class(dots, self.values)
+            marks.shape_by_class(dots, self.values)
         _log_axis(panel, panel.say("plot.leaf_rows"))
         return dots
 
     def _bars(self, panel: Panel, heights: Floats, palette: PlotColors, text: Text) -> None:
-        ax, colors = panel.ax, palette.solid(self.values)
-        bars = ax.bar(range(len(heights)), np.nan_to_num(heights), 0.74, color=colors, lw=0)
+        bars = _leaf_bars(panel, self.ids, heights, color=palette.solid(self.values), lw=0)
         labels = ["–" if np.isnan(height) else text(height) for height in heights.tolist()]
-        if sum(map(len, labels)) <= 56:
+        if sum(map(len, labels)) <= MOST_LETTERS:
             _label_bars(panel, bars, labels)
-        panel.name_ticks(ax.xaxis, [str(leaf) for leaf in self.ids])
-        panel.label(ax.xaxis, panel.say("plot.leaf_ids"))
-        ax.set_xlim(-0.7, max(len(heights), 3) - 0.3)
-        ax.margins(y=0.08)
+        panel.label(panel.ax.xaxis, panel.say("plot.leaf_ids"))
+        panel.ax.margins(y=0.08)
 
     def _finish(self, panel: Panel, palette: PlotColors, has_scale: bool) -> None:
         panel.open_frame("y")
@@ -201,7 +185,14 @@ class LeafPlots:
         elif palette.is_classes or has_scale:
             name = self.study.binding.model.targets[self.output].name
             palette.key(name or panel.say("plot.prediction"), self.values)
-        panel.note(member_note(panel.say, self.study.tree))
+        panel.note(marks.member_note(panel.say, self.study.tree))
+
+
+def _leaf_bars(panel: Panel, ids: Ints, heights: Floats, **style: Any) -> object:
+    bars = panel.ax.bar(range(len(ids)), np.nan_to_num(heights), 0.74, **style)
+    panel.name_ticks(panel.ax.xaxis, [str(leaf) for leaf in ids])
+    panel.ax.set_xlim(-0.7, max(len(ids), 3) - 0.3)
+    return bars
 
 
 def _label_bars(panel: Panel, bars: object, labels: list[str]) -> None:
@@ -258,7 +249,7 @@ def draw_pruning_path(
         own.yaxis.label.set_color(color)
     ax.set_xlim(start, end)
     _log_axis(panel, say("plot.alpha"))
-    ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(round_ticks("auto", integer=True))
     panel.open_frame("y")
     twin.spines[["top", "left", "bottom"]].set_visible(False)
     twin.grid(False)

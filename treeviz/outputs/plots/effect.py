@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from treeviz.analysis.plane.effects import Effect
-from treeviz.analysis.plane.outputs import has_probabilities
-from treeviz.analysis.plane.predictors import BlackBox
+from treeviz.analysis.plane.predictors import has_probabilities
 from treeviz.analysis.plane.slices import padded
 from treeviz.drawing.palette import ColorMap, Colors
+from treeviz.model import Target
 from treeviz.model.arrays import Floats
 from treeviz.model.labels import UNSEEN
 from treeviz.outputs.plots import marks
-from treeviz.outputs.plots.panel import Panel, shortened
+from treeviz.outputs.plots.panel import Panel, round_ticks, shortened
 from treeviz.outputs.plots.steps import SHARP_LINE
 from treeviz.words.language import Language
 
@@ -39,18 +39,15 @@ def draw_effect(
     # A break before each slot, since nothing lies between it and its neighbour.
     xs = np.append(steps, np.column_stack([np.full(len(slots), np.nan), slots]))
     places = np.repeat(range(len(effect.mean)), [2] * len(steps) + [3] * len(slots))
-    if target.classes is None:
-        inks = [theme.data if colors is None else _inks(panel, effect, colors)[0]]
-    else:
-        inks = [_inks(panel, effect, colors)[column] for column in effect.columns]
+    named = target if target.classes else Target(None, (0,))
+    classes = ColorMap.of(named, np.empty(0), theme, colors, effect.output).classes
+    is_plain = target.classes is None and colors is None
+    inks = [theme.data if is_plain else classes[column] for column in effect.columns]
     width = np.interp(len(steps), [30, 200], [2.6, 1.8])
     for means, ink in zip(effect.mean.T, inks, strict=True):
         ax.plot(xs, means[places], color=ink, lw=width, gid="effect", zorder=4, **SHARP_LINE)
     names = [target.class_names[at] for at in effect.columns if target.classes]
-    entries: list[marks.Entry] = [(Line2D([], [], color=ink, lw=2.4), "") for ink in inks]
-    if effect.band is None:
-        entries = [(line, own) for (line, _), own in zip(entries, names, strict=True)]
-    else:
+    if effect.band is not None:
         tint: dict[str, Any] = {"color": inks[0], "alpha": 0.17 + 0.1 * theme.is_dark, "lw": 0}
         ax.fill_between(xs, *effect.band[:, places], gid="band", **tint)
         dashes = {"color": theme.muted, "lw": 0.9, "ls": (0, (3, 2)), "marker": ""}
@@ -58,7 +55,8 @@ def draw_effect(
     _axis_up(panel, effect, limits or range_of(effect), names, name)
     _where_rows_lie(panel, effect, slots)
     if legend and effect.band is None:
-        panel.legend(entries[: marks.MOST_LISTED], name)
+        lines = [Line2D([], [], color=ink, lw=2.4) for ink in inks]
+        panel.legend([*zip(lines, names, strict=True)][: marks.MOST_LISTED], name)
     panel.note([*[how_to_read(say, effect)] * (legend and not limits), *_notes(say, effect)])
 
 
@@ -71,12 +69,6 @@ def range_of(*effects: Effect) -> tuple[float, float]:
 
 def how_to_read(say: Language, effect: Effect) -> str:
     return say("effect.lines" if effect.band is None else "effect.line_and_band")
-
-
-def _inks(panel: Panel, effect: Effect, colors: Colors | None) -> Any:
-    target = effect.model.targets[effect.output]
-    named = target if target.classes else type(target)(None, (0,))
-    return ColorMap.of(named, np.empty(0), panel.theme, colors, effect.output).classes
 
 
 def _axis_across(panel: Panel, effect: Effect) -> Floats:
@@ -108,7 +100,7 @@ def _axis_up(
     panel: Panel, effect: Effect, shown: tuple[float, float], classes: list[str], name: str | None
 ) -> None:
     ax, (low, high) = panel.ax, padded(*shown)
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10])
+    ticks = round_ticks(6)
     label = marks.value_name(panel, effect.model, None)
     if classes:
         low, high = 0 if low < 0.3 * high else low, min(high, 1.02)
@@ -143,8 +135,7 @@ def _where_rows_lie(panel: Panel, effect: Effect, slots: Floats) -> None:
 def _notes(say: Language, effect: Effect) -> list[str]:
     notes, n_taken = marks.member_note(say, effect.model), effect.n_rows + effect.n_unrouted
     if not effect.is_exact:
-        key = "plot.sampled_grid" if isinstance(effect.model, BlackBox) else "plot.thinned"
-        notes.append(say(key, grid=len(effect.edges) - 1))
+        notes.append(marks.grid_note(say, effect.model, [len(effect.edges) - 1]))
     notes += [say("plot.blank")] * bool(np.isnan(effect.mean).any())
     if n_taken < effect.n_all:
         notes.append(say("plot.all_from_sample", shown=f"{n_taken:,}", n=effect.n_all))

@@ -12,10 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
 
 from treeviz.analysis.events import Event
-from treeviz.analysis.plane.predictors import BlackBox, Predictor
+from treeviz.analysis.plane.predictors import AnyModel, BlackBox
 from treeviz.analysis.plane.regions import borders_along
 from treeviz.analysis.plane.slices import MOST_LEVELS, twins
 from treeviz.analysis.plane.views import Points, SliceView, counted_on_grid, spread
@@ -23,17 +22,17 @@ from treeviz.drawing.colors import THEMES
 from treeviz.drawing.palette import ColorMap, Colors
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Floats
-from treeviz.outputs.plots.panel import Panel, shortened
+from treeviz.outputs.plots.panel import Panel, round_ticks, shortened
 from treeviz.words.language import Language
-from treeviz.words.numbers import share_text
+from treeviz.words.numbers import count_text, share_text
 
 BINS = 32, 22
 MOST_STATED = 8
 FAINT = 0.35
 CROWDED = 3  # rows for each whole number
 # Each with the scale at which it looks as large as the circle.
-MARKERS = {"o": 1, "s": 0.88, "^": 1.1, "D": 0.8, "v": 1.1, "P": 1.15, "X": 1.15, "p": 1.1,
-           "<": 1.1, "*": 1.45, ">": 1.1, "h": 1.05}  # fmt: skip
+MARKERS = [("o", 1), ("s", 0.88), ("^", 1.1), ("D", 0.8), ("v", 1.1), ("P", 1.15), ("X", 1.15),
+           ("p", 1.1), ("<", 1.1), ("*", 1.45), (">", 1.1), ("h", 1.05)]  # fmt: skip
 MOST_LISTED = 30
 BEYOND = 0.7  # how much lighter or darker a value past the end of a scale is
 Entry = tuple[Artist, str]
@@ -41,7 +40,7 @@ Entry = tuple[Artist, str]
 
 @cache
 def _shape_of(code: int) -> Path:
-    marker, scale = list(MARKERS.items())[code % len(MARKERS)]
+    marker, scale = MARKERS[code % len(MARKERS)]
     style = MarkerStyle(marker).scaled(scale)
     return style.get_path().transformed(style.get_transform())
 
@@ -50,7 +49,7 @@ def shape_by_class(dots: Any, codes: Array) -> None:
     dots.set_paths([_shape_of(code) for code in codes.astype(int).tolist()])
 
 
-def value_name(panel: Panel, model: Predictor, name: str | None, usual: str = "prediction") -> str:
+def value_name(panel: Panel, model: AnyModel, name: str | None, usual: str = "prediction") -> str:
     """What to call the model's answer on an axis or a key."""
     if isinstance(model, Tree) and model.about.leaves != "prediction":
         return panel.say(f"plot.{model.about.leaves.replace(' ', '_')}")
@@ -66,7 +65,7 @@ class PlotColors:
     def __init__(
         self,
         panel: Panel,
-        model: Predictor,
+        model: AnyModel,
         output: int,
         shown: Floats,
         colors: Colors | None,
@@ -148,14 +147,18 @@ class PlotColors:
         panel.label(bar.ax.yaxis, label)
 
     def _marker(self, code: int) -> Artist:
-        marker, scale = list(MARKERS.items())[code % len(MARKERS)]
+        marker, scale = MARKERS[code % len(MARKERS)]
         color = tuple(self._classes[code])
         return Line2D([], [], ls="", marker=marker, ms=7.5 * scale, color=color, mew=0)
 
 
 def in_percent(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(round_ticks(6))
     axis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
+
+
+def threshold_text(threshold: float) -> str:
+    return f"{100 * threshold:.4g}%"
 
 
 def point_area(count: int) -> float:
@@ -231,13 +234,16 @@ def slice_notes(say: Language, *views: SliceView) -> list[str]:
         notes.append(say(key, values=say.joined("parts", values), n=len(stated) - n_shown))
     for view in views:
         if not view.regions.is_exact:
-            grid = " × ".join(f"{cells:,}" for cells in view.regions.grid.shape)
-            is_asked = isinstance(view.plane.model, BlackBox)
-            notes.append(say("plot.sampled_grid" if is_asked else "plot.thinned", grid=grid))
+            notes.append(grid_note(say, view.plane.model, view.regions.grid.shape))
         notes += [say("plot.blank")] * bool(np.isnan(view.regions.value).any())
     if sample := views[0].sample:
         notes.append(say("plot.all_from_sample", shown=f"{sample[0]:,}", n=sample[1]))
     return notes
+
+
+def grid_note(say: Language, model: AnyModel, cells: Sequence[int]) -> str:
+    key = "plot.sampled_grid" if isinstance(model, BlackBox) else "plot.thinned"
+    return say(key, grid=" × ".join(map(count_text, cells)))
 
 
 def member_note(say: Language, model: object) -> list[str]:

@@ -50,6 +50,10 @@ def _em(size: float | str) -> float:
     return ENLARGED * FontProperties(size=size).get_size_in_points()
 
 
+def round_ticks(most: Any, **settings: Any) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10], **settings)
+
+
 def shortened(text: str, most: int = MOST_LETTERS) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
@@ -170,9 +174,8 @@ class Panel:
             axis.set_major_formatter(lambda at, _: self.say.value(span.feature.value_of(at), 6))
         elif span.is_whole or (self.ax.name != "3d" and axis.get_scale() == "linear"):
             most = int(min(max(axis.get_tick_space(), 2), MOST_TICKS))
-            locator = MaxNLocator(most, integer=span.is_whole, steps=[1, 2, 5, 10])
-            locator.set_params(min_n_ticks=1 if span.is_whole else 3)
-            axis.set_major_locator(locator)
+            least = 1 if span.is_whole else 3
+            axis.set_major_locator(round_ticks(most, integer=span.is_whole, min_n_ticks=least))
         self.ax.set(**{f"{name}lim": (span.low, span.high)})
 
     def legend(self, entries: Sequence[tuple[Artist, str]], title: str | None = None) -> None:

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from treeviz.analysis.plane.predictors import Predictor
+from treeviz.analysis.plane.predictors import AnyModel
 from treeviz.analysis.plane.slices import padded
 from treeviz.analysis.plane.views import SliceView
 from treeviz.drawing.palette import ColorMap, Colors
@@ -63,7 +63,7 @@ def draw_steps(
     panel.note(notes)
 
 
-def _described(say: Language, model: Predictor) -> str:
+def _described(say: Language, model: AnyModel) -> str:
     if isinstance(model, Tree):
         return say("plot.tree", depth=model.depth, n=model.n_leaves)
     return model.source if isinstance(model, Ensemble) else type(model.estimator).__name__

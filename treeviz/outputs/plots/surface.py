@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba
-from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from treeviz.analysis.plane.regions import Regions
@@ -14,7 +13,7 @@ from treeviz.drawing.palette import Colors
 from treeviz.model.arrays import Floats
 from treeviz.outputs.plots import marks
 from treeviz.outputs.plots.marks import PlotColors, value_name
-from treeviz.outputs.plots.panel import Panel
+from treeviz.outputs.plots.panel import Panel, round_ticks
 
 MOST_CELLS = 64  # along each axis
 WALL_LIGHT = 0.74, 0.88  # for walls across each axis
@@ -48,7 +47,7 @@ def draw_surface(panel: Panel, view: SliceView, colors: Colors | None) -> None:
     palette = PlotColors(panel, view.plane.model, view.output, regions.value, colors)
     ax.add_collection(Terraces(*_faces(regions, palette.solid(regions.value), low)), autolim=False)
     for axis in ax.xaxis, ax.yaxis, ax.zaxis:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(round_ticks(5))
         axis.set_pane_color(to_rgba(theme.border, 0.15))
         axis.labelpad = 8
         axis.line.set_color(theme.line)

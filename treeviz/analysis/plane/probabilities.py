@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.analysis.events import Event
-from treeviz.analysis.plane.outputs import has_probabilities, outputs_of
-from treeviz.analysis.plane.predictors import BlackBox, Predictor
+from treeviz.analysis.plane.predictors import AnyModel, BlackBox, has_probabilities, outputs_of
+from treeviz.analysis.plane.regions import middles_of
 from treeviz.analysis.plane.views import SliceView
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats
 
 
-class Chances(NamedTuple):
+class ProbabilityMap(NamedTuple):
     """For each of a view's regions."""
 
     probability: Floats  # NaN where the model has no route
@@ -20,7 +20,7 @@ class Chances(NamedTuple):
     threshold: float | None  # the probability that flags a region, if one number decides
 
 
-def threshold_of(model: Predictor, event: Event) -> float | None:
+def threshold_of(model: AnyModel, event: Event) -> float | None:
     """The one that was asked for, or else the model's own cut-off, in the event's probability."""
     if event.threshold is not None or isinstance(model, BlackBox) or not model.cutoff:
         return event.threshold
@@ -28,24 +28,22 @@ def threshold_of(model: Predictor, event: Event) -> float | None:
     return probability if position == event.position else 1 - probability
 
 
-def chances_of(view: SliceView, event: Event) -> Chances | None:
+def probability_map(view: SliceView, event: Event) -> ProbabilityMap | None:
     model, regions = view.plane.model, view.regions
     if not has_probabilities(model):
         return None
     if isinstance(model, Tree) and regions.nodes is not None:
         shares = np.nan_to_num(model.value[regions.nodes])
     else:
-        boxes = regions.boxes
-        rows = view.plane.rows_at(
-            np.maximum(boxes.mean(axis=2), np.nextafter(boxes[..., 0], np.inf))
-        )
-        shares = outputs_of(model, rows, view.output)
+        shares = outputs_of(model, view.plane.rows_at(middles_of(regions.boxes)), view.output)
     shares = np.where(np.isnan(regions.value)[:, np.newaxis], np.nan, shares)
     chosen = event.predicted(shares, np.nan_to_num(regions.value, nan=-1).astype(np.intp))
-    return Chances(shares[:, event.position], chosen == event.position, threshold_of(model, event))
+    return ProbabilityMap(
+        shares[:, event.position], chosen == event.position, threshold_of(model, event)
+    )
 
 
-def rim_of(boxes: Floats, inside: Bools) -> Floats:
+def border_of(boxes: Floats, inside: Bools) -> Floats:
     """The lines between the boxes ``inside`` and the rest, as boxes with no width on one axis."""
     own, found = boxes[inside], []
     for axis in range(boxes.shape[1]):
