@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from treeviz.analysis.facts import Basis, Facts
 from treeviz.model.arrays import Floats
 
-Z = NormalDist().inv_cdf(0.975)  # for intervals of 95%
+Z = 1.9599639845400536  # the normal quantile for intervals of 95%
 
 
 @dataclass(frozen=True)

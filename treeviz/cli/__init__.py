@@ -1,5 +1,7 @@
 """The ``treeviz`` command. Each subcommand is a function in the module that COMMANDS names."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -49,6 +51,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # A short command would spend a sixth of its time seeking garbage among its modules.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

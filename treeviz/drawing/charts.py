@@ -46,7 +46,7 @@ class Axis:
         first_end, last_end = (_brief(end, digits, say, feature) for end in (low, high))
         self.ends = "≤ " * bins.open_low + first_end, last_end + "+" * bins.open_high
         steps = np.arange(bins.size + 1) * bins.step + (first - self._low)
-        self.edges: Floats = np.clip(steps * (length / (self._high - self._low)), 0, length)
+        self.edges: Floats = (steps * (length / (self._high - self._low))).clip(0, length)
 
     def at(self, value: float) -> float:
         return min(max((value - self._low) / (self._high - self._low), 0.0), 1.0) * self.length
@@ -152,12 +152,13 @@ class Charts:
     def _stacks(self, counts: Ints, axis: Axis) -> Iterator[Mark]:
         heights = counts * ((HEIGHT - 2) / (counts.sum(axis=1).max() or 1))
         tops = HEIGHT - heights.cumsum(axis=1)
-        gaps = np.minimum(np.diff(axis.edges) / 8, 4)
-        lefts, widths = axis.edges[:-1] + gaps / 2, np.diff(axis.edges) - gaps
-        for outcome in np.flatnonzero(counts.any(axis=0)).tolist():
-            at = np.flatnonzero(heights[:, outcome] >= 0.05)  # less would be written as 0.0
-            color = self.outcome_colors[outcome]
-            yield bars(lefts[at], tops[at, outcome], widths[at], heights[at, outcome], color)
+        widths = axis.edges[1:] - axis.edges[:-1]
+        gaps, boxes = np.minimum(widths / 8, 4), np.empty((*counts.T.shape, 4))
+        boxes[..., 0], boxes[..., 1] = axis.edges[:-1] + gaps / 2, tops.T
+        boxes[..., 2], boxes[..., 3] = widths - gaps, heights.T
+        is_seen = heights.T >= 0.05  # less would be written as 0.0
+        for at in counts.any(axis=0).nonzero()[0].tolist():
+            yield Bars(boxes[at, is_seen[at]].ravel().tolist(), self.outcome_colors[at])
 
     def _cells(self, counts: Ints, axis: Axis, target: Axis) -> Iterator[Mark]:
         """The more rows in a cell, the darker it is."""

@@ -38,9 +38,9 @@ class Face:
 
     def subset(self, characters: set[str]) -> bytes:
         """A font file that holds these characters only."""
-        warn_of_missing(each for each in characters if needs_glyph(each) and not self.has(each))
+        warn_of_missing(each for each in characters if not self.has(each) and needs_glyph(each))
         wanted = hb.SubsetInput()
-        wanted.unicode_set.update({ord(character) for character in characters})
+        wanted.unicode_set.update(set(map(ord, characters)))
         wanted.flags = hb.SubsetFlags.NO_HINTING
         return bytes(hb.subset(self.font.face, wanted).blob.data)
 

@@ -9,6 +9,7 @@ pushed together until their outlines nearly touch, and a parent is centred over 
 
 import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
@@ -147,10 +148,11 @@ class Arrangement:
         return (along, across) if self.sideways else (across, along)
 
     def body(self, card: int) -> Placed:
-        return self._centred(self.cards[card].body._replace(card=card), card, self.begins[card])
+        body = Part(*self.cards[card].body[:4], card=card)
+        return self._centred(body, card, self.begins[card])
 
     def pill(self, card: int) -> Placed:
-        pill = self.cards[card].pill._replace(moves_with=card)
+        pill = Part(*self.cards[card].pill[:4], moves_with=card)
         length = pill.width if self.sideways else pill.height
         return self._centred(pill, card, self.begins[card] - PILL_GAP - length)
 
@@ -232,13 +234,17 @@ class Inflow(NamedTuple):
 
     def edge(self, parent: int, child: int) -> Edge:
         """In the colour of its widest band. Edges leave from one point, so they are slimmer."""
-        color = max(self.bands, key=lambda band: band[1])[0]
+        color = _widest(self.bands)
         return Edge(parent, child, color, max(self.width / 3, min(self.bands[0][1], 2), THINNEST))
+
+
+def _widest(bands: list[tuple[str, float]]) -> str:
+    return max(bands, key=itemgetter(1))[0] if len(bands) > 1 else bands[0][0]
 
 
 def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[Inflow]:
     theme, palette, route = subject.theme, subject.palette, subject.route
-    flow = palette.flow
+    flow, is_table = palette.flow, subject.options.style == "table"
     scale = 0 if flow is None else widest / flow.item(subject.root)
     taken = {-1: 0.0}  # where the next ribbon leaves each card
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):
@@ -260,8 +266,8 @@ def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[In
         if node in subject.faded:
             strength *= 0.3
         if width < 2:
-            bands = [(max(bands, key=lambda band: band[1])[0], max(THINNEST / width, 1))]
+            bands = [(_widest(bands), max(THINNEST / width, 1))]
         bands = [(mix(theme.background, ink, strength), share * width) for ink, share in bands]
-        if subject.options.style == "table" and (followed or not route):
+        if is_table and (followed or not route):
             bands = [(visible(ink, theme), band) for ink, band in bands]
         yield Inflow(width, offset, bands)

@@ -214,18 +214,22 @@ class NodeColors:
     def bands(self, nodes: list[int]) -> list[tuple[str, float]]:
         """Colours and shares of these nodes' classes. Small and unknown shares form a grey band."""
         flow = self.flow
-        is_known = len(nodes) == 1 if flow is None else any(map(flow.item, nodes))
-        if self.shares is None or not is_known:
+        if self.shares is None:
             return []
-        shares = self.shares[nodes[0]]
-        if len(nodes) > 1 and flow is not None:
+        if len(nodes) == 1 and (flow is None or flow.item(nodes[0])):
+            shares = self.shares[nodes[0]]
+        elif flow is not None and flow[nodes].any():
             shares = flow[nodes] @ self.shares[nodes] / flow[nodes].sum()
+        else:
+            return []
         if len(shares) > MOST_BANDS and np.count_nonzero(shares) > MOST_BANDS:
             shares = np.where(shares > np.sort(shares)[-MOST_BANDS - 1], shares, 0)
-        pairs = zip(self.class_colors, shares.tolist(), strict=False)
-        bands = [(color, share) for color, share in pairs if share > 0]
-        rest = 1 - sum([share for _, share in bands])
-        return [*bands, (self.class_colors[-1], rest)] if rest > 1e-6 else bands
+        bands, total = [], 0.0
+        for at, share in enumerate(shares.tolist()):
+            if share > 0:
+                bands.append((self.class_colors[at], share))
+                total += share
+        return [*bands, (self.class_colors[-1], 1 - total)] if 1 - total > 1e-6 else bands
 
     def legend_order(self, view: View) -> list[int]:
         """The classes: those that the view's leaves predict, then the commonest."""

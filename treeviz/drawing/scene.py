@@ -96,12 +96,12 @@ class Scene(NamedTuple):
 def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
     marks: list[Mark] = []
     for mark in original:
-        if isinstance(mark, Box | Text):
-            marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
+        if isinstance(mark, Bars):
+            marks.append(Bars([*map(add, mark.numbers, cycle((right, down, 0, 0)))], mark.fill))
         elif isinstance(mark, Path):
             marks.append(mark._replace(points=[*map(add, mark.points, cycle((right, down)))]))
         else:
-            marks.append(Bars([*map(add, mark.numbers, cycle((right, down, 0, 0)))], mark.fill))
+            marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
     return marks
 
 

@@ -13,23 +13,22 @@ import uharfbuzz as hb
 from treeviz.drawing.fonts import Face, bundled, chosen, installed, needs_glyph
 from treeviz.drawing.scene import Text
 
-_UNPRINTABLE = re.compile(
+# Patterns with such wide ranges are slow to compile, so that waits until a text needs them.
+_UNPRINTABLE = (
     "[\0-\t\v-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT_RUN = re.compile(
-    f"((?!\\d)[{_RIGHT_TO_LEFT}](?:[ \u200c\u200d]*(?!\\d)[{_RIGHT_TO_LEFT}])*)"
-)
+_RIGHT_TO_LEFT_RUN = f"((?!\\d)[{_RIGHT_TO_LEFT}](?:[ \u200c\u200d]*(?!\\d)[{_RIGHT_TO_LEFT}])*)"
 # A line may end after a space, _ or /, and after a CJK character unless punctuation follows.
 _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-_WORD = re.compile(f"[{_CJK}][，。、；：！？）》」』,]* *|[^ _/{_CJK}]+[_/]* *|. *")
+_WORD = f"[{_CJK}][，。、；：！？）》」』,]* *|[^ _/{_CJK}]+[_/]* *|. *"
 
 
 def printable(text: str) -> str:
     """Replace what XML, DOT or a terminal would choke on or obey. Line breaks stay."""
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\t", " "))
+    return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n").replace("\t", " "))
 
 
 class Run(NamedTuple):
@@ -74,18 +73,18 @@ class Typesetter:
 
     def _measure(self, text: str) -> float:
         """A line's width in ems."""
-        return sum([run.width() for run in self.runs(text)])
+        return sum(map(Run.width, self.runs(text)))
 
     def runs(self, text: str) -> list[Run]:
         """A line's runs, from left to right."""
         if self._plain.issuperset(text):
             return [Run(self.faces[0], text)] if text else []
-        if not _RIGHT_TO_LEFT_RUN.search(text):
+        if not re.search(_RIGHT_TO_LEFT_RUN, text):
             return self._by_face(text, False)
         from bidi.algorithm import get_display
 
         runs: list[Run] = []
-        for at, piece in enumerate(_RIGHT_TO_LEFT_RUN.split(get_display(text, base_dir="L"))):
+        for at, piece in enumerate(re.split(_RIGHT_TO_LEFT_RUN, get_display(text, base_dir="L"))):
             if at % 2:  # joining needs the letters in the order they were typed
                 runs += reversed(self._by_face(piece[::-1], True))
             else:
@@ -111,7 +110,7 @@ class Typesetter:
         lines = []
         for paragraph in text.split("\n"):
             lines.append("")
-            for word in _WORD.findall(paragraph):
+            for word in re.findall(_WORD, paragraph):
                 for piece in [word] if self.width(word.rstrip()) <= room else word:
                     if lines[-1] and self.width((lines[-1] + piece).rstrip()) > room:
                         lines.append("")
@@ -160,14 +159,16 @@ class Pen:
 
     def narrowest(self, text: str, style: Style, least: float, most: float) -> float:
         """The room, within these limits, in which no word of the text is broken."""
-        words = _WORD.findall(printable(text[:200]))
+        words = re.findall(_WORD, printable(text[:200]))
         widths = (self._setters[style.bold].width(word.rstrip()) for word in words)
         return min(max(style.size * max(widths, default=0) + 0.5, least), most)
 
 
 def extent(lines: list[MeasuredLine]) -> tuple[int, int]:
-    width = max([line.width for line in lines], default=0)
-    return math.ceil(width), sum([line.style.leading for line in lines])
+    widest, height = 0.0, 0
+    for _, style, _, width in lines:
+        widest, height = width if width > widest else widest, height + style.leading
+    return math.ceil(widest), height
 
 
 def stacked(lines: Iterable[MeasuredLine], x: float, top: float, anchor: float = 0.5) -> list[Text]:

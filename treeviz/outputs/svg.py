@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from html import escape
+from itertools import groupby
 
 from treeviz.drawing import fonts
 from treeviz.drawing.scene import DASHES, Bars, Box, Mark, Part, Path, Scene, Text
@@ -82,13 +83,12 @@ class Painter:
         wanted: dict[tuple[int, int, fonts.Face], set[str]] = {}
         for bold, texts in enumerate(self._texts):
             setter = typesetter(self._font, bool(bold))
-            for character in sorted(set("".join(texts))):
-                face = setter.face_of(character)
+            for face, characters in groupby(sorted(set("".join(texts))), setter.face_of):
                 rank = setter.faces.index(face) if face in setter.faces else len(setter.faces)
                 # The browser thickens a face that has no bold, so such a face is sent once.
                 weight = 600 if bold and not face.embolden else 400
                 regular = fonts.face(face.path, face.index, False)
-                wanted.setdefault((rank, weight, regular), set()).add(character)
+                wanted.setdefault((rank, weight, regular), set()).update(characters)
         files = [(rank, weight, face.subset(own)) for (rank, weight, face), own in wanted.items()]
         # Named by content, so that two pictures on one page cannot take each other's subsets.
         name = "tv" + hashlib.sha256(b"".join(data for *_, data in files)).hexdigest()[:10]

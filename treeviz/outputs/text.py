@@ -1,6 +1,7 @@
 """The tree as lines of text: an outline for a terminal, or a Mermaid flowchart."""
 
 import re
+from functools import cache
 
 from treeviz.analysis.view import View
 from treeviz.drawing.geometry import levels
@@ -8,6 +9,7 @@ from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.memory import collector_paused
 from treeviz.model import OpaqueSplit, Tree
+from treeviz.words.figures import Line
 
 DEEPEST_INDENT = 100  # past it, lines give their depth, or the text would grow as its square
 # Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
@@ -20,6 +22,13 @@ def to_text(subject: Subject, view: View) -> str:
     lines = [*filter(None, [title]), *notes, ""]
     last_child = {parent: card for card, parent in enumerate(view.parents)}
     depths, indents = levels(view.parents), {-1: ""}  # what the lines below each card start with
+    question, comma, route = say("node.question"), say.entries["join.list"], subject.route
+
+    @cache
+    def bracketed(*details: Line) -> str:
+        text = say.joined("details", [line.text for line in details])
+        return text and say("node.details", details=text)
+
     for card, words in enumerate(subject.words(view, None)):
         node, parent = view.nodes[card], view.parents[card]
         branch, below = ("└─ ", "   ") if last_child[parent] == card else ("├─ ", "│  ")
@@ -27,13 +36,10 @@ def to_text(subject: Subject, view: View) -> str:
             branch, below = f"[{depths[card]}] " if card else "", ""
         indents[card] = indents[parent] + below
         answer = f"{words.answer} → " if words.answer else ""
-        details = say.joined("details", [line.text for line in words.details])
-        details = details and say("node.details", details=details)
         needs_mark = words.kind == "split" and not _is_named_as_question(subject.tree, node)
-        mark = say("node.question") if needs_mark else ""
-        followed = "  ◀" if node in subject.route else ""
+        mark, details = question * needs_mark, bracketed(*words.details)
+        followed = "  ◀" if node in route else ""
         lines.append(f"{indents[parent]}{branch}{answer}{words.title}{mark}{details}{followed}")
-    comma = say.entries["join.list"]
     return "".join([printable(line).replace("\n", comma) + "\n" for line in lines])
 
 

@@ -103,10 +103,10 @@ class Phrases:
         feature = self.schema[condition.feature]
         if isinstance(condition, Members):
             own = self._set(condition, form == "answer", counts)
-        elif levels := self._levels(condition):
+        elif feature.dummies and (levels := self._levels(condition)):
             return self._of_levels(levels, form)
         else:
-            own = self._one_value(condition) or self._range(condition)
+            own = (feature.reads and self._one_value(condition)) or self._range(condition)
         compares = isinstance(condition, Interval) and not (own and own[0][0] == "is")
         says_missing = condition.missing and (self.all_missing or feature.has_missing)
         if own and feature.is_plain and not says_missing:  # most are one comparison

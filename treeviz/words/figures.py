@@ -111,6 +111,8 @@ class Figures:
             self._digits = digits_of_each(tree.value[leaves].ravel().tolist())
             self._usual_digits = min(self._digits.values(), default=DIGITS)
         self._signs = signs and tree.about.leaves == "margin"
+        target, *others = tree.targets
+        self._coded = None if others or not target.is_coded else target.name
         self._has_more = bool(show or study.summary or study.traces)
 
     def output(self, node: int, target: int = 0) -> str:
@@ -156,10 +158,8 @@ class Figures:
 
     def title(self, node: int) -> str:
         """A leaf's. A class that is only a number or a boolean says nothing without its target."""
-        (target, *others), text = self._tree.targets, self.prediction(node)
-        if others or not (target.name and target.is_coded):
-            return text
-        return self._say("clause.is", feature=target.name, names=text)
+        text = self.prediction(node)
+        return self._say("clause.is", feature=self._coded, names=text) if self._coded else text
 
     def of_split(self, node: int) -> list[Line]:
         lines = self.size([node])
@@ -198,12 +198,13 @@ class Figures:
 
     def _leaf(self, node: int) -> list[Line]:
         own, line, about = self._own, self._line, self._tree.about
-        size, rows = self.size([node]), own.rows.item(node)
         if (share := own.confidence.item(node)) >= 0 and len(self._tree.targets) == 1:
-            count = own.weight.item(node) if own.basis == "draws" else rows
+            count = (own.weight if own.basis == "draws" else own.rows).item(node)
             if own.basis in ("weight", "clipped") or not count >= 0:
-                return [line(f"share.{own.basis}", share=share_text(share)), *size]
-            return [line(f"share_of.{own.basis}", share=share_text(share), n=count), *size[1:]]
+                return [line(f"share.{own.basis}", share=share_text(share)), *self.size([node])]
+            distinct = self.size([node])[1:] if own.basis == "draws" else []
+            return [line(f"share_of.{own.basis}", share=share_text(share), n=count), *distinct]
+        size = self.size([node])
         if about.leaves != "prediction":
             return [line(f"node.{about.leaves.replace(' ', '_')}"), *size]
         if about.impurity == "absolute error" and size:
@@ -249,10 +250,11 @@ class Figures:
 
     def _stops(self, node: int) -> list[str]:
         """What becomes of the given rows that take no branch of a split."""
-        split, summary = self._tree.splits[node], self._study.summary
+        summary = self._study.summary
         halted = int(summary.tally.ending[node].sum()) if summary else 0
         if not halted and all(trace.path[-1] != node for trace in self._study.traces):
             return []
+        split = self._tree.splits[node]
         if halted and REFUSE in (getattr(split, "missing", REFUSE), getattr(split, "unseen", STOP)):
             return [self._say("node.no_branch", n=halted)]
         return [self._say("node.otherwise", prediction=self.prediction(node))]

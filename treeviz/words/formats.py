@@ -56,8 +56,8 @@ def exactly(number: str, format: str | None) -> str:
 
 def cut_to(number: str, format: str | None) -> str:
     """A long number cut short, though not before the places that a format asks for."""
-    own = _parsed(format or "{}")
-    if own.places is None or not (exact := Decimal(number)).is_finite():
+    own = format and _parsed(format)
+    if not own or own.places is None or not (exact := Decimal(number)).is_finite():
         return number
     return cut_short(number, max(exact.adjusted() + 1 + own.places + 2 * own.is_percent, DIGITS))
 

@@ -52,11 +52,12 @@ def word(
             answer = say("node.other_branches", n=len(hidden))
         elif parent >= 0:
             condition = splits[parent].condition(branches[card], tree.schema)
-            counts = study.rows_by_category(view.nodes[parent])
+            counts = (
+                study.rows_by_category(above) if (above := view.nodes[parent]) in others else None
+            )
             phrase = phrases.phrase(condition, "answer", counts)
             tooltip = whole.clause(condition) if phrase.is_shortened else ""
-            possible = trail.narrow(card, parent, condition)
-            if possible:
+            if trail.is_needed and (possible := trail.narrow(card, parent, condition)):
                 brief = phrases.phrase(possible, "answer", counts)
                 if len(brief.text) < len(phrase.text) or brief.is_shortened & phrase.is_shortened:
                     phrase, condition, tooltip = brief, possible, tooltip * brief.is_shortened
@@ -84,6 +85,7 @@ class _Trail:
 
     def __init__(self, schema: Schema) -> None:
         self._watched = [f.has_missing or f.categories is not None for f in schema.features]
+        self.is_needed = any(self._watched)
         self._known: Merged = {}
         self._undo: list[tuple[int, int, Condition | None]] = []  # card, feature, what was known
 

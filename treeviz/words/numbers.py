@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from decimal import ROUND_DOWN, Decimal
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ NOISE = 1e-14  # numbers within this share of each other differ only by rounding
 
 def count_text(count: float) -> str:
     """Rows or weight: ``1,234``, or ``7.93`` where rows were shared out or weighted."""
-    if abs(count - round(count)) < 1e-9 * count or count >= 1000 or not count:
-        return f"{round(count):,}"
+    if abs(count - (whole := round(count))) < 1e-9 * count or count >= 1000 or not count:
+        return f"{whole:,}"
     return number_text(count, 3 if count < 100 else 4)
 
 
@@ -89,11 +88,9 @@ def cut_short(number: str, digits: int) -> str:
     """The first digits of a long number, then an ellipsis: rounding would state a false cut."""
     if len(number) <= digits + 1:
         return number
-    exact = Decimal(number)
-    place = exact.adjusted() - digits + 1
-    if "e" not in number:
-        place = min(place, -1)  # "52345…" would hide the number's size
-    if place <= int(exact.as_tuple().exponent) + 1:  # an ellipsis for one digit saves nothing
+    mantissa, e, exponent = number.partition("e")
+    first, point = len(mantissa) - len(mantissa.lstrip("-0.")), mantissa.find(".")
+    end = max(first + digits + (first < point), point + 2)  # "52345…" would hide its size
+    if point < 0 or len(mantissa) <= end + 1:  # an ellipsis for one digit saves nothing
         return number
-    short = exact.quantize(Decimal(1).scaleb(place), ROUND_DOWN)
-    return f"{short:e}".replace("e", "…e") if "e" in number else f"{short:f}…"
+    return f"{mantissa[:end]}…e{int(exponent):+}" if e else f"{mantissa[:end]}…"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from treeviz.analysis.view import View
 from treeviz.drawing.charts import Charts
@@ -12,6 +12,7 @@ from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked
+from treeviz.words.figures import Line
 from treeviz.words.nodes import Words
 
 TEXT_ROOM = 168
@@ -62,7 +63,7 @@ class CardPainter:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
         self._charts = Charts(subject, self._pen) if subject.summary else None
-        self._lines = cache(self._pen.lines)
+        self._lines, self._text = cache(self._pen.lines), lru_cache(4096)(self._set_text)
         self.pill = cache(self._pill)
 
     def _pill(self, answer: str, tooltip: str, followed: bool, room: float = PILL_ROOM) -> Part:
@@ -78,12 +79,28 @@ class CardPainter:
         return Part(width, height, [box, *stacked(lines, width / 2, 3)], tooltip)
 
     def body(self, words: Words, nodes: list[int], followed: bool) -> Part:
-        theme = self._theme
         chart = self._charts.of(nodes, words.kind == "split") if self._charts else None
-        marked = chart and self._charts and math.isfinite(self._charts.row_value(nodes[0]))
-        title = self._lines(words.title, TITLE, theme.text, TEXT_ROOM)
+        marked = bool(chart and self._charts and math.isfinite(self._charts.row_value(nodes[0])))
+        above = (chart.width, words.kind == "split") if chart else (0, False)
+        width, height, texts = self._text(words.title, tuple(words.details), marked, *above)
+        marks: list[Mark] = []
+        if chart:
+            marks = moved(chart.marks, (width - chart.width) / 2, height + 3)
+            height += int(chart.height) + 2
+        elif marks := self._bar(nodes, width - 2 * PAD_X, height + 3):
+            height += BAR + 5
+        height += PAD_Y + 1
+        frame = self._frame(words.kind, nodes, width, height, followed)
+        return Part(width, height + SHEETS * (words.kind == "fold"), [*frame, *texts, *marks])
+
+    def _set_text(
+        self, name: str, figures: tuple[Line, ...], marked: bool, chart: float, is_wide: bool
+    ) -> tuple[int, int, list[Text]]:
+        """A card's width, and its text's height and marks, above a ``chart`` of that width."""
+        theme = self._theme
+        title = self._lines(name, TITLE, theme.text, TEXT_ROOM)
         details: list[MeasuredLine] = []
-        for text, role in words.details:
+        for text, role in figures:
             if role == "detail":
                 details += self._lines(text, DETAIL, theme.muted, DETAIL_ROOM)
             elif role == "warning":
@@ -91,26 +108,17 @@ class CardPainter:
             elif not marked:  # the chart points at the followed row's value
                 details += self._lines(text, ANSWER, theme.text, TEXT_ROOM)
 
-        wide_chart = chart.width if chart and words.kind == "split" else 0
-        side_by_side = title[0].width + details[0].width + 10 if title and details else math.inf
-        beside = len(title) == 1 and side_by_side <= wide_chart
+        is_short = is_wide and len(title) == 1 and bool(details)
+        beside = is_short and title[0].width + details[0].width + 10 <= chart
         lines = title + details[beside:]
         width, height = extent(lines)
-        width = max(width, int(chart.width) if chart else 0, NARROWEST - 2 * PAD_X) + 2 * PAD_X
+        width = max(width, int(chart), NARROWEST - 2 * PAD_X) + 2 * PAD_X
         width, height = width + width % 2, max(height, TITLE.leading) + PAD_Y
-        x, anchor = (PAD_X, 0) if wide_chart else (width / 2, 0.5)
-        marks: list[Mark] = [*stacked(lines, x, PAD_Y, anchor)]
+        x, anchor = (PAD_X, 0) if is_wide else (width / 2, 0.5)
+        marks = stacked(lines, x, PAD_Y, anchor)
         if beside:
             marks += stacked(details[:1], width - PAD_X, PAD_Y + 2, 1)
-        if chart:
-            marks += moved(chart.marks, (width - chart.width) / 2, height + 3)
-            height += int(chart.height) + 2
-        elif bar := self._bar(nodes, width - 2 * PAD_X, height + 3):
-            marks += bar
-            height += BAR + 5
-        height += PAD_Y + 1
-        frame = self._frame(words.kind, nodes, width, height, followed)
-        return Part(width, height + SHEETS * (words.kind == "fold"), frame + marks)
+        return width, height, marks
 
     def _frame(
         self, kind: str, nodes: list[int], width: int, height: int, followed: bool
@@ -118,10 +126,9 @@ class CardPainter:
         theme = self._theme
         if kind == "fold":
             fill, outline = self._palette.fold(nodes)
-            sheet = Box(0, 0, width - 1, height - 1, fill, RADIUS, outline)
             return [
-                sheet._replace(x=0.5 + inset, y=0.5 + inset, width=width - 1 - 2 * inset)
-                for inset in (SHEETS, SHEETS // 2, 0)
+                Box(0.5 + at, 0.5 + at, width - 1 - 2 * at, height - 1, fill, RADIUS, outline)
+                for at in (SHEETS, SHEETS // 2, 0)
             ]
         fill, outline, line = theme.card, theme.text if followed else theme.border, 1.0
         if kind == "leaf":
