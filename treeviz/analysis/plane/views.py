@@ -114,9 +114,10 @@ def _points_of(
     plane: Slice, regions: Regions, rows: Rows, truth: Floats | None, output: int, most: int | None
 ) -> Points:
     """At most ``most`` rows, drawn evenly with a fixed seed. None gives all, and marks none."""
-    places = np.column_stack([span.places(rows.column(span.index)) for span in plane.spans])
-    low, high = np.array([(span.low, span.high) for span in plane.spans]).T
-    placed = ((low <= places) & (places <= high)).all(axis=1)
+    # An axis at a time, since NumPy is slow across short rows.
+    axes = np.array([span.places(rows.column(span.index)) for span in plane.spans])
+    low, high = np.array([[(span.low, span.high)] for span in plane.spans]).transpose(2, 0, 1)
+    places, placed = axes.T, ((low <= axes) & (axes <= high)).all(axis=0)
     if truth is not None:
         placed &= ~np.isnan(truth)
     n_placed = int(placed.sum())
@@ -136,7 +137,7 @@ def _points_of(
         in_slice = ~wrong
     elif truth is not None and plane.model.targets[output].classes is not None:
         wrong = in_slice & (predicted != truth)
-    return Points(places[chosen], truth, in_slice, wrong, *counts)
+    return Points(axes.take(chosen, axis=1).T, truth, in_slice, wrong, *counts)
 
 
 def _judge(
