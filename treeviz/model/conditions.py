@@ -25,7 +25,8 @@ def exact_cut(threshold: ArrayLike, strict: ArrayLike, float32: ArrayLike) -> Fl
         low = np.where(low > limit, np.nextafter(low, np.float32(-np.inf)), low)
         high = np.nextafter(low, np.float32(np.inf))
         # Rounding to float32 treats infinity as the next power of two.
-        halfway = np.clip(np.array([low, high], np.float64), -(2.0**128), 2.0**128).mean(axis=0)
+        ends = np.array([low, high], np.float64).clip(-(2.0**128), 2.0**128)
+        halfway = (ends[0] + ends[1]) / 2
         cut = np.where(halfway.astype(np.float32) > low, np.nextafter(halfway, -np.inf), halfway)
         return np.where(np.logical_and(float32, limit != np.inf), cut, limit)
 

@@ -11,6 +11,7 @@ from treeviz.model.arrays import Array, Bools, Ints
 
 MAX_NODES = 5_000_000
 MAX_DEPTH = 100_000
+QUICKLY_WALKED = 255  # nodes
 
 
 def check_size(n_nodes: int, depth: int = 0) -> None:
@@ -25,12 +26,13 @@ def check_size(n_nodes: int, depth: int = 0) -> None:
 class Shape:
     """Made from each node's parent. Node 0 is the root, and its parent is -1."""
 
-    def __init__(self, parent: ArrayLike) -> None:
+    def __init__(self, parent: ArrayLike, level: ArrayLike | None = None) -> None:
+        """A walk that has found the ``level`` of each node has also checked their order."""
         self.parent: Ints = np.array(parent, np.intp)
         if self.parent.ndim != 1 or not len(self.parent) or self.parent[0] != -1:
             raise ModelError("The tree has no root. Give it at least one node, with parent -1.")
         check_size(len(self.parent))
-        self.level = _levels(self.parent)
+        self.level = _levels(self.parent) if level is None else np.array(level, np.intp)
         check_size(0, int(self.level.max()))
         self.n_children: Ints = np.bincount(self.parent[1:], minlength=len(self.parent))
         self.is_leaf: Bools = self.n_children == 0
@@ -38,18 +40,19 @@ class Shape:
     @classmethod
     def of_binary(cls, left: ArrayLike, right: ArrayLike, root: int = 0) -> tuple["Shape", Ints]:
         """Read child arrays, negative at leaves. Also gives the source's index of each node."""
-        with suppress(ModelError):  # the walk below finds the order, or names the fault
-            shape = cls(_parents_in_preorder(np.asarray(left), np.asarray(right), root))
-            return shape, np.arange(len(shape))
-        lefts, rights = np.asarray(left).tolist(), np.asarray(right).tolist()
+        left, right = np.asarray(left), np.asarray(right)
+        if left.size > QUICKLY_WALKED:
+            with suppress(ModelError):  # the walk below finds the order, or names the fault
+                shape = cls(_parents_in_preorder(left, right, root))
+                return shape, np.arange(len(shape))
+        lefts, rights = left.tolist(), right.tolist()
         size = min(len(lefts), len(rights))
         check_size(size)
-        parent: list[int] = []
-        order: list[int] = []
+        visited: list[tuple[int, int, int]] = []
         seen = bytearray(size)
-        stack = [(root, -1)]
+        stack = [(root, -1, 0)]
         while stack:
-            node, above = stack.pop()
+            node, _, level = visit = stack.pop()
             if not 0 <= node < size or seen[node]:
                 raise ModelError(
                     f"Node {node} is absent or is reached twice, so this is not a tree. "
@@ -57,10 +60,11 @@ class Shape:
                 )
             seen[node] = True
             if lefts[node] >= 0:
-                stack += (rights[node], len(order)), (lefts[node], len(order))
-            order.append(node)
-            parent.append(above)
-        return cls(parent), np.array(order, np.intp)
+                place = len(visited)
+                stack += (rights[node], place, level + 1), (lefts[node], place, level + 1)
+            visited.append(visit)
+        order, parent, levels = zip(*visited, strict=True)
+        return cls(parent, levels), np.array(order, np.intp)
 
     def __len__(self) -> int:
         return len(self.parent)

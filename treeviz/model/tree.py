@@ -1,6 +1,5 @@
 """The one tree model that every source becomes."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -180,10 +179,10 @@ class Tree(Nodes, Predictor):
 
     def relabelled(self, **changes: Any) -> Self:
         """The same nodes with another schema, targets, about or verdict. It checks nothing."""
-        twin, changes["_routers"] = copy.copy(self), self._routers
+        twin, changes["_routers"] = object.__new__(type(self)), self._routers
         if (schema := changes.get("schema", self.schema)) is not self.schema:
             changes |= {"splits": self.splits.reworded(self.schema, schema), "_routers": {}}
-        vars(twin).update(changes)
+        vars(twin).update(vars(self), **changes)
         return twin
 
     def without_spare_names(self) -> Self:
