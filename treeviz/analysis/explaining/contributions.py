@@ -11,18 +11,21 @@ which Gauss–Legendre quadrature gives exactly, with half as many points as the
 
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.overview import trees_of
+from treeviz.analysis.explaining.blocks import NODES, Block, BlockedEnsemble, ForestShape, blocks_of
 from treeviz.errors import ModelError
 from treeviz.model import STOP, CategorySplit, Ensemble, Model, OpaqueSplit, Schema, Shape, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import Rows
+from treeviz.model.splits import Splits
 
 CELLS = 1 << 21  # the most entries in a table, or in an array of nodes by rows
 CACHED = 1 << 16  # entries of a working array that stay in the processor's cache
+MANY_ROWS = 64  # from which a tree's tables repay their making
 NEVER = 1e-100  # the share of a branch that no training row took, since shares are divided by
 
 
@@ -62,13 +65,11 @@ def shapley(model: Model, rows: Rows, column: int | None = None, is_raw: bool = 
     base = np.zeros(model.value.shape[1]) if isinstance(model, Tree) else _base(model)
     kept = np.arange(len(base)) if column is None else np.array([column])
     baseline, values = base[kept], np.zeros((len(kept), len(inputs.names), len(rows)))
-    for at, tree in enumerate(trees_of(model)):
-        fed, added = (
-            model.contribution(at) if isinstance(model, Ensemble) else (slice(0, 1), tree.value)
-        )
-        own = kept - fed.start
-        for to in np.flatnonzero((own >= 0) & (own < added.shape[1])).tolist():
-            baseline[to] += _share_out(tree, added[:, own[to]], inputs, rows, values[to])
+    most = NODES if len(rows) < MANY_ROWS else 0
+    for block in model.blocks if isinstance(model, BlockedEnsemble) else blocks_of(model, most):
+        for to, own in enumerate((kept - block.columns.start).tolist()):
+            if 0 <= own < block.added.shape[1]:
+                baseline[to] += _share_out(block, block.added[:, own], inputs, rows, values[to])
     if isinstance(model, Ensemble) and model.combining.link == "identity" and not is_raw:
         baseline, values = map(model.combining.linked, (baseline, values))
     return Shapley(inputs.names, baseline, values.T)
@@ -85,139 +86,168 @@ def _base(model: Ensemble) -> Floats:
     return np.array(model.combining.base, np.float64)
 
 
-def _share_out(tree: Tree, value: Floats, inputs: Inputs, rows: Rows, into: Floats) -> float:
-    """Add one tree's SHAP values to ``into``, which is columns by rows, and give its baseline."""
-    shape, share = tree.shape, _shares(tree, value)
-    if len(shape) == 1:
-        return float(value[0])
-    asked = inputs.of_feature[tree.splits.feature]
-    inner, usual = np.flatnonzero(~shape.is_leaf), _Paths(shape, share, asked, value)
-    above = (np.cumsum(~shape.is_leaf) - 1)[shape.parent]
+def _share_out(block: Block, value: Floats, inputs: Inputs, rows: Rows, into: Floats) -> float:
+    """Add some trees' SHAP values to ``into``, which is columns by rows. Give their baseline."""
+    shape, shares = block.shape, _shares(block, value)
+    if shape.is_leaf.all():
+        return float(value.sum())
+    usual = _Paths(shape, shares, inputs.of_feature[block.splits.feature], value)
+    inner, above = np.flatnonzero(~shape.is_leaf), (np.cumsum(~shape.is_leaf) - 1)[shape.parent]
     step = max(CELLS // len(shape), 1)
     for start in range(0, len(rows), step):
         some = replace(rows, values=rows.values[start : start + step])
-        turns, paths = tree.turns(some).astype(np.int32), usual
-        taken = turns[above] == np.arange(len(shape), dtype=np.int32)[:, np.newaxis]
+        turns, paths = block.turns(some).astype(np.int32), usual
+        taken = turns.take(above, axis=0) == np.arange(len(shape), dtype=np.int32)[:, np.newaxis]
+        taken[block.roots] = True
         stays = turns == inner[:, np.newaxis]
         if (halts := stays.any(axis=1)).any():
-            if len(tree.refused(some)):
-                tree.route(rows)  # names the row
-            paths = usual.with_stops(tree, inner[halts])
+            for tree in block.trees:
+                if len(tree.refused(some)):
+                    tree.route(rows)  # names the row
+            paths = usual.with_stops(block.splits, inner[halts])
             taken = np.insert(taken, inner[halts] + 1, stays[halts], axis=0)
-        taken[0] = True
         paths.add(taken, into[:, start : start + step])
-    return float(usual.reach[shape.is_leaf] @ value[shape.is_leaf])
+    return float(usual.reach[usual.leaves] @ usual.leaf_values)
 
 
-def _shares(tree: Tree, value: Floats) -> Floats:
-    """Each node's share of its parent's training data, as the tree's own library counts it."""
-    shape = tree.shape
-    for split in tree.splits.others.values():
+def _shares(block: Block, value: Floats) -> Floats:
+    """Each node's share of its parent's training data, as the trees' own library counts it."""
+    for split in block.splits.others.values():
         if isinstance(split, OpaqueSplit):
             raise NoContributions(
                 f"The split on {split.question!r} cannot be followed: {split.refusal}"
             )
-    counts = tree.cover if tree.mass is None else tree.mass
-    if len(shape) == 1 and not np.isnan(value[0]):
-        return np.ones(1)
-    if counts is None or np.isnan((counts + value)[shape.is_leaf]).any():
+    each = []
+    for tree in block.trees:
+        own = tree.cover if tree.mass is None else tree.mass
+        each.append(np.full(tree.n_nodes, np.nan) if own is None else own)
+    shape, counts = block.shape, np.concatenate(each, dtype=np.float64)
+    counts[block.roots] = 1  # a tree that is one leaf needs no count
+    if (np.isnan(counts + value) & shape.is_leaf).any():
         raise NoContributions(
             "SHAP values need to know how much of the training data reached each leaf, and of "
             "which class. Load the model with its counts, or a booster's dump with its statistics."
         )
-    mass = shape.totals(np.where(shape.is_leaf, counts, 0.0))
+    # Each tree is scaled to about 1, or a heavy one would round away the next one's counts.
+    mass = np.where(shape.is_leaf, counts, 0.0)
+    scale = np.ldexp(1.0, -np.frexp(np.add.reduceat(mass, block.roots))[1])
+    mass = shape.totals(mass * np.repeat(scale, block.sizes))
     whole, even = mass[shape.parent], 1 / np.maximum(shape.n_children[shape.parent], 1)
-    share = np.divide(mass, whole, out=even, where=whole > 0)
-    share[0] = 1
-    return share
+    shares = np.divide(mass, whole, out=even, where=whole > 0)
+    shares[block.roots] = 1
+    return shares
 
 
 class _Paths:
-    """A node stands for the branch into it. The root's is taken by every row."""
+    """A node stands for the branch into it. A root's is taken by every row.
 
-    def __init__(self, shape: Shape, share: Floats, asked: Ints, value: Floats) -> None:
-        self.shape, self.share, self.asked, self.value = shape, share, asked, value
-        self.leaves = np.flatnonzero(shape.is_leaf)
-        self.parent = np.maximum(shape.parent, 0)
-        self.column = np.append(-1, asked[shape.parent[1:]])
+    The nodes are sorted by level, so that each level is a slice. ``rank`` is where each went.
+    """
+
+    def __init__(self, shape: Shape, shares: Floats, asked: Ints, value: Floats) -> None:
+        self.shape, self.shares, self.asked, self.value = shape, shares, asked, value
+        ends = np.cumsum(np.bincount(shape.level)).tolist()
+        self.levels = [slice(*pair) for pair in pairwise(ends)]  # below the roots
+        self.order = np.argsort(shape.level.astype(np.min_scalar_type(len(ends))), kind="stable")
+        self.rank = np.empty_like(self.order)
+        self.rank[self.order] = np.arange(len(shape))
+        self.leaves = self.rank.compress(shape.is_leaf)
+        self.leaf_values = value.compress(shape.is_leaf)
+        above = shape.parent.take(self.order)
+        self.parent, self.column = self.rank.take(above), asked.take(above)
+        self.parent[: ends[0]], self.column[: ends[0]] = 0, -1
         self.earlier = self._earlier()
+        share = shares.take(self.order)
         self.z = np.maximum(_along(np.multiply, share, self.earlier), NEVER)
-        self.reach = _along(np.multiply, share, self.parent)
-        is_new = (self.earlier == 0) & (self.column >= 0)
-        self.n_columns = _along(np.add, is_new.astype(np.intp), self.parent)
+        self.reach = self._down(np.multiply, share)
+        self.n_columns = self._down(np.add, 1 * ((self.earlier == 0) & (self.column >= 0)))
         self.widest = int(self.n_columns.max())
         self.t, self.weights = _quadrature((self.widest + 1) // 2)
 
+    def _down(self, combine: np.ufunc, values: Array, axis: int = 0) -> Array:
+        """Combine each node's entry with all those above it, in place."""
+        for level in self.levels:
+            own = values[..., level] if axis else values[level]
+            combine(own, values.take(self.parent[level], axis), out=own)
+        return values
+
     def _earlier(self) -> Ints:
-        """The nearest branch above each that asks about the same column, or else the root."""
+        """The nearest branch above each that asks about the same column, or else the first root."""
         found = np.zeros(len(self.shape), np.intp)
-        splits = at = np.flatnonzero(~self.shape.is_leaf)
+        splits = at = self.rank.compress(~self.shape.is_leaf)
+        asked = self.asked.compress(~self.shape.is_leaf)
         while len(splits):
             found[splits] = at
-            going = np.flatnonzero((self.column.take(at) != self.asked.take(splits)) & (at > 0))
-            splits, at = splits.take(going), self.parent.take(at.take(going))
-        return found[self.parent]
+            going = ((self.column.take(at) != asked) & (at > 0)).nonzero()[0]
+            splits, asked = splits.take(going), asked.take(going)
+            at = self.parent.take(at.take(going))
+        return found.take(self.parent)
 
-    def with_stops(self, tree: Tree, nodes: Ints) -> "_Paths":
+    def with_stops(self, splits: Splits, nodes: Ints) -> "_Paths":
         """With a leaf for the rows that take no branch at these splits.
 
         It answers as the split does. Where the split has no answer, it is the mean of the leaves.
         """
-        reach = np.where(self.shape.is_leaf, self.reach, 0.0)
-        sums = self.shape.totals(np.column_stack([reach * np.nan_to_num(self.value), reach]))[nodes]
+        shape, after = self.shape, nodes + 1
+        reach = np.where(shape.is_leaf, self.reach[self.rank], 0.0)
+        sums = shape.totals(np.column_stack([reach * np.nan_to_num(self.value), reach]))[nodes]
         means = sums[:, 0] / np.maximum(sums[:, 1], NEVER)
-        answers = [_stops(tree, node) for node in nodes.tolist()] & ~np.isnan(self.value[nodes])
-        parent = np.insert(self.shape.parent, nodes + 1, nodes)
-        value = np.insert(self.value, nodes + 1, np.where(answers, self.value[nodes], means))
-        share, asked = np.insert(self.share, nodes + 1, 0), np.insert(self.asked, nodes + 1, 0)
-        return _Paths(Shape(parent + np.searchsorted(nodes, parent)), share, asked, value)
+        answers = [_stops(splits, node) for node in nodes.tolist()] & ~np.isnan(self.value[nodes])
+        value = np.insert(self.value, after, np.where(answers, self.value[nodes], means))
+        parent = np.insert(shape.parent, after, nodes)
+        level = np.insert(shape.level, after, shape.level[after])
+        shape = ForestShape(parent + np.searchsorted(nodes, parent), level)
+        return _Paths(
+            shape, np.insert(self.shares, after, 0), np.insert(self.asked, after, 0), value
+        )
 
     def add(self, taken: Bools, into: Floats) -> None:
         """``taken`` says whether each row would take each branch, if it came to the split."""
         n_rows, work = taken.shape[1], len(self.shape) * len(self.t)
         table = len(self.leaves) * self.widest << self.widest
-        if n_rows >= 64 and table <= min(CELLS, 4 * work * n_rows):
+        taken = taken.take(self.order, axis=0)
+        if n_rows >= MANY_ROWS and table <= min(CELLS, 4 * work * n_rows):
             self._look_up(taken, into)
             return
-        step = max(CACHED // work, 1)
+        met, step = _along(np.logical_and, taken, self.earlier).T, max(CACHED // work, 1)
         for start in range(0, n_rows, step):
-            self._integrate(taken[:, start : start + step], into[:, start : start + step])
+            some = met[start : start + step].astype(np.float64, order="C")
+            self._integrate(some, into[:, start : start + step])
 
-    def _integrate(self, taken: Bools, into: Floats) -> None:
+    def _integrate(self, met: Floats, into: Floats) -> None:
         """Each branch puts its factor in the place of the earlier one on its column.
 
         It is credited for all leaves below it, less what that earlier branch was credited.
         """
-        met, z, t = _along(np.logical_and, taken, self.earlier), self.z[:, np.newaxis], self.t
-        factor = (z * (1 - t))[:, np.newaxis] + met[..., np.newaxis] * t  # nodes × rows × points
-        before = factor.take(self.earlier, axis=0)
-        product = factor / before
-        for level in self.levels:
-            product[level] *= product.take(self.parent[level], axis=0)
-        sums = np.zeros((len(self.leaves) + 1, *product.shape[1:]))
-        values = self.value[self.leaves, np.newaxis, np.newaxis]
-        np.cumsum(product.take(self.leaves, axis=0) * values, axis=0, out=sums[1:])
-        first = np.append(0, np.cumsum(self.shape.is_leaf))  # the leaves before each node
-        below = sums.take(first[self.shape.end], axis=0) - sums.take(first[:-1], axis=0)
-        below /= factor * before
-        parts = (below @ self.weights) * (met * z[self.earlier] - z * met[self.earlier])
-        cells = self.column[1:, np.newaxis] * parts.shape[1] + np.arange(parts.shape[1])
-        into += np.bincount(cells.ravel(), parts[1:].ravel(), into.size).reshape(into.shape)
+        z, earlier, (first, end) = self.z, self.earlier, self._leaves_below
+        factor = np.multiply.outer(self.t, met - z)  # points × rows × nodes
+        factor += z
+        before = factor.take(earlier, axis=-1)
+        product = self._down(np.multiply, factor / before, axis=-1).take(self.leaves, axis=-1)
+        product *= self.leaf_values
+        sums = np.zeros((*product.shape[:2], len(self.leaves) + 1))
+        np.cumsum(product, axis=-1, out=sums[..., 1:])
+        below = sums.take(end, axis=-1)
+        below -= sums.take(first, axis=-1)
+        factor *= before
+        below /= factor
+        parts = (self.weights @ below.reshape(len(below), -1)).reshape(met.shape)
+        parts *= met * z.take(earlier) - z * met.take(earlier, axis=-1)
+        cells = np.maximum(self.column, 0) * len(met) + np.arange(len(met))[:, np.newaxis]
+        into += np.bincount(cells.ravel(), parts.ravel(), into.size).reshape(into.shape)
 
     @cached_property
-    def levels(self) -> list[Ints]:
-        level = self.shape.level
-        return np.split(
-            np.argsort(level.astype(np.min_scalar_type(level.max())), kind="stable"),
-            np.cumsum(np.bincount(level)),
-        )[1:-1]
+    def _leaves_below(self) -> tuple[Ints, Ints]:
+        """Where each node's run of ``leaves`` starts and ends."""
+        before = np.append(0, np.cumsum(self.shape.is_leaf))
+        return before.take(self.order), before.take(self.shape.end.take(self.order))
 
     def _look_up(self, taken: Bools, into: Floats) -> None:
         """A path with d columns has 2^d patterns of conditions met, so they are tabulated."""
         n_leaves, width, t = len(self.leaves), self.widest, self.t
         slot = _along(np.add, np.where(self.earlier, 0, self.n_columns), self.earlier) - 1
         bit = np.append(0, 1 << slot[1:]).astype(np.min_scalar_type(1 << width))
-        failed = _along(np.bitwise_or, ~taken * bit[:, np.newaxis], self.parent)
+        failed = self._down(np.bitwise_or, ~taken * bit[:, np.newaxis])
         z, columns = np.ones((n_leaves, width, 1)), np.zeros((n_leaves, width), np.intp)
         leaves, at = np.arange(n_leaves), self.leaves
         while len(at):
@@ -225,7 +255,7 @@ class _Paths:
             columns[leaves, slot[at]] = self.column[at]
             leaves, at = leaves[self.parent[at] > 0], self.parent[at][self.parent[at] > 0]
         if_failed = z * (1 - t)  # leaves × slots × points
-        product = (self.value[self.leaves, np.newaxis] * self.weights)[..., np.newaxis]
+        product = (self.leaf_values[:, np.newaxis] * self.weights)[..., np.newaxis]
         for own in if_failed.transpose(1, 0, 2)[..., np.newaxis]:
             product = np.concatenate([product * (own + t[:, np.newaxis]), product * own], axis=2)
         fails = np.arange(1 << width) >> np.arange(width)[:, np.newaxis] & 1
@@ -238,9 +268,9 @@ class _Paths:
                 into[column] += own.take(pattern, mode="clip")
 
 
-def _stops(tree: Tree, node: int) -> bool:
-    split = tree.splits[node]
-    return tree.splits.missing[node] == STOP or (
+def _stops(splits: Splits, node: int) -> bool:
+    split = splits[node]
+    return splits.missing[node] == STOP or (
         isinstance(split, CategorySplit) and split.unseen == STOP
     )
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz.analysis.events import Event
+from treeviz.analysis.explaining.blocks import BlockedEnsemble
 from treeviz.analysis.explaining.change import applied, smallest_change
 from treeviz.analysis.explaining.contributions import Inputs, NoContributions, Shapley
 from treeviz.analysis.explaining.crossing import small_change
@@ -53,6 +55,8 @@ def explanation_of(
         raise DataError(f"row holds {len(rows)} rows. Pass exactly one.")
     if event and event.threshold is not None and not Score(model).is_probability:
         raise OptionError("threshold is a probability, but this model gives none. Leave it out.")
+    if isinstance(model, Ensemble):
+        binding = replace(binding, model=(model := BlockedEnsemble.of(model)))
     held = _features_named(model, fixed)
     study = Study(binding, model) if isinstance(model, Tree) else None
     outcomes = [_outcome(model, rows, at, event) for at in range(len(model.targets))]
@@ -147,9 +151,9 @@ def _known(number: float) -> float | None:
 
 def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
     merged: Merged = {}
-    for tree in trees_of(model):
-        *path, end = tree.shape.path(tree.route(rows).item())
-        for node in [*path, end][1:]:
+    ends = model.ends_of(rows) if isinstance(model, BlockedEnsemble) else model.route(rows).tolist()
+    for tree, end in zip(trees_of(model), ends, strict=True):
+        for node in tree.shape.path(end)[1:]:
             merged = narrowed(merged, tree.condition(node))
         if (split := tree.splits[end]) is not None:
             merged = narrowed(merged, split.condition(STOP, tree.schema))
@@ -202,7 +206,8 @@ def _change(
     if isinstance(model, Tree):
         values = smallest_change(model, rows, target, event, fixed)
     else:
-        splits = (split for tree in model for split in tree.splits.others.values())
+        assert isinstance(model, BlockedEnsemble)
+        splits = (split for block in model.blocks for split in block.splits.others.values())
         is_opaque = any(isinstance(split, OpaqueSplit) for split in splits)
         # Changing one dummy alone could give the row two levels at once.
         fixed = {*fixed, *(at for at in model.used_features if model.schema[at].dummies)}
