@@ -9,13 +9,14 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz.analysis.events import Event
 from treeviz.analysis.explaining.decisions import Test
+from treeviz.analysis.explaining.scores import Routed
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.errors import DataError
@@ -71,12 +72,14 @@ def is_whole(model: Model, feature: int, now: float) -> bool:
 
 
 def smallest_change(
-    tree: Tree, row: Rows, target: int, event: Event | None, fixed: Collection[int]
+    routed: Routed, target: int, event: Event | None, fixed: Collection[int]
 ) -> dict[int, Any] | None:
     """New values by feature. The changed row has been seen to reach a node of another class."""
+    tree, row = routed.model, routed.rows
+    assert isinstance(tree, Tree), "an ensemble's change is searched for"
     classes = tree.class_of(target)
     classes = sides(event.predicted(tree.value, classes) if event else classes, event)
-    own, moves = classes[tree.route(row).item()], _Moves(tree, row, fixed)
+    own, moves = classes[routed.ends[0].item()], _Moves(tree, row, fixed)
     has_other = tree.shape.totals(1 * (tree.shape.is_leaf & (classes != own))) > 0
     # A condition only narrows on the way down, so the first leaf to come up is the nearest.
     queue: list[tuple[int, float, int, Merged, dict[int, Move]]] = [(0, 0.0, 0, {}, {})]
@@ -107,10 +110,10 @@ class _Moves:
         self._tree, self._schema, self._row, self._fixed = tree, tree.schema, row, set(fixed)
         self.sharing = sharing_columns(tree)
         self.to, self._scale = cache(self._nearest), cache(self._measure)
-        self._is_whole = cache(partial(is_whole, tree))
+        self._feature = cache(self._with_wholeness)
 
     def _nearest(self, tests: tuple[Test, ...]) -> Move | None:
-        if all(test.holds(self._row.column(test.feature)).item() for test in tests):
+        if all(_holds(test, self._row.column(test.feature)) for test in tests):
             return Move(0.0, None)
         if not self._fixed.isdisjoint(self.sharing[tests[0].feature]):
             return None
@@ -123,7 +126,7 @@ class _Moves:
             encoded = {f: _encoded(self._schema[f], value) for f in self.sharing[tests[0].feature]}
         except DataError:  # a category that another feature would have to read as a number
             return False
-        return all(test.holds(encoded[test.feature]).item() for test in tests)
+        return all(_holds(test, encoded[test.feature]) for test in tests)
 
     def _options(self, test: Test) -> Iterator[Move]:
         feature = self._schema[test.feature]
@@ -131,17 +134,29 @@ class _Moves:
             yield from (Move(1.0, (feature.categories or ())[code]) for code in sorted(test.codes))
             return
         now, scale = self._row.column(test.feature).item(), self._scale(test.feature)
-        feature = replace(feature, whole=self._is_whole(test.feature, now))
         ends = [end for end in (test.low, test.high) if end and math.isfinite(end.cut)]
-        numbers = [_inside(test, end, feature) for end in ends] or [0, 1]
+        numbers = [_inside(test, end, self._feature(test.feature)) for end in ends] or [0, 1]
         for number in numbers:
             distance = abs(number - now) / scale if math.isfinite(now) else 1.0
             yield Move(max(min(distance, REMOVAL / 2), math.ulp(0)), number)
+
+    def _with_wholeness(self, at: int) -> Feature:
+        return replace(
+            self._schema[at], whole=is_whole(self._tree, at, self._row.column(at).item())
+        )
 
     def _measure(self, feature: int) -> float:
         splits = self._tree.splits
         cuts = splits.threshold[(splits.feature == feature) & (abs(splits.threshold) < 1e38)]
         return float(np.abs(cuts).max(initial=0) or 1)
+
+
+def _holds(test: Test, value: Floats) -> bool:
+    """For one value. A search asks this often, and NumPy is slow at it."""
+    if isinstance(test, Interval) and math.isfinite(number := value.item()):
+        low, high = test.limits
+        return bool(low < number <= high)
+    return bool(test.holds(value).item())
 
 
 def _inside(interval: Interval, end: Boundary, feature: Feature) -> float:

@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.explaining.blocks import NODES, Block, BlockedEnsemble, ForestShape, blocks_of
+from treeviz.analysis.explaining.blocks import Block, ForestShape, blocks_of
 from treeviz.errors import ModelError
 from treeviz.model import STOP, CategorySplit, Ensemble, Model, OpaqueSplit, Schema, Shape, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import Rows
-from treeviz.model.splits import Splits
 
 CELLS = 1 << 21  # the most entries in a table, or in an array of nodes by rows
 CACHED = 1 << 16  # entries of a working array that stay in the processor's cache
+NODES = 1 << 14  # in a block of trees, when the rows are few
 MANY_ROWS = 64  # from which a tree's tables repay their making
 NEVER = 1e-100  # the share of a branch that no training row took, since shares are divided by
 
@@ -65,9 +65,8 @@ def shapley(model: Model, rows: Rows, column: int | None = None, is_raw: bool = 
     base = np.zeros(model.value.shape[1]) if isinstance(model, Tree) else _base(model)
     kept = np.arange(len(base)) if column is None else np.array([column])
     baseline, values = base[kept], np.zeros((len(kept), len(inputs.names), len(rows)))
-    most = NODES if len(rows) < MANY_ROWS else 0
-    for block in model.blocks if isinstance(model, BlockedEnsemble) else blocks_of(model, most):
-        for to, own in enumerate((kept - block.columns.start).tolist()):
+    for block in blocks_of(model, NODES if len(rows) < MANY_ROWS else 0):
+        for to, own in enumerate((kept - block.first_column).tolist()):
             if 0 <= own < block.added.shape[1]:
                 baseline[to] += _share_out(block, block.added[:, own], inputs, rows, values[to])
     if isinstance(model, Ensemble) and model.combining.link == "identity" and not is_raw:
@@ -91,7 +90,7 @@ def _share_out(block: Block, value: Floats, inputs: Inputs, rows: Rows, into: Fl
     shape, shares = block.shape, _shares(block, value)
     if shape.is_leaf.all():
         return float(value.sum())
-    usual = _Paths(shape, shares, inputs.of_feature[block.splits.feature], value)
+    usual = _Paths(shape, shares, inputs.of_feature[block.feature], value)
     inner, above = np.flatnonzero(~shape.is_leaf), (np.cumsum(~shape.is_leaf) - 1)[shape.parent]
     step = max(CELLS // len(shape), 1)
     for start in range(0, len(rows), step):
@@ -104,7 +103,7 @@ def _share_out(block: Block, value: Floats, inputs: Inputs, rows: Rows, into: Fl
             for tree in block.trees:
                 if len(tree.refused(some)):
                     tree.route(rows)  # names the row
-            paths = usual.with_stops(block.splits, inner[halts])
+            paths = usual.with_stops(block, inner[halts])
             taken = np.insert(taken, inner[halts] + 1, stays[halts], axis=0)
         paths.add(taken, into[:, start : start + step])
     return float(usual.reach[usual.leaves] @ usual.leaf_values)
@@ -112,7 +111,7 @@ def _share_out(block: Block, value: Floats, inputs: Inputs, rows: Rows, into: Fl
 
 def _shares(block: Block, value: Floats) -> Floats:
     """Each node's share of its parent's training data, as the trees' own library counts it."""
-    for split in block.splits.others.values():
+    for split in (own for tree in block.trees for own in tree.splits.others.values()):
         if isinstance(split, OpaqueSplit):
             raise NoContributions(
                 f"The split on {split.question!r} cannot be followed: {split.refusal}"
@@ -141,7 +140,8 @@ def _shares(block: Block, value: Floats) -> Floats:
 class _Paths:
     """A node stands for the branch into it. A root's is taken by every row.
 
-    The nodes are sorted by level, so that each level is a slice. ``rank`` is where each went.
+    The arguments are in preorder. All else is sorted by level, so that each level is a slice:
+    ``order`` lists the nodes so, and ``rank`` is each one's place in it.
     """
 
     def __init__(self, shape: Shape, shares: Floats, asked: Ints, value: Floats) -> None:
@@ -183,7 +183,7 @@ class _Paths:
             at = self.parent.take(at.take(going))
         return found.take(self.parent)
 
-    def with_stops(self, splits: Splits, nodes: Ints) -> "_Paths":
+    def with_stops(self, block: Block, nodes: Ints) -> "_Paths":
         """With a leaf for the rows that take no branch at these splits.
 
         It answers as the split does. Where the split has no answer, it is the mean of the leaves.
@@ -192,7 +192,8 @@ class _Paths:
         reach = np.where(shape.is_leaf, self.reach[self.rank], 0.0)
         sums = shape.totals(np.column_stack([reach * np.nan_to_num(self.value), reach]))[nodes]
         means = sums[:, 0] / np.maximum(sums[:, 1], NEVER)
-        answers = [_stops(splits, node) for node in nodes.tolist()] & ~np.isnan(self.value[nodes])
+        stops = [_stops(*block.place(node)) for node in nodes.tolist()]
+        answers = stops & ~np.isnan(self.value[nodes])
         value = np.insert(self.value, after, np.where(answers, self.value[nodes], means))
         parent = np.insert(shape.parent, after, nodes)
         level = np.insert(shape.level, after, shape.level[after])
@@ -268,9 +269,9 @@ class _Paths:
                 into[column] += own.take(pattern, mode="clip")
 
 
-def _stops(splits: Splits, node: int) -> bool:
-    split = splits[node]
-    return splits.missing[node] == STOP or (
+def _stops(tree: Tree, node: int) -> bool:
+    split = tree.splits[node]
+    return tree.splits.missing[node] == STOP or (
         isinstance(split, CategorySplit) and split.unseen == STOP
     )
 

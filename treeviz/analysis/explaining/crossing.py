@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeviz.analysis.events import Event
-from treeviz.analysis.explaining.blocks import BlockedEnsemble
 from treeviz.analysis.explaining.change import is_whole, sharing_columns, sides
-from treeviz.analysis.explaining.scores import codes_of
+from treeviz.analysis.explaining.scores import Routed, codes_of
 from treeviz.errors import DataError
+from treeviz.model import Ensemble
 from treeviz.model.arrays import Bools, Floats
 from treeviz.model.encoding import Rows, encode_column
 
@@ -36,10 +36,10 @@ class Choices(NamedTuple):
 
 
 def small_change(
-    model: BlockedEnsemble, row: Rows, target: int, event: Event | None, fixed: Collection[int]
+    routed: Routed, target: int, event: Event | None, fixed: Collection[int]
 ) -> dict[int, Any] | None:
     """New values by feature. The model has been seen to give the changed row another answer."""
-    search = _Search(model, row.by_column(model.used_features), target, event, fixed)
+    search = _Search(routed, target, event, fixed)
     state = search.crossed()
     if state is None:
         return None
@@ -53,17 +53,14 @@ def small_change(
 
 class _Search:
     def __init__(
-        self,
-        model: BlockedEnsemble,
-        row: Rows,
-        target: int,
-        event: Event | None,
-        fixed: Collection[int],
+        self, routed: Routed, target: int, event: Event | None, fixed: Collection[int]
     ) -> None:
+        model, row = routed.model, routed.rows.by_column(routed.model.used_features)
+        assert isinstance(model, Ensemble), "a tree's smallest change is found exactly"
         self._model, self._row, self._target, self._event = model, row, target, event
-        self._own = codes_of(model, model.raw_by_fold(row), target, event).item()
-        ends = zip(model, model.ends_of(row), strict=True)
-        asked = [tree.splits.feature[tree.shape.path(end)] for tree, end in ends]
+        self._own = routed.codes(target, event).item()
+        ends = zip(model, routed.ends, strict=True)
+        asked = [tree.splits.feature[tree.shape.path(end.item())] for tree, end in ends]
         times = np.bincount(np.concatenate(asked) + 1, minlength=len(model.schema) + 1)[1:]
         groups = {tuple(own) for own in sharing_columns(model).values() if {*own}.isdisjoint(fixed)}
         ranked = sorted(groups, key=lambda own: (-times[list(own)].sum(), own))[:MOST_TRIED]
@@ -115,7 +112,7 @@ class _Search:
         try:
             raw = model.raw_by_fold(rows)
         except DataError:  # some meet a split that has no branch for them
-            is_answered[np.concatenate([tree.refused(rows) for tree in model])] = False
+            is_answered[model.refused(rows)] = False
             values[~is_answered] = self._row.values
             raw = model.raw_by_fold(rows)
         codes = codes_of(model, raw, self._target, self._event)
@@ -134,9 +131,7 @@ class _Search:
         return np.asarray(-lead if code == own else lead)
 
 
-def _choices(
-    model: BlockedEnsemble, row: Rows, group: Sequence[int]
-) -> Iterator[tuple[int, Choices]]:
+def _choices(model: Ensemble, row: Rows, group: Sequence[int]) -> Iterator[tuple[int, Choices]]:
     """Nothing for a column whose categories another feature would have to read as numbers."""
     first = min(group, key=lambda at: model.schema[at].categories is None)
     if (categories := model.schema[first].categories) is None:
@@ -149,10 +144,9 @@ def _choices(
         yield first, Choices(values, distances, encoded)
 
 
-def _numbers(model: BlockedEnsemble, feature: int, now: float) -> tuple[list[Any], Floats]:
+def _numbers(model: Ensemble, feature: int, now: float) -> tuple[list[Any], Floats]:
     """Short numbers just across the model's cuts, and how far each is."""
-    splits = (block.splits for block in model.blocks)
-    cuts = np.concatenate([own.cut[own.feature == feature] for own in splits])
+    cuts = np.concatenate([tree.splits.cut[tree.splits.feature == feature] for tree in model])
     cuts = np.sort(cuts[abs(cuts) < 1e38])
     if not len(cuts):
         return [], cuts

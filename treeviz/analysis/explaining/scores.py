@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,33 @@ from treeviz.model.encoding import Rows
 from treeviz.model.labels import Codes
 
 SEGMENTS = 32  # of the line from the typical row's raw scores to this row's
+
+
+@dataclass(frozen=True)
+class Routed:
+    """Rows that go through a model once, however much is asked about them."""
+
+    model: Model
+    rows: Rows
+
+    @cached_property
+    def ends(self) -> list[Ints]:
+        """For each tree, the node at which each row ends."""
+        model, rows = self.model, self.rows
+        return [model.route(rows)] if isinstance(model, Tree) else list(model.routes(rows))
+
+    @cached_property
+    def raw(self) -> Floats:
+        assert isinstance(self.model, Ensemble), "a tree has no raw score"
+        return self.model.raw_by_fold(self.rows)
+
+    def codes(self, target: int, event: Event | None) -> Ints:
+        """Each row's class, by the event's threshold if it has one."""
+        model = self.model
+        if isinstance(model, Ensemble):
+            return codes_of(model, self.raw, target, event)
+        usual = model.class_of(target)[self.ends[0]]
+        return event.predicted(model.value[self.ends[0]], usual) if event else usual
 
 
 class Score(NamedTuple):
@@ -56,28 +84,28 @@ class Score(NamedTuple):
     def sign(self) -> int:
         return -1 if self.has_one_column and not self.code else 1
 
-    def of(self, rows: Rows) -> Floats:
+    def of(self, routed: Routed) -> Floats:
         model = self.model
         if isinstance(model, Tree):
-            return model.value[:, self.column].take(model.route(rows))
-        raw = model.predict_raw(rows)[:, self.column] * self.sign
+            return model.value[routed.ends[0], self.column]
+        raw = model.predict_raw(routed.rows) if model.folds[1:] else routed.raw
+        raw = raw[:, self.column] * self.sign
         return model.combining.linked(raw) if self.link == "identity" else raw
 
     def parts(self, rows: Rows) -> Shapley:
         names, baseline, values = shapley(self.model, rows, self.column)
         return Shapley(names, baseline * self.sign + 0.0, values * self.sign + 0.0)
 
-    def answers(self, rows: Rows) -> Floats:
+    def answers(self, routed: Routed) -> Floats:
         """What ``predict_proba`` gives for the class, or ``predict`` for the number."""
-        model = self.model
-        return self._picked((model.predict_proba if model.is_classifier else model.predict)(rows))
+        return self.of(routed) if isinstance(self.model, Tree) else self._answers_for(routed.raw)
 
-    def parts_of_answer(self, row: Rows) -> Shapley:
+    def parts_of_answer(self, routed: Routed) -> Shapley:
         """Each column's SHAP values, times the answer's mean slope in it on the way to this row.
 
         They add up to the answer. With one column, they keep their signs and proportions.
         """
-        model = self.model
+        model, row = self.model, routed.rows
         assert isinstance(model, Ensemble), "a tree's score is its answer"
         folds = [
             shapley(own, row, is_raw=True) for own in (model.folds if model.folds[1:] else [model])
@@ -88,15 +116,16 @@ class Score(NamedTuple):
         way = np.where(abs(way) > 1e-9, way, 1e-9)
         # The columns take turns to advance, so that their gains add up exactly.
         turns = np.tile(np.diag(way / SEGMENTS), (SEGMENTS, 1))
-        stairs = np.vstack([start, start + np.cumsum(turns[:-1], axis=0), model.raw_by_fold(row)])
-        answers = self._picked(
-            (model.probabilities if model.is_classifier else model.prediction)(stairs)
-        )
+        stairs = np.vstack([start, start + np.cumsum(turns[:-1], axis=0), routed.raw])
+        answers = self._answers_for(stairs)
         slopes = np.diff(answers).reshape(SEGMENTS, -1).sum(axis=0) / way
         return Shapley(folds[0].names, answers[:1], values @ slopes[:, np.newaxis])
 
-    def _picked(self, answers: Array | list[Floats]) -> Floats:
-        if self.model.is_classifier:
+    def _answers_for(self, raw: Floats) -> Floats:
+        model = self.model
+        assert isinstance(model, Ensemble), "a tree has no raw score"
+        answers = (model.probabilities if model.is_classifier else model.prediction)(raw)
+        if model.is_classifier:
             return (answers[self.target] if isinstance(answers, list) else answers)[:, self.code]
         return np.reshape(answers, (len(answers), -1))[:, self.target]
 
@@ -122,7 +151,7 @@ class Pieces(Additive):
         codes = (
             np.full(len(rows), code)
             if code is not None
-            else predicted_codes(model, rows, target, None)
+            else Routed(model, rows).codes(target, None)
         )
         baselines, values = np.empty(len(rows)), np.empty((len(rows), len(inputs.names)))
         for own in np.unique(codes).tolist():
@@ -151,17 +180,8 @@ class Total(Additive):
 
     @classmethod
     def of(cls, score: Score, batch: Batch) -> Self:
-        answers = score.answers(score.model.encode(batch.X, batch.first))
+        answers = score.answers(Routed(score.model, score.model.encode(batch.X, batch.first)))
         return cls(math.fsum(answers), len(answers))
-
-
-def predicted_codes(model: Model, rows: Rows, target: int, event: Event | None) -> Ints:
-    """Each row's class, by the event's threshold if it has one."""
-    if isinstance(model, Ensemble):
-        return codes_of(model, model.raw_by_fold(rows), target, event)
-    nodes = model.route(rows)
-    usual = model.class_of(target)[nodes]
-    return event.predicted(model.value[nodes], usual) if event else usual
 
 
 def codes_of(model: Ensemble, raw: Floats, target: int, event: Event | None) -> Ints:

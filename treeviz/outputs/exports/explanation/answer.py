@@ -7,12 +7,11 @@ from typing import Self
 
 from treeviz.analysis.events import RARE, Event
 from treeviz.analysis.explaining.contributions import Inputs, Shapley
-from treeviz.analysis.explaining.scores import Score, Total
+from treeviz.analysis.explaining.scores import Routed, Score, Total
 from treeviz.analysis.overview import trees_of
 from treeviz.data import Binding
 from treeviz.errors import DataError
 from treeviz.model import Model
-from treeviz.model.encoding import Rows
 from treeviz.outputs.exports.explanation.steps import Steps
 from treeviz.outputs.exports.explanation.wording import score_name, value_clause
 from treeviz.words.conditions import Phrases
@@ -29,7 +28,7 @@ UNSMOOTH = "isolation", "step", "sort"  # links whose models are explained by th
 @dataclass(frozen=True)
 class Answer:
     binding: Binding[Model]
-    row: Rows
+    row: Routed
     score: Score
     start: float
     amounts: list[float]  # for each column
@@ -41,7 +40,7 @@ class Answer:
     def of(
         cls,
         binding: Binding[Model],
-        row: Rows,
+        row: Routed,
         score: Score,
         parts: Shapley,
         predicted: int,
@@ -126,7 +125,7 @@ class Answer:
         return [(list(own), sum(own.values())) for own in groups.values()]
 
     def _label(self, features: list[int]) -> str:
-        model, given = self.score.model, {at: self.row.given(0, at) for at in features}
+        model, given = self.score.model, {at: self.row.rows.given(0, at) for at in features}
         if model.schema[features[0]].dummies:
             return self.say.joined("and", Phrases(model.schema, self.say, room=ROOM).values(given))
         return value_clause(model, features[0], given[features[0]], self.say)

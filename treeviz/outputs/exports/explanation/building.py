@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz.analysis.events import Event
-from treeviz.analysis.explaining.blocks import BlockedEnsemble
 from treeviz.analysis.explaining.change import applied, smallest_change
 from treeviz.analysis.explaining.contributions import Inputs, NoContributions, Shapley
 from treeviz.analysis.explaining.crossing import small_change
-from treeviz.analysis.explaining.scores import Score, predicted_codes
+from treeviz.analysis.explaining.scores import Routed, Score
 from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.analysis.study import Study
@@ -20,8 +18,6 @@ from treeviz.data import Binding
 from treeviz.errors import DataError, OptionError
 from treeviz.model import STOP, Ensemble, Model, OpaqueSplit, Tree
 from treeviz.model.conditions import Stated
-from treeviz.model.encoding import Rows
-from treeviz.model.labels import as_label
 from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
 from treeviz.outputs.exports.explanation.answer import (
     ROOM,
@@ -55,41 +51,38 @@ def explanation_of(
         raise DataError(f"row holds {len(rows)} rows. Pass exactly one.")
     if event and event.threshold is not None and not Score(model).is_probability:
         raise OptionError("threshold is a probability, but this model gives none. Leave it out.")
-    if isinstance(model, Ensemble):
-        binding = replace(binding, model=(model := BlockedEnsemble.of(model)))
     held = _features_named(model, fixed)
-    study = Study(binding, model) if isinstance(model, Tree) else None
-    outcomes = [_outcome(model, rows, at, event) for at in range(len(model.targets))]
+    row, study = Routed(model, rows), Study(binding, model) if isinstance(model, Tree) else None
+    outcomes = [_outcome(row, at, event) for at in range(len(model.targets))]
     own = outcomes[target]
-    score = _score(model, rows, target, event, own.code)
+    score = _score(row, target, event, own.code)
+    scored = row if score.model is model else Routed(score.model, rows)
     try:
         parts: Shapley | None = score.parts(rows)
     except NoContributions:
         parts = None
     if score.model is not model and model.has_further_step:
         parts = None  # the median's tree is in other units than the answer
-    ranked, reasons = _ranked(model, parts), _reasons(model, rows, say)
+    ranked, reasons = _ranked(model, parts), _reasons(row, say)
     if isinstance(model, Ensemble):
         reasons.sort(key=lambda reason: -abs(ranked.get(reason.feature, 0)))
     answer = (
-        Answer.of(binding, rows, score, parts, own.code, event, say) if parts and ranked else None
+        Answer.of(binding, scored, score, parts, own.code, event, say) if parts and ranked else None
     )
-    said = _predictions(study or model, outcomes, event, say)
+    said = _predictions(row, study, outcomes, event, say)
     if answer and not model.is_classifier and len(outcomes) == 1:
         said = answer.against(said) if score.link not in UNSMOOTH else said
-    headline, verdict = _headline(study or model, rows, said, say), ""
+    headline, verdict = _headline(row, study, said, say), ""
     if answer and answer.is_share and len(outcomes) == 1:
         headline, verdict = answer.against(answer.chance), headline
-    change = _change(
-        answer.score if answer else score._replace(model=model), rows, event, held, say
-    )
+    change = _change(answer.score if answer else score, row, event, held, say)
     is_stuck = model.is_classifier and not change and (fixed or (event and event.threshold))
     return Explanation(
         prediction=own.prediction if len(outcomes) == 1 else tuple(o.prediction for o in outcomes),
         confidence=own.confidence,
-        leaf=model.apply(rows).item() if isinstance(model, Tree) else None,
+        leaf=model.ids[row.ends[0]].item() if isinstance(model, Tree) else None,
         reasons=tuple(reasons),
-        score=_known(score.of(rows).item()),
+        score=_known(score.of(scored).item()),
         baseline=parts.baseline.item() if parts else None,
         contributions=ranked,
         change=change,
@@ -97,7 +90,7 @@ def explanation_of(
         headline=headline,
         verdict=verdict,
         score_name=score_name(score._replace(target=target), say),
-        notes=(say("explanation.no_change"),) * bool(is_stuck) + _notes(study or model, rows, say),
+        notes=(say("explanation.no_change"),) * bool(is_stuck) + _notes(row, study, say),
         say=say,
     )
 
@@ -112,26 +105,29 @@ def _features_named(model: Model, names: Any) -> set[int]:
     return set(np.flatnonzero(np.isin(of_feature, named)).tolist())
 
 
-def _outcome(model: Model, rows: Rows, at: int, event: Event | None) -> Outcome:
-    target = model.targets[at]
+def _outcome(row: Routed, at: int, event: Event | None) -> Outcome:
+    model, target = row.model, row.model.targets[at]
     if target.classes is None:
-        number = as_label(model.predict(rows).reshape(-1)[at])
+        number = Score(model, at).answers(row).item()
         return Outcome(number, prediction_text(target, number, 6))
-    score = Score(model, at, predicted_codes(model, rows, at, event).item())
-    confidence = _known(score.answers(rows).item()) if score.is_probability else None
+    score = Score(model, at, row.codes(at, event).item())
+    confidence = _known(score.answers(row).item()) if score.is_probability else None
     return Outcome(
         target.classes[score.code], target.class_names[score.code], confidence, score.code
     )
 
 
-def _score(model: Model, rows: Rows, target: int, event: Event | None, predicted: int) -> Score:
+def _score(row: Routed, target: int, event: Event | None, predicted: int) -> Score:
     """The score that the attributes tell of."""
+    model = row.model
     if isinstance(model, Ensemble) and model.combining.method == "median":
-        leaves = np.array([tree.predict(rows).item() for tree in model])
-        return Score(model[int(abs(leaves - model.predict_raw(rows).item()).argmin())])
+        leaves = np.array(
+            [tree.prediction(end).item() for tree, end in zip(model, row.ends, strict=True)]
+        )
+        return Score(model[int(abs(leaves - row.raw.item()).argmin())])
     score = Score(model, target, predicted)
     if isinstance(model, Ensemble) and score.link == "sort":
-        return Score(model, np.argsort(model.predict_raw(rows)[0]).item(target))
+        return Score(model, np.argsort(row.raw[0]).item(target))
     code = event.position if event else 1 if score.has_one_column else predicted
     return score._replace(code=code)
 
@@ -149,13 +145,13 @@ def _known(number: float) -> float | None:
     return None if math.isnan(number) else number
 
 
-def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
+def _reasons(row: Routed, say: Language) -> list[Reason]:
+    model, rows = row.model, row.rows
     merged: Merged = {}
-    ends = model.ends_of(rows) if isinstance(model, BlockedEnsemble) else model.route(rows).tolist()
-    for tree, end in zip(trees_of(model), ends, strict=True):
+    for tree, (end,) in zip(trees_of(model), row.ends, strict=True):
         for node in tree.shape.path(end)[1:]:
             merged = narrowed(merged, tree.condition(node))
-        if (split := tree.splits[end]) is not None:
+        if (split := tree.splits[int(end)]) is not None:
             merged = narrowed(merged, split.condition(STOP, tree.schema))
     phrases, reasons = Phrases(model.schema, say, room=ROOM), []
     for index, condition in merged.items():
@@ -167,10 +163,9 @@ def _reasons(model: Model, rows: Rows, say: Language) -> list[Reason]:
 
 
 def _predictions(
-    of: Study | Model, outcomes: list[Outcome], event: Event | None, say: Language
+    row: Routed, study: Study | None, outcomes: list[Outcome], event: Event | None, say: Language
 ) -> str:
-    basis = of.own.basis if isinstance(of, Study) else "rows"
-    targets, texts = (of.tree if isinstance(of, Study) else of).targets, []
+    basis, targets, texts = study.own.basis if study else "rows", row.model.targets, []
     for index, own in enumerate(outcomes):
         text = own.text
         if event and event.threshold is not None:
@@ -184,38 +179,34 @@ def _predictions(
     return say.joined("parts", texts)
 
 
-def _headline(of: Study | Model, rows: Rows, said: str, say: Language) -> str:
-    if not isinstance(of, Study):
-        return say("explanation.of_trees", prediction=said, n=len(trees_of(of)))
-    headline = say(f"explanation.{of.tree.about.leaves.replace(' ', '_')}", prediction=said)
-    count, key = (
-        of.own.rows.item(of.tree.route(rows).item()),
-        "distinct_" * (of.own.basis == "draws"),
-    )
+def _headline(row: Routed, study: Study | None, said: str, say: Language) -> str:
+    if study is None:
+        return say("explanation.of_trees", prediction=said, n=len(row.model.trees))
+    headline = say(f"explanation.{study.tree.about.leaves.replace(' ', '_')}", prediction=said)
+    count, key = study.own.rows[row.ends[0]].item(), "distinct_" * (study.own.basis == "draws")
     if math.isnan(count):
         return headline
     return say(f"explanation.from_{key}rows", headline=headline, n=count)
 
 
 def _change(
-    score: Score, rows: Rows, event: Event | None, fixed: Collection[int], say: Language
+    score: Score, row: Routed, event: Event | None, fixed: Collection[int], say: Language
 ) -> Change | None:
-    model, target, _ = score
+    model, rows, target = row.model, row.rows, score.target
     if not model.is_classifier:
         return None
     if isinstance(model, Tree):
-        values = smallest_change(model, rows, target, event, fixed)
+        values = smallest_change(row, target, event, fixed)
     else:
-        assert isinstance(model, BlockedEnsemble)
-        splits = (split for block in model.blocks for split in block.splits.others.values())
+        splits = (split for tree in model for split in tree.splits.others.values())
         is_opaque = any(isinstance(split, OpaqueSplit) for split in splits)
         # Changing one dummy alone could give the row two levels at once.
         fixed = {*fixed, *(at for at in model.used_features if model.schema[at].dummies)}
-        values = None if is_opaque else small_change(model, rows, target, event, fixed)
+        values = None if is_opaque else small_change(row, target, event, fixed)
     if values is None:
         return None
-    changed = applied(model, rows, values)
-    own, code = model.targets[target], predicted_codes(model, changed, target, event).item()
+    changed = Routed(model, applied(model, rows, values))
+    own, code = model.targets[target], changed.codes(target, event).item()
     by_column, clauses, phrases = {}, [], Phrases(model.schema, say)
     for at, value in values.items():
         feature = model.schema[at]
@@ -232,20 +223,20 @@ def _change(
     return Change(by_column, (own.classes or ())[code], text)
 
 
-def _notes(of: Study | Model, rows: Rows, say: Language) -> tuple[str, ...]:
-    notes = []
-    if isinstance(of, Study):
-        notes += [say("explanation.stopped")] * (not of.tree.shape.is_leaf[of.tree.route(rows)[0]])
-        notes += [say("basis.clipped")] * (of.own.basis == "clipped")
-        notes += say.member(of.tree.about.caption), *map(say.note, of.tree.notes)
-    elif isinstance(of, Ensemble):
-        rule = of.combining
-        notes += [say.note(of.formula)] * (rule.link in UNSMOOTH)
-        notes += map(say.note, of.further_notes)
-        if gives_anomaly_scores(of) and of.is_binary:
-            numbers = rule.linked(np.array([of.predict_raw(rows).item(), rule.threshold])).tolist()
+def _notes(row: Routed, study: Study | None, say: Language) -> tuple[str, ...]:
+    model, notes = row.model, []
+    if study:
+        notes += [say("explanation.stopped")] * (not study.tree.shape.is_leaf[row.ends[0].item()])
+        notes += [say("basis.clipped")] * (study.own.basis == "clipped")
+        notes += say.member(study.tree.about.caption), *map(say.note, study.tree.notes)
+    elif isinstance(model, Ensemble):
+        rule = model.combining
+        notes += [say.note(model.formula)] * (rule.link in UNSMOOTH)
+        notes += map(say.note, model.further_notes)
+        if gives_anomaly_scores(model) and model.is_binary:
+            numbers = rule.linked(np.array([row.raw.item(), rule.threshold])).tolist()
             score, offset = (number_text(each, digits_to_tell_apart(numbers)) for each in numbers)
-            label = of.targets[0].class_names[0]
+            label = model.targets[0].class_names[0]
             notes.append(say("explanation.anomaly", score=score, offset=offset, label=label))
         notes += [say("explanation.median")] * (rule.method == "median")
     return tuple(filter(None, notes))
