@@ -19,6 +19,7 @@ from treeviz.errors import OptionError
 from treeviz.model import Model
 from treeviz.model.ensemble import member
 from treeviz.options import DEFAULT_DPI
+from treeviz.outputs.exports.tables import CSV_START
 from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
@@ -69,7 +70,7 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
         table = table.sort(rules.pop("sort")) if "sort" in rules else table
         content = table.filter(**rules).as_file(TABLES[to])
         if isinstance(content, str) and output in (None, "-"):
-            content = content.removeprefix("\ufeff")
+            content = content.removeprefix(CSV_START)
         emit(content, output)
 
 

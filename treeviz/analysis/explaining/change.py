@@ -82,9 +82,17 @@ def smallest_change(
     own, moves = classes[routed.ends[0].item()], _Moves(tree, row, fixed)
     has_other = tree.shape.totals(1 * (tree.shape.is_leaf & (classes != own))) > 0
     # A condition only narrows on the way down, so the first leaf to come up is the nearest.
-    queue: list[tuple[int, float, int, Merged, dict[int, Move]]] = [(0, 0.0, 0, {}, {})]
+    # Moves are slow to work out, so a branch waits with the least that it can cost.
+    queue: list[tuple[int, float, int, Merged, dict[int, Move], tuple[Test, ...]]]
+    queue = [(0, 0.0, 0, {}, {}, ())]
     while queue:
-        _, _, node, merged, needed = heapq.heappop(queue)
+        n_columns, distance, node, merged, needed, failed = heapq.heappop(queue)
+        if failed:
+            if move := moves.to(failed):
+                needed = needed | {moves.sharing[failed[0].feature][0]: move}
+                distance = sum(each.distance for each in needed.values())
+                heapq.heappush(queue, (n_columns, distance, node, merged, needed, ()))
+            continue
         if tree.shape.is_leaf[node] and classes[node] != own:
             values = {feature: move.value for feature, move in needed.items()}
             if classes[tree.route(applied(tree, row, values)).item()] != own:
@@ -93,13 +101,11 @@ def smallest_change(
             condition = tree.condition(child)
             if isinstance(condition, Stated):
                 break
-            below, (first, *_) = narrowed(merged, condition), moves.sharing[condition.feature]
-            tests = map(below.get, moves.sharing[first])
-            move = moves.to(tuple(test for test in tests if isinstance(test, Interval | Members)))
-            if move is not None:
-                after = needed | {first: move} if move.distance else needed
-                distance = sum(each.distance for each in after.values())
-                heapq.heappush(queue, (len(after), distance, child, below, after))
+            below, sharing = narrowed(merged, condition), moves.sharing[condition.feature]
+            tests = tuple(t for t in map(below.get, sharing) if isinstance(t, Interval | Members))
+            failed = () if all(_holds(test, row.column(test.feature)) for test in tests) else tests
+            count = n_columns + (bool(failed) and sharing[0] not in needed)
+            heapq.heappush(queue, (count, distance, child, below, needed, failed))
     return None
 
 
@@ -113,8 +119,6 @@ class _Moves:
         self._feature = cache(self._with_wholeness)
 
     def _nearest(self, tests: tuple[Test, ...]) -> Move | None:
-        if all(_holds(test, self._row.column(test.feature)) for test in tests):
-            return Move(0.0, None)
         if not self._fixed.isdisjoint(self.sharing[tests[0].feature]):
             return None
         moves = [Move(REMOVAL, None), *(move for test in tests for move in self._options(test))]

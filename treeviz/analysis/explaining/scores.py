@@ -130,7 +130,7 @@ class Score(NamedTuple):
         return np.reshape(answers, (len(answers), -1))[:, self.target]
 
 
-class Piece(NamedTuple):
+class RowParts(NamedTuple):
     """The contributions of some rows."""
 
     numbers: Ints  # in the whole data
@@ -141,8 +141,8 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pieces(Additive):
-    pieces: list[Piece]
+class BatchParts(Additive):
+    batches: list[RowParts]
 
     @classmethod
     def of(cls, model: Model, target: int, code: int | None, batch: Batch) -> Self:
@@ -164,17 +164,15 @@ class Pieces(Additive):
             given[:, inputs.of_feature[feature]] = (
                 list(column) if column.dtype.kind in "Mm" else column
             )
-        return cls([Piece(batch.first + np.arange(len(rows)), codes, baselines, values, given)])
+        return cls([RowParts(batch.first + np.arange(len(rows)), codes, baselines, values, given)])
 
-    def joined(self) -> Piece:
-        ordered = sorted(self.pieces, key=lambda piece: piece.numbers[0])
-        return Piece(*map(np.concatenate, zip(*ordered, strict=True)))
+    def joined(self) -> RowParts:
+        ordered = sorted(self.batches, key=lambda parts: parts.numbers[0])
+        return RowParts(*map(np.concatenate, zip(*ordered, strict=True)))
 
 
 @dataclass(frozen=True)
-class Total(Additive):
-    """Of the model's answers, for their mean."""
-
+class AnswerSum(Additive):
     amount: float
     n_rows: int
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from treeviz.analysis.events import RARE, Event
 from treeviz.analysis.explaining.contributions import Inputs, Shapley
-from treeviz.analysis.explaining.scores import Routed, Score, Total
+from treeviz.analysis.explaining.scores import AnswerSum, Routed, Score
 from treeviz.analysis.overview import trees_of
 from treeviz.data import Binding
 from treeviz.errors import DataError
@@ -89,7 +89,7 @@ class Answer:
         kind, usual = self._kind_of_start, self.start
         if self.is_scaled and self.binding.data:
             with suppress(DataError):  # another row's fault is no reason to refuse this one
-                total = self.binding.data.reduce(partial(Total.of, self.score))
+                total = self.binding.data.reduce(partial(AnswerSum.of, self.score))
                 kind, usual = "average", total.amount / total.n_rows
         text = _percent(usual) if self.is_share else rounded(usual, self._format)
         return self.say(f"explanation.against_{kind}", answer=answer, usual=text)

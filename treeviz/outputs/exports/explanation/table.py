@@ -11,7 +11,7 @@ import numpy as np
 
 from treeviz.analysis.events import Event
 from treeviz.analysis.explaining.contributions import Inputs
-from treeviz.analysis.explaining.scores import Piece, Pieces, Score
+from treeviz.analysis.explaining.scores import BatchParts, RowParts, Score
 from treeviz.data import Binding
 from treeviz.errors import DataError, OutputError
 from treeviz.files import PathLike, write_atomically
@@ -19,8 +19,8 @@ from treeviz.model import Model
 from treeviz.model.arrays import Array, Floats
 from treeviz.model.labels import as_label, is_missing, label_array
 from treeviz.options import checked
-from treeviz.outputs.exports.explanation.wording import score_name, signed_text, value_clause
-from treeviz.outputs.exports.rules.table import as_cell
+from treeviz.outputs.exports.explanation.wording import score_name, value_clause
+from treeviz.outputs.exports.tables import CSV_START, PAGE_START, csv_cell, html_table
 from treeviz.words.language import Language
 from treeviz.words.numbers import number_text
 from treeviz.words.terminal import aligned, one_line
@@ -36,7 +36,7 @@ TOP = 3
 class Contributions:
     """SHAP values. ``baseline`` plus a row of ``values`` is that row's score."""
 
-    whole: Piece
+    parts: RowParts
     score: Score
     is_by_class: bool  # whether each row is explained for its own predicted class
     say: Language
@@ -51,13 +51,13 @@ class Contributions:
             raise DataError("X is None. Pass the rows to explain.")
         code = event.position if event else width - 1 if width <= 2 else None
         model.verdict.probe()
-        whole = binding.data.reduce(partial(Pieces.of, model, target, code)).joined()
-        return cls(whole, Score(model, target, code or 0), code is None, say, index)
+        parts = binding.data.reduce(partial(BatchParts.of, model, target, code)).joined()
+        return cls(parts, Score(model, target, code or 0), code is None, say, index)
 
     @property
     def values(self) -> Floats:
         """Rows by features."""
-        return self.whole.values
+        return self.parts.values
 
     @property
     def features(self) -> list[str]:
@@ -66,13 +66,13 @@ class Contributions:
     @property
     def baseline(self) -> float | Floats:
         """One number, or one for each row if the rows are explained for different classes."""
-        return self.whole.baselines if self.is_by_class else self.whole.baselines.item(0)
+        return self.parts.baselines if self.is_by_class else self.parts.baselines.item(0)
 
     @property
     def classes(self) -> Array | None:
         """The class that each row's values are for."""
         classes = self.score.model.targets[self.score.target].classes
-        return None if classes is None else label_array(classes)[self.whole.codes]
+        return None if classes is None else label_array(classes)[self.parts.codes]
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
@@ -101,22 +101,22 @@ class Contributions:
         if suffix == ".txt":
             return self._text(top or TOP) + "\n"
         if suffix == ".html":
-            return '<!doctype html>\n<meta charset="utf-8">\n' + self._html(top or TOP)
+            return PAGE_START + self._html(top or TOP)
         if suffix != ".csv":
             raise OutputError(
                 f"Contributions cannot be saved as {suffix!r}. Use .csv, .txt or .html."
             )
         every = [*self._scores(), *zip(self.features, self.values.T, strict=True)]
-        columns = [("row", self.whole.numbers), *(self._reasons(top) if top else every)]
+        columns = [("row", self.parts.numbers), *(self._reasons(top) if top else every)]
         writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
-        writer.writerow(as_cell(name) for name, _ in columns)
+        writer.writerow(csv_cell(name) for name, _ in columns)
         for row in zip(*(cells.tolist() for _, cells in columns), strict=True):
-            writer.writerow(None if is_missing(cell) else as_cell(as_label(cell)) for cell in row)
-        return "\ufeff" + stream.getvalue()  # Excel needs the mark to read UTF-8
+            writer.writerow(None if is_missing(cell) else csv_cell(as_label(cell)) for cell in row)
+        return CSV_START + stream.getvalue()
 
     def _scores(self) -> list[tuple[str, Any]]:
-        scores = self.whole.baselines + self.values.sum(axis=1)
-        columns = [("score", scores), ("baseline", self.whole.baselines)]
+        scores = self.parts.baselines + self.values.sum(axis=1)
+        columns = [("score", scores), ("baseline", self.parts.baselines)]
         return [("class", self.classes), *columns] if self.is_by_class else columns
 
     def _leading(self, top: int, most: int | None = None) -> Array:
@@ -126,7 +126,7 @@ class Contributions:
         columns, rows = self._scores(), np.arange(len(self.values))
         for rank, at in enumerate(self._leading(top).T, 1):
             amounts, names = self.values[rows, at], np.array(self.features, object)[at]
-            for name, cells in ("feature", names), ("value", self.whole.given[rows, at]):
+            for name, cells in ("feature", names), ("value", self.parts.given[rows, at]):
                 columns.append((f"{name}_{rank}", np.where(amounts != 0, cells, np.array(None))))
             columns.append((f"contribution_{rank}", amounts))
         return columns
@@ -138,14 +138,14 @@ class Contributions:
         ranks = (say("contributions.reason", n=rank + 1) for rank in range(leading.shape[1]))
         lines = [[say("contributions.row"), say("contributions.score"), *ranks]]
         for places, (number, code, baseline, values, given) in zip(
-            leading, zip(*self.whole, strict=True), strict=False
+            leading, zip(*self.parts, strict=True), strict=False
         ):
             score = number_text(round(baseline + values.sum(), 12), 3)
             if self.is_by_class:
                 label = model.targets[target].class_names[code]
                 score = say("contributions.of_class", score=score, label=label)
             reasons = (
-                f"{value_clause(model, features[at], given[at], say)} ({signed_text(values[at])})"
+                f"{value_clause(model, features[at], given[at], say)} ({_signed(values[at])})"
                 if values[at]
                 else ""
                 for at in places
@@ -153,7 +153,7 @@ class Contributions:
             lines.append([str(number), score, *reasons])
         note = say("contributions.by_class")
         if not self.is_by_class:
-            start = number_text(self.whole.baselines.item(0))
+            start = number_text(self.parts.baselines.item(0))
             note = say("contributions.note", score=score_name(self.score, say), baseline=start)
         rest = len(self.values) - len(leading)
         return lines, [say("list.more", n=rest)] * bool(rest) + [note]
@@ -163,9 +163,9 @@ class Contributions:
         return "\n".join([*aligned([*zip(*lines, strict=True)], (0, 1)), "", *map(one_line, notes)])
 
     def _html(self, top: int, most: int | None = None) -> str:
-        from treeviz.outputs.templating import environment
+        lines, notes = self._table(top, most)
+        return html_table(lines, ["right", "right", *["left"] * top], notes)
 
-        (head, *rows), notes = self._table(top, most)
-        sides = ["right", "right", *["left"] * top]
-        template = environment().get_template("rules.html.j2")
-        return template.render(sides=sides, head=head, rows=rows, notes=notes)
+
+def _signed(amount: float) -> str:
+    return "+" * (float(amount) > 0) + number_text(amount, 3)

@@ -7,7 +7,6 @@ from treeviz.model import Model
 from treeviz.words.conditions import Phrases
 from treeviz.words.figures import target_name
 from treeviz.words.language import Language
-from treeviz.words.numbers import number_text
 
 
 def score_name(score: Score, say: Language, is_answer: bool = False) -> str:
@@ -27,7 +26,3 @@ def score_name(score: Score, say: Language, is_answer: bool = False) -> str:
 def value_clause(model: Model, feature: int, given: Any, say: Language) -> str:
     value = Phrases(model.schema, say).value(feature, given, 6)
     return say("reason.is", feature=model.schema[feature].title, value=value)
-
-
-def signed_text(amount: float) -> str:
-    return "+" * (float(amount) > 0) + number_text(amount, 3)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -48,8 +48,10 @@ class Rule:
     @property
     def full_text(self) -> str:
         """As it is printed: true of every row that the rule counts."""
+        if not self.or_missing:
+            return self.text
         names = self.say.joined("list", self.or_missing)
-        return self.say("rules.or_missing", rule=self.text, features=names) if names else self.text
+        return self.say("rules.or_missing", rule=self.text, features=names)
 
     def __str__(self) -> str:
         return f"{self.full_text} → {self.prediction_text}"
@@ -78,12 +80,14 @@ def tree_rules(
     """
     tree, is_leaf = study.tree, study.tree.shape.is_leaf.tolist()
     phrases = rule_phrases(tree, say, exact)
-    phrase = cache(phrases.phrase)
     found = [(node, tuple(merged.values())) for node, merged in endings(tree)]
     found.sort(key=lambda ending: not is_leaf[ending[0]])
     nodes, conditions = np.array([node for node, _ in found], np.intp), [own for _, own in found]
-    clauses = [list(map(phrase, own)) for own in conditions]
-    unsaid = [tuple(filter(None, [each.unsaid_missing for each in own])) for own in clauses]
+    # Rules share the conditions of their common path, and hashing those by value is slow.
+    shared = {id(each): each for own in conditions for each in own}
+    phrase_of = dict(zip(shared, map(phrases.phrase, shared.values()), strict=True))
+    clauses = [[phrase_of[id(each)] for each in own] for own in conditions]
+    unsaid = (tuple(filter(None, [each.unsaid_missing for each in own])) for own in clauses)
     facts, says_gaps = study.at_ends(of_data), study.may_hide_gaps and not of_data
     figures = Figures(study, say, nodes.tolist(), signs=False)
     outputs = [[figures.output(n, at) for n in nodes.tolist()] for at in range(len(tree.targets))]
@@ -105,7 +109,7 @@ def tree_rules(
         repeat(say),
         *(_known(column[nodes]) for column in _rate_columns(study, of_data)),
     )
-    return list(rules), any(unsaid) and not says_gaps
+    return list(rules), not says_gaps and any(unsaid)
 
 
 def rule_phrases(tree: Tree, say: Language, exact: bool) -> Phrases:

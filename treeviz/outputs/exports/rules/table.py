@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -18,9 +19,9 @@ from treeviz.errors import ModelError, OptionError, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.ensemble import Member, member
-from treeviz.model.labels import label_text
 from treeviz.options import checked
 from treeviz.outputs.exports.rules.records import Rule, tree_rules
+from treeviz.outputs.exports.tables import CSV_START, PAGE_START, csv_cell, html_table
 from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, number_text, rate_text, share_text, times_text
 from treeviz.words.rates import rate_notes
@@ -41,7 +42,6 @@ _SHOWN: dict[str, Callable[[Any], str]] = {
     "lift": times_text,
     **dict.fromkeys(("capture", "cumulative_support", "cumulative_capture"), share_text),
 }
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@－＋＝＠]")
 _MARKDOWN = re.compile(r"[\\`*_|~$&\[\]]|<(?! )")
 
 
@@ -176,13 +176,9 @@ class Rules(Sequence[Rule]):
         return "\n\n".join([table, *map(_as_markdown, self.notes)])
 
     def to_html(self) -> str:
-        from treeviz.outputs.templating import environment
-
         columns = self._texts()
-        head, *rows = zip(*columns.values(), strict=True)
-        template = environment().get_template("rules.html.j2")
         sides = ["left" if name in WORDS else "right" for name in columns]
-        return template.render(sides=sides, head=head, rows=rows, notes=self.notes)
+        return html_table(zip(*columns.values(), strict=True), sides, self.notes)
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
@@ -194,7 +190,7 @@ class Rules(Sequence[Rule]):
         columns, stream = self._values(), io.StringIO()
         writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(map(as_cell, row) for row in zip(*columns.values(), strict=True))
+        writer.writerows(map(csv_cell, row) for row in zip(*columns.values(), strict=True))
         return stream.getvalue()
 
     def to_xlsx(self) -> bytes:
@@ -214,10 +210,10 @@ class Rules(Sequence[Rule]):
     def as_file(self, suffix: str) -> str | bytes:
         writers: dict[str, Callable[[], str | bytes]] = {
             ".txt": lambda: self.to_text() + "\n",
-            ".csv": lambda: "\ufeff" + self.to_csv(),  # Excel needs the mark to read UTF-8
+            ".csv": lambda: CSV_START + self.to_csv(),
             ".xlsx": self.to_xlsx,
             ".md": lambda: self.to_markdown() + "\n",
-            ".html": lambda: '<!doctype html>\n<meta charset="utf-8">\n' + self.to_html(),
+            ".html": lambda: PAGE_START + self.to_html(),
         }
         if suffix not in writers:
             raise OptionError(f"Rules cannot be saved as {suffix!r}. Use {listed(writers)}.")
@@ -234,7 +230,7 @@ class Rules(Sequence[Rule]):
         names = ["tree", "node", "prediction", "confidence", "rows", "support"]
         if self.overall is not None:
             names = [*names[:3], *names[4:], *RATES]
-        columns = {name: [getattr(rule, name) for rule in self.rules] for name in names}
+        columns = {name: [*map(attrgetter(name), self.rules)] for name in names}
         for name in columns.keys() & {"rows", "events"}:
             columns[name] = [int(n) if n is not None and n % 1 == 0 else n for n in columns[name]]
         if self.rules and any(target.shown_as for target in self.rules[0].source.targets):
@@ -311,10 +307,3 @@ def _combining(model: Ensemble, say: Language) -> list[str]:
 
 def _as_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def as_cell(value: Any) -> Any:
-    if value is None or isinstance(value, int | float):
-        return value
-    text = ", ".join(map(label_text, value)) if isinstance(value, tuple) else label_text(value)
-    return "'" + text if _FORMULA.match(text) else text

@@ -13,8 +13,8 @@ from openpyxl.utils import get_column_letter
 
 from treeviz.errors import OutputError
 from treeviz.model.conditions import Members
-from treeviz.model.labels import label_text
 from treeviz.outputs.exports.rules.records import Rule, rule_phrases
+from treeviz.outputs.exports.tables import cell_text
 from treeviz.words.language import Language
 from treeviz.words.terminal import one_line
 
@@ -106,5 +106,4 @@ def _fill(sheet: Any, headings: Sequence[str], columns: Columns) -> None:
 
 def _text(value: Any) -> str:
     """Excel reads ``_x0041_`` as A, which is also how it takes what XML cannot hold."""
-    text = ", ".join(map(label_text, value)) if isinstance(value, tuple) else label_text(value)
-    return _MISREAD.sub(lambda found: f"_x{ord(found[0]):04X}_", one_line(text))
+    return _MISREAD.sub(lambda found: f"_x{ord(found[0]):04X}_", one_line(cell_text(value)))
