@@ -14,12 +14,8 @@ Merged = dict[int, Condition]
 def narrowed(merged: Merged, condition: Condition) -> Merged:
     if isinstance(condition, Stated):
         return merged | {-1 - len(merged): condition}
-    before = merged.get(condition.feature)
-    if isinstance(before, Interval) and isinstance(condition, Interval):
-        return merged | {condition.feature: before.narrowed(condition)}
-    if isinstance(before, Members) and isinstance(condition, Members):
-        return merged | {condition.feature: before.narrowed(condition)}
-    return merged | {condition.feature: condition}
+    before: Any = merged.get(condition.feature)  # of the same kind, as it has the same feature
+    return {**merged, condition.feature: before.narrowed(condition) if before else condition}
 
 
 def conditions_to(tree: Tree, node: int) -> Merged:
@@ -42,9 +38,9 @@ def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:
     Those are the leaves, and the splits that keep unseen or missing values for themselves.
     """
     path: list[tuple[Merged, Any]] = []  # what holds at each level, and the split there
-    branches = tree.shape.branch.tolist()
+    branches, is_leaf = tree.shape.branch.tolist(), tree.shape.is_leaf.tolist()
     for node, level in enumerate(tree.shape.level.tolist()):
-        known, split = {}, tree.splits[node]
+        known, split = {}, None if is_leaf[node] else tree.splits[node]
         if node:
             above, asked = path[level - 1]
             known = narrowed(above, asked.condition(branches[node], tree.schema))

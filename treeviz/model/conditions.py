@@ -86,9 +86,12 @@ class Interval(NamedTuple):
         return np.where(np.isnan(values), self.missing, inside)
 
     def narrowed(self, other: "Interval") -> "Interval":
-        low = max(filter(None, (self.low, other.low)), default=None)
-        high = min(filter(None, (self.high, other.high)), default=None)
-        return Interval(self.feature, low, high, self.missing and other.missing)
+        feature, low, high, missing = other
+        if self.low and not (low and low > self.low):
+            low = self.low
+        if self.high and not (high and high < self.high):
+            high = self.high
+        return Interval(feature, low, high, self.missing and missing)
 
 
 class Members(NamedTuple):
