@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
@@ -83,10 +83,8 @@ def tree_rules(
     found = [(node, tuple(merged.values())) for node, merged in endings(tree)]
     found.sort(key=lambda ending: not is_leaf[ending[0]])
     nodes, conditions = np.array([node for node, _ in found], np.intp), [own for _, own in found]
-    # Rules share the conditions of their common path, and hashing those by value is slow.
-    shared = {id(each): each for own in conditions for each in own}
-    phrase_of = dict(zip(shared, map(phrases.phrase, shared.values()), strict=True))
-    clauses = [[phrase_of[id(each)] for each in own] for own in conditions]
+    phrase = cache(phrases.phrase)
+    clauses = [list(map(phrase, own)) for own in conditions]
     unsaid = (tuple(filter(None, [each.unsaid_missing for each in own])) for own in clauses)
     facts, says_gaps = study.at_ends(of_data), study.may_hide_gaps and not of_data
     figures = Figures(study, say, nodes.tolist(), signs=False)
