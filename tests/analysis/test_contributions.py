@@ -14,7 +14,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import treeviz as tv
 from tests.models import boosters
 from tests.outputs.engines import records
-from tests.outputs.invented import NUMBER, edge_columns, random_tree
+from tests.outputs.invented import NUMBER, edge_columns, ensemble_from, random_tree, tree_from
+from treeviz.analysis.explaining import contributions
 from treeviz.analysis.explaining.contributions import Inputs, shapley
 from treeviz.model import STOP
 
@@ -108,6 +109,26 @@ def test_multiway_trees_with_stops_and_empty_branches_match_the_definition(seed)
     expected = [by_definition(tree, tree.encode([row])) for row in X]
     np.testing.assert_allclose(found.values[..., 0], expected, atol=1e-10)
     np.testing.assert_allclose(found.baseline + found.values.sum(axis=1)[:, 0], tree.predict(X))
+
+
+@pytest.mark.parametrize("most_nodes", [1, 40, 10_000])
+def test_trees_in_blocks_match_the_definition(most_nodes, monkeypatch):
+    """Their counts differ vastly, some rows stop at splits, and some trees are bare leaves."""
+    monkeypatch.setattr(contributions, "NODES", most_nodes)
+    trees = [random_tree(seed, NUMBER, routes=(STOP,), depth=3) for seed in range(6)]
+    sizes = 1e18, 1e18, 1e-9, 0, 1, 0.1
+    trees = [replace(own, rows=own.rows * size) for own, size in zip(trees, sizes, strict=True)]
+    trees = [leaf := tree_from([-1], [None], [3]), *trees[:3], leaf, *trees[3:]]
+    model = ensemble_from(trees, NUMBER * 2, base=(0.1, -0.2), columns=(0, 1) * 4)
+    X = records(edge_columns(model, 2, 0))[:2]
+    found, rule = shapley(model, model.encode(X)), model.combining
+    expected = np.zeros_like(found.values)
+    for tree, weight, column in zip(trees, rule.weights, rule.columns, strict=True):
+        if tree is not leaf:
+            each = [by_definition(tree, model.encode([row])) for row in X]
+            expected[..., column] += weight * np.array(each)
+    np.testing.assert_allclose(found.values, expected, atol=1e-10)
+    np.testing.assert_allclose(found.baseline + found.values.sum(axis=1), model.predict_raw(X))
 
 
 def test_a_pipelines_dummies_are_one_column():
