@@ -24,7 +24,7 @@ from treeviz.model.encoding import Rows
 
 CELLS = 1 << 21  # the most entries in a table, or in an array of nodes by rows
 CACHED = 1 << 16  # entries of a working array that stay in the processor's cache
-NODES = 1 << 14  # in a block of trees, when the rows are few
+NODES = 1 << 13  # in a block of trees, when the rows are few
 MANY_ROWS = 64  # from which a tree's tables repay their making
 NEVER = 1e-100  # the share of a branch that no training row took, since shares are divided by
 
@@ -132,7 +132,7 @@ def _shares(block: Block, value: Floats) -> Floats:
     scale = np.ldexp(1.0, -np.frexp(np.add.reduceat(mass, block.roots))[1])
     mass = shape.totals(mass * np.repeat(scale, block.sizes))
     whole, even = mass[shape.parent], 1 / np.maximum(shape.n_children[shape.parent], 1)
-    shares = np.divide(mass, whole, out=even, where=whole > 0)
+    shares: Floats = np.divide(mass, whole, out=even, where=whole > 0)
     shares[block.roots] = 1
     return shares
 
@@ -147,7 +147,6 @@ class _Paths:
     def __init__(self, shape: Shape, shares: Floats, asked: Ints, value: Floats) -> None:
         self.shape, self.shares, self.asked, self.value = shape, shares, asked, value
         ends = np.cumsum(np.bincount(shape.level)).tolist()
-        self.levels = [slice(*pair) for pair in pairwise(ends)]  # below the roots
         self.order = np.argsort(shape.level.astype(np.min_scalar_type(len(ends))), kind="stable")
         self.rank = np.empty_like(self.order)
         self.rank[self.order] = np.arange(len(shape))
@@ -156,6 +155,7 @@ class _Paths:
         above = shape.parent.take(self.order)
         self.parent, self.column = self.rank.take(above), asked.take(above)
         self.parent[: ends[0]], self.column[: ends[0]] = 0, -1
+        self.levels = [(slice(*own), self.parent[slice(*own)]) for own in pairwise(ends)]
         self.earlier = self._earlier()
         share = shares.take(self.order)
         self.z = np.maximum(_along(np.multiply, share, self.earlier), NEVER)
@@ -166,9 +166,9 @@ class _Paths:
 
     def _down(self, combine: np.ufunc, values: Array, axis: int = 0) -> Array:
         """Combine each node's entry with all those above it, in place."""
-        for level in self.levels:
+        for level, parents in self.levels:
             own = values[..., level] if axis else values[level]
-            combine(own, values.take(self.parent[level], axis), out=own)
+            combine(own, values.take(parents, axis), out=own)
         return values
 
     def _earlier(self) -> Ints:
@@ -221,16 +221,18 @@ class _Paths:
         It is credited for all leaves below it, less what that earlier branch was credited.
         """
         z, earlier, (first, end) = self.z, self.earlier, self._leaves_below
-        factor = np.multiply.outer(self.t, met - z)  # points × rows × nodes
+        # Points × rows × nodes. They are reused, as fresh memory costs more than the arithmetic.
+        factor, before, product = np.empty((3, len(self.t), *met.shape))
+        np.multiply.outer(self.t, met - z, out=factor)
         factor += z
-        before = factor.take(earlier, axis=-1)
-        product = self._down(np.multiply, factor / before, axis=-1).take(self.leaves, axis=-1)
-        product *= self.leaf_values
-        sums = np.zeros((*product.shape[:2], len(self.leaves) + 1))
-        np.cumsum(product, axis=-1, out=sums[..., 1:])
-        below = sums.take(end, axis=-1)
-        below -= sums.take(first, axis=-1)
+        factor.take(earlier, -1, before, "clip")
+        self._down(np.multiply, np.divide(factor, before, out=product), axis=-1)
         factor *= before
+        sums = product.take(np.append(0, self.leaves), axis=-1)
+        sums *= np.append(0, self.leaf_values)
+        sums.cumsum(axis=-1, out=sums)
+        below = sums.take(end, -1, product, "clip")
+        below -= sums.take(first, -1, before, "clip")
         below /= factor
         parts = (self.weights @ below.reshape(len(below), -1)).reshape(met.shape)
         parts *= met * z.take(earlier) - z * met.take(earlier, axis=-1)

@@ -5,7 +5,7 @@ gains most, and once the answer has changed each is drawn back as far as it can 
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from treeviz.analysis.explaining.scores import Routed, codes_of
 from treeviz.errors import DataError
 from treeviz.model import Ensemble
 from treeviz.model.arrays import Bools, Floats
-from treeviz.model.encoding import Rows, encode_column
+from treeviz.model.encoding import encode_column
 
 MOST_TRIED = 40  # columns: those that the row's paths ask about most
 MOST_CHANGED = 6
@@ -64,7 +64,15 @@ class _Search:
         times = np.bincount(np.concatenate(asked) + 1, minlength=len(model.schema) + 1)[1:]
         groups = {tuple(own) for own in sharing_columns(model).values() if {*own}.isdisjoint(fixed)}
         ranked = sorted(groups, key=lambda own: (-times[list(own)].sum(), own))[:MOST_TRIED]
-        self.choices = dict(pair for group in ranked for pair in _choices(model, row, group))
+        features = np.concatenate([tree.splits.feature for tree in model])
+        cuts = np.concatenate([tree.splits.cut for tree in model])
+        self.choices: dict[int, Choices] = {}
+        for group in ranked:
+            first = min(group, key=lambda at: model.schema[at].categories is None)
+            # Another feature may be unable to read the first one's categories as numbers.
+            with suppress(DataError):
+                own = cuts.compress(features == first)
+                self.choices[first] = _choices(model, first, group, row.column(first).item(), own)
 
     def distance(self, state: State) -> float:
         return sum(self.choices[column].distances.item(at) for column, at in state.items())
@@ -131,22 +139,19 @@ class _Search:
         return np.asarray(-lead if code == own else lead)
 
 
-def _choices(model: Ensemble, row: Rows, group: Sequence[int]) -> Iterator[tuple[int, Choices]]:
-    """Nothing for a column whose categories another feature would have to read as numbers."""
-    first = min(group, key=lambda at: model.schema[at].categories is None)
+def _choices(
+    model: Ensemble, first: int, group: Sequence[int], now: float, cuts: Floats
+) -> Choices:
     if (categories := model.schema[first].categories) is None:
-        values, distances = _numbers(model, first, row.column(first).item())
+        values, distances = _numbers(model, first, now, cuts)
     else:
         values, distances = list(categories), np.full(len(categories), JUMP)
     column = np.fromiter(values, object, len(values))
-    with suppress(DataError):
-        encoded = {at: encode_column(model.schema[at], column) for at in group}
-        yield first, Choices(values, distances, encoded)
+    return Choices(values, distances, {at: encode_column(model.schema[at], column) for at in group})
 
 
-def _numbers(model: Ensemble, feature: int, now: float) -> tuple[list[Any], Floats]:
+def _numbers(model: Ensemble, feature: int, now: float, cuts: Floats) -> tuple[list[Any], Floats]:
     """Short numbers just across the model's cuts, and how far each is."""
-    cuts = np.concatenate([tree.splits.cut[tree.splits.feature == feature] for tree in model])
     cuts = np.sort(cuts[abs(cuts) < 1e38])
     if not len(cuts):
         return [], cuts

@@ -87,7 +87,7 @@ class Score(NamedTuple):
     def of(self, routed: Routed) -> Floats:
         model = self.model
         if isinstance(model, Tree):
-            return model.value[routed.ends[0], self.column]
+            return model.value[:, self.column].take(routed.ends[0])
         raw = model.predict_raw(routed.rows) if model.folds[1:] else routed.raw
         raw = raw[:, self.column] * self.sign
         return model.combining.linked(raw) if self.link == "identity" else raw
