@@ -259,3 +259,12 @@ def test_a_wrong_catalogue_is_refused(content, message, tmp_path):
         (tmp_path / "own.toml").write_text(content)
     with pytest.raises(tv.OptionError, match=message):
         language_named(tmp_path / "own.toml")
+
+
+def test_only_an_isolation_forests_own_names_are_translated():
+    rows, names = X.to_numpy()[:, :1], ["outlier", "inlier"]
+    forest = ensemble.IsolationForest(n_estimators=2, random_state=0).fit(rows)
+    assert "异常" in str(tv.explain(forest, [9.0], language="zh"))
+    assert "outlier" not in str(tv.explain(forest, [9.0], language="zh"))
+    named = tv.load(DecisionTreeClassifier().fit(rows, rows[:, 0] > 0), class_names=names)
+    assert "outlier" in tv.draw(named, language="zh").to_text()

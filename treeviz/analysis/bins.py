@@ -122,7 +122,7 @@ class Bins:
         with np.errstate(over="ignore"):
             steps = np.ceil((values - np.float64(self.anchor)) / self.step)
         steps[(steps == 0) & (values > np.float64(self.anchor))] = 1  # the division underflowed
-        bins = np.clip(steps - (self.first + 1), 0, self.size - 1)
+        bins = (steps - (self.first + 1)).clip(0, self.size - 1)
         return np.asarray(np.where(np.isnan(bins), self.size, bins), np.intp)
 
 

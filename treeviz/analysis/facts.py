@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from treeviz.analysis.summaries import Summary
 from treeviz.model import Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from treeviz.analysis.summaries import Summary
 
 # What shares and means are taken over. Clipped ones are no counts: a constraint bent them, or
 # they are another model's probabilities.
@@ -48,10 +50,10 @@ class Facts:
         targets, basis, chosen = range(len(tree.targets)), _basis(tree), _chosen(tree)
         shares, confidence, mean, spread = None, unknown, unknown, unknown
         if chosen is not None and tree.has_shares:
-            shares = np.nan_to_num(tree.value) if len(targets) == 1 else None
+            shares = np.where(np.isnan(tree.value), 0, tree.value) if len(targets) == 1 else None
             each = [_of_class(tree.value_of(at), chosen[:, at]) for at in targets]
             # A branch that no row took borrows its parent's shares, which say nothing about it.
-            confidence = np.where((rows == 0) | (weight == 0), np.nan, np.min(each, axis=0))
+            confidence = np.where((rows == 0) | (weight == 0), np.nan, np.minimum.reduce(each))
         elif chosen is None:
             mean, about = tree.value[:, 0], tree.about
             is_variance = about.impurity in ("squared error", "variance") and len(targets) == 1
@@ -65,7 +67,7 @@ class Facts:
         return cls(basis, rows, support, weight, cover, *outcomes, squares)
 
     @classmethod
-    def of_data(cls, tree: Tree, summary: Summary, *, ending: bool = False) -> Self:
+    def of_data(cls, tree: Tree, summary: "Summary", *, ending: bool = False) -> Self:
         """Of the rows that reach each node, or only of those ``ending`` there."""
         total = (lambda amounts: amounts) if ending else tree.shape.totals
         tally, target, chosen = summary.tally, summary.target, _chosen(tree)

@@ -3,24 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from treeviz.analysis.chance import LEVEL, Estimate, p_values
-from treeviz.analysis.drift import Shift
 from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
-from treeviz.analysis.marking import Marking, mark
-from treeviz.analysis.patterns import PatternSearch
 from treeviz.analysis.rates import Rates
-from treeviz.analysis.summaries import Summary, summarise
 from treeviz.analysis.view import amounts, leaf_counts
 from treeviz.data import Binding
 from treeviz.errors import DataError, OptionError
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.labels import UNSEEN
+
+if TYPE_CHECKING:  # a picture without rows imports nothing that counts them
+    from treeviz.analysis.drift import Shift
+    from treeviz.analysis.marking import Marking
+    from treeviz.analysis.summaries import Summary
 
 
 class Trace(NamedTuple):
@@ -45,10 +46,10 @@ class LeavesBelow(NamedTuple):
 class Study:
     binding: Binding[Model]
     tree: Tree
-    summary: Summary | None = None
+    summary: "Summary | None" = None
     traces: Sequence[Trace] = ()
     event: Event | None = None
-    shift: Shift | None = None  # from an earlier table to the bound one
+    shift: "Shift | None" = None  # from an earlier table to the bound one
 
     def carried_out(
         self, charted: Callable[[Self], Sequence[int]] = lambda _: (), output: int | None = None
@@ -60,12 +61,16 @@ class Study:
         binding, tree = self.binding, self._at_threshold()
         study = replace(self, tree=tree, traces=() if binding.followed is None else self._traced())
         if binding.data is not None:
+            from treeviz.analysis.summaries import summarise
+
             answers = None if tree.about.leaves == "path length" else binding.answers(output)
             study = replace(study, summary=summarise(tree, binding.data, answers, charted(study)))
         return replace(study, tree=study._informed()) if study.summary or study.traces else study
 
     def since(self, earlier: "Study", event: Event | None, names: tuple[str, str] | None) -> Self:
         """Compared with an earlier table. Of two classes, the rarer is the usual event."""
+        from treeviz.analysis.drift import Shift
+
         first, second = earlier.summary, self.summary
         assert first and second
         if event and not (first.target and second.target):
@@ -111,6 +116,8 @@ class Study:
 
     def _informed(self) -> Tree:
         """The tree with what the rows have shown: their whole numbers, gaps and patterns."""
+        from treeviz.analysis.patterns import PatternSearch
+
         tree = self.tree.for_kind(self.summary.survey.kind) if self.summary else self.tree
         splits, used = tree.splits, tree.used_features
         whole = {at for at in used if tree.schema[at].whole}
@@ -241,7 +248,11 @@ class Study:
         return np.asarray(self.summary.tally.charts[node].sum(axis=1))
 
     @cached_property
-    def marking(self) -> Marking | None:
+    def marking(self) -> "Marking | None":
+        if self.summary is None:
+            return None
+        from treeviz.analysis.marking import mark
+
         return mark(self.binding, self.tree, self.summary)
 
     @cached_property
@@ -266,7 +277,17 @@ class Study:
         weights = np.zeros(len(answers)) if known is None else 1.0 * known[is_leaf]
         return np.append(0, is_leaf.cumsum()), answers, weights
 
+    @cached_property
+    def _outcomes(self) -> dict[tuple[int, ...], LeavesBelow]:
+        return {}
+
     def outcome(self, nodes: list[int]) -> LeavesBelow:
+        """A fold's words, its colours and each attempt to fit it all ask for this."""
+        if (key := tuple(nodes)) not in self._outcomes:
+            self._outcomes[key] = self._outcome(nodes)
+        return self._outcomes[key]
+
+    def _outcome(self, nodes: list[int]) -> LeavesBelow:
         own, end, (before, answers, weights) = self.own, self.tree.shape.end, self._leaves
         spans = [slice(before.item(node), before.item(end.item(node))) for node in nodes]
         below: Any = spans[0]

@@ -119,10 +119,8 @@ class _Job:
                 with_fractions.add(feature)
             if self.tree.schema[feature].categories is not None and UNSEEN in values:
                 with_unseen.add(feature)
-        sizes, features = (
-            (len(order), len(rows) - len(order)),
-            (with_missing, with_fractions, with_unseen),
-        )
+        sizes = len(order), len(rows) - len(order)
+        features = with_missing, with_fractions, with_unseen
         fractional = int((np.floor(answers) < answers).sum())
         held = rows.kind, self.search.in_batch(batch)
         return Survey(*sizes, spreads, Spread.of(answers), *features, fractional, *held)

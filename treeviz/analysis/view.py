@@ -35,6 +35,10 @@ class View:
         """The cards with none below them: leaves and folds."""
         return sorted(set(range(len(self.nodes))) - set(self.parents))
 
+    @cached_property
+    def end_groups(self) -> list[list[int]]:
+        return [self.groups[card] for card in self.ends]
+
 
 def leaf_counts(tree: Tree) -> Ints:
     return tree.shape.totals(tree.shape.is_leaf.astype(np.intp))

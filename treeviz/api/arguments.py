@@ -7,12 +7,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from treeviz.analysis.plane.predictors import AnyModel, BlackBox, can_follow
 from treeviz.data import Binding, bind
 from treeviz.data.batches import Bindable, InMemory, TakesRows
 from treeviz.data.binding import is_in_memory
 from treeviz.errors import ModelError, OptionError, listed
-from treeviz.model import Model
+from treeviz.model import Ensemble, Model
 from treeviz.model.data import columns_of
 from treeviz.model.ensemble import member
 from treeviz.sources.loading import load
@@ -20,6 +19,7 @@ from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
 if TYPE_CHECKING:
+    from treeviz.analysis.plane.predictors import AnyModel
     from treeviz.drawing.subject import Look
 
 Arguments = Mapping[str, Any]
@@ -30,11 +30,9 @@ ISOLATED = "outlier", "inlier"  # treeviz's own names for an isolation forest's 
 def loaded(given: Arguments, *, whole: bool = True) -> Model:
     """Unless ``whole``, it is only the member that ``tree`` names, if that names any."""
     model = load(given["source"], **{name: given[name] for name in LOADING})
-    if (
-        model.targets[0].shown_as == ISOLATED
-        and "language" in given
-        and given["class_names"] is None
-    ):
+    is_isolation = isinstance(model, Ensemble) and model.combining.link == "isolation"
+    is_unnamed = is_isolation and model.targets[0].shown_as == ISOLATED
+    if is_unnamed and "language" in given and given["class_names"] is None:
         say = language_of(bind(model), given["language"])
         model = model.renamed(class_names=[say(f"kind.{name}") for name in ISOLATED])
     return model if whole or given["tree"] is None else member(model, given["tree"])
@@ -47,8 +45,10 @@ def bound(
     return formatted(bind(model, X, y, weights, row, also), given.get("formats"))
 
 
-def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding[AnyModel]:
+def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding["AnyModel"]:
     """The loaded model; or, where treeviz cannot follow it, the estimator's own ``predict``."""
+    from treeviz.analysis.plane.predictors import BlackBox, can_follow
+
     source, X = given["source"], given["X"]
     can_ask = is_in_memory(X) and hasattr(source, "predict") and not isinstance(source, Model)
     try:

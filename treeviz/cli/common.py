@@ -6,13 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from treeviz.cli.flags import Command, flags
 from treeviz.cli.tables import progress
-from treeviz.data import DataFile, bind
 from treeviz.errors import OptionError, OutputError
 from treeviz.files import write_atomically
 from treeviz.model import Model, Tree
@@ -20,18 +19,10 @@ from treeviz.model.ensemble import Member, member
 from treeviz.model.writing import OPENING
 from treeviz.sources.loading import load
 
-INPUTS = (
-    "model",
-    "other",
-    "data",
-    "before",
-    "after",
-    "table",
-    "validation",
-    "template",
-    "font",
-    "language",
-)
+if TYPE_CHECKING:
+    from treeviz.data import DataFile
+
+INPUTS = "model other data before after table validation template font language"
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="The encoding of the table or, if there is none, of MODEL."
 )
@@ -61,21 +52,25 @@ def edited(model: Model, tree: Member, edits: dict[str, Any]) -> Tree:
 @contextmanager
 def reading(
     data: str | None, read_as: Any, passes: int, **needing: Any
-) -> Iterator[DataFile | None]:
+) -> Iterator["DataFile | None"]:
     """--data as X, under a progress bar that spans so many passes over the file."""
     if data is None:
         for name in filter(needing.get, needing):
             raise OptionError(f"--{name.replace('_', '-')} refers to a table. Name it with --data.")
         yield None
         return
+    from treeviz.data import DataFile
+
     with progress(f"Reading {data}") as advance:
         yield DataFile(data, read_as, lambda done: advance(done / passes))
 
 
 def bound_rows(
-    model: Model, X: DataFile | None, target: str | None, also: Any = lambda _: ()
+    model: Model, X: "DataFile | None", target: str | None, also: Any = lambda _: ()
 ) -> tuple[Model, Any]:
     """For a function that takes no y: --target only says which column is no feature."""
+    from treeviz.data import bind
+
     if X is None:
         raise OptionError("This command needs rows. Name a table with --data.")
     binding = bind(model, X, target, also=also)
@@ -96,7 +91,7 @@ def emit(content: bytes | str, output: str | None) -> None:
 def _spare_inputs(output: str, content: bytes | str) -> None:
     """Of the files that a command reads, only treeviz's own may be replaced, and by its like."""
     given, file = click.get_current_context().params, Path(output).expanduser()
-    for name in INPUTS:
+    for name in INPUTS.split():
         read = Path(given.get(name) or "").expanduser()
         if os.path.isfile(file) and os.path.isfile(read) and file.samefile(read):  # noqa: PTH113 - never raises
             is_own = isinstance(content, str) and content.startswith(OPENING)

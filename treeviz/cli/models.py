@@ -109,7 +109,7 @@ def _notes(model: Model) -> Iterator[Entry]:
         own = model.further_notes + [n for at in range(len(model)) for n in model.own_notes(at)]
     else:
         own = list(model.notes)
-    notes = list(map(language_named().note, own))
+    notes = [language_named().note(each) for each in own]
     others = [split for tree in trees for split in tree.splits.others.values()]
     opaque = [split for split in others if isinstance(split, OpaqueSplit)]
     if opaque:
@@ -128,4 +128,6 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _some(items: Iterable[str]) -> str:
-    return language_named().some(list(items), MOST_LISTED)
+    names = list(items)
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + f" and {more:,} more" * (more > 0)

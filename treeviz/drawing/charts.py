@@ -70,11 +70,11 @@ class Charts:
         node, summary = nodes[0], self.summary
         if not self.subject.options.charts:
             return None
-        if not summary.amounts[nodes].any() or (is_split and node not in summary.tally.charts):
-            return None
         if not is_split:
             axis = self.target_axis(LEAF_WIDTH)
-            return self._of_leaf(nodes, axis) if axis else None
+            return self._of_leaf(nodes, axis) if axis and summary.amounts[nodes].any() else None
+        if node not in summary.tally.charts or not summary.amounts[node].any():
+            return None
         return self._of_number(node) if self._has_axis(node) else self._of_categories(node)
 
     def _has_axis(self, node: int) -> bool:

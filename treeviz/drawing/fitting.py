@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
@@ -102,7 +102,7 @@ def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True
 
     Unless ``whole``, no more is shown than in a picture without a size.
     """
-    options, attempt = subject.options, partial(_attempt, paper)
+    options = subject.options
     subjects = [replace(subject, options=look) for look in looks]
     for each in subjects:
         each.palette  # noqa: B018 - worked out once, for all attempts
@@ -111,37 +111,27 @@ def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True
     reach = max(paper[:2]) * 72 * DETAIL.size / paper.smallest
     leaves = min(len(fullest.ends), max(int(reach / SLIMMEST_LEAF), 2))
     for each in subjects if is_fixed or len(fullest.ends) == leaves else ():
-        if (fit := attempt(each, fullest)).is_legible:
+        if (fit := _attempt(paper, each, fullest)).is_legible:
             return _enlarged(fit, paper)
     if is_fixed:
         return fit
     depth = max(levels(fullest.parents))
-    search = _Search(
-        subject,
-        attempt,
-        leaves,
-        depth if options.max_depth is None else min(depth, options.max_depth),
-    )
+    depth = depth if options.max_depth is None else min(depth, options.max_depth)
+    search = _Search(subject, paper, leaves, depth)
     for each in subjects:
         search.through(each)
     if search.best is None:
-        return attempt(subjects[0], search.view(2, min(search.depth, 1)))
+        return _attempt(paper, subjects[0], search.view(2, min(search.depth, 1)))
     return _enlarged(search.best, paper)
 
 
 class _Search:
     """Among the views of at most so many leaves and levels, the legible one that tells most."""
 
-    def __init__(
-        self,
-        subject: Subject,
-        attempt: Callable[[Subject, View], Placement],
-        leaves: int,
-        depth: int,
-    ) -> None:
+    def __init__(self, subject: Subject, paper: Paper, leaves: int, depth: int) -> None:
         tree, root, route = subject.tree, subject.root, subject.route
         self._tree, self._root = tree, root
-        self._attempt, self._leaves, self.depth, self._worth = attempt, leaves, depth, worths(tree)
+        self._paper, self._leaves, self.depth, self._worth = paper, leaves, depth, worths(tree)
         order = cache(partial(promises, tree, self._worth, root))
         self.view = cache(lambda n, depth: select(tree, root, n, depth, route, order(depth)))
         self.best: Placement | None = None
@@ -155,7 +145,7 @@ class _Search:
         def is_too_large(view: View) -> bool:
             if (score := (told(self._tree, self._worth, view), len(view.ends))) <= self._record:
                 return False  # it need not be drawn
-            if view not in failed and (fit := self._attempt(subject, view)).is_legible:
+            if view not in failed and (fit := _attempt(self._paper, subject, view)).is_legible:
                 self.best, self._record = fit, score
                 return False
             failed.append(view)
@@ -171,13 +161,8 @@ class _Search:
             if misses > PATIENCE:
                 break
         while self.best and self.best.subject.options is subject.options:
-            wider = (
-                view for view in self._one_more(self.best.view) if len(view.ends) <= self._leaves
-            )
-            before = self._record
-            if all(
-                is_too_large(view) or self._record == before for view in islice(wider, MOST_TRIED)
-            ):
+            wider, before = islice(self._one_more(self.best.view), MOST_TRIED), self._record
+            if all(is_too_large(view) or self._record == before for view in wider):
                 break
 
     def _one_more(self, view: View) -> Iterator[View]:
@@ -186,7 +171,9 @@ class _Search:
         if all(len(group) == 1 for group in view.groups):  # bundles would be undone
             nodes = [view.nodes[card] for card in view.folds if level[card] < self.depth]
             for node in sorted(nodes, key=self._worth.item, reverse=True):
-                yield select(self._tree, self._root, None, 0, opened | {node})
+                wider = select(self._tree, self._root, None, 0, opened | {node})
+                if len(wider.ends) <= self._leaves:
+                    yield wider
 
 
 def _attempt(paper: Paper, subject: Subject, view: View, scale: float = 0) -> Placement:

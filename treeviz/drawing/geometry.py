@@ -148,8 +148,7 @@ class Arrangement:
         return (along, across) if self.sideways else (across, along)
 
     def body(self, card: int) -> Placed:
-        body = Part(*self.cards[card].body[:4], card=card)
-        return self._centred(body, card, self.begins[card])
+        return self._centred(self.cards[card].body, card, self.begins[card])
 
     def pill(self, card: int) -> Placed:
         pill = Part(*self.cards[card].pill[:4], moves_with=card)

@@ -23,6 +23,9 @@ class Bars(NamedTuple):
     numbers: Sequence[float]
     fill: str
 
+    def each(self) -> list[Sequence[float]]:
+        return [self.numbers[at : at + 4] for at in range(0, len(self.numbers), 4)]
+
 
 class Path(NamedTuple):
     """``verbs`` are SVG's M, L, C and Z; ``points`` has the x and y of their points in turn."""
@@ -99,9 +102,10 @@ def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
         if isinstance(mark, Bars):
             marks.append(Bars([*map(add, mark.numbers, cycle((right, down, 0, 0)))], mark.fill))
         elif isinstance(mark, Path):
-            marks.append(mark._replace(points=[*map(add, mark.points, cycle((right, down)))]))
+            points = [*map(add, mark.points, cycle((right, down)))]
+            marks.append(Path(mark.verbs, points, *mark[2:]))
         else:
-            marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
+            marks.append(mark._make((mark.x + right, mark.y + down, *mark[2:])))
     return marks
 
 

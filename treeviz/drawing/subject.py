@@ -113,6 +113,13 @@ class Subject(Study):
         object.__setattr__(other, "sheet", sheet)
         return other
 
+    def in_theme(self, theme: Theme) -> Self:
+        """Of what is cached, only the palette depends on the theme."""
+        other = copy(self)
+        object.__setattr__(other, "theme", theme)
+        vars(other).pop("palette", None)
+        return other
+
     def sibling(self, position: int) -> Self:
         return self.of(self.binding, replace(self.options, tree=position, root=None))
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import uharfbuzz as hb
@@ -22,6 +23,7 @@ _RIGHT_TO_LEFT_RUN = f"((?!\\d)[{_RIGHT_TO_LEFT}](?:[ \u200c\u200d]*(?!\\d)[{_RI
 # A line may end after a space, _ or /, and after a CJK character unless punctuation follows.
 _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _WORD = f"[{_CJK}][，。、；：！？）》」』,]* *|[^ _/{_CJK}]+[_/]* *|. *"
+_ADVANCE = attrgetter("x_advance")
 
 
 def printable(text: str) -> str:
@@ -48,7 +50,7 @@ class Run(NamedTuple):
 
     def width(self) -> float:
         """In ems."""
-        return float(sum([at.x_advance for at in self.shaped().glyph_positions]) / self.face.em)
+        return float(sum(map(_ADVANCE, self.shaped().glyph_positions)) / self.face.em)
 
 
 class Typesetter:

@@ -150,7 +150,7 @@ class _SlidePainter:
     def _label(self, lines: list[Text]) -> _Shape:
         """A text box with room to spare, for a wider font."""
         points: list[float] = []
-        for x, y, text, size, _, bold, anchor in (line[:7] for line in lines):
+        for x, y, text, size, _, bold, anchor in lines:
             width = (1.15 * typesetter(self._scene.font, bold).width(text) + 0.3) * size
             points += x - anchor * width, y - ASCENT * size
             points += x + (1 - anchor) * width, y + (LEADING - ASCENT) * size
@@ -318,10 +318,9 @@ def _with_rows(placed: Placed) -> Iterator[Placed]:
     tops = [top for _, top, _ in part.rows]
     held: dict[int, list[Mark]] = defaultdict(list)
     for whole in part.marks:
-        pieces: list[Mark] = [whole]
+        pieces: Sequence[Mark] = [whole]
         if isinstance(whole, Bars):
-            starts = range(0, len(whole.numbers), 4)
-            pieces = [whole._replace(numbers=whole.numbers[at : at + 4]) for at in starts]
+            pieces = [Bars(own, whole.fill) for own in whole.each()]
         for mark in pieces:
             own = _Bounds.around(mark[:2] if isinstance(mark, Text) else _as_path(mark).points)
             row = bisect(tops, own.top) - 1
@@ -343,12 +342,11 @@ def _holds(mark: Mark, lines: list[Text]) -> bool:
 def _as_path(mark: Box | Bars | Path) -> Path:
     if isinstance(mark, Path):
         return mark
-    numbers, points = mark[:4] if isinstance(mark, Box) else mark.numbers, []
-    for at in range(0, len(numbers), 4):
-        x, y, width, height = numbers[at : at + 4]
+    points = []
+    for x, y, width, height in [mark[:4]] if isinstance(mark, Box) else mark.each():
         points += [x, y, x + width, y, x + width, y + height, x, y + height]
     stroke, line = (mark.stroke, mark.line) if isinstance(mark, Box) else (None, 0)
-    return Path("MLLLZ" * (len(numbers) // 4), points, stroke, line, mark.fill)
+    return Path("MLLLZ" * (len(points) // 8), points, stroke, line, mark.fill)
 
 
 def _preset(name: str, **shares: float) -> str:

@@ -1,7 +1,6 @@
 """Painting a scene as a TikZ picture, whose text is set in the document's own font."""
 
 import re
-from collections.abc import Iterator
 
 from treeviz.drawing.scene import DASHES, Bars, Box, Mark, Part, Scene, Text
 from treeviz.drawing.typesetting import typesetter
@@ -37,18 +36,11 @@ _ESCAPES = str.maketrans(
     | {'"': r"\texttt{\char34}", "`": r"\`{}", "\u00a0": "~", "\ufffd": "?"}
     | {sign: rf"\textsubscript{{{digit}}}" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 )
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        re.findall(
-            r"\w+",
-            "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho "
-            "sigma tau upsilon varphi chi psi omega "
-            "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega",
-        ),
-        strict=True,
-    )
+_GREEK_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 )
+_GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK_NAMES.split(), strict=True))
 # One Greek letter by itself is a symbol, which few text fonts have. Greek words stay text.
 _SYMBOL = re.compile(f"(?<![\u0370-\u03ff])[{''.join(_GREEK)}](?![\u0370-\u03ff])")
 _WOULD_JOIN = re.compile(r"([-', ])(?=\1)")  # into a dash, a quote or one space
@@ -95,13 +87,13 @@ def _command(mark: Mark, part: Part, font: str | None, colors: dict[str, str]) -
         return rf"\node[{look}] at ({mark.x:.1f},{mark.y:.1f}) {{\tvfit{{{room:.1f}bp}}{{{text}}}}}"
     paint = [f"fill={_named(mark.fill, colors)}"] if mark.fill else []
     if isinstance(mark, Bars):
-        return rf"\path[{paint[0]}] " + "\n    ".join(_rectangles(*mark.numbers))
+        return rf"\path[{paint[0]}] " + "\n    ".join(_rectangle(*own) for own in mark.each())
     if mark.stroke:
         paint += f"draw={_named(mark.stroke, colors)}", f"line width={mark.line * PIXEL:.2f}bp"
     if isinstance(mark, Box):
         radius = min(mark.radius, mark.width / 2, mark.height / 2)
         paint += [f"rounded corners={radius * PIXEL:.1f}bp"] * bool(radius)
-        outline = " " + next(_rectangles(*mark[:4]))
+        outline = " " + _rectangle(*mark[:4])
     else:
         on, off = (length * PIXEL for length in DASHES)
         paint += [f"dash pattern=on {on}bp off {off}bp"] * mark.dashed
@@ -109,10 +101,8 @@ def _command(mark: Mark, part: Part, font: str | None, colors: dict[str, str]) -
     return rf"\path[{', '.join(paint)}]{outline}"
 
 
-def _rectangles(*numbers: float) -> Iterator[str]:
-    for at in range(0, len(numbers), 4):
-        x, y, width, height = numbers[at : at + 4]
-        yield f"({x:.1f},{y:.1f}) rectangle ({x + width:.1f},{y + height:.1f})"
+def _rectangle(x: float, y: float, width: float, height: float) -> str:
+    return f"({x:.1f},{y:.1f}) rectangle ({x + width:.1f},{y + height:.1f})"
 
 
 def _room(line: Text, part: Part, font: str | None) -> float:

@@ -141,9 +141,7 @@ class Phrases:
             return say("reason.met", condition=self._further("or", self._set(condition)), **values)
         if levels := self._levels(condition):
             kind, names = self._level_terms(levels)[-1]
-            if (
-                levels.dummies.has_missing and not encoded
-            ):  # which of the two, one column cannot say
+            if levels.dummies.has_missing and not encoded:  # one column cannot say which it is
                 return self._of_levels(levels).text
             key = f"reason.{kind}" if kind in ("is", "is_not") else f"clause.{kind}"
             return say(key, feature=feature.title, value=names.get("names"), **names)

@@ -174,10 +174,8 @@ class Figures:
             return [*map(Line, self._asked_for(node))] if self._show else []
         lines = [*map(Line, [*self._stops(node), *self._asked_for(node)])]
         if len(traces := self._study.traces) == 1 and node in self._study.route:
-            at, phrases = (
-                self._tree.splits.feature.item(node),
-                Phrases(self._tree.schema, self._say),
-            )
+            at = self._tree.splits.feature.item(node)
+            phrases = Phrases(self._tree.schema, self._say)
             value = phrases.value(at, traces[0].given.get(at), VALUE_DIGITS)
             lines.append(Line(self._say("node.this_row", value=value), "followed"))
         return lines
@@ -271,13 +269,9 @@ class Figures:
         if "counts" in show and own.shares is not None and not is_empty:
             yield from self._counts(node, own.shares[node])
         # In the absence of rows, weight or cover is on every card already, as draws always are.
+        is_unsaid = tree.rows is not None and own.basis != "draws"
         for name, amounts in ("weight", own.weight), ("cover", own.cover):
-            if (
-                name in show
-                and tree.rows is not None
-                and own.basis != "draws"
-                and amounts[node] >= 0
-            ):
+            if name in show and is_unsaid and amounts[node] >= 0:
                 yield say(f"count.{name}", n=amounts.item(node))
         impurity = math.nan if tree.impurity is None or is_empty else tree.impurity.item(node)
         if "impurity" in show and math.isfinite(impurity):

@@ -7,10 +7,8 @@ from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from string import Formatter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from treeviz.data import Binding
-from treeviz.data.batches import TakesRows
 from treeviz.errors import OptionError, listed
 from treeviz.files import PathLike
 from treeviz.model import OpaqueSplit
@@ -18,6 +16,10 @@ from treeviz.model.conditions import Stated
 from treeviz.model.labels import as_label, is_missing, label_text
 from treeviz.model.notes import Note
 from treeviz.words.numbers import count_text, cut_short, number_text, shortest, signed
+
+if TYPE_CHECKING:
+    from treeviz.data import Binding
+    from treeviz.data.batches import TakesRows
 
 FOLDER = Path(__file__).parent
 MOST_IN_A_NOTE = 4  # numbers
@@ -134,7 +136,7 @@ def _places(entry: Any) -> set[str]:
     return {f"{name}{spec}{how or ''}" for _, name, spec, how in parts if name is not None}
 
 
-def language_of(binding: Binding[TakesRows], asked: PathLike | None = None) -> Language:
+def language_of(binding: "Binding[TakesRows]", asked: PathLike | None = None) -> Language:
     """The language asked for, or else the one whose script most labels of some kind are in."""
     if asked is not None:
         return language_named(asked)

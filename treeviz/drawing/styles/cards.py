@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from treeviz.analysis.view import View
-from treeviz.drawing.charts import Charts
 from treeviz.drawing.colors import FADE, mix
 from treeviz.drawing.geometry import NO_PILL, Arrangement, Card, Course, inflows, ribbon
 from treeviz.drawing.heading import framed
@@ -49,7 +48,7 @@ def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> It
     for card, words in enumerate(worded or subject.words(view)):
         nodes = view.folds.get(card, [view.nodes[card]])
         followed = not subject.route.isdisjoint(nodes)
-        body = painter.body(words, nodes, followed)
+        body = painter.body(card, words, nodes, followed)
         if subject.route and not followed:
             body = body._replace(marks=[painter.faded(mark) for mark in body.marks])
         pill = painter.pill(words.answer, words.tooltip, followed)
@@ -62,7 +61,11 @@ class CardPainter:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
-        self._charts = Charts(subject, self._pen) if subject.summary else None
+        self._charts = None
+        if subject.summary:
+            from treeviz.drawing.charts import Charts
+
+            self._charts = Charts(subject, self._pen)
         self._lines, self._text = cache(self._pen.lines), lru_cache(4096)(self._set_text)
         self.pill = cache(self._pill)
 
@@ -78,7 +81,7 @@ class CardPainter:
         box = Box(0.5, 0.5, width - 1, height - 1, fill, 10, outline)
         return Part(width, height, [box, *stacked(lines, width / 2, 3)], tooltip)
 
-    def body(self, words: Words, nodes: list[int], followed: bool) -> Part:
+    def body(self, card: int, words: Words, nodes: list[int], followed: bool) -> Part:
         chart = self._charts.of(nodes, words.kind == "split") if self._charts else None
         marked = bool(chart and self._charts and math.isfinite(self._charts.row_value(nodes[0])))
         above = (chart.width, words.kind == "split") if chart else (0, False)
@@ -91,7 +94,8 @@ class CardPainter:
             height += BAR + 5
         height += PAD_Y + 1
         frame = self._frame(words.kind, nodes, width, height, followed)
-        return Part(width, height + SHEETS * (words.kind == "fold"), [*frame, *texts, *marks])
+        height += SHEETS * (words.kind == "fold")
+        return Part(width, height, [*frame, *texts, *marks], card=card)
 
     def _set_text(
         self, name: str, figures: tuple[Line, ...], marked: bool, chart: float, is_wide: bool

@@ -63,7 +63,7 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
         if words.kind == "fold":
             fill, outline = subject.palette.fold(group)
         ink, line = (theme.text, 2.4) if at in subject.route else (theme.muted, 1.1)
-        body = _body(words.kind, lines, fill, outline, line)
+        body = _body(words.kind, lines, fill, outline, line)._replace(card=len(cards))
         answer = pen.lines(words.answer, TEXT, theme.text, PILL_ROOM)
         width, height = extent(answer)
         label = Part(wider * max(width + 6, 48), taller * height, ())

@@ -1,16 +1,18 @@
 """What the table style says of a tree: its columns, and one figure for each split."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from treeviz.analysis.facts import Facts
+from treeviz.analysis.rates import added_up
 from treeviz.analysis.view import View
 from treeviz.drawing.styles.columns import BarColumn, Column, SharesColumn, TextColumn
 from treeviz.drawing.subject import Subject
 from treeviz.model import Tree
+from treeviz.model.arrays import Floats
 from treeviz.words.figures import Figures, Line, columns
 from treeviz.words.formats import exactly
 from treeviz.words.numbers import count_text
@@ -28,7 +30,7 @@ class Contents(NamedTuple):
 def contents_of(subject: Subject, view: View) -> Contents:
     tree, own, say = subject.tree, subject.own, subject.say
     figures = Figures(subject, say, view.nodes, subject.options.show)
-    groups = [view.groups[card] for card in view.ends]
+    groups = view.end_groups
     is_number = len(tree.targets) == 1 and not tree.is_classifier
     is_mean = is_number and tree.about.leaves == "prediction"
     predictions = [
@@ -39,12 +41,12 @@ def contents_of(subject: Subject, view: View) -> Contents:
     found: list[Column] = [TextColumn(label, predictions, strong=True, anchor=int(is_number))]
     notes = []
     if is_number:
-        found.append(scale := _scale(subject, view, groups, is_mean))
+        found.append(scale := _scale(subject, view, is_mean))
         notes += [say("table.spread")] * any(low < high for low, high in scale.intervals)
     if any(bands := [subject.palette.bands(group) for group in groups]):
         of_data = subject.apart and subject.apart.shares is not None
         found.append(SharesColumn(say("table.data_shares" if of_data else "table.shares"), bands))
-    found += _figures(subject, view, groups)
+    found += _figures(subject, view)
     found += last_columns(subject, view, figures)
 
     def figure(node: int) -> str:
@@ -55,25 +57,40 @@ def contents_of(subject: Subject, view: View) -> Contents:
     return Contents(found, figure, figures.remarks, notes)
 
 
-def _scale(subject: Subject, view: View, groups: list[list[int]], is_mean: bool) -> BarColumn:
-    own, palette = subject.own, subject.palette
+def row_colors(subject: Subject, view: View) -> list[str]:
+    return [subject.palette.color_of(group) or subject.theme.line for group in view.end_groups]
+
+
+def whole_line(subject: Subject, view: View, values: Floats) -> tuple[float, str] | None:
+    """The reference on a column of bars: the value at the view's root, and its name."""
+    whole, label = values.item(view.nodes[0]), "table.branch" if view.nodes[0] else "table.all"
+    return (whole, subject.say(label)) if math.isfinite(whole) else None
+
+
+def tick_writer(format: str | None) -> Callable[[float], str] | None:
+    return (lambda tick: exactly(f"{tick:.15g}", format)) if format else None
+
+
+def written(numbers: Iterable[float], write: Callable[[float], str]) -> list[str]:
+    return [write(float(number)) if math.isfinite(number) else "" for number in numbers]
+
+
+def _scale(subject: Subject, view: View, is_mean: bool) -> BarColumn:
+    own, groups, colors = subject.own, view.end_groups, row_colors(subject, view)
     values = [subject.outcome(group).mean for group in groups]
-    colors = [palette.color_of(group) or subject.theme.line for group in groups]
     if not is_mean:
         return BarColumn(values, colors)
     spreads = [own.spread.item(group[0]) if len(group) == 1 else math.nan for group in groups]
     intervals = [(mean - sd, mean + sd) for mean, sd in zip(values, spreads, strict=True)]
-    whole, label = own.mean.item(view.nodes[0]), "table.branch" if view.nodes[0] else "table.all"
-    reference = (whole, subject.say(label)) if math.isfinite(whole) else None
-    format = subject.tree.targets[0].format
-    write = (lambda tick: exactly(f"{tick:.15g}", format)) if format else None
+    reference = whole_line(subject, view, own.mean)
+    write = tick_writer(subject.tree.targets[0].format)
     return BarColumn(values, colors, intervals, reference, write=write, dots=True)
 
 
-def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[TextColumn]:
+def _figures(subject: Subject, view: View) -> Iterator[TextColumn]:
     """The model's figures, then the data's."""
     known = columns(subject, subject.say, subject.own, subject.apart)
-    size = next((name for name in SIZES if name in known), "")
+    size, groups = next((name for name in SIZES if name in known), ""), view.end_groups
     nodes, folded = [group[0] for group in groups], [card in view.folds for card in view.ends]
     worse = set(np.flatnonzero(subject.worse[nodes]).tolist())
     if "confidence" in known and len(subject.tree.targets) == 1:
@@ -81,13 +98,12 @@ def _figures(subject: Subject, view: View, groups: list[list[int]]) -> Iterator[
         shares = numbers[nodes].tolist()
         for row in np.flatnonzero(folded).tolist():
             shares[row] = subject.outcome(groups[row]).share
-        yield TextColumn(label, [write(share) if share >= 0 else "" for share in shares])
+        yield TextColumn(label, written(shares, write))
     ends = subject.at_ends(of_data=True) if "data_right" in known and view.folds else None
     for name in filter(known.__contains__, (size, "data_right", "data_mean", "data_rows")):
         label, numbers, write = column = known[name]
         if name in (size, "data_rows"):
-            totals = (sum(map(numbers.item, group)) for group in groups)
-            yield TextColumn(label, [write(total) if total >= 0 else "" for total in totals])
+            yield TextColumn(label, written(added_up(numbers, groups), write))
             continue
         texts = column.texts(nodes)
         for row, group in enumerate(groups):
@@ -109,7 +125,7 @@ def _right_below(tree: Tree, ends: Facts, nodes: list[int]) -> float:
 
 def last_columns(subject: Subject, view: View, figures: Figures) -> Iterator[TextColumn]:
     """How many leaves each row hides, and what ``show`` asks for."""
-    groups = [view.groups[card] for card in view.ends]
+    groups = view.end_groups
     if view.folds:
         folded = [card in view.folds for card in view.ends]
         counts = (int(subject.leaves_below[group].sum()) for group in groups)

@@ -30,10 +30,8 @@ def clauses(subject: Subject, view: View) -> tuple[list[Clause], list[Clause | i
         said = phrase(merged[key])
         if said.levels:  # a set of dummies has one clause
             fellows = said.levels.dummies.features
-            said = phrases.merged([said, *(phrase(merged[at]) for at in fellows if at in merged)])[
-                0
-            ]
-            key = fellows[0]
+            others = [phrase(merged[at]) for at in fellows if at in merged]
+            key, said = fellows[0], phrases.merged([said, *others])[0]
         alone, among, is_impossible, _, unsaid = said[:5]
         among_others = -1 if is_impossible else among if among != alone else 0
         return key, alone, among_others, unsaid * may_hide_gaps

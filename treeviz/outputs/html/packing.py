@@ -8,7 +8,6 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -43,8 +42,8 @@ _COLOR_FIELDS = {
 def in_each_theme(subject: Subject) -> list[Subject]:
     """In the light theme, and in the dark one. Print is a light theme."""
     if subject.theme.is_dark:
-        return [replace(subject, theme=LIGHT), subject]
-    return [subject, replace(subject, theme=DARK)]
+        return [subject.in_theme(LIGHT), subject]
+    return [subject, subject.in_theme(DARK)]
 
 
 class Packer:

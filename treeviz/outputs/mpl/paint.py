@@ -27,6 +27,13 @@ except ImportError:  # it has no wheel for this platform
 SINCE_3_11 = matplotlib.__version_info__ >= (3, 11)
 _CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
 _CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
+# Takes a rectangle's x, y, width and height to the points around it.
+_CORNERS = np.array([
+    [1, 0, 1, 0, 1, 0, 1, 0, 1, 0],
+    [0, 1, 0, 1, 0, 1, 0, 1, 0, 1],
+    [0, 0, 1, 0, 1, 0, 0, 0, 0, 0],
+    [0, 0, 0, 0, 0, 1, 0, 1, 0, 0],
+], float)  # fmt: skip
 # An outline, its place, its fill, its stroke, its line width, and whether it is dashed.
 Item = tuple[Outline, float, float, str | None, str | None, float, bool]
 MOST_PIXELS = 150_000_000
@@ -121,9 +128,8 @@ def _outline(verbs: str, points: Any) -> Outline:
 
 
 def _rectangles(bars: Bars) -> Outline:
-    x, y, width, height = np.array(bars.numbers, float).reshape(-1, 4).T
-    corners = np.array([x, y, x + width, y, x + width, y + height, x, y + height, x, y])
-    return Outline(corners.T.reshape(-1, 2), _codes("MLLLZ" * len(x)))
+    corners = np.array(bars.numbers, float).reshape(-1, 4).dot(_CORNERS)
+    return Outline(corners.reshape(-1, 2), _codes("MLLLZ" * len(corners)))
 
 
 @lru_cache(maxsize=4096)
