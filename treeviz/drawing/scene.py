@@ -105,7 +105,7 @@ def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:
             points = [*map(add, mark.points, cycle((right, down)))]
             marks.append(Path(mark.verbs, points, *mark[2:]))
         else:
-            marks.append(mark._make((mark.x + right, mark.y + down, *mark[2:])))
+            marks.append(mark._replace(x=mark.x + right, y=mark.y + down))
     return marks
 
 

@@ -156,6 +156,9 @@ class Pen:
     ) -> list[MeasuredLine]:
         """The text, wrapped to ``room`` pixels."""
         setter, size = self._setters[style.bold], style.size
+        is_one_line = 0 < len(text) < 200 and text.isprintable()
+        if is_one_line and (width := setter.width(text)) <= room / size:  # as most are
+            return [MeasuredLine(text, style, color, width * size)]
         wrapped = setter.wrap(text, room / size, most) if text else ()
         return [MeasuredLine(line, style, color, setter.width(line) * size) for line in wrapped]
 

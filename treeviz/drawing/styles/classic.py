@@ -55,7 +55,7 @@ def arrange(subject: Subject, view: View) -> tuple[list[Node], float, float]:
     question = mix(theme.card, theme.line, 0.22), theme.muted
     # Halfway along their arrows, labels are only half as far apart as the boxes below them.
     wider, taller = (1, 2) if subject.options.sideways else (2, 1)
-    nodes, cards = [], []
+    nodes, cards = [], list[Card]()
     for at, group, words in zip(view.nodes, view.groups, subject.words(view), strict=True):
         text = "\n".join([words.title, *(line.text for line in words.details)])
         lines = pen.lines(text, TEXT, theme.text, TEXT_ROOM, most=40)
