@@ -9,10 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
-from treeviz.model.arrays import Ints
+from treeviz.model.arrays import Array, Ints
 from treeviz.model.encoding import Rows
 from treeviz.model.routing import Router
 from treeviz.model.shape import Shape
+
+AT_ONCE = 1 << 14  # turns, so that the router's working arrays stay in the processor's cache
 
 
 class ForestShape(Shape):
@@ -50,12 +52,14 @@ class Block:
         level = np.concatenate([tree.shape.level for tree in self.trees])
         return ForestShape(parent + np.repeat(self.roots, self.sizes), level)
 
-    def turns(self, rows: Rows) -> Ints:
-        """As ``Tree.turns``."""
-        if len(self.trees) == 1:
-            return self.trees[0].turns(rows)
+    def turns(self, rows: Rows) -> Array:
+        """Where each split would send each row, whether or not the row comes there."""
         trees = [tree.for_kind(rows.kind) for tree in self.trees] if any(rows.kind) else self.trees
-        return Router(trees).turns(rows, np.flatnonzero(~self.shape.is_leaf))
+        router, inner = Router(trees), np.flatnonzero(~self.shape.is_leaf)
+        turns, step = np.empty((len(inner), len(rows)), np.int32), max(AT_ONCE // len(rows), 1)
+        for start in range(0, len(inner), step):
+            turns[start : start + step] = router.turns(rows, inner[start : start + step])
+        return turns
 
     def place(self, node: int) -> tuple[Tree, int]:
         """A node's tree, and its number there."""

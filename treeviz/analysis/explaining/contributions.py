@@ -95,7 +95,7 @@ def _share_out(block: Block, value: Floats, inputs: Inputs, rows: Rows, into: Fl
     step = max(CELLS // len(shape), 1)
     for start in range(0, len(rows), step):
         some = replace(rows, values=rows.values[start : start + step])
-        turns, paths = block.turns(some).astype(np.int32), usual
+        turns, paths = block.turns(some), usual
         taken = turns.take(above, axis=0) == np.arange(len(shape), dtype=np.int32)[:, np.newaxis]
         taken[block.roots] = True
         stays = turns == inner[:, np.newaxis]
