@@ -134,10 +134,6 @@ class Tree(Nodes, Predictor):
         rows = self.encode(X)
         return self._router_for(rows.kind)(rows, strict)[0]
 
-    def turns(self, rows: Rows) -> Ints:
-        """The node to which each split would send each row, whether or not the row comes there."""
-        return self._router_for(rows.kind).turns(rows, np.flatnonzero(~self.shape.is_leaf))
-
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
         return self._router_for(rows.kind).refused(self.encode(rows))

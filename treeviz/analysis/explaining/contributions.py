@@ -265,10 +265,11 @@ class _Paths:
         table = np.where(
             fails, (-1 / (1 - t))[np.newaxis] @ product, (1 - z) / (if_failed + t) @ product
         )
+        totals = list(into)  # views, made once
         for leaf, tables, places in zip(self.leaves.tolist(), table, columns.tolist(), strict=True):
             pattern = failed[leaf].astype(np.intp)
             for own, column in zip(tables, places[: self.n_columns[leaf]], strict=False):
-                into[column] += own.take(pattern, mode="clip")
+                totals[column] += own.take(pattern, mode="clip")
 
 
 def _stops(tree: Tree, node: int) -> bool:

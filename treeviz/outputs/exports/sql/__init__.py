@@ -1,6 +1,7 @@
 """A model as one SQL expression: what it gives, and how it combines its trees."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from treeviz.analysis.events import class_position
@@ -104,6 +105,7 @@ class Scores:
     def __init__(self, model: Ensemble, dialect: Dialect, cases: Cases) -> None:
         self._dialect, self._cases = dialect, cases
         self._model, self._rule = model, model.combining
+        self._leaf_text = cache(dialect.double)  # a forest's shares recur
 
     def raw(self, column: int) -> str:
         if self._rule.method == "median":
@@ -113,9 +115,11 @@ class Scores:
         for at, tree in enumerate(self._model):
             columns, added = self._model.contribution(at)
             if columns.start <= column < columns.stop:
-                own = added[:, column - columns.start]
-                terms.append(self._cases.of(tree, self._dialect.doubles(own)))
+                terms.append(self._term(tree, added[:, column - columns.start].tolist()))
         return self._chain("\n+ ", terms or [self._dialect.double(0.0)])
+
+    def _term(self, tree: Tree, added: list[float]) -> str:
+        return self._cases.of(tree, lambda node: self._leaf_text(added[node]))
 
     def linked(self, column: int, *, complement: bool = False) -> str:
         """One column of the output, or one minus it."""
