@@ -1,22 +1,17 @@
-"""Choosing the reader for a source."""
+"""From any source to a model."""
 
 import os
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from treeviz.errors import ModelError, TreevizError, checking_options
+from treeviz.errors import ModelError, checking_options
 from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
-from treeviz.sources.boosters import read_document as read_booster_document
+from treeviz.sources.readers import LIBRARIES, Library, reader_of_object, unreadable
 
-# A library's objects are known by the module of one of their classes, so it is never imported.
-# Boosters come first, as their wrappers also derive from scikit-learn's classes.
-READERS = dict.fromkeys(("xgboost", "lightgbm", "catboost"), "boosters")
-READERS |= {"pyspark": "spark", "sklearn": "scikit"}
 ROOTS = "root", "tree_", "tree"  # where someone's own class keeps its nodes
 
 
@@ -60,7 +55,7 @@ def read_checked(source: Any, *, left_when: str | None = None) -> Model:
     model = read_object(source, left_when=left_when)
     # treeviz's own estimators only repeat their tree's answers.
     is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
-    if is_ours or not _reader_of(source):
+    if is_ours or not any(Library(name)(source) for name in LIBRARIES):
         return model
     from treeviz.sources.live.verdict import LiveVerdict
 
@@ -80,38 +75,16 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
             f"This {type(source).__name__} is a table, not a tree. Fit one first, "
             "as with tv.TreeClassifier().fit(X, y), and pass that."
         )
-    if (reader := _reader_of(source)) and not _is_homemade(source):
-        try:
-            with np.errstate(over="ignore"):  # a model's limits may lie at the largest number
-                model: Model = import_module(f"treeviz.sources.{reader}").read(source)
-        except TreevizError:
-            raise
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise unreadable(source) from error
+    if (reader := reader_of_object(source)) and not _is_homemade(source):
+        model: Model = reader.read(source)
         return model
-    if (dumped := read_booster_document(source)) is not None:
-        return dumped
     from treeviz.sources.handwritten import read
     from treeviz.sources.handwritten.fields import roles_of
 
     is_estimator = hasattr(source, "fit") and not _is_homemade(source)
     if is_estimator and not roles_of(source) & {"left", "right", "children"}:
-        raise unreadable(source)
+        raise unreadable(type(source))
     return read(source, left_when=left_when)
-
-
-def unreadable(source: Any) -> ModelError:
-    kind = type(source)
-    return ModelError(
-        f"treeviz cannot read this {kind.__name__} from {kind.__module__.partition('.')[0]}. Pass "
-        "a fitted tree model of scikit-learn, XGBoost, LightGBM, CatBoost or Spark, or describe "
-        "its nodes to tv.from_nodes."
-    )
-
-
-def _reader_of(source: Any) -> str | None:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
-    return next((READERS[name] for name in READERS if name in libraries), None)
 
 
 def _is_homemade(source: Any) -> bool:
@@ -119,7 +92,7 @@ def _is_homemade(source: Any) -> bool:
     for kind in type(source).__mro__:
         library, _, module = kind.__module__.partition(".")
         is_manners = library == "sklearn" and module.startswith(("base", "utils"))
-        if library in READERS and not is_manners:
+        if library in LIBRARIES and not is_manners:
             return False
     roots = [getattr(source, name) for name in ROOTS if hasattr(source, name)]
     marks = ("children_left", "__array__", "get_params", "encode")  # of arrays, a model or text

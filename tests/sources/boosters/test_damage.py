@@ -10,7 +10,7 @@ import pytest
 import treeviz as tv
 from tests.models import boosters
 from tests.models.boosters import fitted, native
-from treeviz.sources.boosters import read_bytes, read_document
+from tests.sources.boosters.reading import read_bytes, read_document
 
 ODD_VALUES = [None, -1, 0, 1, 99, 2**31, 10**30, 0.5, float("nan"), "", "x", [], [[]], {}, True]
 ODD_WORDS = b"-1", b"0", b"99", b"nan", b"1e999", b"", b"4294967296", b"x"

@@ -21,9 +21,9 @@ from tests.models import boosters
 from tests.models.boosters import ONE_HOT, TABLES, TARGETS, fitted, native, unfitted
 from tests.models.probes import probe_rows
 from tests.said import caption_of, notes_of, phrases_of
+from tests.sources.boosters.reading import read_bytes
 from tests.sources.boosters.test_agreement import assert_agrees
 from treeviz.model import OpaqueSplit
-from treeviz.sources.boosters import read_bytes
 
 X, Y = TABLES["numbers"], TARGETS["number"]
 STEADY = {"depth": 1, "random_strength": 0, "bootstrap_type": "No"}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -56,13 +56,6 @@ def read_live(source: Any) -> Ensemble:
 
 def read_ubj(data: bytes) -> Ensemble:
     return read_document(ubjson.parse(data))
-
-
-def refuse_old_binary(data: bytes) -> NoReturn:
-    raise ModelError(
-        "This is XGBoost's old binary format, which treeviz does not read. "
-        "Load it in XGBoost 2 and call save_model('model.json')."
-    )
 
 
 def read_document(

@@ -48,8 +48,6 @@ def read_pickle(data: bytes, trust: bool, encoding: str | None = None) -> Any:
 
 
 def read_skops(data: bytes, trust: bool) -> Any:
-    if b"schema.json" not in data:
-        raise ModelError("This is a zip archive, not a model. Unpack it, and name the model in it.")
     try:
         import skops.io
     except ImportError:

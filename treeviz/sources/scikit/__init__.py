@@ -5,7 +5,8 @@ from typing import Any
 
 from treeviz.errors import ModelError
 from treeviz.model import Model
-from treeviz.sources.loading import read_object, unreadable
+from treeviz.sources.loading import read_object
+from treeviz.sources.readers import unreadable
 from treeviz.sources.scikit import ensembles, pipelines, trees, wrappers
 from treeviz.sources.scikit.transformers import check_fitted
 
@@ -18,7 +19,7 @@ def read(estimator: Any) -> Model:
     reader = next((READERS[kind] for kind in kinds if kind in READERS), None)
     is_ours = any(k.__module__.startswith("treeviz.") for k in type(estimator).__mro__)
     if not (reader or is_ours or name in kinds):  # another library's, of which nothing is known
-        raise unreadable(estimator)
+        raise unreadable(type(estimator))
     is_wrapped_fitted = "FixedThresholdClassifier" in kinds  # it needs no fit of its own
     if not is_wrapped_fitted and (reader or hasattr(type(estimator), "predict")):
         check_fitted(estimator)
@@ -30,7 +31,7 @@ def read(estimator: Any) -> Model:
             "model among them can be drawn by itself, but its answers are not this model's."
         )
     if hasattr(estimator, "estimator"):
-        raise unreadable(estimator)
+        raise unreadable(type(estimator))
     raise ModelError(
         f"This {name} is not a tree model. Pass a decision tree, a forest, a booster, "
         "or a pipeline or search that ends in one."
