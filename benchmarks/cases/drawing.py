@@ -118,7 +118,7 @@ def cases():
         table, cards = partial(ours, model, kind, style="table"), partial(ours, model, kind)
         yield Case(f"Table {kind.upper()}, 127 nodes", table, "the default style", cards)
     yield Case(
-        "PDF, 127 nodes", partial(ours, model, "pdf"), peer, partial(through_dot, model, "pdf")
+        "PDF, 127 nodes", partial(ours, model, "pdf"), peer, partial(through_dot, model, "pdf"), 2
     )
     charts = partial(ours, model, "svg", X, y)
     yield Case(

@@ -49,7 +49,7 @@ def test_pdf_text_can_be_searched():
     (page,) = PdfReader(io.BytesIO(tv.draw(awkward_tree()).to_bytes("pdf"))).pages
     text = page.extract_text()
     assert all(name in text for name in AWKWARD if name.isascii())
-    assert "纹理清晰" in text or matplotlib.__version_info__ < (3, 11)  # which paints its outlines
+    assert "纹理清晰" in text
 
 
 def test_svg_embeds_every_character_and_no_ids():

@@ -13,6 +13,7 @@ import uharfbuzz as hb
 from treeviz.errors import OptionError
 
 OWN_FAMILIES = "treeviz "  # how the names begin under which matplotlib is told of our faces
+EMBOLDEN = 0.016  # in ems
 SIMPLIFIED_CHINESE = 2  # a face of the Noto collection; each one covers all of CJK
 
 
@@ -26,7 +27,7 @@ class Face:
     def font(self) -> Any:
         font = hb.Font(hb.Face(hb.Blob.from_file_path(str(self.path)), self.index))
         if self.embolden:
-            font.synthetic_bold = (0.016, 0.008, True)
+            font.synthetic_bold = (EMBOLDEN, EMBOLDEN / 2, True)
         return font
 
     @cached_property

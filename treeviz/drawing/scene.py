@@ -52,6 +52,7 @@ class Text(NamedTuple):
 
 Mark = Box | Bars | Path | Text
 DASHES = (3, 2)
+CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
 
 
 class Edge(NamedTuple):
@@ -94,6 +95,19 @@ class Scene(NamedTuple):
     parts: Sequence[Placed]  # from back to front
     description: str
     font: str | None
+
+
+def rounded(box: Box) -> Path:
+    """A box as a path, for a painter that has no round corners of its own."""
+    x, y, r = box.x, box.y, min(box.radius, box.width / 2, box.height / 2)
+    u, v, c = x + box.width, y + box.height, r * CIRCLE
+    points = (
+        x + r, y, u - r, y, u - c, y, u, y + c, u, y + r, u, v - r, u, v - c, u - c, v, u - r, v,
+        x + r, v, x + c, v, x, v - c, x, v - r, x, y + r, x, y + c, x + c, y, x + r, y,
+    )  # fmt: skip
+    if not r:
+        return Path("MLLLZ", (x, y, u, y, u, v, x, v), box.stroke, box.line, box.fill)
+    return Path("MLCLCLCLCZ", points, box.stroke, box.line, box.fill)
 
 
 def moved(original: Sequence[Mark], right: float, down: float) -> list[Mark]:

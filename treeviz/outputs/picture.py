@@ -40,7 +40,7 @@ def painted(scene: Scene, format: str, dpi: float) -> bytes:
 
         return to_png(scene, dpi)
     if format == "pdf":
-        from treeviz.outputs.mpl.figures import to_pdf
+        from treeviz.outputs.pdf import to_pdf
 
         return to_pdf(scene)
     return to_svg(scene).encode()

@@ -68,13 +68,3 @@ class SceneArtist(Artist):
         is_pdf = figure is not None and figure.canvas.get_default_filetype() == "pdf"
         real_text = is_pdf and not rcParams["pdf.use14corefonts"]  # which would replace our fonts
         brush.paint(self.scene, real_text)
-
-
-@default_settings()
-def to_pdf(scene: Scene) -> bytes:
-    figure = Figure((scene.width / 96, scene.height / 96), facecolor=scene.background)
-    artist = SceneArtist(scene)
-    flipped = Affine2D().scale(1 / scene.width, -1 / scene.height).translate(0, 1)
-    artist.set_transform(flipped + figure.transFigure)
-    figure.add_artist(artist)
-    return figure_bytes(figure, "pdf")

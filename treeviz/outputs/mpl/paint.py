@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D, IdentityTransform
 
 from treeviz.drawing.colors import channels
 from treeviz.drawing.fonts import Face, warn_of_missing
-from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text
+from treeviz.drawing.scene import DASHES, Bars, Box, Path, Scene, Text, rounded
 from treeviz.drawing.typesetting import typesetter
 from treeviz.errors import OutputError
 from treeviz.model.arrays import Array
@@ -26,7 +26,6 @@ except ImportError:  # it has no wheel for this platform
 # From 3.11, matplotlib shapes text and reads any face of a font collection.
 SINCE_3_11 = matplotlib.__version_info__ >= (3, 11)
 _CODES = {"M": [1], "L": [2], "Q": [3, 3], "C": [4, 4, 4], "Z": [79]}
-_CIRCLE = 0.4477  # how far from a round corner its curve's control points lie, in radii
 # Takes a rectangle's x, y, width and height to the points around it.
 _CORNERS = np.array([
     [1, 0, 1, 0, 1, 0, 1, 0, 1, 0],
@@ -134,13 +133,7 @@ def _rectangles(bars: Bars) -> Outline:
 
 @lru_cache(maxsize=4096)
 def _rounded(width: float, height: float, radius: float) -> Outline:
-    r, w, h = min(radius, width / 2, height / 2), width, height
-    c = r * _CIRCLE
-    points = (
-        r, 0, w - r, 0, w - c, 0, w, c, w, r, w, h - r, w, h - c, w - c, h, w - r, h,
-        r, h, c, h, 0, h - c, 0, h - r, 0, r, 0, c, c, 0, r, 0,
-    )  # fmt: skip
-    return _outline("MLCLCLCLCZ", points)
+    return _outline(*rounded(Box(0, 0, width, height, "", radius))[:2])
 
 
 @lru_cache(maxsize=4096)
