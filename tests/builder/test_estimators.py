@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
@@ -139,3 +140,8 @@ def test_the_stated_limits(monkeypatch):
     x = np.arange(int(examples.MAX_ROWS_TIMES_CLASSES**0.5) + 1)
     with pytest.raises(tv.DataError, match="10,001 classes"):
         tv.TreeClassifier().fit(x[:, None], x)
+
+
+def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
+    with pytest.raises(tv.DataError, match=r"20,000 × 20,000 cells.*scikit-learn's tree"):
+        tv.TreeClassifier().fit(sparse.eye(20_000, format="csr"), np.arange(20_000) % 2)

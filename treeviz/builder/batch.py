@@ -102,12 +102,18 @@ class NodeBatch:
         return tallies
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether each row counts as 1, so that its rows and weight need no adding up."""
+        return bool((self.row_tallies[: WEIGHT + 1] == 1).all())
+
+    @cached_property
     def row_grains(self) -> tuple[Array, float]:
-        """``row_tallies`` as whole numbers of some grain: their running sums are exact and fast."""
-        if self.examples.target.classes and (self.row_tallies[: WEIGHT + 1] == 1).all():
-            return self.row_tallies.astype(np.int8), 1.0  # plain counts
+        """The tallies to add up, as whole numbers of some grain: their sums are exact and fast."""
+        tallies = self.row_tallies[SUMS] if self.is_plain else self.row_tallies
+        if self.is_plain and self.examples.target.classes:
+            return tallies.astype(np.int32), 1.0
         grain = 2.0 ** (len(self.row).bit_length() - 62)  # the finest that 64 bits allow
-        return np.rint(self.row_tallies / grain).astype(np.int64), grain
+        return np.rint(tallies / grain).astype(np.int64), grain
 
     @cached_property
     def tally(self) -> Floats:

@@ -18,7 +18,7 @@ from treeviz.model.encoding import as_numbers
 from treeviz.model.labels import Codes, Label, as_label, is_missing, label_text
 
 LARGEST = 1e100  # of a target or a weight, whose squares must not overflow
-MAX_ROWS_TIMES_CLASSES = 100_000_000
+MAX_ROWS_TIMES_CLASSES = MAX_SPARSE_CELLS = 100_000_000
 # As a program writes one. "007", "+86", "12E3" and sixteen digits are codes.
 PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14}|(?=\.[0-9]))(\.[0-9]*)?(e[-+][0-9]+)?")
 
@@ -49,8 +49,14 @@ class Examples:
         """Each value's place among its feature's distinct values. Missing ones come last."""
         ranks = np.empty(self.values.shape, np.int32)
         for feature, values in enumerate(self.values):
-            ranks[feature] = np.unique(values, return_inverse=True)[1]
+            in_order = values.take(order := values.argsort())
+            is_new = np.append(False, ~((in_order[1:] == in_order[:-1]) | np.isnan(in_order[:-1])))
+            ranks[feature].put(order, is_new.cumsum(dtype=np.int32))
         return ranks
+
+    @cached_property
+    def has_ties(self) -> Bools:
+        return np.asarray(self.ranks.max(axis=1) < len(self) - 1)
 
     @cached_property
     def sorted_values(self) -> Floats:
@@ -87,6 +93,12 @@ def read_examples(
     if not table.n_rows or not table.width:
         raise DataError(
             f"X has {table.n_rows} rows and {table.width} columns. Give at least one of each."
+        )
+    if table.stored and table.n_rows * table.width > MAX_SPARSE_CELLS:
+        raise DataError(
+            f"X is sparse, with {table.n_rows:,} × {table.width:,} cells, and treeviz's builder "
+            f"makes at most {MAX_SPARSE_CELLS:,} dense. Fit scikit-learn's tree, which keeps X "
+            "sparse and which treeviz draws, or keep fewer columns."
         )
     target, answers = _read_target(y, table.n_rows, classify)
     weight = read_weights(weights, table.n_rows, _name(weights) or "sample_weight")

@@ -37,7 +37,8 @@ def entropy_cost(tally: Floats) -> Floats:
 def gini_cost(tally: Floats) -> Floats:
     """Gini is 1 − Σ p²: the chance that two rows drawn at random differ in class."""
     squares = np.einsum("c...,c...->...", tally[SUMS], tally[SUMS])
-    return np.asarray(tally[WEIGHT] - squares / np.maximum(tally[WEIGHT], TIE))
+    squares /= np.maximum(tally[WEIGHT], TIE)
+    return np.asarray(tally[WEIGHT] - squares)
 
 
 def squared_error_cost(tally: Floats) -> Floats:

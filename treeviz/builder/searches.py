@@ -59,12 +59,15 @@ class ValueTables:
     def _running_tallies(self) -> Floats:
         """The tally of each cell together with those before it in its table."""
         grains, grain = self.batch.row_grains
-        wide = np.result_type(grains, np.int32)
-        running = grains.take(self._order, axis=1).astype(wide, copy=False)
-        np.cumsum(running, axis=1, dtype=wide, out=running)  # ``restart`` undoes any overflow
+        running = grains.take(self._order, axis=1)
+        np.cumsum(running, axis=1, dtype=grains.dtype, out=running)  # ``restart`` undoes overflow
         if len(self._cell_ends) < len(self._order):
             running = running.take(self._cell_ends, axis=1)
-        return self.cells.restart(running) * grain
+        up_to = np.empty((len(self.batch.row_tallies), len(self._cell_ends)))
+        np.multiply(self.cells.restart(running), grain, out=up_to[-len(grains) :])
+        if self.batch.is_plain:
+            up_to[: WEIGHT + 1] = self.cells.restart(self._cell_ends + 1)
+        return up_to
 
     def value(self, cells: Ints, tables: Ints | slice = slice(None)) -> Floats:
         """The number or the category's code in these cells of these tables."""
@@ -115,11 +118,13 @@ def _sort(batch: NodeBatch, features: Ints) -> tuple[Ints, Ints, Runs]:
     """
     examples, n = batch.examples, len(batch.row)
     row_bits = n.bit_length()
-    ranks = examples.ranks.take(features[:, np.newaxis] * len(examples) + batch.row)
+    ranks = np.array([examples.ranks[feature].take(batch.row) for feature in features.tolist()])
     keys = np.left_shift(ranks, row_bits, dtype=np.int64)
     keys |= batch.sort_keys
     keys.sort(axis=1)
     order = keys.ravel() & (2**row_bits - 1)
+    if not examples.has_ties[features].any():
+        return order, np.arange(len(order)), Runs(np.tile(batch.runs.sizes, len(features)))
     keys >>= row_bits
     ends_cell = np.ones(keys.shape, bool)
     ends_cell[:, :-1] = keys[:, :-1] != keys[:, 1:]
