@@ -11,8 +11,8 @@ export function currentShade() {
 /** @param {HTMLElement} button @param {() => void} changed */
 export function watchTheme(button, changed) {
   PREFERS_DARK.addEventListener("change", changed);
+  new MutationObserver(changed).observe(document.documentElement, { attributeFilter: ["data-theme"] });
   button.addEventListener("click", () => {
     document.documentElement.dataset.theme = currentShade() ? "light" : "dark";
-    changed();
   });
 }

@@ -64,7 +64,7 @@ def test_another_style_is_kept_and_is_still(iris):
     picture = tv.draw(iris[0], style="classic")
     assert picture.to_svg() in picture.to_html()
     assert "<script" not in picture.to_html()
-    assert "<iframe" not in picture._repr_html_()
+    assert set(picture._repr_mimebundle_()) == {"image/svg+xml", "image/png"}
 
 
 def test_the_same_bytes_in_every_process():

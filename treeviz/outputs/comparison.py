@@ -1,8 +1,10 @@
 """What ``compare`` returns."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 from treeviz.analysis.comparing.agreement import Agreement, Rivals
 from treeviz.analysis.comparing.structure import first_mismatch
@@ -85,5 +87,11 @@ class Comparison(Handout):
         notes = self._places(MOST_NUMBERED) + [("", text) for text in self._groups()]
         return side_by_side(subjects, self._match, [self._title(), *self._figures()], notes)
 
-    def _repr_html_(self) -> str:
-        return self.to_svg()
+    def _in_dark(self) -> Self:
+        twin = copy(self)
+        twin._look = replace(self._look, theme="dark")
+        vars(twin).pop("scene", None)
+        return self if self._look.theme else twin
+
+    def _repr_html_(self) -> None:
+        return None

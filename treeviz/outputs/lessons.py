@@ -12,12 +12,16 @@ from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import LEAVES_IN_A_PICTURE, Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.files import PathLike
+from treeviz.outputs.html.pages import in_frame
+from treeviz.outputs.notebooks import in_either_colors, or_text
 from treeviz.outputs.picture import Handout, Picture
 from treeviz.outputs.svg import Painter, text_attributes
 from treeviz.outputs.templating import render
 from treeviz.words.captions import Caption
 from treeviz.words.terminal import one_line
 from treeviz.words.working import NodeSums, Offer
+
+FRAME_HEIGHT = 640
 
 
 class Working(Handout):
@@ -47,7 +51,7 @@ class Working(Handout):
         return _page(self.subject, [Slide(self.sums.title(), [self.scene])], template)
 
     def _repr_html_(self) -> str:
-        return self.to_html(fragment=True)
+        return or_text(self.to_html(fragment=True), self.to_text())
 
 
 class Slide(NamedTuple):
@@ -75,6 +79,15 @@ class Lesson(Handout):
         return "\n\n".join(map(placed_text, self._steps))
 
     def to_html(self, fragment: bool = False, template: PathLike | None = None) -> str:
+        page = self._whole(self._pruning, template)
+        if not fragment:
+            return page
+        if (dark := self._in_dark()) is not self:
+            pruning = self._pruning and self._pruning._in_dark()
+            page = in_either_colors(page, dark._whole(pruning, template))
+        return in_frame(page, self.scene.description, FRAME_HEIGHT)
+
+    def _whole(self, pruning: Picture | None, template: PathLike | None) -> str:
         subject, say, slides = self.subject, self.subject.say, [*self._opening]
         for at, sums in enumerate(self._steps):
             tree = self._tree_at(at)
@@ -86,13 +99,12 @@ class Lesson(Handout):
         left_out = subject.tree.n_nodes - subject.tree.n_leaves - len(self._steps)
         title = say("lesson.grown_further", n=left_out) if left_out > 0 else say("lesson.grown")
         slides.append(Slide(title, [self.scene]))
-        if self._pruning:
-            slides.append(Slide(say("lesson.pruned"), [self._pruning.scene]))
-        page = _page(subject, slides, template)
-        return render("lesson-frame.html.j2", page=page, title=title) if fragment else page
+        if pruning:
+            slides.append(Slide(say("lesson.pruned"), [pruning.scene]))
+        return _page(subject, slides, template)
 
     def _repr_html_(self) -> str:
-        return self.to_html(fragment=True)
+        return or_text(self.to_html(fragment=True), self.to_text())
 
     def _tree_at(self, step: int) -> Scene:
         """The tree up to this split. Of a large one, only the way here and what lies beside it."""

@@ -1,18 +1,21 @@
 """What ``draw`` returns: a subject that can be written in any format."""
 
+from base64 import b64encode
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+from treeviz.drawing.colors import DARK
 from treeviz.drawing.fitting import scene_of
 from treeviz.drawing.scene import Scene
 from treeviz.drawing.subject import Subject
 from treeviz.errors import OptionError, OutputError, check_choice, listed
 from treeviz.files import PathLike, write_atomically
 from treeviz.options import DEFAULT_DPI, checked
+from treeviz.outputs.notebooks import in_either_theme
 from treeviz.outputs.svg import to_svg
 from treeviz.outputs.text import to_mermaid, to_text
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
 FORMATS = ("png", "svg", "pdf", "html", "dot", "txt", "mmd", "pptx", "tex")
 SUFFIXES = {f".{kind}": kind for kind in FORMATS} | {".htm": "html", ".gv": "dot"}
+NOTEBOOK_DPI = 144
 Engine = Literal["treeviz", "graphviz"] | None
 
 
@@ -88,11 +92,9 @@ class Picture:
     def _on_a_slide(self) -> Scene:
         """At ``size="slide"``, unless the user's own options give another size or rule it out."""
         if self.subject.options.size is None:
-            twin, options = copy(self), replace(self.subject.options, size="slide")
-            twin.subject = replace(self.subject, options=options)
-            vars(twin).pop("scene", None)
+            options = replace(self.subject.options, size="slide")
             with suppress(OptionError):
-                return twin.scene
+                return self._with(replace(self.subject, options=options)).scene
         return self.scene
 
     def to_svg(self) -> str:
@@ -131,18 +133,44 @@ class Picture:
     def to_mermaid(self) -> str:
         return to_mermaid(self.subject, self.subject.picture_view)
 
-    _repr_svg_ = to_svg
+    def _with(self, subject: Subject) -> Self:
+        twin = copy(self)
+        twin.subject = subject
+        vars(twin).pop("scene", None)
+        return twin
 
-    def _repr_html_(self) -> str:
-        from treeviz.outputs.html.pages import tree_in_notebook
+    def _in_dark(self) -> Self:
+        """Unless the user chose a theme."""
+        return self if self.subject.options.theme else self._with(self.subject.in_theme(DARK))
 
-        return tree_in_notebook(self.subject, self.scene)
+    @cached_property
+    def _in_either_theme(self) -> str:
+        dark = self._in_dark()
+        return in_either_theme(self.scene, None if dark is self else dark.scene)
+
+    def _repr_svg_(self) -> str:
+        return self._in_either_theme
+
+    def _repr_html_(self) -> str | None:
+        """The viewer. A still has no HTML, as an export keeps a picture only if it is alone."""
+        from treeviz.outputs.html.pages import NOTEBOOK, for_notebook, tree_page
+
+        if not self.subject.options.is_live:
+            return None
+        frame = tree_page(self.subject, self.scene, True, None, NOTEBOOK)
+        text = to_text(self.subject, self.subject.picture_view)
+        return for_notebook(frame, self._in_either_theme, self.scene.description, text)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
-        """A notebook keeps them all: the viewer, and the picture for where that cannot run."""
-        writers = {"text/html": self._repr_html_, "image/svg+xml": self._repr_svg_}
-        wanted = set(include or writers) - set(exclude or ())
-        return {kind: write() for kind, write in writers.items() if kind in wanted}
+        """A notebook keeps them all. One that is not trusted shows no SVG, and needs another."""
+        shown = {"image/svg+xml": self._repr_svg_()}
+        if html := self._repr_html_():
+            shown["text/html"] = html
+        else:
+            with suppress(OutputError):  # too large
+                shown["image/png"] = b64encode(painted(self.scene, "png", NOTEBOOK_DPI)).decode()
+        wanted = set(include or shown) - set(exclude or ())
+        return {kind: data for kind, data in shown.items() if kind in wanted}
 
 
 class Handout(Picture):

@@ -15,8 +15,9 @@ from treeviz.errors import DataError
 from treeviz.files import PathLike
 from treeviz.memory import collector_paused
 from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, in_each_theme
+from treeviz.outputs.notebooks import or_text
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
-from treeviz.outputs.templating import render
+from treeviz.outputs.templating import render, script
 
 WORDED = "viewer.", "join.", "rules.or_missing", "clause.always", "column.class", "column.rule"
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
@@ -116,20 +117,16 @@ def tree_page(
     return in_frame(page, viewer["title"], height) if framed else page
 
 
-def tree_in_notebook(subject: Subject, scene: Scene) -> str:
-    """Another style than cards, or a picture with a size, shows as a still."""
-    is_live = subject.options.is_live
-    return for_notebook(tree_page(subject, scene, True, None, NOTEBOOK) if is_live else "", scene)
-
-
 def in_frame(page: str, title: str, height: int) -> str:
     """A sandboxed frame, which shares no style, id or script with what is around it."""
+    page += f'<script type="module">{script("framed.js")}</script>'
     # Within single quotes, the page's many double quotes and brackets need no escapes.
     source = page.replace("&", "&amp;").replace("'", "&#39;").replace("\n", "&#10;")
     return render("frame.html.j2", source=source, title=title, height=height)
 
 
-def for_notebook(frame: str, scene: Scene) -> str:
+def for_notebook(frame: str, svg: str, description: str, text: str) -> str:
     """The frame, and after it a picture that shows only where frames are taken out."""
-    picture = base64.b64encode(to_svg(scene).encode()).decode()
-    return render("notebook.html.j2", frame=frame, picture=picture, description=scene.description)
+    picture = base64.b64encode(svg.encode()).decode()
+    html = render("notebook.html.j2", frame=frame, picture=picture, description=description)
+    return or_text(html, text)

@@ -23,9 +23,11 @@ from treeviz.outputs.html.packing import in_each_theme
 from treeviz.outputs.html.pages import FILE, NOTEBOOK, Budget, for_notebook, in_frame, viewer_of
 from treeviz.outputs.html.scores import Fit, Plot, described, in_both_themes
 from treeviz.outputs.html.whole import Grower, WholeModel
+from treeviz.outputs.picture import Picture
 from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.steps import draw_steps
 from treeviz.outputs.templating import render
+from treeviz.outputs.text import to_text
 from treeviz.words.figures import columns, target_name
 from treeviz.words.numbers import count_text, share_text
 
@@ -81,7 +83,14 @@ class Report:
         return in_frame(page, self.title, FRAME_HEIGHT) if fragment else page
 
     def _repr_html_(self) -> str:
-        return for_notebook(in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT), self._scene)
+        subject, frame = self.subject, in_frame(self._page(NOTEBOOK), self.title, FRAME_HEIGHT)
+        named = partial(subject.say, "list.named")
+        lines = [self.title, *(named(name=name, value=value) for name, value in self._summary())]
+        for fit in self.fits:
+            lines += ["", fit.title, fit.rows]
+            lines += [named(name=score.name, value=score.value) for score in fit.scores]
+        text = "\n".join([*lines, "", to_text(subject, subject.picture_view)])
+        return for_notebook(frame, Picture(subject)._repr_svg_(), self._scene.description, text)
 
     def _fits(self) -> Iterator[Fit]:
         binding, targets, say = self.subject.binding, self.model.targets, self.subject.say

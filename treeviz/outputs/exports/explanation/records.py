@@ -5,11 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from treeviz.drawing.colors import DARK, LIGHT, Theme
 from treeviz.errors import OutputError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model.conditions import Interval, Members
 from treeviz.options import DEFAULT_DPI, checked
 from treeviz.outputs.exports.explanation.steps import Steps
+from treeviz.outputs.notebooks import in_either_theme
 from treeviz.words.language import Language
 from treeviz.words.terminal import aligned, one_line
 
@@ -88,15 +90,20 @@ class Explanation:
 
     @cached_property
     def scene(self) -> "Scene":
+        return self._drawn(LIGHT)
+
+    def _drawn(self, theme: Theme) -> "Scene":
         from treeviz.outputs.exports.explanation.waterfall import scene_of
 
         heading, change = (self.headline, self.verdict), str(self.change or "")
-        return scene_of(self.say, heading, self.steps, self.conditions(), change, [*self.notes])
+        because, notes = self.conditions(), [*self.notes]
+        return scene_of(self.say, heading, self.steps, because, change, notes, theme)
 
     def to_svg(self) -> str:
         return self.as_file(".svg").decode()
 
-    _repr_svg_ = to_svg
+    def _repr_svg_(self) -> str:
+        return in_either_theme(self.scene, self._drawn(DARK))
 
     @checked
     def save(self, path: PathLike, *, dpi: float = DEFAULT_DPI) -> None:

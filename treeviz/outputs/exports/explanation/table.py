@@ -21,6 +21,7 @@ from treeviz.model.labels import as_label, is_missing, label_array
 from treeviz.options import checked
 from treeviz.outputs.exports.explanation.wording import score_name, value_clause
 from treeviz.outputs.exports.tables import CSV_START, PAGE_START, csv_cell, html_table
+from treeviz.outputs.notebooks import or_text
 from treeviz.words.language import Language
 from treeviz.words.numbers import number_text
 from treeviz.words.terminal import aligned, one_line
@@ -90,7 +91,7 @@ class Contributions:
         return self._text(TOP, GLANCE)
 
     def _repr_html_(self) -> str:
-        return self._html(TOP, GLANCE)
+        return or_text(self._html(TOP, GLANCE), repr(self))
 
     @checked
     def save(self, path: PathLike, *, top: int | None = None) -> None:

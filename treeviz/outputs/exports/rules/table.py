@@ -22,6 +22,7 @@ from treeviz.model.ensemble import Member, member
 from treeviz.options import checked
 from treeviz.outputs.exports.rules.records import Rule, tree_rules
 from treeviz.outputs.exports.tables import CSV_START, PAGE_START, csv_cell, html_table
+from treeviz.outputs.notebooks import or_text
 from treeviz.words.language import Language
 from treeviz.words.numbers import count_text, number_text, rate_text, share_text, times_text
 from treeviz.words.rates import rate_notes
@@ -160,7 +161,7 @@ class Rules(Sequence[Rule]):
         return self._glance().to_text()
 
     def _repr_html_(self) -> str:
-        return self._glance().to_html()
+        return or_text(self._glance().to_html(), repr(self))
 
     def to_text(self) -> str:
         columns = self._texts()
