@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # With LOWEST=1, a new environment gets the lowest versions that pyproject.toml allows.
 INSTALL := $(BIN)/pip install --quiet $(if $(LOWEST),--constraint $(VENV)/lowest.txt)
 
-.PHONY: tree test lint gallery bench
+.PHONY: tree test lint docs gallery bench
 
 tree: $(VENV)/installed
 	$(BIN)/treeviz render gallery/trees/iris.json --data gallery/data/iris.csv -o tree.png
@@ -19,6 +19,11 @@ lint: $(VENV)/installed-test $(VENV)/installed-lint node_modules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run check
+
+docs: $(VENV)/installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	cp build/site/README.html build/site/index.html
+	@echo "Wrote build/site/index.html"
 
 gallery: $(VENV)/installed-test
 	$(BIN)/python gallery/_build.py

@@ -1,10 +1,12 @@
-"""Run every script in this folder, shrink its picture, and write the index."""
+"""Make the gallery's pictures and its index, and the manual's pictures, by running their code."""
 
 import ast
+import re
 import runpy
 import shutil
 from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
 from PIL import Image
@@ -55,11 +57,26 @@ def _entry(name):
     plt.close("all")
     if script.with_suffix(".html").exists():
         _photograph(script.with_suffix(".html"), picture)
-    Image.open(picture).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(
-        picture, optimize=True
-    )
+    _shrink(Image.open(picture), picture)
     title, _, text = ast.get_docstring(ast.parse(script.read_bytes())).partition("\n\n")
     return f"### {title}\n\n{text} [{script}]({script})\n\n![{title}]({picture})\n"
+
+
+def illustrate(page, gallery):
+    """``pictures/PAGE-NAME.png`` is what the page's own examples save as ``NAME.png``."""
+    text = page.read_text(encoding="utf-8")
+    if names := re.findall(rf"\(pictures/{page.stem}-(\w+\.png)\)", text):
+        with TemporaryDirectory() as folder, chdir(shutil.copytree(gallery, Path(folder, "in"))):
+            exec("".join(re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)), {})
+            for name in names:
+                (image := Image.open(name)).thumbnail((1500, 760))  # Markdown cannot scale it
+                _shrink(image, page.parent / "pictures" / f"{page.stem}-{name}")
+        plt.close("all")
+
+
+def _shrink(image, to):
+    image = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    image.save(to, optimize=True)
 
 
 def _photograph(page, picture):
@@ -79,4 +96,6 @@ def _photograph(page, picture):
 
 if __name__ == "__main__":
     plt.switch_backend("agg")
-    build(Path(__file__).parent)
+    build(here := Path(__file__).resolve().parent)
+    for page in here.parent.glob("docs/*.md"):
+        illustrate(page, here)
