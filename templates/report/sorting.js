@@ -2,10 +2,16 @@
 
 const COLLATOR = new Intl.Collator(undefined, { numeric: true });
 
-/** @param {HTMLTableCellElement} one @param {HTMLTableCellElement} other */
+/** A figure's, or that which a class's name spells. @param {HTMLTableCellElement} cell */
+function numberIn(cell) {
+  return Number(cell.dataset.key ?? cell.textContent.replace("−", "-"));
+}
+
+/** Numbers come before words. @param {HTMLTableCellElement} one @param {HTMLTableCellElement} other */
 function compare(one, other) {
-  const difference = Number(one.dataset.key) - Number(other.dataset.key);
-  return Number.isNaN(difference) ? COLLATOR.compare(one.textContent, other.textContent) : difference;
+  const [a, b] = [one, other].map(numberIn);
+  if (!isNaN(a - b)) return a - b;
+  return Number(isNaN(a)) - Number(isNaN(b)) || COLLATOR.compare(one.textContent, other.textContent);
 }
 
 /** @param {HTMLTableElement} table @param {HTMLTableCellElement} heading */

@@ -43,7 +43,7 @@ def test_importance_equals_scikit_learns(estimator):
 def test_importance_equals_a_boosters_total_gain(estimator):
     shares, measure = importance(tv.load(estimator.fit(X, Y)))
     expected = estimator.feature_importances_
-    assert measure == "gain"
+    assert measure == "total gain"
     np.testing.assert_allclose(shares, expected / expected.sum(), atol=1e-5)
 
 

@@ -178,3 +178,48 @@ def test_the_steps_name_the_target_and_sample_once(monkeypatch):
     )
     tv.report(model, data)
     assert labels[-2:] == ["price", "price"] and len(samples) == 1
+
+
+def test_long_names_are_whole_and_gain_is_named_as_xgboost_names_it(visit):
+    from xgboost import XGBRegressor
+
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    X = X.add_prefix("the_mean_of_the_last_twelve_monthly_measurements_of_the_patients_")
+    model = XGBRegressor(n_estimators=3, max_depth=2, n_jobs=1).fit(X, y)
+    viewer = visit(tv.report(model), size=(390, 720))
+    gains = pd.Series(model.get_booster().get_score(importance_type="total_gain"))
+    shares = (gains / gains.sum()).sort_values(ascending=False)
+    assert viewer.table(".bars") == [[name, f"{share:.0%}"] for name, share in shares.items()]
+    assert "share of the total gain" in viewer.page.inner_text("#importance")
+    is_cut = "all => all.some(it => it.scrollWidth > it.clientWidth)"
+    assert not viewer.page.eval_on_selector_all("html, .bars th, .bars th *", is_cut)
+
+
+@pytest.mark.parametrize(
+    "classes", [[-10, -2, -1, 0, 3, 20], ["−2", "-1", "0.25", "0.5", "a2", "a10"]]
+)
+def test_classes_sort_as_numbers(visit, classes):
+    model = DecisionTreeClassifier().fit(np.arange(6)[:, np.newaxis], classes[::-1])
+    viewer = visit(tv.report(model))
+    viewer.page.get_by_role("button", name="Prediction").click()
+    shown = [row[1].replace("−", "-") for row in viewer.table(".sortable tbody")]
+    assert shown == [str(label).replace("−", "-") for label in classes]
+
+
+def test_a_template_adds_to_the_report_and_takes_nothing_away(visit, iris, tmp_path):
+    (tmp_path / "own.j2").write_text(
+        '{% extends "report.html.j2" %}'
+        '{% block head %}<meta name="author" content="Ann">{% endblock %}'
+        "{% block body_class %}ours{% endblock %}"
+        "{% block style %}h1 { font-size: 50px } body { max-width: 900px }{% endblock %}"
+        "{% block footer %}<footer>{{ viewer.title }}</footer>{% endblock %}"
+    )
+    viewer = visit(tv.report(iris[0], title="Irises").to_html(template=tmp_path / "own.j2"))
+    page, style = viewer.page, "(it, name) => getComputedStyle(it)[name]"
+    assert page.inner_text("footer") == page.title() == "Irises"
+    assert page.eval_on_selector("h1", style, "fontSize") == "50px"
+    assert page.eval_on_selector("body", style, "maxWidth") == "900px"
+    assert page.eval_on_selector(".summary", style, "display") == "grid"
+    assert viewer.part("stage").bounding_box()["height"] > 300
+    page.get_by_role("button", name="Leaf", exact=True).click()
+    assert [row[0] for row in viewer.table(".sortable tbody")] == ["1", "4", "5", "7", "8"]

@@ -11,7 +11,7 @@ from treeviz.model.arrays import Floats, Ints
 
 class Importance(NamedTuple):
     shares: Floats  # one for each feature of the schema; they sum to 1, or are all 0
-    measure: str  # "impurity decrease", "gain" or "splits"
+    measure: str  # "impurity decrease", "total gain" or "splits"
 
 
 class Sizes(NamedTuple):
@@ -39,9 +39,9 @@ def split_counts(model: Model) -> Ints:
 def importance(model: Model) -> Importance:
     """Each feature's share of what the splits achieved, or of the splits if that is unknown.
 
-    Impurity decrease is scikit-learn's ``feature_importances_``, and gain a booster's total gain.
+    Impurity decrease is scikit-learn's ``feature_importances_``, and total gain XGBoost's.
     """
-    for measure, of_nodes in ("impurity decrease", decreases), ("gain", gains):
+    for measure, of_nodes in ("impurity decrease", decreases), ("total gain", gains):
         totals = np.zeros(len(model.schema))
         for at, tree in enumerate(model.trees):
             own = _by_feature(tree, of_nodes(tree))

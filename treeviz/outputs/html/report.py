@@ -1,6 +1,7 @@
 """What ``report`` returns."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,12 +13,15 @@ from treeviz.analysis.paths import unworded_split
 from treeviz.analysis.plane.slices import choose_features
 from treeviz.analysis.plane.views import SliceView
 from treeviz.data import Binding
+from treeviz.drawing.fitting import sized
+from treeviz.drawing.scene import Scene, scaled
 from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Look, Subject
 from treeviz.drawing.typesetting import printable
 from treeviz.errors import ModelError, OptionError, TreevizError
 from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model
+from treeviz.options import AUTO
 from treeviz.outputs.exports.rules.records import tree_rules
 from treeviz.outputs.html.packing import in_each_theme
 from treeviz.outputs.html.pages import FILE, NOTEBOOK, Budget, for_notebook, in_frame, viewer_of
@@ -26,6 +30,7 @@ from treeviz.outputs.html.whole import Grower, WholeModel
 from treeviz.outputs.picture import Picture
 from treeviz.outputs.plots.boundary import draw_boundary
 from treeviz.outputs.plots.steps import draw_steps
+from treeviz.outputs.svg import to_svg
 from treeviz.outputs.templating import render
 from treeviz.outputs.text import to_text
 from treeviz.words.figures import columns, target_name
@@ -115,7 +120,7 @@ class Report:
 
     def _page(self, budget: Budget, template: PathLike | None = None) -> str:
         subject, say = self.subject, self.subject.say
-        context = {
+        context: dict[str, object] = {
             "title": self.title,
             "source": subject.ensemble.source if subject.ensemble else subject.tree.about.source,
             "summary": self._summary(),
@@ -129,7 +134,8 @@ class Report:
         }
         words = [own for key, own in say.entries.items() if key.startswith(("report.", "fit."))]
         viewer = viewer_of(subject, self._scene, budget, repr([context, words]))
-        return render("report.html.j2", template, viewer=viewer, say=say, **context)
+        context |= {"viewer": viewer | {"title": self.title}, "printed": to_svg(on_paper(subject))}
+        return render("report.html.j2", template, say=say, **context)
 
     def _summary(self) -> list[tuple[str, str]]:
         model, size, own, say = self.model, sizes(self.model), self.subject.own, self.subject.say
@@ -156,6 +162,17 @@ class Report:
         notes.append(say("report.importance_from"))
         notes += [say("report.not_shown", n=len(order) - len(bars))] * (len(order) > len(bars))
         return {"note": say.joined("details", notes), "bars": bars}
+
+
+def on_paper(subject: Subject) -> Scene:
+    """The tree at ``size="page"``. Options that rule that out give way."""
+    own, theme = replace(subject.options, size="page"), in_each_theme(subject)[0].theme
+    plain = replace(own, max_leaves=AUTO, orientation=None, align_leaves=False, show=())
+    for options in own, plain:
+        with suppress(OptionError):
+            fit = sized(replace(subject, options=options, theme=theme))
+            return scaled(fit.scene, fit.scale, *(fit.scale * side for side in fit.scene[:2]))
+    return compose(subject.in_theme(theme), subject.picture_view)
 
 
 def check_name(path: PathLike) -> None:
