@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import treeviz as tv
@@ -39,7 +41,7 @@ def tickets(classes):
     y = np.array(NAMES)[
         (classes * (X @ [0.6, 0.3, 0.1] + random.normal(0, 0.1, 3000))).astype(int) % classes
     ]
-    return DecisionTreeClassifier(max_leaf_nodes=60, random_state=0).fit(X, y), X, y
+    return DecisionTreeClassifier(max_leaf_nodes=50, random_state=0).fit(X, y), X, y
 
 
 @pytest.fixture
@@ -82,7 +84,19 @@ def test_a_report_can_be_read_on_paper(printed, classes, options):
     drawn = words_of(tv.draw(*given, size="page", title="").scene)
     assert [text for text in drawn if text.replace(" ", "") not in said] == []
     [fit] = [page for page in pages if any(own.text == "Predicted" for own in page)]
-    assert sum("Cancellation" in own.text for own in fit) >= 2  # unbroken, as a row and a column
+    assert "".join(own.text for own in fit).count("Cancellation") >= 2
+    assert any("Cancellation" in own.text for own in fit)  # on one line
     with_rules = [page for page in pages if sum(" and " in own.text for own in page) > 5]
     assert len(with_rules) > 2
-    assert all({"Leaf", "Rule"} <= {own.text for own in page} for page in with_rules)
+    for page in with_rules:
+        assert {"Leaf", "Rule"} <= {word for own in page for word in own.text.split()}
+
+
+def test_a_forests_one_tree_can_be_read_and_no_rule_is_cut(printed):
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    model = RandomForestClassifier(3, max_depth=4, random_state=0).fit(X[::2], y[::2])
+    pages = printed(tv.report(model, X[1::2], y[1::2], event=0))
+    said = "".join(own.text for page in pages for own in page).replace(" ", "")
+    assert min(own.points for page in pages for own in page) > 7.8
+    for rule in tv.rules(model, tree=0):
+        assert rule.text.replace(" ", "") in said

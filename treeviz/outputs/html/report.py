@@ -134,7 +134,8 @@ class Report:
         }
         words = [own for key, own in say.entries.items() if key.startswith(("report.", "fit."))]
         viewer = viewer_of(subject, self._scene, budget, repr([context, words]))
-        context |= {"viewer": viewer | {"title": self.title}, "printed": to_svg(on_paper(subject))}
+        context["viewer"] = viewer | {"title": self.title}
+        context["on_paper"] = lambda own=subject: to_svg(on_paper(own))
         return render("report.html.j2", template, say=say, **context)
 
     def _summary(self) -> list[tuple[str, str]]:
@@ -165,13 +166,16 @@ class Report:
 
 
 def on_paper(subject: Subject) -> Scene:
-    """The tree at ``size="page"``. Options that rule that out give way."""
-    own, theme = replace(subject.options, size="page"), in_each_theme(subject)[0].theme
+    """The tree at ``size="page"``, but no higher than it needs. Options that rule that out give way."""
+    own, theme = replace(subject.options, size="page", style=None), in_each_theme(subject)[0].theme
     plain = replace(own, max_leaves=AUTO, orientation=None, align_leaves=False, show=())
     for options in own, plain:
         with suppress(OptionError):
             fit = sized(replace(subject, options=options, theme=theme))
-            return scaled(fit.scene, fit.scale, *(fit.scale * side for side in fit.scene[:2]))
+            assert fit.subject.sheet
+            lower = compose(fit.subject.on(fit.subject.sheet._replace(height=0)), fit.view)
+            scene = lower if lower.width <= fit.scene.width else fit.scene
+            return scaled(scene, fit.scale, *(fit.scale * side for side in scene[:2]))
     return compose(subject.in_theme(theme), subject.picture_view)
 
 

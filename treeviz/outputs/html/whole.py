@@ -69,7 +69,8 @@ class WholeModel:
             name: vars(whole.options)[name] for name in ("theme", "colors", "font", "threshold")
         }
         subject = Subject.of(bind(tree), Look(style="table", title="", event=event, **kept))
-        themed = in_each_theme(replace(subject, say=whole.say))
+        self.surrogate_subject = replace(subject, say=whole.say)
+        themed = in_each_theme(self.surrogate_subject)
         images = (to_svg(compose(each, each.picture_view)).encode() for each in themed)
         light, dark = (base64.b64encode(image).decode() for image in images)
         return Plot(whole.say("report.surrogate"), light, dark)
