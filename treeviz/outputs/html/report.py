@@ -166,7 +166,7 @@ class Report:
 
 
 def on_paper(subject: Subject) -> Scene:
-    """The tree at ``size="page"``, but no higher than it needs. Options that rule that out give way."""
+    """At ``size="page"``, but no higher than it needs. Options that are in the way are dropped."""
     own, theme = replace(subject.options, size="page", style=None), in_each_theme(subject)[0].theme
     plain = replace(own, max_leaves=AUTO, orientation=None, align_leaves=False, show=())
     for options in own, plain:
