@@ -1,4 +1,4 @@
-"""The one reader of data files (CSV, TSV, Excel and Parquet), whole or in batches."""
+"""The one reader of data files (CSV, TSV, Excel, Parquet, ARFF and C4.5's), whole or in batches."""
 
 import io
 import os
@@ -20,7 +20,8 @@ from treeviz.errors import DataError, OptionError, checking_options, listed
 from treeviz.files import PathLike
 from treeviz.sources.decoding import UNREADABLE, unpacked
 from treeviz.sources.tables.cells import ColumnReader, whole_if_possible
-from treeviz.sources.tables.delimited import Delimited
+from treeviz.sources.tables.declared import Declared, declared
+from treeviz.sources.tables.delimited import Delimited, TextFile
 from treeviz.sources.tables.layout import Layout
 from treeviz.sources.tables.options import ReadingOptions, find_column
 from treeviz.sources.tables.stored import Parquet, read_sheet
@@ -29,6 +30,7 @@ __all__ = ["ReadingOptions", "TableFile", "find_column", "read_table"]
 
 Names = Sequence[str] | None  # of columns; None stands for all
 Known = Mapping[str, Collection[object]] | None  # a model's categories, by column
+Source = Layout | Parquet | Declared
 
 TYPING_ROWS = 20_000
 NUMERIC = re.compile("u?int|bool|.*float")  # Arrow's types
@@ -59,7 +61,7 @@ class TableFile:
         self._kinds = {find_column(self.names, name): "numbers" for name in given.numbers}
         self._kinds |= {find_column(self.names, name): "text" for name in given.text}
 
-    def _open(self, path: Path, is_input: bool, options: ReadingOptions) -> Layout | Parquet:
+    def _open(self, path: Path, is_input: bool, options: ReadingOptions) -> Source:
         """Choose a reader by the file's first bytes, since names mislead."""
         if not is_input and path.is_dir():
             return Parquet(path, options)
@@ -76,7 +78,10 @@ class TableFile:
                 return Layout(lambda: iter([sheet]), options)
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             raise DataError("This is an old or locked Excel file. Save it as plain .xlsx or CSV.")
-        text = Delimited(file, options)
+        decoded = TextFile(file, options)
+        if table := declared(decoded, None if is_input else path, options):
+            return table
+        text = Delimited(decoded, options)
         self._separator = text.separator
         return Layout(text.blocks, options)
 

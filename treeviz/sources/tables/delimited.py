@@ -26,9 +26,9 @@ BLOCK_LETTERS = 4_000_000
 LONGEST_ROW = 4_000_000
 
 
-class Delimited:
+class TextFile:
     def __init__(self, file: Path | bytes, options: ReadingOptions) -> None:
-        self._file, self._quotes = file, options.quotes
+        self._file = file
         with unpacked(file) as (stream, _):
             head = stream.read(HEAD_BYTES)
         if len(head) == HEAD_BYTES and b"\0" not in head:  # it may end in the middle of a letter
@@ -36,7 +36,26 @@ class Delimited:
         self._encoding = encoding_of(head, options.encoding)
         if not (options.encoding or self._encoding.startswith("utf")):
             options.tell(f"Encoding: {self._encoding} (--encoding names another)")
-        lines = next(self._texts(HEAD_BYTES), ("", 1))[0].split("\n")[:HEAD_ROWS]
+        self.head = next(self.texts(HEAD_BYTES), ("", 1))[0]
+
+    def texts(self, size: int) -> Iterator[tuple[str, float]]:
+        """Whole lines, many at a time, with the share of the file that is read."""
+        with unpacked(self._file) as (stream, share), io.TextIOWrapper(stream, self._encoding) as f:
+            try:
+                while text := f.read(size) + (rest := f.readline(LONGEST_ROW)):
+                    if (has_nul := "\0" in text) or len(rest) == LONGEST_ROW:
+                        raise UnicodeError("it holds a NUL" if has_nul else "no line ends")
+                    text = text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a file so
+                    yield text if text.endswith("\n") else text + "\n", share()
+            except UnicodeError as error:
+                cause = getattr(error, "reason", error)
+                raise DataError(f"It is not text in {self._encoding}: {cause}. {NAME_IT}") from None
+
+
+class Delimited:
+    def __init__(self, file: TextFile, options: ReadingOptions) -> None:
+        self._file, self._quotes = file, options.quotes
+        lines = file.head.split("\n")[:HEAD_ROWS]
         hint = re.fullmatch(r'"?sep=([^"])\W*', lines[0])  # Excel's
         lines = [line for at, line in enumerate(lines, 1) if at not in options.skip_lines]
         lines = [line for line in lines[bool(hint) :] if line.strip()]
@@ -58,19 +77,6 @@ class Delimited:
         share = count / (len(singles) + len(cut) - titles) - 0.01 * titles
         # Spaces also stand between words, so they must fit better than any other sign.
         return share * (0.35 if separator == " " else 1), width
-
-    def _texts(self, size: int) -> Iterator[tuple[str, float]]:
-        """Whole lines, many at a time, with the share of the file that is read."""
-        with unpacked(self._file) as (stream, share), io.TextIOWrapper(stream, self._encoding) as f:
-            try:
-                while text := f.read(size) + (rest := f.readline(LONGEST_ROW)):
-                    if (has_nul := "\0" in text) or len(rest) == LONGEST_ROW:
-                        raise UnicodeError("it holds a NUL" if has_nul else "no line ends")
-                    text = text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a file so
-                    yield text if text.endswith("\n") else text + "\n", share()
-            except UnicodeError as error:
-                cause = getattr(error, "reason", error)
-                raise DataError(f"It is not text in {self._encoding}: {cause}. {NAME_IT}") from None
 
     def _plain(self, text: str, separator: str) -> tuple[str, str]:
         """The text with one ASCII sign between cells and no space before a quote, and that sign."""
@@ -98,7 +104,7 @@ class Delimited:
 
     def blocks(self) -> Iterator[Block]:
         first, unfinished = 1, ""
-        for text, share in self._texts(BLOCK_LETTERS):
+        for text, share in self._file.texts(BLOCK_LETTERS):
             # The last row is the empty line added here, unless an open quote swallows it.
             plain, sign = self._plain((text := unfinished + text) + "\n", self.separator)
             table, odd = self._parsed(plain, sign, self._width)

@@ -1,0 +1,128 @@
+"""How each program prints a node. Every line holds a branch's test, an outcome, or both."""
+
+from typing import NamedTuple
+
+NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|inf)"
+COUNT = r"\d++\.?\d*+(?:[eE][-+]?\d++)?"
+NUMBERS = r"[-+\d.e, ]++"
+LABEL = r"(?P<label>(?:(?!: ).)+?)"
+ROWS = rf"\((?P<rows>{COUNT})(?:/(?P<wrong>{COUNT}))?\)"
+BRANCH = r"(?=.*? (?:[<>!]?=|[<>]|in) )(?P<test>.+?)"
+LISTED = r"(.+?) (in|not in) \{(.*)\}", r"(.+?) (=|!=) (.*)"
+QUINLAN = (
+    rf"(?:{BRANCH} ?:(?: ?\[(?P<link>S[\d?]+)\]| {LABEL} {ROWS})?"
+    r"|Sub[Tt]ree \[(?P<subtree>S\d+)\])"
+)
+
+
+class Dialect(NamedTuple):
+    """A line's fields are the groups of its pattern, under the names that ``building`` reads."""
+
+    source: str
+    mark: str  # what only this program prints
+    lines: tuple[str, ...]  # several, if a line can be cut up in several ways
+    levels: str | int = "bars"  # they follow from the "bars", the "id", or so many spaces each
+    # A feature, a sign and a threshold. A category may begin with a sign too: "age = <= 30".
+    comparison: str = r"(.*[^\s=]) (<=|>=|<|>) ++([^<>]++)"
+    members: tuple[str, ...] = LISTED  # a test of a category: its feature, sign and values
+    between: str = ","  # the values
+    position: str = "(?!)"  # how an unnamed column is called
+    heading: str = "(?P<classes>)"  # what the lines around the tree say of it
+
+
+def _rpart(greed: str) -> str:
+    """A category may end in a number, and a class may begin with one."""
+    return (
+        rf"(?P<id>\d{{1,10}})\) (?:root|(?P<test>[^=<]++(?:(?:<|(?<=>)=) *{NUMBER}|[=<].*{greed})))"
+        rf" (?P<rows>\d++) ++(?P<loss>{COUNT}) ++"
+        rf"(?:(?P<value>{NUMBER})|(?P<label>\S.{{0,200}}?) +\((?P<shares>{NUMBERS})\))(?: +\*)?"
+    )
+
+
+SCIKIT = Dialect(
+    "export_text",
+    r"\|-+ (?:class: |value: \[|weights: \[|truncated branch of)",
+    (
+        rf"(?<=\|)-+ (?:(?:weights: \[(?P<weights>{NUMBERS})\] )?class: (?P<label>.+)"
+        rf"|value: \[(?P<value>{NUMBERS})\]|(?P<cut>truncated branch of depth \d+)|(?P<test>.+))",
+    ),
+    position=r"feature_(\d{1,6})",
+)
+GRAPHVIZ = Dialect(
+    "export_graphviz",
+    r"digraph Tree \{",
+    (
+        rf"(?P<cut>\(\.\.\.\))|(?:(?:node )?#\d+\n)?(?:(?P<question>(?s:.*)) <= (?P<at>{NUMBER})\n)?"
+        rf"(?:(?:(?P<measure>(?!samples)\w+) = )?(?P<impurity>{NUMBER})\n)?"
+        rf"(?:samples = )?(?:(?P<rows>\d+)|(?P<percent>{COUNT})%)\n(?:value = )?"
+        rf"(?:(?P<value>{NUMBER}|\[(?:\[{NUMBER}\]\n?)+\])"
+        r"|\[(?P<weights>[-+\d.e, \n]+)\](?:\n(?:class = )?(?:y\[\d+\]|(?P<label>(?s:.+))))?)",
+    ),
+    position=r"[xX]\[(\d{1,6})\]",
+)
+SPARK = Dialect(
+    "Spark",
+    r"Predict: -?\d",
+    (rf"(?:If|Else) \((?P<test>feature .+)\)|Predict: (?P<label>{NUMBER})",),
+    levels=1,
+    position=r"feature (\d{1,6})",
+    heading=r"DecisionTree(?:Model )?(?:(?P<classes>[Cc]lassifi)|(?P<numbers>[Rr]egress))"
+    r"(?:.*numFeatures=(?P<width>\d{1,6})\b)?",
+)
+RPART = Dialect(
+    "rpart",
+    r"1\) root \d",
+    (_rpart(""), _rpart("?")),
+    levels="id",
+    comparison=r"([^=<>]++)(<|>=) *+(.+)",
+    members=(r"(.+?)(=)(.*)",),
+    between=r",(?![^,(\[]*[\])])",  # but not that of an interval, such as (18,30]
+)
+PARTYKIT = Dialect(
+    "partykit",
+    r"\[1\] root\b",
+    (
+        rf"\[(?P<id>\d{{1,10}})\] (?:root|(?P<test>.+?))(?:: {LABEL} \((?:n = (?P<rows>{COUNT})|w = "
+        rf"(?P<weight>{COUNT})), err = (?:(?P<percent_wrong>{COUNT})%|(?P<loss>{COUNT}))\))?",
+    ),
+    members=(r"(.+?) (in |(?=[<>]))(.*)",),  # it takes a category such as <30 for a test
+    between=", ",
+    heading=r"(?P<classes>, err = [\d.]+%)|(?P<numbers>, err = )",
+)
+C5 = Dialect("C5.0", r":\.\.\.\S|C5\.0 \[Release", (QUINLAN,), levels=4)
+C45 = Dialect(
+    "C4.5",
+    r"C4\.5 \[release|Decision Tree:$|[<>]=? \S+ :$| = \S.{0,200}:$",
+    (QUINLAN,),
+    heading=r"(?P<classes>)(?s:.*(?P<estimates>Simplified Decision Tree:))?",
+)
+WEKA = Dialect(
+    "Weka",
+    "",
+    (
+        rf"(?:(?=:)|{BRANCH})(?: ?: {LABEL}"
+        rf"(?: {ROWS}(?: \[(?P<more_rows>{COUNT})/(?P<more_wrong>{COUNT})\])?)?)?",
+    ),
+    heading=r"(?P<classes>Confusion Matrix)|(?P<numbers>Correlation coefficient)",
+)
+J48 = WEKA._replace(source="J48", mark=r"J48 (?:un)?pruned tree", heading="(?P<classes>)")
+DIALECTS = GRAPHVIZ, SCIKIT, RPART, PARTYKIT, SPARK, J48, C5, C45, WEKA
+
+_ONE_TREE = "Keep the lines of one tree to see it alone, or export the model as PMML."
+_NO_CONSTANT = "whose leaves hold no single class or number. Print a plain tree."
+# What is known by its banner and cannot be read: "This is a printout of …"
+REFUSED = {
+    r"(?:RandomForest|GBT)\w+Model\b.* (?:numTrees=|with )\d|TreeEnsembleModel \w+ with": (
+        "a Spark ensemble, which leaves out how its trees are combined. "
+        "Pass the fitted model to treeviz, or keep the lines of one tree."
+    ),
+    r"Base classifiers and their weights|All the base classifiers|Random forest of \d+ trees"
+    r"|Bagging with \d+ iterations": f"a Weka ensemble. {_ONE_TREE}",
+    r"-- +Trial \d+: +--": f"a boosted C5.0 model. {_ONE_TREE}",
+    r"M5 (?:un)?pruned \w+ tree:": f"Weka's M5P, {_NO_CONSTANT}",
+    r"Logistic model tree *$": f"Weka's LMT, {_NO_CONSTANT}",
+    r"^\W*\[\d+\] .*: (?:n = \d+|\*)$": f"a partykit tree, {_NO_CONSTANT}",
+    r"digraph (?!Tree )[\w\"]* ?\{": (
+        "a Graphviz graph that export_graphviz did not write. Give the model's own file or text."
+    ),
+}
