@@ -53,7 +53,7 @@ IN_RECIPE |= {"min_split": "min_samples_split", "min_leaf": "min_samples_leaf"}
 def build(table: str, output: str | None, read_as: Any, **given: Any) -> None:
     """Grow a tree from TABLE by ID3, C4.5 or CART. With no -o, print it as text.
 
-    TABLE is a CSV, TSV, Excel or Parquet file with one example a row.
+    TABLE is a CSV, TSV, Excel, Parquet or ARFF file with one example a row.
     """
     from treeviz.sources.tables import TableFile, find_column
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from treeviz.errors import ModelError, TreevizError
 from treeviz.model import Ensemble
+from treeviz.sources.printed import PRINTOUT
 from treeviz.sources.unsupported import UNSUPPORTED
 
 FAULTS = ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error
@@ -70,6 +71,11 @@ def _is_xgboost_dump(document: Any) -> bool:
     return _keys("nodeid", "yes")(root) or _keys("nodeid", "leaf")(root)
 
 
+def _is_quoted_printout(document: Any) -> object:
+    """In double quotes, as a notebook may show it, a printout is also JSON."""
+    return isinstance(document, str) and re.search(PRINTOUT, document[:HEAD], re.MULTILINE)
+
+
 # The first that fits is taken. What none fits is read as a hand-written tree.
 READERS = [
     Reader(rb"CBM1", "boosters.catboost_binary:read_bytes", "booster"),
@@ -84,6 +90,8 @@ READERS = [
     ),
     Reader(rb"(?s)PK\x03\x04.*schema\.json", "files.pickles:read_skops", options=("trust",)),
     Reader(PICKLE, "files.pickles:read_pickle", options=("trust", "encoding")),
+    Reader(PRINTOUT, "printed.reading:read"),
+    Reader(_is_quoted_printout, "printed.reading:read"),
     Reader(_is_xgboost, "boosters.xgboost:read_document", "booster"),
     Reader(_is_xgboost_dump, "boosters.xgboost_dump:read_document", "booster"),
     Reader(_keys("tree_info", "max_feature_idx"), "boosters.lightgbm_files:read_dump", "booster"),

@@ -1,95 +1,38 @@
-"""Trees as programs print them, pasted into a file with whatever stood around them."""
+"""Trees as programs print them, pasted into a file with whatever stood around them.
 
-import re
-from dataclasses import replace
+Every model's file is held against the marks here, so the reader is apart, in ``reading``.
+"""
 
-import numpy as np
-
-from treeviz.errors import ModelError
-from treeviz.model import Shape, Split, Splits, Tree
-from treeviz.model.shape import check_size
-from treeviz.sources.printed.dialects import DIALECTS, GRAPHVIZ, REFUSED
-from treeviz.sources.printed.lines import (
-    LONGEST_LINE,
-    PrintedNode,
-    graph_roots,
-    linked,
-    refuse,
-    runs,
-    unquoted,
+_ONE_TREE = "Keep the lines of one tree to see it alone, or export the model as PMML."
+_PLAIN = "Print a tree of J48, REPTree, rpart or ctree instead."
+# What is known by its banner and cannot be read: "This is a printout of …"
+REFUSED = {
+    r"(?:RandomForest|GBT)[CR]\w{8,15}Model\b.{0,99} (?:numTrees=|with )\d"
+    r"|TreeEnsembleModel [cr]": (
+        "a Spark ensemble, which leaves out how its trees are combined. "
+        "Pass the fitted model to treeviz, or keep the lines of one tree."
+    ),
+    r"Base classifiers and their weights|All the base classifiers|Random forest of \d+ trees"
+    r"|Bagging with \d+ iterations|Vote combines the|Meta classifier\r?$|Threshold Selector\."
+    r"|CostSensitiveClassifier using minimized": f"a Weka ensemble or wrapper. {_ONE_TREE}",
+    r"--  Trial \d+:  --": f"a boosted C5.0 model. {_ONE_TREE}",
+    r"M5 (?:un)?pruned \w+ tree:|Logistic model tree \r?$|NBTree\r?$|CART Decision Tree\r?$"
+    r"|Best-First Decision Tree|Alternating decision tree:": (
+        f"Weka's M5P, LMT, NBTree, SimpleCart, BFTree or ADTree, which is not read. {_PLAIN}"
+    ),
+    r"\[\d+\] .{1,300}: (?:n = \d+|\*)\r?$": (
+        f"a partykit tree whose leaves hold no single class or number. {_PLAIN}"
+    ),
+    r"digraph (?!Tree )[\w\"]* ?\{": (
+        "a graph that export_graphviz did not write. Give the model's own file or text."
+    ),
+}
+_SIGNS = (
+    r"digraph Tree \{|\|-++ (?:class: |value: \[|weights: \[|\S.{0,300} <= )"
+    r"|1\) root \d|\[1\] root\b"
+    r"|Predict: -?\d|J48 (?:un)?pruned tree|Decision [Tt]ree:[^\n]{0,99}\)|^Id3\b"
+    r"| (?:[<>!]?=|[<>]|in) .{1,300}: .{1,99} \([\d./]++\)(?: \[[\d./]++\])?[ \t\r]*+(?:$|\\n)"
 )
-from treeviz.sources.printed.outcomes import PrintedOutcomes
-from treeviz.sources.printed.splits import PrintedSplits
-
-CUT_SHORT = "The printout leaves out deeper branches. Print the tree with a larger max_depth."
-
-
-def read(text: str) -> Tree:
-    lines = unquoted(text)
-    # C4.5 prints its tree as it was grown, and then as it is pruned and used.
-    pruned = [at for at, (_, own) in enumerate(lines) if own.endswith("Simplified Decision Tree:")]
-    text = "\n".join(line[-LONGEST_LINE:] for _, line in lines)
-    for mark, what in REFUSED.items():
-        if re.search(mark, text, re.M):
-            raise ModelError(f"This is a printout of {what}")
-    dialect = next(each for each in DIALECTS if re.search(each.mark, text, re.M))
-    if dialect is GRAPHVIZ:
-        roots = graph_roots(lines)
-    else:
-        lines = lines[pruned[0] :] if len(pruned) == 1 else lines
-        readings = [list(map(linked, runs(lines, dialect, each))) for each in dialect.lines]
-        roots = min(readings, key=_rows_astray)
-    said = found.groupdict() if (found := re.search(dialect.heading, text)) else {}
-    reader = PrintedSplits(dialect)
-    nodes, parent, splits = _preorder(roots, reader)
-    schema, shape = reader.schema(int(said.get("width") or 0) or None), Shape(parent)
-    if any("cut" in node.fields for node in nodes):
-        schema = replace(schema, refusal=CUT_SHORT)
-    with np.errstate(all="ignore"):
-        columns = PrintedOutcomes(nodes, shape, said).columns(dialect.source)
-    return Tree(schema=schema, shape=shape, splits=Splits.of(splits), **columns)
-
-
-def _rows_astray(roots: list[PrintedNode]) -> float:
-    """The right way to cut up the lines is that in which the rows add up."""
-    astray, rest = 0.0, list(roots)
-    for node in rest:
-        if node.children and "rows" in node.fields:
-            below = sum(float(child.fields.get("rows", 0)) for child in node.children)
-            astray += abs(float(node.fields["rows"]) - below)
-            rest += node.children
-    return astray
-
-
-def _preorder(
-    roots: list[PrintedNode], reader: PrintedSplits
-) -> tuple[list[PrintedNode], list[int], list[Split | None]]:
-    """The one tree's nodes, parents and splits, with each subtree in its place."""
-    apart = {root.fields["subtree"]: root for root in roots if "subtree" in root.fields}
-    roots = [root for root in roots if "subtree" not in root.fields]
-    if not roots:
-        raise ModelError(
-            "This looks like a printout, but it holds no tree that treeviz can read. "
-            "Paste the whole of one tree, as it was printed."
-        )
-    if len(roots) > 1:
-        refuse(roots[1].line, "begins a second tree, or follows a line that is broken")
-    nodes, parent, splits, stack = list[PrintedNode](), [], [], [(roots[0], -1, 0)]
-    while stack:
-        node, above, level = stack.pop()
-        if link := node.fields.get("link"):
-            if link not in apart:
-                refuse(node.line, f"leads to the subtree [{link}], which is absent")
-            node.children = apart.pop(link).children
-        if not node.children and (not node.has_outcome or "at" in node.fields):
-            refuse(node.line, "is a branch that leads nowhere")
-        if node.children and node.has_outcome and "id" not in node.fields:
-            refuse(node.line, "is a leaf with branches below it")
-        if node.has_outcome and any("cut" in child.fields for child in node.children):
-            node.children, node.fields["cut"] = [], "below"  # it stands for what was left out
-        splits.append(reader.of(node) if node.children else None)
-        stack += [(child, len(nodes), level + 1) for child in reversed(node.children)]
-        nodes.append(node)
-        parent.append(above)
-        check_size(len(nodes), level)
-    return nodes, parent, splits
+# A dict or XML may hold anything in its comments and labels.
+_OTHER = r"(?:\s*+#.*+)*+\s*+(?:(?:\w+ *= *)?\{|<[?!\w])"
+PRINTOUT = rf"\A(?!{_OTHER})(?s:.*?)(?:{'|'.join([_SIGNS, *REFUSED])})"

@@ -35,7 +35,8 @@ def _rpart(greed: str) -> str:
     return (
         rf"(?P<id>\d{{1,10}})\) (?:root|(?P<test>[^=<]++(?:(?:<|(?<=>)=) *{NUMBER}|[=<].*{greed})))"
         rf" (?P<rows>\d++) ++(?P<loss>{COUNT}) ++"
-        rf"(?:(?P<value>{NUMBER})|(?P<label>\S.{{0,200}}?) +\((?P<shares>{NUMBERS})\))(?: +\*)?"
+        rf"(?:(?P<value>{NUMBER})|(?P<label>\S.{{0,200}}?) +\((?P<shares>{NUMBERS})\))"
+        r"(?: +\*|(?<=(?P<inner>.)))"
     )
 
 
@@ -52,7 +53,7 @@ GRAPHVIZ = Dialect(
     "export_graphviz",
     r"digraph Tree \{",
     (
-        rf"(?P<cut>\(\.\.\.\))|(?:(?:node )?#\d+\n)?(?:(?P<question>(?s:.*)) <= (?P<at>{NUMBER})\n)?"
+        rf"(?P<cut>\(\.\.\.\))|(?:(?:node )?#\d+\n)?(?:(?P<inner>(?s:.+)) <= (?P<at>{NUMBER})\n)?"
         rf"(?:(?:(?P<measure>(?!samples)\w+) = )?(?P<impurity>{NUMBER})\n)?"
         rf"(?:samples = )?(?:(?P<rows>\d+)|(?P<percent>{COUNT})%)\n(?:value = )?"
         rf"(?:(?P<value>{NUMBER}|\[(?:\[{NUMBER}\]\n?)+\])"
@@ -82,8 +83,9 @@ PARTYKIT = Dialect(
     "partykit",
     r"\[1\] root\b",
     (
-        rf"\[(?P<id>\d{{1,10}})\] (?:root|(?P<test>.+?))(?:: {LABEL} \((?:n = (?P<rows>{COUNT})|w = "
-        rf"(?P<weight>{COUNT})), err = (?:(?P<percent_wrong>{COUNT})%|(?P<loss>{COUNT}))\))?",
+        rf"\[(?P<id>\d{{1,10}})\] (?:root|(?P<test>.+?))(?:: {LABEL} "
+        rf"\((?:n = (?P<rows>{COUNT})|w = (?P<weight>{COUNT})), "
+        rf"err = (?:(?P<percent_wrong>{COUNT})%|(?P<loss>{COUNT}))\))?",
     ),
     members=(r"(.+?) (in |(?=[<>]))(.*)",),  # it takes a category such as <30 for a test
     between=", ",
@@ -92,7 +94,7 @@ PARTYKIT = Dialect(
 C5 = Dialect("C5.0", r":\.\.\.\S|C5\.0 \[Release", (QUINLAN,), levels=4)
 C45 = Dialect(
     "C4.5",
-    r"C4\.5 \[release|Decision Tree:$|[<>]=? \S+ :$| = \S.{0,200}:$",
+    r"C4\.5 \[release|Decision Tree:$| <= \S+ :| = \S.{0,200}:$",
     (QUINLAN,),
     heading=r"(?P<classes>)(?s:.*(?P<estimates>Simplified Decision Tree:))?",
 )
@@ -107,22 +109,3 @@ WEKA = Dialect(
 )
 J48 = WEKA._replace(source="J48", mark=r"J48 (?:un)?pruned tree", heading="(?P<classes>)")
 DIALECTS = GRAPHVIZ, SCIKIT, RPART, PARTYKIT, SPARK, J48, C5, C45, WEKA
-
-_ONE_TREE = "Keep the lines of one tree to see it alone, or export the model as PMML."
-_NO_CONSTANT = "whose leaves hold no single class or number. Print a plain tree."
-# What is known by its banner and cannot be read: "This is a printout of …"
-REFUSED = {
-    r"(?:RandomForest|GBT)\w+Model\b.* (?:numTrees=|with )\d|TreeEnsembleModel \w+ with": (
-        "a Spark ensemble, which leaves out how its trees are combined. "
-        "Pass the fitted model to treeviz, or keep the lines of one tree."
-    ),
-    r"Base classifiers and their weights|All the base classifiers|Random forest of \d+ trees"
-    r"|Bagging with \d+ iterations": f"a Weka ensemble. {_ONE_TREE}",
-    r"-- +Trial \d+: +--": f"a boosted C5.0 model. {_ONE_TREE}",
-    r"M5 (?:un)?pruned \w+ tree:": f"Weka's M5P, {_NO_CONSTANT}",
-    r"Logistic model tree *$": f"Weka's LMT, {_NO_CONSTANT}",
-    r"^\W*\[\d+\] .*: (?:n = \d+|\*)$": f"a partykit tree, {_NO_CONSTANT}",
-    r"digraph (?!Tree )[\w\"]* ?\{": (
-        "a Graphviz graph that export_graphviz did not write. Give the model's own file or text."
-    ),
-}

@@ -136,7 +136,7 @@ def graph_roots(lines: Lines) -> list[PrintedNode]:
             if not (above and node and "at" in above.fields) or _is_placed(node):
                 refuse(number, "is an edge that no tree has")
             sign = ">" if above.children else "<="
-            node.fields["test"] = f"{above.fields['question']} {sign} {above.fields['at']}"
+            node.fields["test"] = f"{above.fields['inner']} {sign} {above.fields['at']}"
             above.children.append(node)
     return roots
 

@@ -20,7 +20,7 @@ from treeviz.errors import DataError, OptionError, checking_options, listed
 from treeviz.files import PathLike
 from treeviz.sources.decoding import UNREADABLE, unpacked
 from treeviz.sources.tables.cells import ColumnReader, whole_if_possible
-from treeviz.sources.tables.declared import Declared, declared
+from treeviz.sources.tables.declared import Declared, open_declared
 from treeviz.sources.tables.delimited import Delimited, TextFile
 from treeviz.sources.tables.layout import Layout
 from treeviz.sources.tables.options import ReadingOptions, find_column
@@ -79,7 +79,7 @@ class TableFile:
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             raise DataError("This is an old or locked Excel file. Save it as plain .xlsx or CSV.")
         decoded = TextFile(file, options)
-        if table := declared(decoded, None if is_input else path, options):
+        if table := open_declared(decoded, None if is_input else path, options):
             return table
         text = Delimited(decoded, options)
         self._separator = text.separator

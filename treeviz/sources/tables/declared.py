@@ -59,7 +59,9 @@ class Declared:
         while batch := dict(islice(rows, max(BATCH_CELLS // width, 100))):
             cells = pa.array(batch.values(), pa.list_(pa.string()))
             places = {name: self._places[name] for name in columns}
-            own = {n: self._typed(at, pc.list_element(cells, at), batch) for n, at in places.items()}
+            own = {
+                n: self._typed(at, pc.list_element(cells, at), batch) for n, at in places.items()
+            }
             yield pa.table(own) if own else pa.table({"": cells}).select([])
 
     def _rows(self, progress: Progress) -> Iterator[tuple[int, Row]]:
@@ -105,7 +107,7 @@ def _lines(file: TextFile, progress: Progress = lambda share: None) -> Iterator[
         progress(share)
 
 
-def declared(file: TextFile, path: Path | None, options: ReadingOptions) -> Declared | None:
+def open_declared(file: TextFile, path: Path | None, options: ReadingOptions) -> Declared | None:
     """None for plain text. Only a file beside it can show that a .data file is C4.5's."""
     if IS_ARFF.match(file.head):
         return _arff(file, options)
@@ -142,6 +144,8 @@ def _arff(file: TextFile, options: ReadingOptions) -> Declared:
         words = _words(line)
         if "{" in line and "{" in words[1:]:
             raise DataError("the row has a weight in braces, which must be made a column")
+        if "'" in words or '"' in words:
+            raise DataError("a quote is never closed")
         if words[:1] != ["{"]:
             return words
         row, places = zeros.copy(), words[1:-1:2]
@@ -214,10 +218,13 @@ def _c45(file: TextFile, names: Path, options: ReadingOptions) -> Declared | Non
     classes = entries.pop(0)[1]
     columns = []
     for name, words in entries:
-        values = [words[0].removeprefix("[ordered]").strip(), *words[1:], "N/A"] if words[1:] else []
+        values = (
+            [words[0].removeprefix("[ordered]").strip(), *words[1:], "N/A"] if words[1:] else []
+        )
         columns.append(DeclaredColumn(str(name), KINDS.get(",".join(words), "text"), values))
     target = next((own.name for own in columns if [own.name] == classes), None)  # as in C5.0
-    columns += [] if target else [DeclaredColumn("class", "text", classes)]
+    spare = "class.1" if any(own.name == "class" for own in columns) else "class"
+    columns += [] if target else [DeclaredColumn(spare, "text", classes)]
     table = Declared(file, columns, _c45_cells, _name, options)
     table.names.sort(key=lambda name: name == target)
     return table

@@ -66,8 +66,11 @@ for target, runs in {
         else:
             answers[name] = [float(line.split()[2]) for line in lines]
 boost = "weka.classifiers.meta.AdaBoostM1 -I 2 -t a.arff -no-cv -v -W weka.classifiers.trees.J48"
-Path("refused-adaboost.txt").write_text(weka(*boost.split(), "--", "-M", "60"))
-for name, kind in {"dense": "AllFilter", "sparse": "unsupervised.instance.NonSparseToSparse"}.items():
+Path("refused-adaboost.txt").write_text(weka(*boost.split(), "--", "-M", "25"))
+for name, kind in {
+    "dense": "AllFilter",
+    "sparse": "unsupervised.instance.NonSparseToSparse",
+}.items():
     weka(f"weka.filters.{kind}", "-i", "b.arff", "-o", f"{name}.arff")
 weka("weka.core.converters.C45Saver", "-i", "b.arff", "-o", "held.names", "-c", "last")
 
@@ -83,7 +86,8 @@ library(rpart); library(partykit)
 fit <- rpart(risk ~ ., d[-5]); keep("rpart", fit, predict(fit, h, type = "class"))
 out[["rpart share"]] <- apply(predict(fit, h), 1, max)
 costs <- list(loss = matrix(c(0, 1, 6, 1, 0, 1, 1, 1, 0), 3))
-fit <- rpart(risk ~ ., d[-5], parms = costs); keep("rpart-costs", fit, predict(fit, h, type = "class"))
+fit <- rpart(risk ~ ., d[-5], parms = costs)
+keep("rpart-costs", fit, predict(fit, h, type = "class"))
 fit <- rpart(amount ~ ., d[-6]); keep("rpart-numbers", fit, predict(fit, h))
 keep("party-numbers", as.party(fit), predict(fit, h))
 fit <- ctree(risk ~ ., d[-5]); keep("ctree", fit, predict(fit, h))
@@ -109,10 +113,16 @@ def from_spark():
     from pyspark.sql import SparkSession
 
     spark = SparkSession.builder.master("local[1]").getOrCreate()
-    coded = rows.assign(**{c: pd.factorize(rows[c], sort=True)[0] for c in ("city", "band", "risk")})
+    coded = rows.assign(
+        **{c: pd.factorize(rows[c], sort=True)[0] for c in ("city", "band", "risk")}
+    )
     parts = [spark.createDataFrame(coded[part]) for part in (slice(-HELD), slice(-HELD, None))]
-    parts = [feature.VectorAssembler(inputCols=[*rows][:4], outputCol="v").transform(p) for p in parts]
-    indexer = feature.VectorIndexer(maxCategories=4, inputCol="v", outputCol="features").fit(parts[0])
+    parts = [
+        feature.VectorAssembler(inputCols=[*rows][:4], outputCol="v").transform(p) for p in parts
+    ]
+    indexer = feature.VectorIndexer(maxCategories=4, inputCol="v", outputCol="features").fit(
+        parts[0]
+    )
     train, held = map(indexer.transform, parts)
     for name, learner in {
         "spark": classification.DecisionTreeClassifier(labelCol="risk", maxDepth=4),

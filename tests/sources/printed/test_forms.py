@@ -1,0 +1,118 @@
+"""Forms that were written out here after the programs' own, C4.5's among them, and the limits."""
+
+import pytest
+
+import treeviz as tv
+from treeviz.errors import DataError, ModelError
+from treeviz.model import shape
+from treeviz.sources.printed.reading import read
+
+GROWN = """C4.5 [release 8] decision tree generator\tMon Jan  4 10:00:00 2027
+
+Decision Tree:
+
+km > 9 : bus (6.0)
+km <= 9 :
+|   sky = snow: bus (0.0)
+|   sky in {clear,
+|           light rain}:[S1]
+
+
+Subtree [S1]
+
+hour <= 7.5 : bike (4.5/0.5)
+hour > 7.5 : walk (3.0)
+
+"""
+PRUNED = """
+Simplified Decision Tree:
+
+km <= 9 : bike (7.5/4.1)
+km > 9 : bus (6.0/1.2)
+
+Tree saved
+"""
+
+
+def test_c45_with_a_subtree_and_a_broken_list():
+    tree = read(GROWN)
+    hours = {"hour": {"<=7.5": "bike", ">7.5": "walk"}}
+    skies = {"sky": {"snow": "bus", ("clear", "light rain"): hours}}
+    assert tree.to_dict() == {"km": {"<=9": skies, ">9": "bus"}}
+    assert tree.rows.tolist() == [13.5, 7.5, 0, 7.5, 4.5, 3, 6]
+    assert tree.value[4, 0] == pytest.approx(4 / 4.5)
+    with pytest.raises(ModelError, match=r"Line 8 .*\[S1\], which is absent"):
+        read(GROWN.partition("Subtree")[0])
+
+
+@pytest.mark.parametrize("text", [GROWN + PRUNED, PRUNED.partition("Tree:")[2]])
+def test_c45_predicts_by_its_pruned_tree_whose_errors_are_only_estimates(text):
+    tree = read(text)
+    assert tree.to_dict() == {"km": {"<=9": "bike", ">9": "bus"}}
+    assert tree.rows.tolist() == [13.5, 7.5, 6] and not tree.has_shares
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("age = <= 30: a (2.0)\nage = > 30: b (3.0)", {"age": {("<= 30",): "a", ("> 30",): "b"}}),
+        (
+            "t in c = 9:30: <=50K (2.0)\nt in c = x: b (3.0)",
+            {"t in c": {"9:30": "<=50K", "x": "b"}},
+        ),
+        ("J48 pruned tree\n0 <= 1: 0.5 (2.0)\n0 > 1: 1.5 (3.0)", {"0": {"<=1": 0.5, ">1": 1.5}}),
+        (
+            "Id3\n\na = x: y\na = z\n|  b = 1: n\n|  b = 2: null",
+            {"a": {"x": "y", "z": {"b": {1: "n"}}}},
+        ),
+        (
+            "1) root 9 4 a (0.56 0.44)\n2) k=(0,5],(5,9] 5 0 a (1 0) *\n3) k=z 4 0 b (0 1) *",
+            {"k": {("(0,5]", "(5,9]"): "a", "z": "b"}},
+        ),
+        (
+            "1) root 9 4 a (0.56 0.44)\n2) k=p 1 5 0 a (1 0) *\n3) k=p 2 4 0 b (0 1) *",
+            {"k": {"p 1": "a", "p 2": "b"}},
+        ),
+    ],
+)
+def test_awkward_names(text, wanted):
+    assert read(text).to_dict() == wanted
+
+
+def test_counts_that_cannot_be_told_from_names_are_refused():
+    with pytest.raises(ModelError, match="cannot be told"):
+        read("1) root 9 4 1 a (0.56 0.44)\n2) k=p 1 5 0 1 a (1 0) *\n3) k=q 2 4 0 2 b (0 1) *")
+
+
+def test_random_tree_prints_a_class_that_it_does_not_predict_where_no_row_went():
+    tree = read("a = x : no (0/0)\na = y : yes (3/0)\na = z : no (1/0)")
+    with pytest.raises(DataError, match="'x'"):
+        tree.predict([{"a": "x"}])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[1] root\n|   [2] g <= lo: a (n = 2, err = 0.0%)\n|   [3] g > lo: b (n = 2, err = 0.0%)",
+        "C5.0 [Release 2.07]\n\ng in [lo-mid]: a (2)\ng = hi: b (2)",
+    ],
+)
+def test_ordered_categories_draw_and_cannot_be_followed(text):
+    assert "lo" in tv.draw(read(text)).to_text()
+    with pytest.raises(ModelError, match="which categories"):
+        read(text).predict([{"g": 1}])
+
+
+def test_a_dict_stays_a_dict_whatever_its_comments_say(tmp_path):
+    (tmp_path / "t").write_text("# x = y: a book (2012)\ntree = {'a': {'x': 'cat (2.0/1.0)'}}")
+    assert tv.load(tmp_path / "t").to_dict() == {"a": {"x": "cat"}}
+
+
+def test_deep_trees_and_the_limits(monkeypatch):
+    lines = [f"{'|' * n}x <= {n}: a (1.0)\n{'|' * n}x > {n}" for n in range(1500)]
+    text = "\n".join(lines) + ": b (1.0)"
+    assert read(text).depth == 1500
+    for limit, words in ("MAX_DEPTH", "levels"), ("MAX_NODES", "nodes"):
+        monkeypatch.setattr(shape, limit, 1000)
+        with pytest.raises(ModelError, match=f"more than 1,000 {words}"):
+            read(text)
