@@ -105,6 +105,7 @@ def kind_of(tree: Tree) -> str:
         return "surrogate"
     if not tree.predicts_alone:
         return "boosted" if tree.about.leaves == "margin" else "isolation"
-    if not tree.used_features and tree.n_nodes > 1:
+    is_partial = any(note.kind == "printed_in_part" for note in tree.about.notes)
+    if is_partial or (not tree.used_features and tree.n_nodes > 1):
         return "decision"
     return "classification" if tree.is_classifier else "regression"

@@ -84,6 +84,17 @@ def test_counts_that_cannot_be_told_from_names_are_refused():
         read("1) root 9 4 1 a (0.56 0.44)\n2) k=p 1 5 0 1 a (1 0) *\n3) k=q 2 4 0 2 b (0 1) *")
 
 
+def test_weighted_shares_are_not_passed_off_as_shares_of_rows():
+    tree = read("1) root 9 1.5 a (0.6 0.4)\n2) x< 1 5 0.1 a (0.9 0.1) *\n3) x>=1 4 0 b (0 1) *")
+    assert tree.rows.tolist() == [9, 5, 4] and not tree.has_shares
+
+
+def test_a_truncated_tree_keeps_the_weights_that_it_has():
+    leaves = "|--- x <= 1\n|   |--- weights: [1.00, 3.00] class: b\n"
+    tree = read(leaves + "|--- x >  1\n|   |--- truncated branch of depth 4")
+    assert tree.targets[0].classes == ("y[0]", "b", "…") and tree.value[1, 1] == 0.75
+
+
 def test_random_tree_prints_a_class_that_it_does_not_predict_where_no_row_went():
     tree = read("a = x : no (0/0)\na = y : yes (3/0)\na = z : no (1/0)")
     with pytest.raises(DataError, match="'x'"):

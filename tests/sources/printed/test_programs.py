@@ -154,7 +154,8 @@ def test_many_classes_of_which_some_are_never_named(load, export):
 @pytest.mark.parametrize("export", [export_text, export_graphviz])
 def test_a_truncated_tree_draws_and_does_not_predict(load, kind, export):
     tree = load(export(kind(random_state=0).fit(WINE, np.arange(len(WINE)) // 30), max_depth=1))
-    assert "leaves out deeper branches" in tv.draw(tree).to_text()
+    text = tv.draw(tree).to_text()
+    assert "leaves out deeper branches" in text and "Classification" not in text
     for use in (lambda: tree.predict(WINE)), (lambda: tv.to_sql(tree)):
         with pytest.raises(ModelError, match="larger max_depth"):
             use()

@@ -149,8 +149,10 @@ class PrintedOutcomes:
         for label in sorted(places, key=lambda each: len(places[each])):
             if free := places[label] - names.keys():
                 names[min(free)] = label  # the first class wins a tie
-        # With costs, rpart need not pick the largest share. Its loss then counts no rows.
+        if LEFT_OUT in labels:
+            names[width], table = LEFT_OUT, np.pad(table, [(0, 0), (0, 1)])
+        # With weights, priors or costs, rpart's shares are not of rows, or do not pick the class.
         is_astray = abs(self._column("loss") / self._rows + table.max(axis=1) - 1) > 0.02
-        if {*names.values()} != {*labels} - {None} or (len(names) < width and is_astray.any()):
+        if {*names.values()} != {*labels} - {None} or is_astray.any():
             return None
-        return [names.get(at, f"y[{at}]") for at in range(width)], table
+        return [names.get(at, f"y[{at}]") for at in range(table.shape[1])], table
