@@ -15,7 +15,7 @@ QUINLAN = (
 )
 
 
-class Dialect(NamedTuple):
+class Printer(NamedTuple):
     """A line's fields are the groups of its pattern, under the names that ``building`` reads."""
 
     source: str
@@ -40,7 +40,7 @@ def _rpart(greed: str) -> str:
     )
 
 
-SCIKIT = Dialect(
+SCIKIT = Printer(
     "export_text",
     r"\|-+ (?:class: |value: \[|weights: \[|truncated branch of)",
     (
@@ -49,7 +49,7 @@ SCIKIT = Dialect(
     ),
     position=r"feature_(\d{1,6})",
 )
-GRAPHVIZ = Dialect(
+GRAPHVIZ = Printer(
     "export_graphviz",
     r"digraph Tree \{",
     (
@@ -61,7 +61,7 @@ GRAPHVIZ = Dialect(
     ),
     position=r"[xX]\[(\d{1,6})\]",
 )
-SPARK = Dialect(
+SPARK = Printer(
     "Spark",
     r"Predict: -?\d",
     (rf"(?:If|Else) \((?P<test>feature .+)\)|Predict: (?P<label>{NUMBER})",),
@@ -70,7 +70,7 @@ SPARK = Dialect(
     heading=r"DecisionTree(?:Model )?(?:(?P<classes>[Cc]lassifi)|(?P<numbers>[Rr]egress))"
     r"(?:.*numFeatures=(?P<width>\d{1,6})\b)?",
 )
-RPART = Dialect(
+RPART = Printer(
     "rpart",
     r"1\) root \d",
     (_rpart(""), _rpart("?")),
@@ -79,7 +79,7 @@ RPART = Dialect(
     members=(r"(.+?)(=)(.*)",),
     between=r",(?![^,(\[]*[\])])",  # but not that of an interval, such as (18,30]
 )
-PARTYKIT = Dialect(
+PARTYKIT = Printer(
     "partykit",
     r"\[1\] root\b",
     (
@@ -91,14 +91,14 @@ PARTYKIT = Dialect(
     between=", ",
     heading=r"(?P<classes>, err = [\d.]+%)|(?P<numbers>, err = )",
 )
-C5 = Dialect("C5.0", r":\.\.\.\S|C5\.0 \[Release", (QUINLAN,), levels=4)
-C45 = Dialect(
+C5 = Printer("C5.0", r":\.\.\.\S|C5\.0 \[Release", (QUINLAN,), levels=4)
+C45 = Printer(
     "C4.5",
     r"C4\.5 \[release|Decision Tree:$| <= \S+ :| = \S.{0,200}:$",
     (QUINLAN,),
     heading=r"(?P<classes>)(?s:.*(?P<estimates>Simplified Decision Tree:))?",
 )
-WEKA = Dialect(
+WEKA = Printer(
     "Weka",
     "",
     (

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from treeviz.errors import ModelError
 from treeviz.model.shape import check_size
-from treeviz.sources.printed.dialects import GRAPHVIZ, Dialect
+from treeviz.sources.printed.dialects import GRAPHVIZ, Printer
 
 Lines = list[tuple[int, str]]  # each with its number in the file
 Fields = dict[str, str]
@@ -70,7 +70,7 @@ def _unwrapped(lines: Lines) -> Iterator[tuple[int, str, int, int]]:
             yield number, line, margin, start
 
 
-def runs(lines: Lines, dialect: Dialect, pattern: str) -> list[list[PrintedNode]]:
+def runs(lines: Lines, dialect: Printer, pattern: str) -> list[list[PrintedNode]]:
     """Each stretch of lines that may be a tree, or a subtree that is printed apart."""
     found: list[list[PrintedNode]] = [[]]
     match = re.compile(pattern).fullmatch

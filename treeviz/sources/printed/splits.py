@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from treeviz.model import REFUSE, CategorySplit, Feature, NumericSplit, OpaqueSplit, Schema, Split
 from treeviz.model.labels import Label
-from treeviz.sources.printed.dialects import NUMBER, Dialect
+from treeviz.sources.printed.dialects import NUMBER, Printer
 from treeviz.sources.printed.lines import Fields, PrintedNode, refuse
 
 RANGE = re.compile(r"(.+?) (in \[.*\]|= .*)")
@@ -33,7 +33,7 @@ def _is_void(fields: Fields) -> bool:
 class PrintedSplits:
     """Numbers the features and their categories as it meets them."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Printer) -> None:
         self._dialect, self._compared = dialect, re.compile(dialect.comparison).fullmatch
         self._features: dict[tuple[str, bool], tuple[int, dict[str, int]]] = {}
 
