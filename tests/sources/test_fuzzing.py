@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import treeviz as tv
-from treeviz.analysis.overview import importance, trees_of
+from treeviz.analysis.overview import importance
 from treeviz.model.format import from_document
 from treeviz.sources.handwritten.fields import NAMES
 
@@ -73,7 +73,7 @@ def check(seed, path):
         return False
     assert from_document(json.loads(saved)).to_json() == saved
     assert len(importance(model).shares) == len(model.schema)
-    for tree in trees_of(model):
+    for tree in model.trees:
         tree.to_dict()
     with suppress(tv.TreevizError):
         assert len(model.predict([{feature.name: 1 for feature in model.schema.features}])) == 1

@@ -1,6 +1,5 @@
 """Figures that describe a whole model."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +19,6 @@ class Sizes(NamedTuple):
     nodes: Ints
     leaves: Ints
     depths: Ints
-
-
-def trees_of(model: Model) -> Sequence[Tree]:
-    return model.trees
 
 
 def sizes(model: Model) -> Sizes:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from treeviz.analysis.overview import importance, sizes, split_counts, trees_of
+from treeviz.analysis.overview import importance, sizes, split_counts
 from treeviz.cli.common import edited, emit, takes_model
 from treeviz.cli.flags import flags
 from treeviz.errors import OptionError
@@ -53,7 +53,7 @@ def info(model: Model) -> None:
 
 def _kind(model: Model) -> Iterator[Entry]:
     task = "classification" if model.is_classifier else "regression"
-    if trees_of(model)[0].about.leaves == "path length":
+    if model.trees[0].about.leaves == "path length":
         task = "isolation"
     if isinstance(model, Ensemble):
         kind, source = f"{task} ensemble of {_counted(len(model), 'tree')}", model.source
@@ -104,7 +104,7 @@ def _features(model: Model) -> Iterator[Entry]:
 
 
 def _notes(model: Model) -> Iterator[Entry]:
-    trees = trees_of(model)
+    trees = model.trees
     if isinstance(model, Ensemble):
         own = model.further_notes + [n for at in range(len(model)) for n in model.own_notes(at)]
     else:

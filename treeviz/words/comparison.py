@@ -9,7 +9,6 @@ import numpy as np
 
 from treeviz.analysis.comparing.agreement import Agreement, Rivals, Segment
 from treeviz.analysis.comparing.structure import Parting, combine_alike, is_same_feature
-from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import conditions_to
 from treeviz.model import Feature, OpaqueSplit, Tree
 from treeviz.model.conditions import Condition, Interval, Members, Stated
@@ -41,7 +40,7 @@ class Contrast:
     def of_wholes(self) -> list[str]:
         """What differs outside the trees."""
         models = self.rivals.a, self.rivals.b
-        sizes = [len(trees_of(model)) for model in models]
+        sizes = [len(model.trees) for model in models]
         if sizes[0] != sizes[1]:
             pairs = zip(self.names, sizes, strict=True)
             said = (self.say("compare.trees", name=name, n=n) for name, n in pairs)
@@ -50,7 +49,7 @@ class Contrast:
 
     def of_parting(self, parting: Parting, position: int) -> str:
         say, models = self.say, (self.rivals.a, self.rivals.b)
-        trees = [trees_of(model)[position] for model in models]
+        trees = [model.trees[position] for model in models]
         sides = [self._side(parting, trees, at, exact=False) for at in (0, 1)]
         if sides[0] == sides[1]:
             sides = [self._side(parting, trees, at, exact=True) for at in (0, 1)]

@@ -17,7 +17,6 @@ import numpy as np
 from treeviz.analysis.events import Event
 from treeviz.analysis.explaining.decisions import Test
 from treeviz.analysis.explaining.scores import Routed
-from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed
 from treeviz.errors import DataError
 from treeviz.model import Feature, Model, Tree
@@ -62,7 +61,7 @@ def is_whole(model: Model, feature: int, now: float) -> bool:
     """Whether a column seems to hold whole numbers, which are cut at wholes and halves."""
     if model.schema[feature].whole or now % 1 > 0:
         return model.schema[feature].whole
-    trees = trees_of(model)
+    trees = model.trees
     cuts = np.concatenate([own.splits.threshold[own.splits.feature == feature] for own in trees])
     halves = 2 * cuts[abs(cuts) < 1e38]
     if len(halves) < (3 if math.isnan(now) else 1):

@@ -8,7 +8,6 @@ from typing import Self
 from treeviz.analysis.events import RARE, Event
 from treeviz.analysis.explaining.contributions import Inputs, Shapley
 from treeviz.analysis.explaining.scores import AnswerSum, Routed, Score
-from treeviz.analysis.overview import trees_of
 from treeviz.data import Binding
 from treeviz.errors import DataError
 from treeviz.model import Model
@@ -81,7 +80,7 @@ class Answer:
         """The answer for the mean raw score is not the mean answer, so it is only typical."""
         if self.is_scaled or self.score.model is not self.binding.model:
             return "typical"
-        tree = trees_of(self.score.model)[0]
+        tree = self.score.model.trees[0]
         is_weighted = tree.rows is not None and tree.weight is not None
         return "weighted" if is_weighted and tree.about.weight == "weight" else "average"
 
