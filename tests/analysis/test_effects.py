@@ -7,7 +7,11 @@ import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.inspection import partial_dependence
 from sklearn.pipeline import make_pipeline
 
@@ -152,3 +156,13 @@ def test_an_estimator_that_cannot_be_read_is_asked():
     x = ax.lines[0].get_xdata()[40:42].mean()
     assert height(ax, x) == pytest.approx(model.predict(X.assign(height=x)).mean())
     assert "Sampled on a grid" in said(ax)
+
+
+def test_of_many_classes_the_likeliest_are_drawn():
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = (4 * X.sum(axis=1)).round()
+    forest = RandomForestClassifier(5, max_depth=5, random_state=0).fit(X, y)
+    ax, likeliest = plot(forest, X, 0), np.sort(np.argsort(-forest.predict_proba(X).mean(0))[:12])
+    expected = forest.predict_proba(np.c_[np.full(600, 0.3), X[:, 1]]).mean(axis=0)[likeliest]
+    assert [height(ax, 0.3, line) for line in range(12)] == pytest.approx(expected)
+    assert len([line for line in ax.lines if line.get_gid() == "effect"]) == 12

@@ -27,6 +27,7 @@ from treeviz.model.encoding import Rows, encode_column
 MOST_STEPS = 512
 MOST_ASKED = 48  # steps, where each costs a prediction of every row
 MOST_CATEGORIES = 20
+MOST_CLASSES = 12
 BAND = 0.1, 0.9
 TAIL = 0.01  # of the rows at each end, which the axis need not reach
 CELLS_AT_ONCE = 6_000_000
@@ -85,19 +86,21 @@ def effect_of(
     for reader in readers:  # a named place is read as a row that holds it is
         steps = middles if span.slots else encode_column(model.schema[reader], middles)
         settings[reader] = np.append(steps, rows.column(reader)[firsts])
-    width = model.targets[output].width
-    columns = [event] if event is not None else [1] if width == 2 else list(range(width))
+    average = outputs_of(model, rows, output).mean(axis=0)
+    likeliest = sorted(np.argsort(-average, kind="stable")[:MOST_CLASSES].tolist())
+    columns = [event] if event is not None else [1] if len(average) == 2 else likeliest
 
     total, curves = np.zeros((len(middles) + len(firsts), len(columns))), []
-    for block in _blocks(rows, len(total) * sum(each.width for each in model.targets)):
+    width = len(columns) if _is_linear(model) else sum(each.width for each in model.targets)
+    for block in _blocks(rows, len(total) * width):
         if is_swept and not isinstance(model, BlackBox):
-            answers = _swept(model, block, settings, middles, output)[..., columns]
+            answers = _swept(model, block, settings, middles, output, columns)
         else:
             answers = _asked(model, block, settings, output)[..., columns]
         total += answers.sum(axis=1)
         curves += [answers[..., 0]] * (len(columns) == 1)
     band = np.quantile(np.hstack(curves), BAND, axis=1) if curves else None
-    average = outputs_of(model, rows, output)[:, columns].mean(axis=0)
+    average = average[columns]
     bins = 0 if span.slots else span.levels or BINS
     counts = np.histogram(values, bins, (span.low, span.high))[0] if bins else sizes[:0]
     n_all, n_unplaced = binding.data and binding.data.count(), len(rows) - sum([*counts, *sizes])
@@ -112,6 +115,14 @@ def _can_be_swept(model: AnyModel) -> bool:
     if not isinstance(model, Ensemble):
         return isinstance(model, Tree)
     return has_probabilities(model) if model.is_classifier else model.combining.method != "median"
+
+
+def _is_linear(model: AnyModel) -> bool:
+    """Whether each class's probability is a sum by itself, so that the others can be left out."""
+    if not isinstance(model, Ensemble):
+        return isinstance(model, Tree)
+    is_whole = not (model.is_binary or model.combining.columns or model.targets[1:])
+    return model.gives_probabilities and model.is_plain_sum and is_whole
 
 
 def _as_given(model: AnyModel, rows: Rows, feature: int) -> Floats:
@@ -160,7 +171,12 @@ def _asked(model: AnyModel, rows: Rows, settings: dict[int, Floats], output: int
 
 
 def _swept(
-    model: Model, rows: Rows, settings: dict[int, Floats], middles: Floats, output: int
+    model: Model,
+    rows: Rows,
+    settings: dict[int, Floats],
+    middles: Floats,
+    output: int,
+    wanted: list[int],
 ) -> Floats:
     """The same answers. A row is sent down a tree again only at a place where its leaf changes."""
     n_places = len(next(iter(settings.values())))
@@ -171,7 +187,7 @@ def _swept(
     )
     odd, places = np.flatnonzero(is_odd), np.arange(n_places)
     furthest = np.where(is_odd[:-1], places + 1, odd[np.searchsorted(odd, places)])
-    base, parts = _parts(model, output)
+    base, parts = _parts(model, output, wanted)
     changes, lost = np.zeros((n_places + 1, len(rows), len(base))), np.zeros(n_places + 1)
     changes[0] = base
     by_row = np.ascontiguousarray(rows.values)
@@ -197,18 +213,28 @@ def _swept(
             going = np.flatnonzero(ahead < n_places)
             active, place, before = active[going], ahead[going], now[going]
     answers = np.cumsum(changes, axis=0, out=changes)[:-1]
-    if isinstance(model, Ensemble) and n_places:
-        flat = outputs_of_raw(model, answers.reshape(-1, len(base)), output)
-        answers = flat.reshape(n_places, len(rows), -1)
+    if isinstance(model, Ensemble) and not _is_linear(model):
+        flat = answers.reshape(-1, len(base))
+        flat = outputs_of_raw(model, flat, output)[:, wanted] if n_places else flat
+        answers = flat.reshape(n_places, len(rows), len(wanted))
     answers[np.cumsum(lost)[:-1] > 0] = np.nan
     return answers
 
 
-def _parts(model: Model, output: int) -> tuple[Floats, Iterator[tuple[Tree, slice, Floats]]]:
+def _parts(
+    model: Model, output: int, wanted: list[int]
+) -> tuple[Floats, Iterator[tuple[Tree, slice, Floats]]]:
     """Where the scores start, and for each tree the columns that it feeds and what nodes add."""
     if isinstance(model, Tree):
-        values = outputs_of_nodes(model, output)
-        return np.zeros(values.shape[1]), iter([(model, slice(None), values)])
+        values = outputs_of_nodes(model, output)[:, wanted]
+        return np.zeros(len(wanted)), iter([(model, slice(None), values)])
+    if _is_linear(model):
+        linked, added = model.combining.linked, map(model.contribution, range(len(model)))
+        shares = (
+            (tree, slice(None), linked(own[:, wanted]))
+            for tree, (_, own) in zip(model, added, strict=True)
+        )
+        return linked(np.take(model.combining.base, wanted)), shares
     folds, width = model.folds if model.folds[1:] else [model], len(model.combining.base)
 
     def parts() -> Iterator[tuple[Tree, slice, Floats]]:

@@ -56,7 +56,7 @@ def draw_effect(
     _where_rows_lie(panel, effect, slots)
     if legend and effect.band is None:
         lines = [Line2D([], [], color=ink, lw=2.4) for ink in inks]
-        panel.legend([*zip(lines, names, strict=True)][: marks.MOST_LISTED], name)
+        panel.legend([*zip(lines, names, strict=True)], name)
     panel.note([*[how_to_read(say, effect)] * (legend and not limits), *_notes(say, effect)])
 
 
@@ -134,6 +134,8 @@ def _where_rows_lie(panel: Panel, effect: Effect, slots: Floats) -> None:
 
 def _notes(say: Language, effect: Effect) -> list[str]:
     notes, n_taken = marks.member_note(say, effect.model), effect.n_rows + effect.n_unrouted
+    if 1 < len(effect.columns) < (n_classes := effect.model.targets[effect.output].width):
+        notes.append(say("effect.likeliest", shown=len(effect.columns), n=n_classes))
     if not effect.is_exact:
         notes.append(marks.grid_note(say, effect.model, [len(effect.edges) - 1]))
     notes += [say("plot.blank")] * bool(np.isnan(effect.mean).any())
