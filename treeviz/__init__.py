@@ -37,7 +37,7 @@ else:
         "api.surrogates": "surrogate",
         "api.drift": "drift",
         "api.comparing": "compare",
-        "api.exports": "rules explain contributions to_sql to_python",
+        "api.exports": "rules explain contributions to_sql to_python to_javascript to_c",
     }
     _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
     __all__ = list(_HOME_OF)

@@ -1,4 +1,4 @@
-"""Rules, SQL, Python and explanations."""
+"""Rules, SQL, code and explanations."""
 
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
@@ -175,6 +175,50 @@ def to_python(
     ``tree`` picks one member of an ensemble. The other arguments are those of ``load``.
     """
     model = loaded(locals(), whole=False)
-    from treeviz.outputs.exports import python
+    from treeviz.outputs.exports.programs.python import PythonWriter
 
-    return python.to_python(model)
+    return PythonWriter(model).write()
+
+
+@checked
+def to_javascript(
+    source: Any,
+    *,
+    tree: Member = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> str:
+    """The source of an ES module that exports ``predict(row)`` and imports nothing.
+
+    The arguments are those of ``to_python``.
+    """
+    model = loaded(locals(), whole=False)
+    from treeviz.outputs.exports.programs.javascript import JavaScriptWriter
+
+    return JavaScriptWriter(model).write()
+
+
+@checked
+def to_c(
+    source: Any,
+    *,
+    name: str = "model",
+    tree: Member = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    left_when: str | None = None,
+    trust: bool = False,
+    encoding: str | None = None,
+) -> str:
+    """One file of C99 that needs only the standard library and allocates nothing.
+
+    ``name`` begins every name in it, as in ``model_predict``, so that several models fit into one
+    program. The other arguments are those of ``to_python``.
+    """
+    model = loaded(locals(), whole=False)
+    from treeviz.outputs.exports.programs.c import CWriter
+
+    return CWriter(model, name).write()
