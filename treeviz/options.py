@@ -78,6 +78,7 @@ OPTIONS = {
     ),
     "select": Option("text", "SQL: prediction (the default), name, probability, leaf or anomaly."),
     "label": Option("text", "SQL: the class whose probability is wanted."),
+    "name": Option("text", "C: what its names begin with.  [default: the file's name, or model]"),
     "exact": Option("flag", "Rules: every digit and missing route."),
     "sort": Option("text", "Rules: by support, confidence, rate, prediction or node."),
     "prediction": Option("text", "Rules: only those for this class."),

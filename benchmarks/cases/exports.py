@@ -1,4 +1,4 @@
-"""Rules, SQL, Python and explanations, from the fitted model to the text."""
+"""Rules, SQL, programs and explanations, from the fitted model to the text."""
 
 import tempfile
 from functools import partial
@@ -16,6 +16,8 @@ EXPORTS = {
     "Rules": lambda model: tv.rules(model).to_text(),
     "SQL": tv.to_sql,
     "Python": tv.to_python,
+    "JavaScript": tv.to_javascript,
+    "C": tv.to_c,
 }
 
 
@@ -43,9 +45,12 @@ def cases():
                 tv.load(model).save(path := Path(folder, "model.json"))
                 command = Process("-m", "treeviz", "export", path, "--to", "sql")
                 yield Case(f"Whole command, model file to SQL, {nodes}", command)
+                command = Process("-m", "treeviz", "export", path, "--to", "c")
+                yield Case(f"Whole command, model file to C, {nodes}", command)
     X, y = noise(500)
     forest = RandomForestClassifier(500, max_depth=5, random_state=0).fit(X, y)
     yield Case("SQL, 500 trees", partial(tv.to_sql, forest))
+    yield Case("C, 500 trees", partial(tv.to_c, forest))
     yield Case("Explain a row, 500 trees", partial(tv.explain, forest, X[0]))
     X, y = noise(10_000)
     booster = xgboost.XGBRegressor(n_estimators=100, max_depth=6, n_jobs=1).fit(X, y + X[:, 0])

@@ -22,7 +22,7 @@ def test_an_unknown_option_is_named(name):
         function(*needed, colour=1)
 
 
-@pytest.mark.parametrize("function", [tv.draw, tv.rules, tv.to_sql, tv.to_python])
+@pytest.mark.parametrize("function", [tv.draw, tv.rules, tv.to_sql, tv.to_python, tv.to_c])
 @pytest.mark.parametrize("tree", ["first", 0.5, (0, 1, 2), [0, 1], 2])
 def test_a_tree_that_is_not_one_of_the_ensembles(function, tree):
     forest = RandomForestClassifier(2, max_depth=1).fit(*iris()[1:])

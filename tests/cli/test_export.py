@@ -30,6 +30,9 @@ def files(tmp_path, monkeypatch):
         ("--to csv", lambda: tv.rules(MODEL).to_csv()),
         ("--to markdown", lambda: tv.rules(MODEL).to_markdown()),
         ("--to python", lambda: tv.to_python(MODEL)),
+        ("--to javascript", lambda: tv.to_javascript(MODEL)),
+        ("--to c", lambda: tv.to_c(MODEL)),
+        ("--to c --name iris", lambda: tv.to_c(MODEL, name="iris")),
         ("--to sql", lambda: tv.to_sql(MODEL)),
         (
             "--to sql --dialect duckdb --select probability --label 1",
@@ -56,6 +59,20 @@ def test_the_files_ending_chooses_the_format(run, tmp_path, name, start):
     assert (tmp_path / name).read_text("utf-8").startswith(start)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("a.js", lambda: tv.to_javascript(MODEL)),
+        ("a.mjs", lambda: tv.to_javascript(MODEL)),
+        ("Iris-2.c", lambda: tv.to_c(MODEL, name="iris_2")),
+        ("模型.c", lambda: tv.to_c(MODEL)),
+    ],
+)
+def test_a_program_takes_its_language_and_name_from_the_file(run, tmp_path, name, expected):
+    run("export", "model.json", "-o", name)
+    assert (tmp_path / name).read_text("utf-8") == expected()
+
+
 def test_explain_reads_a_row_from_a_table_or_from_the_command(run):
     expected = f"{tv.explain(MODEL, IRIS.data.iloc[70])}\n"
     assert run("explain", "model.json", "--data", "rows.csv", "--row", 70).output == expected
@@ -67,6 +84,7 @@ def test_explain_reads_a_row_from_a_table_or_from_the_command(run):
     ("arguments", "message"),
     [
         ("export --dialect duckdb", "--dialect does not apply to --to rules"),
+        ("export --to python --name a", "--name does not apply to --to python"),
         ("export --to python --exact", "--exact does not apply"),
         ("export --to sql --dialect oracle", "no dialect 'oracle'"),
         ("export --tree 2", "single tree"),

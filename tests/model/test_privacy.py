@@ -48,7 +48,13 @@ def one_hot(final):
 def test_only_needed_names_are_written(source, needed):
     source.fit(PEOPLE, (PEOPLE["age"] > 3) + 5.0 * PEOPLE["name"].isin(needed))
     text = tv.load(source).to_json()
-    for each in text, tv.to_sql(source), tv.to_python(source):
+    for each in (
+        text,
+        tv.to_sql(source),
+        tv.to_python(source),
+        tv.to_c(source),
+        tv.to_javascript(source),
+    ):
         assert named_in(each) == needed
     rows = pd.concat([PEOPLE, pd.DataFrame({"age": [1], "name": ["stranger"]})])
     saved = from_document(json.loads(text))

@@ -19,11 +19,11 @@ SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 C_MAIN = """
 #include <stdio.h>
-static double next_number(void) {
+double next_number(void) {
     double value;
     return fread(&value, sizeof value, 1, stdin) ? value : 0;
 }
-static const char *next_text(char *text) {
+const char *next_text(char *text) {
     double size = next_number();
     if (size < 0) return NULL;
     text[fread(text, 1, (size_t)size, stdin)] = 0;
@@ -64,7 +64,7 @@ def run(*command, folder, given=b""):
 
 
 def in_c(jobs, flags=SANITIZED):
-    """For each model and its rows: by function, each row's flat answer, or None if it is refused."""
+    """For each model and its rows: by function, each row's flat answer, or None if refused."""
     models = [tv.load(source) for source, _ in jobs]
     sources = [tv.to_c(model, name=f"m{at}") for at, model in enumerate(models)]
     drivers, given, calls = [], bytearray(), []

@@ -24,7 +24,8 @@ from treeviz.words.formats import formatted
 from treeviz.words.language import language_of
 
 BY_SUFFIX = {".sql": "sql", ".py": "python", ".csv": "csv", ".md": "markdown", ".html": "html"}
-BY_SUFFIX[".xlsx"] = "xlsx"
+BY_SUFFIX |= {".xlsx": "xlsx", ".c": "c", ".js": "javascript", ".mjs": "javascript"}
+PROGRAMS = {"python": exports.to_python, "javascript": exports.to_javascript, "c": exports.to_c}
 TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html", "xlsx": ".xlsx"}
 
 
@@ -32,17 +33,18 @@ TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html", "x
 @takes_model
 @click.option(
     "--to",
-    type=click.Choice(["rules", "sql", "python", "csv", "markdown", "html", "xlsx"]),
+    type=click.Choice(["rules", "sql", *PROGRAMS, "csv", "markdown", "html", "xlsx"]),
     help="The last four are rules too.  [default: from the file's ending, or rules]",
 )
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @flags("tree", "chosen")
 @flags("dialect select label", "sql")
+@flags("name", "c")
 @flags("exact formats language sample_weight event threshold", "making")
 @flags("sort prediction min_support min_confidence", "rules")
 @data_options
 def export(model: Model, to: str | None, output: str | None, chosen: Any, **given: Any) -> None:
-    """Write a model as rules, SQL or Python.
+    """Write a model as rules, SQL, Python, JavaScript or C.
 
     With --data, the rules' figures are those of its rows. For SQL, --target picks one of several
     outputs, by name or from 0.
@@ -55,6 +57,7 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
     strays |= {
         name: "rules" for name in [*making, *rules, *["data"] * bool(data)] if to not in TABLES
     }
+    strays |= {name: "c" for name in given["c"] if to != "c"}
     for name in sorted(strays):
         raise OptionError(
             f"--{name.replace('_', '-')} does not apply to --to {to}. "
@@ -62,8 +65,11 @@ def export(model: Model, to: str | None, output: str | None, chosen: Any, **give
         )
     if to == "sql":
         emit(exports.to_sql(model, target=target, **chosen, **sql) + "\n", output)
-    elif to == "python":
-        emit(exports.to_python(model, **chosen), output)
+    elif to in PROGRAMS:
+        from treeviz.outputs.exports.programs.c import identifier
+
+        named = {"name": identifier(Path(output or "").stem) or "model"} if to == "c" else {}
+        emit(PROGRAMS[to](model, **chosen, **named | given["c"]), output)
     else:
         with reading(data, given["read_as"], 2) as X:
             table = exports.rules(model, X, target, **chosen, **making)

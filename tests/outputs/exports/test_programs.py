@@ -1,6 +1,7 @@
 """Exported C and JavaScript, compiled and run, against each library's own answers."""
 
 import datetime
+import itertools
 import math
 import random
 import re
@@ -19,12 +20,13 @@ from tests.outputs.engines import module_of, records
 from tests.outputs.exports.test_exports_agree import EVERY, assert_same, case_of  # noqa: F401
 from tests.outputs.exports.test_values import ENCODERS, GAPS
 from tests.outputs.invented import CLASSES, ENSEMBLES, NUMBER, about, edge_columns, stump
-from tests.outputs.programs import GCC, c_text, evaluated, flat, in_c, in_javascript, run
+from tests.outputs.programs import GCC, evaluated, flat, in_c, in_javascript, run
 from tests.sources.scikit import test_wrappers as wrappers
 from tests.sources.scikit.test_times import MODELS, TABLES, y
 from treeviz.model import CategorySplit, Feature, NumericSplit, OpaqueSplit, Schema, Target
 from treeviz.model.combining import LINKS
 from treeviz.model.finishing import STEPS, FinalStep, along
+from treeviz.model.times import Clock
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -39,8 +41,10 @@ def by_name(language, jobs):
 
 
 @pytest.fixture(scope="module")
-def of_libraries(language, case_of):  # noqa: F811
-    cases = {name: case_of(name) for name in EVERY}
+def of_libraries(language, case_of, request):  # noqa: F811
+    """Only the cases that this run has collected: some need a newer library."""
+    tests = [own for own in request.session.items if "of_libraries" in own.fixturenames]
+    cases = {name: case_of(name) for name in (own.callspec.params["name"] for own in tests)}
     return by_name(language, {name: (c.model, records(c.columns)) for name, c in cases.items()})
 
 
@@ -158,35 +162,31 @@ def test_none_against_nan(gaps):
         assert evaluated(jobs[0][0], "m.predict({k: null})") == expected[0][3]
 
 
-@pytest.mark.parametrize("table", [name for name in TABLES if "polars" not in name])
-def test_dates_and_durations(table):
-    X, new = TABLES[table](0), TABLES[table](1)
-    models = [MODELS[name]().fit(X, y) for name in ("tree", "histogram")]
-    dated = [tv.load(model).for_data(X) for model in models]
-    feature = dated[0].schema[0]
-    column = new["at"] if isinstance(new, pd.DataFrame) else new[:, 0]
-    times = np.asarray(getattr(column, "values", column))
-    if feature.clock is None:  # the table holds no dates to scikit-learn
-        times = times.astype(float)
-    rest = new.to_dict("records") if isinstance(new, pd.DataFrame) else [{}] * len(new)
+DATED = [f"dates in {unit}" for unit in ("Y", "M", "W", "D", "15m", "s", "ns")]
+DATED += "durations in h", "pandas", "pandas durations", "zoned", "two units"
 
-    def answers(language, values):
-        rows = [row | {feature.name: own} for row, own in zip(rest, values, strict=True)]
-        return [found["predict"] for found in language([(model, rows) for model in dated])]
 
-    expected = about([flat(model.predict(new)) for model in models])
-    counts = feature.clock.counts(times) if feature.clock else times
-    assert answers(in_c, counts) == expected
-    is_date = times.dtype.kind == "M"
-    texts = [None if np.isnat(own) else str(own.astype("M8[us]")) for own in times[: is_date * 999]]
-    assert answers(in_javascript, texts or counts) == expected
+def test_dates_and_durations(language):
+    """C takes counts. JavaScript takes ISO text for a date, and a count for a duration."""
+    jobs, expected = [], []
+    for table, name in itertools.product(DATED, ["tree", "histogram"]):
+        X, new = TABLES[table](0), TABLES[table](1)
+        model = tv.load(source := MODELS[name]().fit(X, y)).for_data(X)
+        columns = {}
+        for at, feature in enumerate(model.schema.features):
+            times = new[:, at] if isinstance(new, np.ndarray) else new.iloc[:, at].values
+            columns[feature.name] = feature.clock.counts(times)
+            if language is in_javascript and feature.clock.is_date:
+                texts = times.astype("M8[us]").astype(str)
+                columns[feature.name] = [None if own == "NaT" else own for own in texts]
+        jobs.append((model, records(columns)))
+        expected.append(flat(source.predict(new)))
+    assert [found["predict"] for found in language(jobs)] == about(expected)
 
 
 def test_javascript_reads_dates_in_utc_to_the_microsecond():
-    noon = datetime.datetime(1969, 7, 20, 12)
-    X = pd.DataFrame({"at": np.array([noon, noon], "M8[us]") + np.array([0, 2], "m8[us]")})
-    cut = X["at"].to_numpy().astype(float)[0]
-    tree = stump(Feature("at", clock=tv.model.times.Clock("datetime64[us]")), NumericSplit(0, cut))
+    cut = np.datetime64("1969-07-20T12:00", "us").astype(float)
+    tree = stump(Feature("at", clock=Clock("datetime64[us]")), NumericSplit(0, cut))
     given = {
         '"1969-07-20 12:00"': 1,
         '"1969-07-20T12:00:00.000001"': 2,
@@ -218,7 +218,14 @@ def test_javascript_reads_rows_as_python_does():
 
 
 def test_javascript_matches_categories_by_spelling():
-    labels = ["true", 2, 2.5, datetime.date(2024, 1, 3), datetime.datetime(2024, 1, 4, 5), 2**60 + 1]
+    labels = [
+        "true",
+        2,
+        2.5,
+        datetime.date(2024, 1, 3),
+        datetime.datetime(2024, 1, 4, 5),
+        2**60 + 1,
+    ]
     tree = {"k": {**{label: f"c{at}" for at, label in enumerate(labels)}, None: "other"}}
     given = {
         "true": 0, '"TRUE"': 0, '"2.0"': 1, "2n": 1, '"2.5"': 2, '"2024-01-03"': 3,
@@ -229,8 +236,9 @@ def test_javascript_matches_categories_by_spelling():
 
 
 AWKWARD = [
-    "*/ int x; /*", "/*", "a*/", "??/", "???/\n", "??=", "a\\\n", "a\\", '"', "'''\"\"\"", "__proto__",
-    "constructor", "</script>", "<!--<script>", "\u2028x", "\u2029", "年龄", "收入", "\u202e", "\r",
+    "*/ int x; /*", "/*", "a*/", "??/", "???/\n", "??=", "a\\\n", "a\\", '"', "'''\"\"\"",
+    "__proto__", "constructor", "</script>", "<!--<script>", "\u2028x", "\u2029", "年龄", "收入",
+    "\u202e", "\r", "/*/", "*/*",
     "%s%n", "${x}`", "$", "{0}{", "\ud800", "😀", "é1", "\\u0041", "\\N{", "int", "class", "linux",
     "errno", "refused", "NAN", "NULL", "1st", "Age", "age", "", " ", "x" * 300,
 ]  # fmt: skip
@@ -313,7 +321,6 @@ def test_the_example_that_opens_each_file_runs(tmp_path):
         run(*GCC, "main.c", "-lm", folder=tmp_path)
         assert (printed := run("./a.out", folder=tmp_path))
     assert printed == "yes\n"
-    assert c_text('"\\345\\214\\227"') == "北"
 
 
 def test_two_models_compile_apart_and_link_into_one_program(tmp_path):

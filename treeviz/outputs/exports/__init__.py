@@ -1,1 +1,1 @@
-"""A model in another language: rules, SQL, Python, and the explanation of one row."""
+"""A model in another language: rules, SQL, programs, and the explanation of one row."""

@@ -1,4 +1,4 @@
-"""What the SQL and the Python export both need to know about a model."""
+"""What SQL and the exported programs all need to know about a model."""
 
 import math
 from collections.abc import Collection

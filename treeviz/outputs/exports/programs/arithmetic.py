@@ -5,7 +5,6 @@ declares a variable, and ``$`` marks a name of the file's own. It never holds a 
 """
 
 from collections.abc import Sequence
-from textwrap import indent
 from typing import NamedTuple
 
 from treeviz.model import Combining, Ensemble
@@ -39,9 +38,14 @@ FUNCTIONS = """\
 def double $filled(double value, double fill):
     return fill if isnan(value) else value
 
-def double $masked(double value, double low, double high):
-    # The numbers from low to high stand for a missing value.
+def double $missing_between(double value, double low, double high):
     return nan if low <= value and value <= high else value
+
+def double $by_floor(double value):
+    return floor(value) if abs(value) < inf else value
+
+def double $by_trunc(double value):
+    return trunc(value) if abs(value) < inf else value
 
 def void $add(int start, int stop, $values *x, double *out):
     for at in range(start, stop):
@@ -97,7 +101,6 @@ def double $box_cox(double x, double power):
     return nan if power * x < -1 else exp(log1p(power * x) / power)
 
 def double $isotonic(double x, const double *knots, int count):
-    # The knots are x, y, x, y and so on.
     let int at = 0
     while at + 2 < count and knots[at + 2] <= x:
         at += 2
@@ -133,25 +136,22 @@ class Arithmetic:
             "WIDTHS": ("int", [int(own.stop - own.start) for own in columns]),
             "WEIGHTS": ("double", list(map(float, self._rule.weights))),
         }
-        score = self._define("score", self._score(self._rule, range(len(model))))
+        self._define("score", self._score(self._rule, range(len(model))))
         ids = [f"for at in range(0, {len(model)}):", "    out[at] = $TREES[at](x).id"]
         self.entries = [
-            *(self._classifier(score) if model.is_classifier else [self._regressor(score)]),
-            Entry("predict_raw", "double", self._width, [score.format("out")], "out"),
+            *(self._classifier() if model.is_classifier else [self._regressor()]),
+            Entry("predict_raw", "double", self._width, ["$score(x, out)"], "out"),
             Entry("apply", "long", len(model), ids, "out"),
         ]
 
-    def _define(self, name: str, steps: list[str]) -> str:
-        """Gives the call, with a gap for the array to fill."""
-        body = indent("\n".join(steps), "    ")
-        self.functions[name] = f"def void ${name}($values *x, double *out):\n{body}"
-        return f"${name}(x, {{}})"
+    def _define(self, name: str, steps: list[str]) -> None:
+        self.functions[name] = "\n    ".join(
+            [f"def void ${name}($values *x, double *out):", *steps]
+        )
 
     def _each(self, formula: str, array: str = "out") -> list[str]:
-        if self._width == 1:
-            return [f"{array}[0] = {formula.format(x=f'{array}[0]')}"]
-        loop = f"for at in range(0, {self._width}):"
-        return [loop, f"    {array}[at] = {formula.format(x=f'{array}[at]')}"]
+        items = [f"{array}[{at}]" for at in range(self._width)]
+        return [f"{item} = {formula.format(x=item)}" for item in items]
 
     def _score(self, rule: Combining, trees: range) -> list[str]:
         if rule.method != "median":
@@ -196,32 +196,32 @@ class Arithmetic:
                 steps.append(f"out[{at}] = {STEPS[kind].format(*given, x=f'out[{at}]')}")
         return steps
 
-    def _regressor(self, score: str) -> Entry:
-        steps = [score.format("out"), *self._link(self._rule), *self._along(self._rule.inverse)]
+    def _regressor(self) -> Entry:
+        steps = ["$score(x, out)", *self._link(self._rule), *self._along(self._rule.inverse)]
         return Entry("predict", "double", self._width, steps, "out" + "[0]" * (self._width == 1))
 
-    def _classifier(self, score: str) -> list[Entry]:
+    def _classifier(self) -> list[Entry]:
         model, rule = self._model, self._rule
         count, size = len(model.targets), sum(own.width for own in model.targets)
-        steps = [score.format("out"), *self._link(rule)]
+        steps = ["$score(x, out)", *self._link(rule)]
         if gives_anomaly_scores(model):
             second = Entry("anomaly_score", "double", 1, steps, "out[0]")
         else:
             steps += _both(count) * model.is_binary
-            shares = self._define("probabilities", self._calibrated(size) if rule.folds else steps)
+            self._define("probabilities", self._calibrated(size) if rule.folds else steps)
             items = (f"out[{at}]" for at in range(size))
             parts = [f"[{', '.join(next(items) for _ in range(t.width))}]" for t in model.targets]
             result = "out" if count == 1 else each_target(parts)
-            second = Entry("predict_proba", "double", size, [shares.format("out")], result)
+            second = Entry("predict_proba", "double", size, ["$probabilities(x, out)"], result)
         classes = [f"CLASSES{f'[{at}]' * (count > 1)}[out[{at}]]" for at in range(count)]
-        return [Entry("predict", "int", count, self._choice(score), each_target(classes)), second]
+        return [Entry("predict", "int", count, self._choice(), each_target(classes)), second]
 
     def _calibrated(self, size: int) -> list[str]:
         rule, loop = self._rule, f"for at in range(0, {size}):"
         steps = [f"let double own[{size}]", loop, "    out[at] = 0.0"]
         for at, (fold, (trees, own)) in enumerate(zip(rule.folds, rule.by_fold(), strict=True)):
-            call = self._define(f"fold_{at}", self._score(own, trees) + self._fold(fold, own))
-            steps += call.format("own"), loop, "    out[at] += own[at]"
+            self._define(f"fold_{at}", self._score(own, trees) + self._fold(fold, own))
+            steps += f"$fold_{at}(x, own)", loop, "    out[at] += own[at]"
         return [*steps, loop, f"    out[at] /= {len(rule.folds)}"]
 
     def _fold(self, fold: Fold, rule: Combining) -> list[str]:
@@ -232,12 +232,12 @@ class Arithmetic:
             return steps + (_both(1) if self._width == 1 else ["out[0] = 1 - out[1]"])
         return [*steps, f"${'softmax' if is_softmax else 'normalise'}(out, {self._width})"]
 
-    def _choice(self, score: str) -> list[str]:
+    def _choice(self) -> list[str]:
         """As ``Ensemble.prediction``, but it gives each target's class by its position."""
         model, rule = self._model, self._rule
-        steps = [f"let double raw[{self._width}]", score.format("raw")]
+        steps = [f"let double raw[{self._width}]", "$score(x, raw)"]
         if rule.cutoff and rule.cutoff.score is not None:
-            at, _, least = rule.cutoff
+            at, least = rule.cutoff.position, rule.cutoff.score
             test = f"{'-' * (at == 0)}raw[{self._width - 1}] >= {float(least)}"
             return [*steps, *self._response(rule, "raw"), f"out[0] = {at} if {test} else {1 - at}"]
         if rule.cutoff or rule.folds:

@@ -5,39 +5,34 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Iterator, Sequence
 
 from treeviz.errors import OptionError, OutputError
 from treeviz.model import Feature, Model
 from treeviz.model.conditions import Members
 from treeviz.model.labels import Label
 from treeviz.outputs.exports.code import column_name, listing
-from treeviz.outputs.exports.programs import writer
 from treeviz.outputs.exports.programs.arithmetic import Entry
+from treeviz.outputs.exports.programs.writer import BRACES, PURPOSES, Writer, is_number, text_of
 
 FILE = """\
 // Written by treeviz. C99 that allocates nothing and keeps no state. Link with -lm.
 //
 //     #include "{name}.c"
 //
-//     $row row = {{
-{example}
+//     $row row = {{{example}
 //     }};
 //     {answer};
 //     if ($predict(&row, {pointer}) == 0) {use};
 //
 // Set every field: a missing number is NAN, and missing text is NULL. Text is UTF-8.
 // To compile this file by itself, define {upper}_DECLARATIONS_ONLY before each #include of it.
-// {exactness}
+// A long threshold is the exact point at which the model's answer changes.
 
 #ifndef {upper}_DECLARED
 #define {upper}_DECLARED
 #include <math.h>
 #include <string.h>
-#ifdef __cplusplus
-extern "C" {{
-#endif
 
 typedef struct {{
 {row}
@@ -45,10 +40,6 @@ typedef struct {{
 
 // Each function fills out and returns 0, or returns -1 if the model has no branch for the row.
 {declarations}
-
-#ifdef __cplusplus
-}}
-#endif
 #endif
 
 #ifndef {upper}_DECLARATIONS_ONLY
@@ -57,64 +48,65 @@ typedef struct {{
 #error "The model needs 64-bit doubles with NaN: no -ffast-math, and -mfpmath=sse on 32-bit x86."
 #endif
 
-// A row as the trees test it. A category is its place in its table, or past the end: unseen, missing.
+// A row as the trees test it. A category is a place in its table; then come unseen and missing.
 typedef struct {{
-{values}
+{values}    int refused;
 }} $values;
-typedef struct {{ long id; {leaf}; }} $leaf;
-{code}
+typedef struct {{ long id; {leaf}}} $leaf;
+typedef $leaf (*$member)($values *);
+{tables}{helpers}{trees}{arithmetic}
+
+static $values $read(const $row *row) {{
+    $values x = {{0}};
+{read}    return x;
+}}{public}
 #endif
 """
-READ = "static $values $read(const $row *row) {{\n    $values x = {{0}};\n{}    return x;\n}}"
 CODE = """\
-static int ${name}({kind}value, {kind}const *known, int count, int gap) {{
-    if ({is_gap}) return gap;
-    for (int at = 0; at < count; at++) {{
-        if ({is_equal}) return at;
-    }}
-    return count;
+static int ${0}_code({1}value, {1}const *known, int count, int gap) {{
+    int at = 0;
+    if ({2}) return gap;
+    while (at < count && {3}) at++;
+    return at;
 }}"""
 TEXT, NUMBER = "const char *", "double "
-# Keywords of C and C++, and macros that compilers and the standard headers define in lower case.
-RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl
-complex concept const const_cast consteval constexpr constinit continue decltype default delete do
-double dynamic_cast else enum errno explicit export extern false far float for friend goto i386 if
-imaginary inline int interface linux long math_errhandling mips mutable namespace near new noexcept
-noreturn not not_eq nullptr operator or or_eq pascal private protected public refused register
-requires restrict return short signed sizeof small sparc static static_assert static_cast stderr
-stdin stdout struct sun switch template this thread_local throw true try typedef typeid typename
-typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq"""
+HELPERS = {
+    "text_code": CODE.format("text", TEXT, "!value", "(at == gap || strcmp(value, known[at]))"),
+    "number_code": CODE.format("number", NUMBER, "isnan(value)", "value != known[at]"),
+    "among": "static int $among(int code, const char *bits) {\n"
+    "    return ((unsigned char)bits[code / 8] >> code % 8) & 1;\n}",
+    "no_branch": "static $leaf $no_branch($values *x) {\n"
+    "    x->refused = 1;\n    return ($leaf){.id = -1};\n}",
+}
+START = "{head} {{\n    $values given = $read(row), *x = &given;\n"
+COPY = "    $leaf leaf = $tree(x);\n    memcpy(out, &leaf.{result}, sizeof leaf.{result});"
+END = "\n    return x->refused ? -1 : 0;\n}}"
+# Keywords of C and C++, and what compilers and the standard headers define in lower case.
+RESERVED = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class
+compl complex concept const const_cast consteval constexpr constinit continue decltype default
+delete do double dynamic_cast else enum errno explicit export extern false far float for friend goto
+i386 if imaginary inline int interface linux long math_errhandling mips mutable namespace near new
+noexcept noreturn not not_eq nullptr operator or or_eq private protected public refused register
+requires restrict return short signed sizeof small static static_assert static_cast stderr stdin
+stdout struct sun switch template this thread_local throw true try typedef typeid typename typeof
+union unix unsigned using virtual void volatile wchar_t while xor xor_eq"""
 
 
-class CWriter(writer.Writer):
-    NAME = "C"
+class CWriter(Writer):
     RULES = (
         (r"(let double \w+\[\d+\])", r"\1 = {0}"),
-        *writer.BRACES,
+        *BRACES,
         (r"\b(min|max|abs)\(", r"f\1("),
         ("^def ", "static "),
         ("let ", ""),
         (r"\bnan\b", "NAN"),
         (r"\binf\b", "INFINITY"),
     )
+    ENTRY, HELPERS = (START + COPY + END, START + "{body}" + END), HELPERS
     TREE, TABLE = "static $leaf ${}($values *x) {{", "static {kind} const ${name}[] = {items};"
     LEAF, REFUSE = "return ($leaf){{{}, {}}};", "return $no_branch(x);"
-    VALUE, LIST, TRUTH, IS_MISSING = "x->{}", "{{{}}}", ("0", "1"), ("isnan({})", "!isnan({})")
-    HELPERS: ClassVar = {
-        "text_code": CODE.format(
-            name="text_code",
-            kind=TEXT,
-            is_gap="!value",
-            is_equal="known[at] && !strcmp(value, known[at])",
-        ),
-        "number_code": CODE.format(
-            name="number_code", kind=NUMBER, is_gap="isnan(value)", is_equal="value == known[at]"
-        ),
-        "among": "static int $among(int code, const char *bits) {\n"
-        "    return ((unsigned char)bits[code / 8] >> code % 8) & 1;\n}",
-        "no_branch": "static $leaf $no_branch($values *x) {\n"
-        "    x->refused = 1;\n    return ($leaf){.id = -1};\n}",
-    }
+    VALUE, READ, LIST, OWN = "x->{}", "    x.{} = {};\n", "{{{}}}", "$"
+    TRUTH, IS_MISSING = ("0", "1"), ("isnan({})", "!isnan({})")
 
     def __init__(self, model: Model, name: str) -> None:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", str(name)):
@@ -122,71 +114,50 @@ class CWriter(writer.Writer):
                 f"name is {name!r}, which cannot begin a name in C. Use a letter from a to z, "
                 "then such letters, digits or underscores."
             )
-        self._name = name
         super().__init__(model)
+        self._name, self._arrays = name, list[str]()
         # Two features share a field of the row if they read one column in the same way.
-        fields: dict[tuple[str, str], str] = {}
-        self._fields = {
-            index: fields.setdefault((column_name(own), _kind(own)), self.keys[index])
-            for index, own in self.features.items()
-        }
-        self._shown = {at: self._labels(own, True) for at, own in self.features.items()}
+        places = {at: (column_name(own), _kind(own)) for at, own in self.features.items()}
+        first = {place: self.keys[at] for at, place in reversed(places.items())}
+        self._fields = {at: first[place] for at, place in places.items()}
 
-    def keys_of(self, features: dict[int, Feature]) -> dict[int, str]:
-        keys, taken = {}, set(RESERVED.split())
-        for index, feature in features.items():
-            place = index if feature.column is None else feature.column
-            name = identifier(column_name(feature), f"column_{place}")
-            while name in taken:
-                name += "_"
-            taken.add(name)
-            keys[index] = name
-        return keys
+    def keys_for(self, index: int) -> Iterator[str]:
+        feature = self.features[index]
+        name = identifier(column_name(feature)) or f"column_{feature.column or index}"
+        return (name + "_" * n for n in range(name in RESERVED.split(), 10**6))
 
     def literal(self, label: Label) -> str:
-        return _string(writer.text_of(label))
+        """It can end no comment and hold no trigraph. NUL stands for ``$`` until the end."""
+        text = re.sub(r'["\\]|(?<=\?)\?', r"\\\g<0>", text_of(label))
+        text = "".join(own if own.isprintable() else _octal(own) for own in text)
+        text = re.sub(r"(?<=/)\*|\*(?=/)", r"\\052", text).replace("$", "\0")
+        return "NULL" if label is None else f'"{text}"'
 
     def categories(self, feature: Feature) -> list[str]:
-        if _kind(feature) == TEXT:
-            super().categories(feature)
-            if any("\0" in writer.text_of(own) for own in feature.categories or ()):
-                raise OutputError(
-                    f"Column {column_name(feature)!r} has a category with a NUL character, at "
-                    "which text ends in C. Rename the category, or export another language."
-                )
-        return self._labels(feature, False)
+        known = feature.categories or ()
+        if _kind(feature) == NUMBER:
+            return [self.number(float(n)) if isinstance(n, int | float) else "NAN" for n in known]
+        if any("\0" in text_of(own) for own in known):
+            raise OutputError(
+                f"Column {column_name(feature)!r} has a category with a NUL character, at which "
+                "text ends in C. Rename the category, or export another language."
+            )
+        return super().categories(feature)
 
-    def _labels(self, feature: Feature, in_comment: bool) -> list[str]:
-        labels = feature.categories or ()
-        if _kind(feature) == TEXT:
-            return [
-                "NULL" if own is None else _string(writer.text_of(own), in_comment)
-                for own in labels
-            ]
-        return [
-            self.number(float(own)) if isinstance(own, int | float) else "NAN" for own in labels
-        ]
-
-    def call(self, name: str, *arguments: object) -> str:
-        return "$" + super().call(name, *arguments)
-
-    def cell(self, index: int, is_number: bool) -> str:
+    def cell(self, index: int) -> str:
         return f"row->{self._fields[index]}"
 
-    def rounded(self, value: str, rounding: str) -> str:
-        return f"{rounding}({value})"
-
-    def coded(self, index: int, value: str, table: str) -> str:
-        labels, feature = self.labels[index], self.features[index]
-        is_text, known = _kind(feature) == TEXT, feature.categories or ()
-        self.add_table(_kind(feature).strip(), table, labels or ["0"])
-        gap = known.index(None) if None in known else len(known) + 1
-        return self.call(
-            "text_code" if is_text else "number_code", value, f"${table}", len(known), gap
+    def coded(self, index: int, value: str, *options: str) -> str:
+        kind, known = _kind(self.features[index]), self.features[index].categories or ()
+        self.tables.append(
+            self.table(kind.strip(), f"CATEGORIES_{index}", self.labels[index] or ["0"])
         )
+        gap = known.index(None) if None in known else len(known) + 1
+        name = "text_code" if kind == TEXT else "number_code"
+        return self.call(name, value, f"$CATEGORIES_{index}", len(known), gap)
 
     def among(self, value: str, test: Members) -> str:
-        feature, shown = self.features[test.feature], [*self._shown[test.feature], "", "missing"]
+        feature, shown = self.features[test.feature], [*self.labels[test.feature], "", "missing"]
         known, codes = feature.categories or (), list(listing(test, feature))
         if None not in known:
             codes += [len(known) + 1] * (test.missing != test.unseen)
@@ -195,115 +166,83 @@ class CWriter(writer.Writer):
                 f"Column {column_name(feature)!r}: the model tells None from NaN, and C has one "
                 "kind of gap. Fit it with one of them for every gap, or export another language."
             )
-        if not codes:
-            return self.TRUTH[test.unseen]
         names = f"/* {', '.join(shown[code] for code in codes)} */"
-        if len(codes) == 1:
-            return f"{value} {'!=' if test.unseen else '=='} {codes[0]} {names}"
-        bits = sum(1 << code for code in codes).to_bytes((len(known) + 9) // 8, "little")
+        if len(codes) < 2:
+            sign = "!=" if test.unseen else "=="
+            return f"{value} {sign} {codes[0]} {names}" if codes else self.TRUTH[test.unseen]
+        bits = sum(1 << code for code in codes).to_bytes((len(shown) + 7) // 8, "little")
         text = '"\\x' + bits.hex(" ").replace(" ", "\\x") + '"'
         return f"{'!' * test.unseen}{self.call('among', value, text)} {names}"
 
-    def answers(self, classes: Sequence[Label]) -> list[str]:
-        return [
-            f"{at} /* {_string(writer.text_of(own), True)} */" for at, own in enumerate(classes)
-        ]
+    def answer(self, position: int, label: Label) -> str:
+        return f"{position} /* {self.literal(label)} */"
 
-    def by_target(self, parts: Sequence[Sequence[str]]) -> str:
+    def by_target(self, parts: Iterable[Iterable[str]]) -> str:
         return self.listed(item for own in parts for item in own)
 
+    def exported(self, name: str, labels: Sequence[Sequence[Label]]) -> str:
+        lists = [self.listed(self.literal(text_of(label)) for label in own) for own in labels]
+        size = f"[{len(lists)}]" * (len(lists) > 1) + f"[{max(map(len, labels))}]"
+        self._arrays.append(f"{TEXT}const ${name.lower()}{size}")
+        return f"{self._arrays[-1]} = {self.listed(lists) if lists[1:] else lists[0]};"
+
     def sample(self, index: int) -> tuple[str, str]:
-        field, blank = self._fields[index], '""' if _kind(self.features[index]) == TEXT else "0.0"
-        return (
-            field,
-            f".{field} = {next((own for own in self._shown[index] if own != 'NULL'), blank)},",
-        )
+        return self._fields[index], f".{self._fields[index]} = {[*self.labels[index], 0.0][0]},"
 
-    def entry(self, entry: Entry) -> str:
-        start = f"{_signature(entry)} {{\n    $values values = $read(row), *x = &values;\n"
-        copy = f"memcpy(out, &leaf.{entry.result}, sizeof leaf.{entry.result});"
-        body = self.body(entry) if entry.steps else f"    $leaf leaf = $tree(x);\n    {copy}"
-        return f"{start}{body}\n    return x->refused ? -1 : 0;\n}}"
+    def head(self, entry: Entry) -> str:
+        out = "*out" if entry.size == 1 else f"out[{entry.size}]"
+        return f"int ${entry.name}(const $row *row, {entry.kind} {out})"
 
-    def file(self, entries: list[Entry], read: dict[str, str], *parts: list[str]) -> str:
-        tables, public, helpers, trees = parts
-        first, is_single = entries[0], entries[0].size == 1
-        declarations = [f"{_signature(own)};  // {writer.PURPOSES[own.name]}" for own in entries]
-        for name, labels in self.classes().items():
-            size = f"[{len(labels)}]" * (not is_single) + f"[{max(map(len, labels))}]"
-            lists, array = (
-                [self.listed(own) for own in labels],
-                f"{TEXT}const ${name.lower()}{size}",
-            )
-            declarations.append(f"extern {array};  // A predicted class is a place in this.")
-            tables.append(f"{array} = {lists[0] if is_single else self.listed(lists)};")
-        leaf = [
-            f"{own.kind} {own.result}" + f"[{own.size}]" * (own.size > 1 or own is not first)
-            for own in entries[:-1]
-        ]
-        if first.steps:
-            leaf = [f"double values[{self.leaf_width}]"]
-            tables.insert(0, "typedef $leaf (*$tree)($values *);")
-        row = {}
+    def file(self, entries: list[Entry], **parts: str) -> str:
+        first, row, values = entries[0], {}, ""
         for index, feature in self.features.items():
-            notes = _string(column_name(feature), True), writer.unit_of(self.model, index)
-            field = f"{_kind(feature)}{self._fields[index]}"
-            row[field] = f"    {field};  // {', '.join(filter(None, notes))}"
-        kinds = ["double" if own.categories is None else "int" for own in self.features.values()]
-        values = [*zip(kinds, read, strict=True), ("int", "refused")]
-        reader = READ.format("".join(f"    x.{key} = {own};\n" for key, own in read.items()))
-        # The trees call only the language's own helpers, and the arithmetic calls the trees.
-        own = len(self.needed & self.HELPERS.keys())
-        code = ["\n".join(tables), *helpers[:own], *trees, *helpers[own:], reader, *public]
-        answer = "answer" if is_single else "answer[0]"
-        shown = f"puts($classes{'[0]' * (not is_single)}[{answer}])"
+            notes = ", ".join(filter(None, [self.literal(column_name(feature)), self.unit(index)]))
+            row[self._fields[index]] = f"    {_kind(feature)}{self._fields[index]};  // {notes}"
+            values += (
+                f"    {'double' if feature.categories is None else 'int'} {self.keys[index]};\n"
+            )
+        size = f"[{first.size}]" * (first.size > 1)
+        leaf = f"{first.kind} prediction{size}; " + f"double shares[{entries[1].size}]; " * (
+            len(entries) > 2
+        )
+        if first.steps:
+            leaf = f"double values[{max(tree.value.shape[1] for tree in self.model.trees)}]; "
+        at = "[0]" * bool(size)
+        use = f"puts($classes{at}[answer{at}])" if self._arrays else f'printf("%g\\n", answer{at})'
+        declarations = [f"{self.head(own)};  // {PURPOSES[own.name]}" for own in entries]
+        declarations += (
+            f"extern {own};  // predict gives a place in this." for own in self._arrays
+        )
+        # Strings are ASCII, so that their bytes depend on neither the editor nor the compiler.
+        parts["tables"] = re.sub("[^\0-~]", lambda found: _octal(found[0]), parts["tables"])
         text = FILE.format(
+            **parts,
             name=self._name,
             upper=self._name.upper(),
-            example="\n".join(f"//         {line}" for line in self.example("// ") or ["0"]),
-            answer=f"{first.kind} answer" + f"[{first.size}]" * (not is_single),
-            pointer="&" * is_single + "answer",
-            use=shown if self.model.is_classifier else f'printf("%g\\n", {answer})',
-            exactness=writer.EXACTNESS,
+            answer=f"{first.kind} answer{size}",
+            pointer="answer" if size else "&answer",
+            use=use,
             row="\n".join(row.values()) or "    char unused;",
             declarations="\n".join(declarations),
-            values="\n".join(f"    {kind} {key};" for kind, key in values),
-            leaf="; ".join(leaf),
-            code="\n\n".join(code),
+            values=values,
+            leaf=leaf,
         )
         return text.replace("$", f"{self._name}_").replace("\0", "$")
 
 
-def identifier(name: str, otherwise: str) -> str:
-    """A name in C that recalls this one. Lower case keeps it apart from macros."""
+def identifier(name: str) -> str:
+    """A name in C that recalls this one, if any does. Lower case keeps it apart from macros."""
     plain = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
     plain = "_".join(re.findall("[a-z0-9]+", plain))[:48]
-    if not re.search("[a-z]", plain):
-        return otherwise
-    return plain if plain[0].isalpha() else f"n{plain}"
+    return "n" * plain[0].isdigit() + plain if re.search("[a-z]", plain) else ""
 
 
 def _kind(feature: Feature) -> str:
     """The type of its field in a row. A double cannot tell very large whole numbers apart."""
-    labels = (own for own in feature.categories or () if own is not None)
-    fit = (isinstance(own, float) or (isinstance(own, int) and abs(own) <= 2**53) for own in labels)
-    return NUMBER if writer.is_number(feature) or all(fit) else TEXT
+    known = [own for own in feature.categories or () if own is not None]
+    fit = all(isinstance(n, float) or (isinstance(n, int) and abs(n) <= 2**53) for n in known)
+    return NUMBER if is_number(feature) or (fit and feature.categories != (None,)) else TEXT
 
 
-def _signature(entry: Entry) -> str:
-    out = "*out" if entry.size == 1 else f"out[{entry.size}]"
-    return f"int ${entry.name}(const $row *row, {entry.kind} {out})"
-
-
-def _string(text: str, in_comment: bool = False) -> str:
-    """It can end no comment and hold no trigraph. NUL stands for a dollar sign until the end."""
-
-    def escaped(found: re.Match[str]) -> str:
-        if found[0] in '"\\?':
-            return "\\" + found[0]
-        if in_comment and not found[0].isascii() and found[0].isprintable():
-            return found[0]
-        return "".join(f"\\{byte:03o}" for byte in found[0].encode("utf-8", "surrogatepass"))
-
-    text = re.sub(r'[^ -~]|["\\]|(?<=\?)\?|(?<=/)\*|\*(?=/)', escaped, text)
-    return '"' + text.replace("$", "\0") + '"'
+def _octal(character: str) -> str:
+    return "".join(f"\\{byte:03o}" for byte in character.encode("utf-8", "surrogatepass"))

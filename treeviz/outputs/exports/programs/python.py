@@ -2,29 +2,33 @@
 
 import datetime
 import re
-from typing import ClassVar
 
+from treeviz.model import Model
 from treeviz.model.labels import Label
 from treeviz.outputs.exports.code import clock_of, column_name
 from treeviz.outputs.exports.programs.arithmetic import Entry
-from treeviz.outputs.exports.programs.writer import EXACTNESS, PURPOSES, UNTYPED, Writer
+from treeviz.outputs.exports.programs.writer import UNTYPED, Writer, is_number
 
 FILE = '''\
 """Written by treeviz. A row maps column names to values:
 
-    predict({{
-{example}
-    }})
+     predict({{{example}
+     }})
 
-None and NaN are missing values, except where read says otherwise.
-{exactness}
+None and NaN are missing values, except where read says otherwise. A long threshold is the
+exact point at which the model's answer changes, once its own rounding is allowed for.
 """
 
 {imports}from collections import namedtuple
 
-{code}
+{tables}Leaf = namedtuple("Leaf", "{fields}"){public}
+
+
+def read(row):
+    """The values that the model tests."""
+    return {{
+{read}    }}{helpers}{arithmetic}{trees}
 '''
-READ = 'def read(row):\n    """The values that the model tests."""\n    return {{\n{}    }}'
 OWN_UNIT = """
     value = getattr(value, "asm8", value)
     if type(value).__name__ in ("datetime64", "timedelta64"):  # scikit-learn counts their units
@@ -70,6 +74,9 @@ def count(value, microseconds=1, parts=1, months=0, nat=-(2.0**63)):
     return value'''
 
 CATEGORY = '''\
+MISSING = math.nan
+
+
 def category(value, known, none=MISSING):
     """The known category that the value is or spells, MISSING, or else the value itself."""
     if value is None or value != value:
@@ -93,9 +100,9 @@ def spelling(value):
     whole = {"true": "1", "false": "0"}.get(text.lower(), text.removesuffix(".0"))
     return whole if whole.removeprefix("-").isdecimal() else text'''
 
-WHOLE = """\
-def whole(value, rounding):
-    return rounding(value) if math.isfinite(value) else value"""
+SORT = """\
+def sort(values, weights, count):
+    values[:], weights[:] = zip(*sorted(zip(values, weights)))"""
 
 NO_BRANCH = """\
 def no_branch(x, name):
@@ -103,25 +110,27 @@ def no_branch(x, name):
 
 
 class PythonWriter(Writer):
-    NAME = "Python"
     RULES = (
         (r"let double (\w+)\[(\d+)\]", r"\1 = [0.0] * \2"),
         (r"let |(?<=range\()0, ", ""),
-        (r"\b(exp|expm1|log|log1p|sinh|pow|isnan|nan|inf)\b", r"math.\1"),
-        *UNTYPED,
+        (r"\b(exp|expm1|log|log1p|sinh|pow|floor|trunc|isnan|nan|inf)\b", r"math.\1"),
+        UNTYPED,
     )
-    TREE, TABLE = "def {}(x):", "{name} = {items}"
+    ENTRY = (
+        'def {head}(row):\n    """{purpose}"""\n    return tree(read(row)).{result}',
+        'def {head}(row):\n    """{purpose}"""\n    x, out = read(row), [0] * {size}\n'
+        "{body}\n    return {result}",
+    )
+    FILE, TREE, TABLE, COMMENT, BETWEEN = FILE, "def {}(x):", "{name} = {items}", "# ", "\n\n\n"
     OPEN, GUARDED, LAST = "{0}if {1}:", "{0}if {1}:\n{0}    {2}", "{0}    {1}"
     LEAF, REFUSE = "return Leaf({}, {})", "raise no_branch(x, {})"
     OR, TRUTH, IS_MISSING = " or ", ("False", "True"), ("math.isnan({})", "not math.isnan({})")
     EQUAL, AMONG = ("{} == {}", "{} != {}"), ("{} in {{{}}}", "{} not in {{{}}}")
-    HELPERS: ClassVar = {
-        "cell": CELL,
-        "count": COUNT,
-        "whole": WHOLE,
-        "category": CATEGORY,
-        "no_branch": NO_BRANCH,
-    }
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.HELPERS = {"cell": CELL, "number": NUMBER.format(OWN_UNIT * model.schema.counts_time)}
+        self.HELPERS |= {"count": COUNT, "category": CATEGORY, "no_branch": NO_BRANCH, "sort": SORT}
 
     def literal(self, label: Label) -> str:
         if isinstance(label, tuple):
@@ -133,46 +142,20 @@ class PythonWriter(Writer):
             return f"datetime.{kind}.fromisoformat({label.isoformat()!r})"
         return repr(str(label) if isinstance(label, str) else label)
 
-    def cell(self, index: int, is_number: bool) -> str:
+    def cell(self, index: int) -> str:
         feature, options = self.features[index], ["required=False"] * (index in self.optional)
         value = self.call("cell", "row", self.literal(column_name(feature)), *options)
         if clock := clock_of(self.model, index):
             unit = [f"months={clock.months}"] if clock.months else clock.ratio
             value = self.call("count", value, *unit, *["nat=math.nan"] * bool(feature.clock))
-        return self.call("number", value) if is_number else value
+        return self.call("number", value) if is_number(feature) else value
 
-    def rounded(self, value: str, rounding: str) -> str:
-        return self.call("whole", value, f"math.{rounding}")
+    def coded(self, index: int, value: str, *options: str) -> str:
+        return super().coded(index, value, *["none=None"] * (None in self.features[index].codes))
 
-    def coded(self, index: int, value: str, table: str) -> str:
-        self.add_table("", table, self.labels[index])
-        none = ["none=None"] * (None in self.features[index].codes)
-        return self.call("category", value, table, *none)
-
-    def entry(self, entry: Entry) -> str:
-        head = f'def {entry.name}(row):\n    """{PURPOSES[entry.name]}"""\n'
-        if not entry.steps:
-            return f"{head}    return tree(read(row)).{entry.result}"
-        start = f"    x, out = read(row), [0] * {entry.size}"
-        return f"{head}{start}\n{self.body(entry)}\n    return {entry.result}"
-
-    def file(self, entries: list[Entry], read: dict[str, str], *parts: list[str]) -> str:
-        tables, public, helpers, trees = parts
-        fields = ["values"] if entries[0].steps else [own.result for own in entries[:-1]]
-        constants = [
-            *(f"{name} = {self.by_target(own)}" for name, own in self.classes().items()),
-            *tables,
-            *["MISSING = math.nan"] * ("category" in self.needed),
-            f"Leaf = namedtuple('Leaf', {' '.join(['id', *fields])!r})",
-        ]
-        reader = READ.format("".join(f"        {key}: {own},\n" for key, own in read.items()))
-        number = [NUMBER.format(OWN_UNIT * self.model.schema.counts_time)]
-        code = "\n\n\n".join(["\n".join(constants), *public, reader, *number, *helpers])
+    def file(self, entries: list[Entry], **parts: str) -> str:
+        code = parts["tables"] + parts["helpers"]
         used = [name for name in ("datetime", "enum", "re") if re.search(rf"\b{name}\.\w", code)]
-        example = "\n".join(f"        {line}" for line in self.example("# "))
-        return FILE.format(
-            example=example.replace("\\", "\\\\").replace('"', '\\"'),
-            exactness=EXACTNESS,
-            imports="".join(f"import {name}\n" for name in sorted([*used, "math"])),
-            code="\n\n\n".join([code, *trees]),
-        )
+        parts["imports"] = "".join(f"import {name}\n" for name in sorted([*used, "math"]))
+        parts["example"] = parts["example"].replace("\\", "\\\\").replace('"', '\\"')
+        return super().file(entries, **parts)

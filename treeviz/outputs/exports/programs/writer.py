@@ -2,270 +2,269 @@
 
 import math
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from textwrap import indent
-from typing import Any, ClassVar
 
 import numpy as np
 
 from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.errors import OutputError
-from treeviz.model import Feature, Model, Tree
+from treeviz.model import Ensemble, Feature, Model, Tree
+from treeviz.model.arrays import Floats
 from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import Label, label_text, spelling
 from treeviz.outputs.exports.code import clock_of, column_name, comparison, exportable, listing
 from treeviz.outputs.exports.programs.arithmetic import FUNCTIONS, Arithmetic, Entry, each_target
 
-Rules = tuple[tuple[str, str], ...]
+SHOWN = 12  # columns in the example that opens a file
 PURPOSES = {
     "predict": "The prediction for one row.",
-    "predict_proba": "The probability of each class, in their order.",
+    "predict_proba": "Each class's probability.",
     "predict_raw": "The score before the link.",
-    "anomaly_score": "The lower it is, the stranger the row.",
-    "apply": "The id of the leaf that the row reaches in each tree.",
+    "anomaly_score": "The lower, the stranger.",
+    "apply": "The id of the row's leaf in each tree.",
 }
-SHOWN = 12  # columns in the example that opens a file
-EXACTNESS = "A long threshold is the exact point at which the model's answer changes."
 UNITS = {"Y": "years", "M": "months", "W": "weeks", "D": "days", "h": "hours", "m": "minutes"}
 UNITS |= {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
-BRACES: Rules = (
+BRACES = (
     (r"(= |return )(.+) if (.+) else ", r"\1\3 ? \2 : "),
     (r"for (\w+) in range\((.+), (.+)\):", r"for (let int \1 = \2; \1 < \3; \1++):"),
     (r"\b(if|while) (.+):$", r"\1 (\2):"),
-    (r"^([^#\n]*) and ", r"\1 && "),
-    (r"^([^#\n]*) or ", r"\1 || "),
-    (r"^([^#\n]*[^#:\n])$", r"\1;"),
-    (r"# ", "// "),
-    # Blocks nest three deep, and a block is the lines that are indented further than its head.
+    (" and ", " && "),
+    (" or ", " || "),
+    (r"(?<=[^:\n])$", ";"),
+    # Blocks nest three deep, and each is the lines that are indented further than its head.
     *((rf"^({' ' * n})(\S.*):((?:\n\1 .*)+)", r"\1\2 {\3\n\1}") for n in (8, 4, 0)),
 )
-UNTYPED: Rules = (
-    (r"\b(void|int|(const )?double) \*?|\$(values \*|leaf )", ""),
-    (r"\$", ""),
-)
+UNTYPED = r"\b(void|int|(const )?double) \*?|\$(values \*|leaf )?", ""
 
 
-class Writer(ABC):
-    """Writes one model. A subclass is a language: its table of forms, and the file's frame."""
+class Writer:
+    """Writes one model. A subclass is a language: a table of forms, and its own helpers."""
 
-    NAME: ClassVar[str]
-    RULES: ClassVar[Rules]  # rewrite the notation of ``arithmetic``, in this order
-    HELPERS: ClassVar[dict[str, str]]  # its own functions, which are written if they are used
-    # The forms of statements. The first field of those in a tree is the indent.
-    TREE: ClassVar[str]
+    RULES: Sequence[tuple[str, str]]  # rewrite the notation of ``arithmetic``, in this order
+    HELPERS: dict[str, str]  # each is written if it is called
+    FILE: str
+    ENTRY: tuple[str, str]  # a public function of a single tree, and of an ensemble
+    TABLE: str
+    TREE: str
+    LEAF: str
+    REFUSE: str
+    IS_MISSING: tuple[str, str]  # a test and its opposite, like the next two
+    EQUAL: tuple[str, str]
+    AMONG: tuple[str, str]
     OPEN, GUARDED, LAST = "{0}if ({1}) {{", "{0}if ({1}) {2}", "{0}    {1}\n{0}}}"
-    LEAF: ClassVar[str]
-    REFUSE: ClassVar[str]
-    TABLE: ClassVar[str]
-    # The forms of expressions. A pair is for false and true, or for a test and its opposite.
-    VALUE, LIST, OR, TRUTH = "x[{}]", "[{}]", " || ", ("false", "true")
-    IS_MISSING: ClassVar[tuple[str, str]]
-    EQUAL: ClassVar[tuple[str, str]]
-    AMONG: ClassVar[tuple[str, str]]
+    VALUE, READ, LIST, OR, TRUTH = "x[{}]", "        {}: {},\n", "[{}]", " || ", ("false", "true")
+    OWN, COMMENT, BETWEEN = "", "// ", "\n\n"  # OWN starts the file's own names
 
     def __init__(self, model: Model) -> None:
         self.model = model = exportable(model)
         self.features = {index: model.schema[index] for index in model.used_features}
-        self.optional = model.optional_features
-        self.keys = self.keys_of(self.features)
-        self.needed: set[str] = set()
+        self.optional, self.keys = model.optional_features, dict[int, str]()
+        taken: set[str] = set()
+        for index in self.features:  # two features may read one column
+            self.keys[index] = next(key for key in self.keys_for(index) if key not in taken)
+            taken.add(self.keys[index])
         self._values = {index: self.VALUE.format(key) for index, key in self.keys.items()}
-        self.labels = {at: self.categories(own) for at, own in self.features.items()}
-        self._tables: list[str] = []
+        self.labels = {index: self.categories(own) for index, own in self.features.items()}
+        self.tables: list[str] = []
+        self.called: dict[str, None] = {}
         self._functions = {own.split("$")[1].split("(")[0]: own for own in FUNCTIONS.split("\n\n")}
         self._numbers: dict[str, tuple[str, Sequence[float]]] = {}
-        self.leaf_width = 0
 
-    @abstractmethod
-    def literal(self, label: Label) -> str: ...
-    @abstractmethod
-    def cell(self, index: int, is_number: bool) -> str:
+    def literal(self, label: Label) -> str:
+        raise NotImplementedError
+
+    def cell(self, index: int) -> str:
         """A feature's value in ``row``."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def entry(self, entry: Entry) -> str: ...
-    @abstractmethod
-    def file(self, entries: list[Entry], read: dict[str, str], *parts: list[str]) -> str:
-        """The parts are the tables, the public functions, their helpers, and the trees."""
+    def file(self, entries: list[Entry], **parts: str) -> str:
+        fields = ["values"] if entries[0].steps else [own.result for own in entries[:-1]]
+        return self.FILE.format(fields=", ".join(["id", *fields]), **parts)
 
     def write(self) -> str:
         model = self.model
-        entries, trees = self._single(model) if isinstance(model, Tree) else self._ensemble()
-        read = {self.keys[index]: self._read(index) for index in self.features}
-        public = list(map(self.entry, entries))
-        helpers = [own for name, own in self.HELPERS.items() if name in self.needed]
-        steps = "\n".join(step for entry in entries for step in entry.steps)
-        called = "".join(f"${name}(" for name in self._functions if name in self.needed)
-        helpers += map(self.translated, self._used(called + steps, set()))
-        return self.file(entries, read, self._tables, public, helpers, trees)
+        entries, trees = self._single(model) if isinstance(model, Tree) else self._ensemble(model)
+        read = "".join(self.READ.format(key, self._read(at)) for at, key in self.keys.items())
+        calls = [*(f"${name}" for name in self.called), *(s for own in entries for s in own.steps)]
+        used = list(self._used(" ".join(calls), set()))
+        shared = (self._functions[name] for name in used if name not in self.HELPERS)
+        lines = list(dict(map(self.sample, self.features)).values())
+        if len(lines) > SHOWN + 1:
+            lines[SHOWN:] = [f"{self.COMMENT}and {len(lines) - SHOWN:,} more, listed below"]
+        parts = {
+            "public": list(map(self.entry, entries)),
+            "helpers": [text for name, text in self.HELPERS.items() if name in used],
+            "trees": trees,
+            "arithmetic": list(map(self.translated, shared)),
+        }
+        return self.file(
+            entries,
+            example="".join(f"\n{self.COMMENT.strip('# ')}         {line}" for line in lines),
+            tables="".join(f"{line}\n" for line in [*self.classes(), *self.tables]),
+            read=read,
+            **{name: "".join(self.BETWEEN + each for each in own) for name, own in parts.items()},
+        )
 
-    def _used(self, notation: str, met: set[str]) -> Iterable[str]:
+    def _used(self, notation: str, met: set[str]) -> Iterator[str]:
         """The functions that it calls, each after those that it calls in turn. Adds its tables."""
         for name in re.findall(r"\$(\w+)", notation):
             if name not in met:
                 met.add(name)
                 if name in self._numbers:
                     kind, numbers = self._numbers[name]
-                    self._tables.append(self.table(kind, name, list(map(self.number, numbers))))
-                elif name in self._functions:
-                    yield from self._used(self._functions[name], met)
-                    yield self._functions[name]
+                    self.tables.append(self.table(kind, name, list(map(self.number, numbers))))
+                elif name in self.HELPERS or name in self._functions:
+                    yield from self._used(self._functions.get(name, ""), met)
+                    yield name
 
     def translated(self, notation: str) -> str:
         for pattern, replacement in self.RULES:
             notation = re.sub(pattern, replacement, notation, flags=re.M)
         return notation
 
-    def body(self, entry: Entry) -> str:
-        return self.translated(indent("\n".join(entry.steps), "    "))
+    def entry(self, entry: Entry) -> str:
+        body = self.translated(indent("\n".join(entry.steps), "    "))
+        fields = {"head": self.head(entry), "purpose": PURPOSES[entry.name], **entry._asdict()}
+        return self.ENTRY[bool(body)].format(body=body, **fields)
+
+    def head(self, entry: Entry) -> str:
+        return entry.name
 
     def number(self, value: float) -> str:
         return repr(value) if math.isfinite(value) else self.translated(repr(value)).rstrip(";")
 
     def call(self, name: str, *arguments: object) -> str:
-        self.needed.add(name)
-        return f"{name}({', '.join(map(str, arguments))})"
+        self.called[name] = None
+        return f"{self.OWN}{name}({', '.join(map(str, arguments))})"
 
     def listed(self, items: Iterable[str]) -> str:
         return self.LIST.format(", ".join(items))
 
-    def by_target(self, parts: Sequence[Sequence[str]]) -> str:
-        return each_target([self.listed(own) for own in parts])
+    def by_target(self, parts: Iterable[Iterable[str]]) -> str:
+        return each_target(list(map(self.listed, parts)))
 
     def table(self, kind: str, name: str, items: Sequence[str]) -> str:
         lines = [", ".join(items[at : at + 8]) for at in range(0, len(items), 8)]
         text = "".join(lines) if len(lines) < 2 else "\n    " + ",\n    ".join(lines) + ",\n"
         return self.TABLE.format(kind=kind, name=name, items=self.LIST.format(text))
 
-    def classes(self) -> dict[str, list[list[str]]]:
-        """Each target's classes, and their names if it has been given any."""
-        targets, found = self.model.targets, {}
+    def classes(self) -> Iterator[str]:
+        """Tables of each target's classes, and of their names if it has been given any."""
+        targets = self.model.targets
         if self.model.is_classifier:
-            found["CLASSES"] = [list(map(self.literal, own.classes or ())) for own in targets]
+            yield self.exported("CLASSES", [own.classes or () for own in targets])
         if any(own.shown_as for own in targets):
-            found["CLASS_NAMES"] = [list(map(self.literal, own.class_names)) for own in targets]
-        return found
+            yield self.exported("CLASS_NAMES", [own.class_names for own in targets])
 
-    def example(self, comment: str) -> list[str]:
-        """The lines of a row with the model's own columns, or with the first of many."""
-        lines = list(dict(map(self.sample, self.features)).values())
-        more = f"{comment}and {len(lines) - SHOWN:,} more, which are listed below"
-        return lines if len(lines) <= SHOWN + 1 else [*lines[:SHOWN], more]
+    def exported(self, name: str, labels: Sequence[Sequence[Label]]) -> str:
+        items = self.by_target(map(self.literal, own) for own in labels)
+        return self.TABLE.format(name=name, items=items)
 
     def sample(self, index: int) -> tuple[str, str]:
-        """A feature's place in a row, and a line that fills it."""
+        """A feature's place in a row, and a line of the example that fills it."""
         key = self.literal(column_name(self.features[index]))
-        return key, f"{key}: {self.first_label(index) or 0.0},"
+        return key, f"{key}: {[*self.labels[index], 0.0][0]},"
 
-    def first_label(self, index: int) -> str | None:
-        known = zip(self.features[index].categories or (), self.labels[index], strict=True)
-        return next((text for label, text in known if label is not None), None)
+    def unit(self, index: int) -> str:
+        """How a column's dates or durations are counted, for a language that takes the count."""
+        if (clock := clock_of(self.model, index)) is None:
+            return ""
+        code, count = np.datetime_data(clock.dtype)
+        unit = f"units of {count} " * (count > 1) + UNITS.get(code, code)
+        date = (
+            f"{'a date' if self.features[index].clock else 'if a date,'} in {unit} since 1970 UTC"
+        )
+        return date if clock.is_date else f"a duration in {unit}"
 
-    def keys_of(self, features: dict[int, Feature]) -> dict[int, str]:
-        """What ``x`` calls each feature. Two may read one column."""
-        keys, taken = {}, {"__proto__"}
-        for index, feature in features.items():
-            name = feature.name
-            while name in taken:
-                name += "′"
-            taken.add(name)
-            keys[index] = self.literal(name)
-        return keys
+    def keys_for(self, index: int) -> Iterator[str]:
+        """What ``x`` may call a feature, best first."""
+        name = self.features[index].name
+        return (self.literal(name + "′" * n) for n in range(name == "__proto__", 10**6))
 
     def categories(self, feature: Feature) -> list[str]:
         labels = list(map(self.literal, feature.categories or ()))
         if len(set(labels)) < len(labels):
             raise OutputError(
                 f"Column {column_name(feature)!r} has two categories that are the same text in "
-                f"{self.NAME}. Give its categories one type, or export Python."
+                "this language. Give its categories one type, or export Python."
             )
         return labels
 
     def _read(self, index: int) -> str:
-        feature = self.features[index]
-        value = self.cell(index, is_number(feature))
+        feature, value = self.features[index], self.cell(index)
         if feature.fill is not None:
             value = self.call("filled", value, self.number(float(feature.fill)))
-        if feature.also_missing:
-            value = self.call("masked", value, *map(self.number, map(float, feature.also_missing)))
+        if gaps := feature.also_missing:
+            value = self.call("missing_between", value, *map(self.number, map(float, gaps)))
         if feature.rounding:
-            value = self.rounded(value, feature.rounding)
-        if feature.categories is None:
-            return value
-        return self.coded(index, value, f"CATEGORIES_{index}")
+            value = self.call(f"by_{feature.rounding}", value)
+        return value if feature.categories is None else self.coded(index, value)
 
-    @abstractmethod
-    def rounded(self, value: str, rounding: str) -> str: ...
-    @abstractmethod
-    def coded(self, index: int, value: str, table: str) -> str:
+    def coded(self, index: int, value: str, *options: str) -> str:
         """The category that the value is, as the trees test it."""
+        self.tables.append(self.table("", f"CATEGORIES_{index}", self.labels[index]))
+        return self.call("category", value, f"CATEGORIES_{index}", *options)
 
-    def add_table(self, kind: str, name: str, items: Sequence[str]) -> None:
-        self._tables.append(self.table(kind, name, items))
+    def answer(self, position: int, label: Label) -> str:
+        """A class, as a single tree's leaf holds it."""
+        return self.literal(label)
 
     def _single(self, tree: Tree) -> tuple[list[Entry], list[str]]:
-        count, size = len(tree.targets), tree.value.shape[1]
-        values = [tree.value_of(at).tolist() for at in range(count)]
-        chosen = [tree.class_of(at).tolist() for at in range(count * tree.is_classifier)]
-        labels = [self.answers(own.classes or ()) for own in tree.targets]
-        has_shares = tree.has_shares
+        count, has_shares = len(tree.targets), tree.has_shares
+        values = [tree.value_of(at) for at in range(count)]
+        answers = []
+        for at, target in enumerate(tree.targets):
+            labels = [self.answer(*own) for own in enumerate(target.classes or ())]
+            own = (tree.class_of(at) if labels else values[at][:, 0]).tolist()
+            answers.append((labels.__getitem__ if labels else self.number, own))
 
         def fields(node: int) -> str:
-            if chosen:
-                answers = [own[codes[node]] for own, codes in zip(labels, chosen, strict=True)]
-            else:
-                answers = [self.number(own[node][0]) for own in values]
-            answer = answers[0] if count == 1 else self.listed(answers)
-            if not has_shares:
-                return answer
-            return f"{answer}, {self.by_target([[*map(self.number, v[node])] for v in values])}"
+            found = [text(own[node]) for text, own in answers]
+            answer = found[0] if count == 1 else self.listed(found)
+            shares = (map(self.number, own[node].tolist()) for own in values)
+            return f"{answer}, {self.by_target(shares)}" if has_shares else answer
 
         entries = [
-            Entry("predict", "int" if chosen else "double", count, (), "prediction"),
-            *[Entry("predict_proba", "double", size, (), "shares")] * has_shares,
+            Entry("predict", "int" if tree.is_classifier else "double", count, (), "prediction"),
+            *[Entry("predict_proba", "double", tree.value.shape[1], (), "shares")] * has_shares,
             Entry("apply", "long", 1, (), "id"),
         ]
         return entries, [self._tree(tree, "tree", fields)]
 
-    def answers(self, classes: Sequence[Label]) -> list[str]:
-        """Each class as a single tree's leaf holds it."""
-        return list(map(self.literal, classes))
+    def _ensemble(self, model: Ensemble) -> tuple[list[Entry], list[str]]:
+        def fields(values: Floats, node: int) -> str:
+            return self.listed(map(self.number, values[node].tolist()))
 
-    def _ensemble(self) -> tuple[list[Entry], list[str]]:
-        model, columns, trees = self.model, [], []
-        assert not isinstance(model, Tree)
+        columns, trees = [], []
         for at, tree in enumerate(model):
             own, added = model.contribution(at)
-            values = (tree.value if model.combining.method == "median" else added).tolist()
-
-            def fields(node: int, values: Any = values) -> str:
-                return self.listed(map(self.number, values[node]))
-
+            values = tree.value if model.combining.method == "median" else added
             columns.append(own)
-            trees.append(self._tree(tree, f"tree_{at}", fields))
+            trees.append(self._tree(tree, f"tree_{at}", partial(fields, values)))
         arithmetic = Arithmetic(model, columns)
         self._functions |= arithmetic.functions
-        self._numbers, self.leaf_width = arithmetic.tables, max(arithmetic.tables["WIDTHS"][1])
-        names = [self.translated(f"$tree_{at}").rstrip(";") for at in range(len(model))]
-        return arithmetic.entries, [*trees, self.table("$tree", "TREES", names)]
+        self._numbers = arithmetic.tables
+        names = [f"{self.OWN}tree_{at}" for at in range(len(model))]
+        return arithmetic.entries, [*trees, self.table("$member", "TREES", names)]
 
     def _tree(self, tree: Tree, name: str, fields: Callable[[int], str]) -> str:
         """A function that returns the id and ``fields`` of the node where ``x`` ends."""
         lines, ids = [self.TREE.format(name)], tree.ids.tolist()
         for depth, tests, action, node in steps(tree):
-            margin = "    " * depth
-            if action == "open":
-                lines.append(self.OPEN.format(margin + "    ", self._test(*tests)))
-                continue
+            margin, end = "    " * (depth + len(tests)), ""
             if action == "answer":
                 end = self.LEAF.format(ids[node], fields(node))
-            else:
-                self.needed.add("no_branch")
+            elif action == "refuse":
+                self.called["no_branch"] = None
                 end = self.REFUSE.format(self.keys[tree.splits.feature.item(node)])
             if tests:
-                lines.append(self.GUARDED.format(margin + "    ", self._test(*tests), end))
+                lines.append(
+                    (self.GUARDED if end else self.OPEN).format(margin, self._test(*tests), end)
+                )
             else:
                 lines.append(self.LAST.format(margin, end))
         return "\n".join(lines)
@@ -288,17 +287,6 @@ class Writer(ABC):
             return self.TRUTH[test.unseen]
         form = self.AMONG if has_gap or len(named) > 1 else self.EQUAL
         return form[test.unseen].format(value, ", ".join(named + ["MISSING"] * has_gap))
-
-
-def unit_of(model: Model, index: int) -> str:
-    """How a column's dates or durations are counted, for a language that takes the count."""
-    if (clock := clock_of(model, index)) is None:
-        return ""
-    code, count = np.datetime_data(clock.dtype)
-    unit = f"units of {count} " * (count > 1) + UNITS.get(code, code)
-    if not clock.is_date:
-        return f"a duration in {unit}"
-    return f"{'a date' if model.schema[index].clock else 'if a date,'} in {unit} since 1970 UTC"
 
 
 def is_number(feature: Feature) -> bool:
