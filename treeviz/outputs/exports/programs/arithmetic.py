@@ -34,7 +34,7 @@ STEPS = {
     "isotonic": "$isotonic({x}, {0}, {1})",
 }
 
-FUNCTIONS = """\
+NOTATION = """\
 def double $filled(double value, double fill):
     return fill if isnan(value) else value
 
@@ -108,6 +108,7 @@ def double $isotonic(double x, const double *knots, int count):
         return knots[at + 1]
     let double slope = (knots[at + 3] - knots[at + 1]) / (knots[at + 2] - knots[at])
     return slope * (x - knots[at]) + knots[at + 1]"""
+FUNCTIONS = {own.split("$")[1].split("(")[0]: own for own in NOTATION.split("\n\n")}
 
 
 class Entry(NamedTuple):

@@ -1,7 +1,6 @@
 """A model as a Python module that needs only the standard library."""
 
 import datetime
-import re
 
 from treeviz.model import Model
 from treeviz.model.labels import Label
@@ -29,6 +28,7 @@ def read(row):
     return {{
 {read}    }}{helpers}{arithmetic}{trees}
 '''
+IMPORTS = {"datetime": "datetime.", "enum": "enum.Enum", "math": "", "re": "re.match"}  # by a sign
 OWN_UNIT = """
     value = getattr(value, "asm8", value)
     if type(value).__name__ in ("datetime64", "timedelta64"):  # scikit-learn counts their units
@@ -155,7 +155,7 @@ class PythonWriter(Writer):
 
     def file(self, entries: list[Entry], **parts: str) -> str:
         code = parts["tables"] + parts["helpers"]
-        used = [name for name in ("datetime", "enum", "re") if re.search(rf"\b{name}\.\w", code)]
-        parts["imports"] = "".join(f"import {name}\n" for name in sorted([*used, "math"]))
+        used = (name for name, sign in IMPORTS.items() if sign in code)
+        parts["imports"] = "".join(f"import {name}\n" for name in used)
         parts["example"] = parts["example"].replace("\\", "\\\\").replace('"', '\\"')
         return super().file(entries, **parts)

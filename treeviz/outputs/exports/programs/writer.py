@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cache, lru_cache, partial
 from textwrap import indent
 
 import numpy as np
@@ -71,7 +71,7 @@ class Writer:
         self.labels = {index: self.categories(own) for index, own in self.features.items()}
         self.tables: list[str] = []
         self.called: dict[str, None] = {}
-        self._functions = {own.split("$")[1].split("(")[0]: own for own in FUNCTIONS.split("\n\n")}
+        self._functions = dict(FUNCTIONS)
         self._numbers: dict[str, tuple[str, Sequence[float]]] = {}
 
     def literal(self, label: Label) -> str:
@@ -121,8 +121,10 @@ class Writer:
                     yield from self._used(self._functions.get(name, ""), met)
                     yield name
 
-    def translated(self, notation: str) -> str:
-        for pattern, replacement in self.RULES:
+    @classmethod
+    @lru_cache
+    def translated(cls, notation: str) -> str:
+        for pattern, replacement in cls.RULES:
             notation = re.sub(pattern, replacement, notation, flags=re.M)
         return notation
 
@@ -136,6 +138,9 @@ class Writer:
 
     def number(self, value: float) -> str:
         return repr(value) if math.isfinite(value) else self.translated(repr(value)).rstrip(";")
+
+    def _number_form(self, values: Floats) -> Callable[[float], str]:
+        return repr if np.isfinite(values).all() else self.number
 
     def call(self, name: str, *arguments: object) -> str:
         self.called[name] = None
@@ -214,18 +219,22 @@ class Writer:
         return self.literal(label)
 
     def _single(self, tree: Tree) -> tuple[list[Entry], list[str]]:
-        count, has_shares = len(tree.targets), tree.has_shares
+        count, has_shares, number = (
+            len(tree.targets),
+            tree.has_shares,
+            self._number_form(tree.value),
+        )
         values = [tree.value_of(at) for at in range(count)]
         answers = []
         for at, target in enumerate(tree.targets):
             labels = [self.answer(*own) for own in enumerate(target.classes or ())]
             own = (tree.class_of(at) if labels else values[at][:, 0]).tolist()
-            answers.append((labels.__getitem__ if labels else self.number, own))
+            answers.append((labels.__getitem__ if labels else number, own))
 
         def fields(node: int) -> str:
             found = [text(own[node]) for text, own in answers]
             answer = found[0] if count == 1 else self.listed(found)
-            shares = (map(self.number, own[node].tolist()) for own in values)
+            shares = [map(number, own[node].tolist()) for own in values if has_shares]
             return f"{answer}, {self.by_target(shares)}" if has_shares else answer
 
         entries = [
@@ -233,25 +242,31 @@ class Writer:
             *[Entry("predict_proba", "double", tree.value.shape[1], (), "shares")] * has_shares,
             Entry("apply", "long", 1, (), "id"),
         ]
-        return entries, [self._tree(tree, "tree", fields)]
+        return entries, [self._tree(tree, "tree", self._test, fields)]
 
     def _ensemble(self, model: Ensemble) -> tuple[list[Entry], list[str]]:
-        def fields(values: Floats, node: int) -> str:
-            return self.listed(map(self.number, values[node].tolist()))
+        def fields(values: Floats, number: Callable[[float], str], node: int) -> str:
+            return self.listed(map(number, values[node].tolist()))
 
-        columns, trees = [], []
+        columns, trees, test = [], [], cache(self._test)  # boosted trees share most of theirs
         for at, tree in enumerate(model):
             own, added = model.contribution(at)
             values = tree.value if model.combining.method == "median" else added
             columns.append(own)
-            trees.append(self._tree(tree, f"tree_{at}", partial(fields, values)))
+            trees.append(
+                self._tree(
+                    tree, f"tree_{at}", test, partial(fields, values, self._number_form(values))
+                )
+            )
         arithmetic = Arithmetic(model, columns)
         self._functions |= arithmetic.functions
         self._numbers = arithmetic.tables
         names = [f"{self.OWN}tree_{at}" for at in range(len(model))]
         return arithmetic.entries, [*trees, self.table("$member", "TREES", names)]
 
-    def _tree(self, tree: Tree, name: str, fields: Callable[[int], str]) -> str:
+    def _tree(
+        self, tree: Tree, name: str, test: Callable[[Test], str], fields: Callable[[int], str]
+    ) -> str:
         """A function that returns the id and ``fields`` of the node where ``x`` ends."""
         lines, ids = [self.TREE.format(name)], tree.ids.tolist()
         for depth, tests, action, node in steps(tree):
@@ -262,9 +277,7 @@ class Writer:
                 self.called["no_branch"] = None
                 end = self.REFUSE.format(self.keys[tree.splits.feature.item(node)])
             if tests:
-                lines.append(
-                    (self.GUARDED if end else self.OPEN).format(margin, self._test(*tests), end)
-                )
+                lines.append((self.GUARDED if end else self.OPEN).format(margin, test(*tests), end))
             else:
                 lines.append(self.LAST.format(margin, end))
         return "\n".join(lines)
