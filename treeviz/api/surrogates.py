@@ -38,6 +38,7 @@ LEAVES = 12
 FEWEST_ROWS, MOST_ROWS = 12, 40_000
 HELD_OUT = 0.25
 LIKELIEST = 4  # of a row's classes, those that have a say in the choice of splits
+TALLIES = 64  # more classes share these, since growing takes time in proportion to them
 
 
 @checked
@@ -133,7 +134,8 @@ def _grown(schema: Schema, used: list[int], rows: Rows, y: Floats, leaves: int |
         # Gini, over a copy of each row for each class, weighted by probability, is that same error.
         copies = min(y.shape[1], LIKELIEST)
         classes = np.argsort(-y, axis=1, kind="stable")[:, :copies]
-        target, answers = Target(None, tuple(range(y.shape[1]))), classes.ravel().astype(np.float64)
+        tally = np.argsort(np.argsort(-y.sum(axis=0), kind="stable")) % TALLIES
+        target, answers = Target(None, tuple(range(tally.max() + 1))), 1.0 * tally[classes.ravel()]
         weights, values = np.take_along_axis(y, classes, 1).ravel(), values.repeat(copies, axis=1)
     named = (schema[at] for at in used)
     padded = (replace(f, categories=(*f.categories, ...)) if f.categories else f for f in named)
