@@ -19,6 +19,7 @@ from treeviz.words.terminal import one_line
 
 MOST_LISTED = 10
 METHODS = {"sum": "sum of the leaves", "vote": "vote", "median": "weighted median of the leaves"}
+TASKS = {"path length": "isolation", "risk": "survival", "effect": "causal", "treatment": "policy"}
 
 Entry = tuple[str, str]
 
@@ -53,8 +54,7 @@ def info(model: Model) -> None:
 
 def _kind(model: Model) -> Iterator[Entry]:
     task = "classification" if model.is_classifier else "regression"
-    if model.trees[0].about.leaves == "path length":
-        task = "isolation"
+    task = TASKS.get(model.trees[0].about.leaves, task)
     if isinstance(model, Ensemble):
         kind, source = f"{task} ensemble of {_counted(len(model), 'tree')}", model.source
     else:

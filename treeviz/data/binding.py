@@ -72,6 +72,7 @@ def bind(
 ) -> Binding[Bindable]:
     """``also`` gives features to read from a file or a cluster, besides the model's own."""
     data: Dataset | None = None
+    is_idle = y is not None and isinstance(model, Model) and _cannot_check(y, model.trees[0])
     if X is None:
         if y is not None or weights is not None:
             raise DataError("y or sample_weight was given without X. Pass the rows too.")
@@ -84,13 +85,14 @@ def bind(
         file = X if isinstance(X, DataFile) else DataFile(X)
         table = ModelData(model, TableFile(file.path, file.read_as), y, weights, also)
         table.progress = file.progress
-        model, data = table.model, Batches(table, table.target is not None, table.target)
+        target = None if is_idle else table.target
+        model, data = table.model, Batches(table, target is not None, target)
     elif _is_spark_frame(X):
         from treeviz.data.spark_frames import from_spark
 
-        model, data = from_spark(model, X, y, weights, also)
+        model, data = from_spark(model, X, None if is_idle else y, weights, also)
     else:
-        data = InMemory(columns := columns_for(model.schema, X), y, weights)
+        data = InMemory(columns := columns_for(model.schema, X), None if is_idle else y, weights)
         model = _suited(model, data.whole.X)
         if isinstance(model, Model):  # batches lose the container, which a live model may mind
             unread = Rows(np.empty((columns.n_rows, 0)), np.empty(0, np.intp), columns)
@@ -104,6 +106,12 @@ def bind(
             "Pass the whole table as X, and only the rows to follow as row."
         )
     return Binding(model if data else _suited(model, columns_of(followed)), data, followed, first)
+
+
+def _cannot_check(y: Any, tree: Tree) -> bool:
+    """Outcomes are no effects, and pairs of event and time say nothing of a booster's score."""
+    are_pairs = isinstance(y, np.ndarray) and y.dtype.names is not None
+    return tree.about.is_unobserved or (are_pairs and tree.about.leaves == "margin")
 
 
 def is_in_memory(X: Any) -> bool:

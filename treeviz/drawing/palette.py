@@ -33,7 +33,7 @@ class ColorMap(NamedTuple):
             return cls([*_of_classes(target, theme, colors), theme.line])
         values = shown.value_of(output)[shown.shape.is_leaf] if isinstance(shown, Tree) else shown
         # A first round that holds the starting score lies all on one side of zero.
-        is_margin = isinstance(shown, Tree) and shown.about.leaves == "margin"
+        is_margin = isinstance(shown, Tree) and shown.about.leaves in ("margin", "effect")
         signed = is_margin and bool(values.min() < 0 < values.max())
         return cls(scale=Scale.over(values, theme, colors, signed))
 

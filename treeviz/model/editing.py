@@ -39,6 +39,10 @@ def pruned(tree: Own, ids: int | Iterable[int]) -> Own:
 def simplified(tree: Own) -> Own:
     agreed = _agreed(tree)
     cut = _topmost(tree.shape, ~np.isnan(agreed[:, 0]))
+    if len(cut) and tree.survival is not None:  # like its answer, a node takes its leaves' curve
+        curves = tree.survival.copy()
+        curves[cut] = curves[tree.shape.end[cut] - 1]
+        tree = replace(tree, survival=curves)
     return _cut(tree, cut, agreed) if len(cut) else tree
 
 
@@ -74,7 +78,10 @@ def _agreed(tree: Nodes) -> Floats:
     ends = np.flatnonzero(is_end)
     answers = _answers(tree)[ends]
     # A subtree is a run of these ends, so it agrees if the answer never changes along the run.
-    changes = np.append(0, np.cumsum((answers[1:] != answers[:-1]).any(axis=1)))
+    differs = (answers[1:] != answers[:-1]).any(axis=1)
+    if tree.survival is not None:
+        differs |= tree.survival[ends[1:]] != tree.survival[ends[:-1]]
+    changes = np.append(0, np.cumsum(differs))
     first, past = np.searchsorted(ends, [np.arange(len(is_end)), tree.shape.end])
     are_alike = (changes[first] == changes[past - 1])[:, np.newaxis]
     return np.asarray(np.where(are_alike, answers[first], np.nan))
@@ -110,7 +117,8 @@ def _cut(tree: Own, cut: Ints, answers: Floats) -> Own:
     """The nodes ``cut``, of which none is below another, become leaves with these answers."""
     shape, is_cut = tree.shape, np.isin(np.arange(len(tree.shape)), cut)
     is_kept = ~is_below(shape, is_cut)
-    columns = {name: getattr(tree, name) for name in ("value", "chosen", "ids", *STATISTICS)}
+    names = "value", "chosen", "ids", "survival", *STATISTICS
+    columns = {name: getattr(tree, name) for name in names}
     columns = {name: column.copy() for name, column in columns.items() if column is not None}
     if tree.targets[0].classes is None:
         columns["value"][cut] = answers[cut]

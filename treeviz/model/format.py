@@ -17,13 +17,14 @@ from treeviz.model.notes import Note
 from treeviz.model.schema import Schema
 from treeviz.model.shape import Shape
 from treeviz.model.splits import Splits, VariantCuts
+from treeviz.model.survival import SurvivalCurve
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import CAUSES, TRUSTED, Verdict
 from treeviz.model.writing import OTHER_SPLITS, SPLIT_COLUMNS, VERSION, Targets, splits_codec
 
 TREE_NEEDS = {"parent", "feature", "threshold"}
 TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
-TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants"}
+TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants", "survival"}
 
 
 def is_document(parsed: Any) -> bool:
@@ -152,6 +153,11 @@ def _read_tree(raw: Any, place: str, schema: Schema, targets: Targets) -> Tree:
     known["chosen"] = column("chosen", int, len(targets))
     about = codec_of(About).read(body.get("about", {}), f"{place}.about")
     _check_cutoff(about.cutoff, f"{place}.about.cutoff", targets)
+    if "survival" in body:
+        curves = codec_of(tuple[SurvivalCurve, ...]).read(body["survival"], f"{place}.survival")
+        if about.leaves != "risk" or width > 1 or not all(curve.is_valid for curve in curves):
+            damaged(f"{place}.survival", "does not hold falling curves beside one risk score")
+        known["survival"] = np.array(curves, object)
     tree = Tree(schema, targets, shape, splits, value, ids, about=about, **known)
     if "value" in body and tree.is_classifier and (np.abs(tree.value) > 1e6).any():
         damaged(f"{place}.value", "has a number far too large to be a share")

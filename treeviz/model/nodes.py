@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from treeviz.errors import ModelError
-from treeviz.model.arrays import Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.finishing import Cutoff
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
@@ -16,6 +16,7 @@ from treeviz.model.splits import STOP, CategorySplit, OpaqueSplit, Splits
 
 REMEDY = "Mend the model, or save it again from its source."
 STATISTICS = ("rows", "weight", "cover", "impurity", "gain")
+Meaning = Literal["prediction", "margin", "path length", "risk", "effect", "treatment"]
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,18 @@ class About:
     """What a reader must be told to understand a tree's numbers."""
 
     source: str = ""  # such as "DecisionTreeClassifier"
-    leaves: Literal["prediction", "margin", "path length"] = "prediction"
+    leaves: Meaning = "prediction"
     impurity: str = "impurity"  # the measure's name
     weight: Literal["weight", "draws"] = "weight"
     caption: tuple[Note, ...] = ()  # which member of which ensemble this is
     notes: tuple[Note, ...] = ()  # what belongs on every picture
     lists_gaps: bool = False  # whether each feature that had missing values says so
     cutoff: Cutoff | None = None  # what has chosen the nodes' classes, if not the largest share
+
+    @property
+    def is_unobserved(self) -> bool:
+        """Whether leaves give what no column of answers holds, so that none can check them."""
+        return self.leaves in ("risk", "effect", "treatment")
 
     @property
     def is_surrogate(self) -> bool:
@@ -57,6 +63,7 @@ class Nodes:
     impurity: Floats | None = None
     gain: Floats | None = None
     about: About = About()
+    survival: Array | None = None  # each node's SurvivalCurve
 
     def __post_init__(self) -> None:
         self._check_sizes()

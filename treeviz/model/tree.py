@@ -77,12 +77,14 @@ class Tree(Nodes, Predictor):
         """What belongs on a picture. Only a model with code of its own is probed for this."""
         self.verdict.probe(if_in_doubt=True)
         cutoff = self.cutoff and self.cutoff.note(self.targets[0].class_names)
-        return tuple(filter(None, [self.verdict.fault, *self.about.notes, cutoff]))
+        meaning = Note(self.about.leaves) if self.about.is_unobserved else None
+        return tuple(filter(None, [self.verdict.fault, meaning, *self.about.notes, cutoff]))
 
     @property
     def predicts_alone(self) -> bool:
         """Whether it is a model in itself, though perhaps of a transformed target."""
-        return self.about.leaves == "prediction" or Note("transformed_leaves") in self.about.notes
+        is_part = self.about.leaves in ("margin", "path length")
+        return not is_part or Note("transformed_leaves") in self.about.notes
 
     @property
     def gives_probabilities(self) -> bool:

@@ -11,6 +11,7 @@ from treeviz.model.nodes import STATISTICS, About, Nodes
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
 from treeviz.model.splits import CategorySplit, OpaqueSplit, VariantCuts
+from treeviz.model.survival import SurvivalCurve
 
 VERSION = 2
 OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
@@ -45,6 +46,8 @@ def write_tree(tree: Nodes, about: About) -> dict[str, Any]:
     for name, kind in OTHER_SPLITS.items():
         if own := [pair for pair in sorted(splits.others.items()) if isinstance(pair[1], kind)]:
             body[name] = splits_codec(kind).write(own)
+    if tree.survival is not None:
+        body["survival"] = codec_of(tuple[SurvivalCurve, ...]).write(tree.survival)
     if splits.variants:
         body["variants"] = codec_of(tuple[VariantCuts, ...]).write(splits.variants)
     return body

@@ -105,6 +105,7 @@ READERS = [
     Reader(Library("catboost"), "boosters.catboost_binary:read_live", "booster"),
     Reader(Library("pyspark"), "spark:read", "model"),
     Reader(Library("sklearn"), "scikit:read", "model"),
+    Reader(Library("econml"), "scikit:read", "model"),
 ]
 LIBRARIES = {own.mark.name for own in READERS if isinstance(own.mark, Library)}
 

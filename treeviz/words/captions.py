@@ -94,6 +94,8 @@ def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
     pairs = Phrases(schema, say).values(trace.given, VALUE_DIGITS)
     figures, values = Figures(study, say, view.nodes), say.joined("parts", pairs)
     prediction = figures.prediction(trace.path[-1], say.entries["join.list"])
+    if study.tree.about.is_unobserved:
+        prediction = say(f"explanation.{study.tree.about.leaves}", prediction=prediction)
     key, verdict = "caption.row_in_member" if study.ensemble else "caption.row", ""
     if trace.verdict is not None:
         key, verdict = "caption.row_in_model", prediction_text(whole, trace.verdict)
@@ -103,6 +105,8 @@ def trace_text(study: Study, trace: Trace, view: View, say: Language) -> str:
 def kind_of(tree: Tree) -> str:
     if tree.about.is_surrogate:
         return "surrogate"
+    if tree.about.is_unobserved:
+        return tree.about.leaves
     if not tree.predicts_alone:
         return "boosted" if tree.about.leaves == "margin" else "isolation"
     is_partial = any(note.kind == "printed_in_part" for note in tree.about.notes)

@@ -110,7 +110,7 @@ class Figures:
             leaves = [node for node in nodes if tree.shape.is_leaf[node]]
             self._digits = digits_of_each(tree.value[leaves].ravel().tolist())
             self._usual_digits = min(self._digits.values(), default=DIGITS)
-        self._signs = signs and tree.about.leaves == "margin"
+        self._signs = signs and tree.about.leaves in ("margin", "effect")
         target, *others = tree.targets
         self._coded = None if others or not target.is_coded else target.name
         self._has_more = bool(show or study.summary or study.traces)
@@ -144,6 +144,8 @@ class Figures:
         if len(tree.targets) > 1:
             return ""
         classes, main, _, mean, low, high = self._study.outcome(hidden)
+        if tree.about.leaves in ("risk", "effect") and math.isfinite(mean):
+            return say(f"fold.{tree.about.leaves}", value=self._number(mean))
         if low == high:
             return self._number(low)
         if math.isfinite(mean):
@@ -158,8 +160,17 @@ class Figures:
 
     def title(self, node: int) -> str:
         """A leaf's. A class that is only a number or a boolean says nothing without its target."""
-        text = self.prediction(node)
+        tree, text = self._tree, self.prediction(node)
+        if tree.survival is not None:
+            return self._say("node.median_time", value=self.median(node))
+        if tree.about.leaves == "treatment" and tree.targets[0].is_coded:
+            return self._say("node.numbered_treatment", value=text)
         return self._say("clause.is", feature=self._coded, names=text) if self._coded else text
+
+    def median(self, node: int) -> str:
+        assert self._tree.survival is not None
+        time = self._tree.survival[node].median
+        return number_text(time) if math.isfinite(time) else self._say("node.not_reached")
 
     def of_split(self, node: int) -> list[Line]:
         lines = self.size([node])
@@ -203,6 +214,10 @@ class Figures:
             distinct = self.size([node])[1:] if own.basis == "draws" else []
             return [line(f"share_of.{own.basis}", share=share_text(share), n=count), *distinct]
         size = self.size([node])
+        if self._tree.survival is not None:
+            return [line("node.risk_of", value=self.prediction(node)), *size]
+        if about.leaves == "treatment" and self._tree.targets[0].is_coded:
+            return size  # the title says it
         if about.leaves != "prediction":
             return [line(f"node.{about.leaves.replace(' ', '_')}"), *size]
         if about.impurity == "absolute error" and size:

@@ -10,6 +10,7 @@ from treeviz.drawing.geometry import NO_PILL, Arrangement, Card, Course, inflows
 from treeviz.drawing.heading import framed
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
 from treeviz.drawing.subject import Subject
+from treeviz.drawing.survival import curve_chart
 from treeviz.drawing.typesetting import ANSWER, DETAIL, TITLE, MeasuredLine, Pen, extent, stacked
 from treeviz.words.figures import Line
 from treeviz.words.nodes import Words
@@ -62,6 +63,7 @@ class CardPainter:
         self._subject, self._theme, self._palette = subject, subject.theme, subject.palette
         self._pen = Pen(subject.options.font)
         self._charts = None
+        self._curves = subject.tree.survival if subject.options.charts else None
         if subject.summary:
             from treeviz.drawing.charts import Charts
 
@@ -83,6 +85,10 @@ class CardPainter:
 
     def body(self, card: int, words: Words, nodes: list[int], followed: bool) -> Part:
         chart = self._charts.of(nodes, words.kind == "split") if self._charts else None
+        if self._curves is not None and words.kind == "leaf":
+            chart = curve_chart(
+                self._curves[nodes[0]], self._palette.leaf(nodes[0])[1], self._theme, self._pen
+            )
         marked = bool(chart and self._charts and math.isfinite(self._charts.row_value(nodes[0])))
         above = (chart.width, words.kind == "split") if chart else (0, False)
         width, height, texts = self._text(words.title, tuple(words.details), marked, *above)

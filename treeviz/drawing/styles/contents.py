@@ -46,6 +46,9 @@ def contents_of(subject: Subject, view: View) -> Contents:
     if any(bands := [subject.palette.bands(group) for group in groups]):
         of_data = subject.apart and subject.apart.shares is not None
         found.append(SharesColumn(say("table.data_shares" if of_data else "table.shares"), bands))
+    if tree.survival is not None:
+        medians = ["" if group[1:] else figures.median(group[0]) for group in groups]
+        found.append(TextColumn(say("column.median_time"), medians))
     found += _figures(subject, view)
     found += last_columns(subject, view, figures)
 

@@ -25,6 +25,8 @@ def own_answers(source: Any, table: Any, model: Model) -> Any:
         return {"margin": source.predict(table)}
     if ("xgboost", "Booster") in kinds:
         table = import_module("xgboost").DMatrix(table, enable_categorical=True)
+    if ("econml", "_SingleTreeInterpreter") in kinds:  # it has no predict of its own
+        source = source.tree_model_
     answer = source.predict(table)
     if kinds & {("xgboost", "Booster"), ("lightgbm", "Booster")}:
         is_class = (

@@ -7,7 +7,7 @@ from treeviz.errors import ModelError
 from treeviz.model import Model
 from treeviz.sources.loading import read_object
 from treeviz.sources.readers import unreadable
-from treeviz.sources.scikit import ensembles, pipelines, trees, wrappers
+from treeviz.sources.scikit import ensembles, pipelines, relatives, trees, wrappers
 from treeviz.sources.scikit.transformers import check_fitted
 
 
@@ -18,6 +18,8 @@ def read(estimator: Any) -> Model:
     kinds = [k.__name__ for k in type(estimator).__mro__ if k.__module__.startswith("sklearn.")]
     reader = next((READERS[kind] for kind in kinds if kind in READERS), None)
     is_ours = any(k.__module__.startswith("treeviz.") for k in type(estimator).__mro__)
+    if not (is_ours or name in kinds):
+        reader = relatives.reader_for(estimator, read, bool(reader)) or reader
     if not (reader or is_ours or name in kinds):  # another library's, of which nothing is known
         raise unreadable(type(estimator))
     is_wrapped_fitted = "FixedThresholdClassifier" in kinds  # it needs no fit of its own

@@ -22,6 +22,7 @@ from treeviz.sources.scikit.trees import (
     read_nodes,
     schema_of,
     targets_of,
+    width_of,
 )
 
 # Of a tree that was given a copy of each row drawn, so that its distinct rows are unknown.
@@ -32,16 +33,20 @@ LINKS = {
     "LogitLink": ("sigmoid", 1.0),
     "HalfLogitLink": ("sigmoid", 2.0),
     "MultinomialLogit": ("softmax", 1.0),
+    # scikit-survival's losses, whose predict passes over their link.
+    "CoxPH": ("identity", 1.0),
+    "CensoredSquaredLoss": ("exp", 1.0),
+    "IPCWLeastSquaresError": ("exp", 1.0),
 }
 
 
 def read_forest(forest: Any) -> Ensemble:
     members, targets = list(forest.estimators_), targets_of(forest)
-    schema = schema_of(forest, native_categories(forest), _had_missing(forest))
+    schema = schema_of(forest, native_categories(forest), had_missing(forest))
     # Class weights that are balanced for each sample multiply the draws.
     counts_draws = forest.bootstrap and forest.class_weight != "balanced_subsample"
     read = partial(read_nodes, weight="draws" if counts_draws else "weight")
-    return _mean(forest, schema, targets, lambda at: read(members[at], schema, targets))
+    return averaged(forest, schema, targets, lambda at: read(members[at], schema, targets))
 
 
 def read_bagging(bagging: Any) -> Ensemble:
@@ -57,7 +62,7 @@ def read_bagging(bagging: Any) -> Ensemble:
         told: dict[str, Any] = {"notes": RESAMPLED} if tree.weight is None else {"weight": "draws"}
         return tree.relabelled(about=replace(tree.about, **told))
 
-    return _mean(bagging, schema, targets, convert)
+    return averaged(bagging, schema, targets, convert)
 
 
 def read_adaboost(booster: Any) -> Ensemble:
@@ -79,7 +84,7 @@ def read_isolation_forest(forest: Any) -> Ensemble:
     from sklearn.ensemble._iforest import _average_path_length
 
     members, columns = list(forest.estimators_), list(forest.estimators_features_)
-    schema = schema_of(forest, {}, _had_missing(forest))
+    schema = schema_of(forest, {}, had_missing(forest))
     levels, remaining = forest._decision_path_lengths, forest._average_path_length_per_tree
     weight: Any = "draws" if forest.bootstrap else "weight"
 
@@ -101,7 +106,7 @@ def read_isolation_forest(forest: Any) -> Ensemble:
     return Ensemble(schema, (target,), rule, convert, type(forest).__name__)
 
 
-def _mean(
+def averaged(
     model: Any, schema: Schema, targets: tuple[Target, ...], convert: Callable[[int], Tree]
 ) -> Ensemble:
     size, width = len(model.estimators_), sum(target.width for target in targets)
@@ -128,11 +133,11 @@ def _trees_of(model: Any) -> list[Any]:
 
 def _columns_of(model: Any) -> Sequence[Ints]:
     """The columns that each member was fitted on."""
-    everything = [np.arange(model.n_features_in_)] * len(model.estimators_)
+    everything = [np.arange(width_of(model))] * len(model.estimators_)
     return getattr(model, "estimators_features_", everything)
 
 
-def _had_missing(model: Any) -> set[int]:
+def had_missing(model: Any) -> set[int]:
     witnesses = zip(model.estimators_[:WITNESSES], _columns_of(model), strict=False)
     found = (columns[features_with_missing(member.tree_)] for member, columns in witnesses)
     return set(np.concatenate(list(found)).tolist())
@@ -154,7 +159,7 @@ def _joint_schema(model: Any) -> Schema:
             f"Column {min(mixed)} is a category to some trees of this {type(model).__name__} and "
             "a number to others. Give every tree all the columns, or pass one of model.estimators_."
         )
-    return schema_of(model, known, _had_missing(model))
+    return schema_of(model, known, had_missing(model))
 
 
 def read_gradient_boosting(booster: Any) -> Ensemble:
@@ -180,6 +185,8 @@ def read_gradient_boosting(booster: Any) -> Ensemble:
             "Use the model's own predict, or fit it without init."
         )
     rule = replace(_rounds(booster, base, len(members)), tie_to_second=True, refusal=refusal)
+    if hasattr(booster, "_scale"):  # scikit-survival's dropout
+        rule = replace(rule, weights=tuple(booster._scale[: len(members)].tolist()))
     return Ensemble(schema, targets_of(booster), rule, convert, type(booster).__name__)
 
 
@@ -226,7 +233,8 @@ def _read_predictor(predictor: Any, schema: Schema, columns: Ints, about: About)
 
 def _rounds(booster: Any, base: Array, n_trees: int) -> Combining:
     """Each round has one tree for each column of the raw score."""
-    name = type(booster._loss.link).__name__
+    name = type(booster._loss).__name__
+    name = name if name in LINKS else type(booster._loss.link).__name__
     if name not in LINKS:
         raise ModelError(
             f"This {type(booster).__name__} has a loss with the link {name}, which treeviz does "

@@ -31,12 +31,16 @@ def read_tree(estimator: Any) -> Tree:
 
 def schema_of(estimator: Any, known: Mapping[int, Array], had_missing: Iterable[int]) -> Schema:
     names = getattr(estimator, "feature_names_in_", None)
-    schema = Schema.of_columns(estimator.n_features_in_, names)
+    schema = Schema.of_columns(width_of(estimator), names)
     changes: dict[int, dict[str, Any]] = {column: {"has_missing": True} for column in had_missing}
     for column, values in known.items():
         labels = labels_of(values)
         changes[column] = {"categories": labels, "has_missing": len(labels) < len(values)}
     return replace(schema.updated(changes), counts_time=True)
+
+
+def width_of(estimator: Any) -> int:
+    return int(getattr(estimator, "n_features_in_", None) or estimator.n_features_)
 
 
 def targets_of(estimator: Any) -> tuple[Target, ...]:
@@ -53,6 +57,8 @@ def met_missing(left: Array, right: Array, rows: Array, to_left: Array, threshol
 
 
 def features_with_missing(nodes: Any) -> Ints:
+    if not hasattr(nodes, "missing_go_to_left"):  # a fork of an older scikit-learn
+        return np.empty(0, np.intp)
     left, right = nodes.children_left, nodes.children_right
     met = met_missing(left, right, nodes.n_node_samples, nodes.missing_go_to_left, nodes.threshold)
     return np.asarray(nodes.feature[met & (left >= 0)])
@@ -79,21 +85,23 @@ def read_nodes(
     feature = np.where(nodes.children_left < 0, -1, nodes.feature)  # pruning by hand leaves it set
     if columns is not None:
         feature = np.where(feature >= 0, columns[np.maximum(feature, 0)], -1)
-    missing = 1 - nodes.missing_go_to_left.astype(np.intp)
-    if not (takes_missing and estimator._support_missing_values(None)):
-        missing[:] = REFUSE
+    missing, supports = np.full(len(feature), REFUSE), "_support_missing_values"
+    if takes_missing and hasattr(estimator, supports) and getattr(estimator, supports)(None):
+        missing = 1 - nodes.missing_go_to_left.astype(np.intp)
     unseen = np.full_like(missing, REFUSE) if are_codes else missing
     own = _category_splits(estimator, schema, feature, missing, unseen)
-    splits = Splits.of_columns(feature, nodes.threshold, float32=True, missing=missing, others=own)
+    single = not type(nodes).__module__.startswith("econml.")  # whose fork reads float64
+    splits = Splits.of_columns(feature, nodes.threshold, float32=single, missing=missing, others=own)
     if value is None:
         value = np.hstack([nodes.value[:, at, : each.width] for at, each in enumerate(targets)])
     rows, weight = nodes.n_node_samples[order].astype(float), nodes.weighted_n_node_samples[order]
     impurity = nodes.impurity[order]
-    criterion = estimator.criterion if isinstance(estimator.criterion, str) else "impurity"
+    criterion = getattr(estimator, "criterion", None)
+    criterion = criterion if isinstance(criterion, str) else "impurity"
     told = About(type(estimator).__name__, impurity=IMPURITIES.get(criterion, criterion), **about)
     # The gain is a node's impurity less the weighted mean of its children's.
-    below = np.bincount(shape.parent[1:], (impurity * weight)[1:], len(shape))
     with np.errstate(divide="ignore", invalid="ignore"):
+        below = np.bincount(shape.parent[1:], (impurity * weight)[1:], len(shape))
         gain = np.where(shape.is_leaf, np.nan, impurity - below / weight)
     parts = schema, targets, shape, splits.take(order), value[order], order
     weight = None if np.array_equal(rows, weight) else weight
