@@ -31,8 +31,10 @@ OPTIONS = {
     "feature_names": Option("list", "Every column's name, in order."),
     "class_names": Option("list", "Every class's name, in order."),
     "left_when": Option(
-        "text", "Which rows take the first child, if a tree does not say: <, <=, >, >= or ==."
+        "text",
+        "Which rows take the first child: <, <=, >, >= or ==; of whole tests, true or false.",
     ),
+    "fields": Option("roles", "A hand-written tree's own names, as in feature=asks,left=low."),
     "trust": Option("flag", "Open a pickle even though that runs its code."),
     "sample_weight": Option("text", "The column of the rows' weights."),
     "event": Option("text", "The class of interest; empty for none.  [default: a rare class]"),

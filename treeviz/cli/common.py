@@ -32,7 +32,7 @@ def takes_model(command: Command) -> Command:
     """Add the MODEL argument and the options of ``load``. The command gets the loaded ``model``."""
 
     @click.argument("model")
-    @flags("feature_names class_names left_when trust", "loading")
+    @flags("feature_names class_names left_when fields trust", "loading")
     @encoding_option
     @click.option("--model-encoding", metavar="NAME", help="That of MODEL, beside a table.")
     @functools.wraps(command)

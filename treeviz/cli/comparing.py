@@ -11,6 +11,7 @@ from treeviz.cli.flags import flags
 from treeviz.cli.tables import data_options
 from treeviz.errors import TreevizError
 from treeviz.outputs.picture import format_of
+from treeviz.sources.loading import load
 
 
 class _LikeDiff(click.Command):
@@ -43,7 +44,7 @@ class _LikeDiff(click.Command):
 )
 @data_options
 @flags("names tree language theme orientation max_leaves font", "look")
-@flags("feature_names class_names left_when trust", "loading")
+@flags("feature_names class_names left_when fields trust", "loading")
 @encoding_option
 @click.option("--model-encoding", metavar="NAME", help="That of A and B, beside a table.")
 @flags("dpi", "saving")
@@ -60,8 +61,8 @@ def compare(model: str, other: str, output: str | None, target: str | None, **gi
     encoding = given["model_encoding"] or (None if given["data"] else context.params["encoding"])
     format = format_of(output) if output and output != "-" else None
     with reading(given["data"], given["read_as"], 1, target=target) as X:
-        options = given["look"] | given["loading"]
-        found = comparing.compare(model, other, X, target, **options, encoding=encoding)
+        a, b = (load(each, **given["loading"], encoding=encoding) for each in (model, other))
+        found = comparing.compare(a, b, X, target, **given["look"])
     if format:
         emit(found.to_bytes(format, **given["saving"]), output)
     emit(str(found), None)

@@ -29,6 +29,10 @@ def pairs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) ->
     return {name.strip(): value.strip() or None for name, _, value in parts} or None
 
 
+def _roles(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    return pairs(ctx, param, tuple(part for text in texts for part in re.split("[,，]", text)))
+
+
 def _number(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
     """A whole number, "none", or for --tree also ROUND,CLASS."""
     if text is None or text.lower() in ("none", "all"):
@@ -66,6 +70,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "ids": {"callback": _ids, "metavar": "ID,ID,…"},
     "limits": {"type": (float, float), "metavar": "LOW HIGH"},
     "pairs": {"callback": pairs, "metavar": "NAME=VALUE", "multiple": True},
+    "roles": {"callback": _roles, "metavar": "ROLE=NAME,…", "multiple": True},
     "size": {"metavar": "[slide|page|column|W,H]"},
     "column": {"metavar": "COLUMN"},
     "file": {"metavar": "FILE"},

@@ -1,6 +1,7 @@
 """From any source to a model."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ def load(
     feature_names: Names | None = None,
     class_names: Names | None = None,
     left_when: str | None = None,
+    fields: Mapping[str, Any] | None = None,
     trust: bool = False,
     encoding: str | None = None,
 ) -> Model:
@@ -32,7 +34,8 @@ def load(
         feature_names: Every column's name in order, or a mapping from old names to new.
         class_names: Every class's name in order, or a mapping. Only what is shown changes.
         left_when: "<", "<=", ">", ">=" or "==": which rows go to the first child, where a
-            hand-written tree does not say.
+            hand-written tree does not say. Where nodes hold whole tests, "true" or "false".
+        fields: A hand-written tree's own names, by the roles that ``from_nodes`` takes.
         trust: Open a pickle even though that runs its code.
         encoding: That of a model's file of text.
     """
@@ -42,30 +45,30 @@ def load(
 
             read = read_checked if trust else read_object  # checking a model runs it
             with named_in_errors(source):
-                model = read(read_file(source, trust, encoding), left_when=left_when)
+                model = read(read_file(source, trust, encoding), left_when=left_when, fields=fields)
         else:
-            model = read_checked(source, left_when=left_when)
+            model = read_checked(source, left_when=left_when, fields=fields)
     if feature_names is None and class_names is None:
         return model
     return model.renamed(feature_names, class_names)
 
 
-def read_checked(source: Any, *, left_when: str | None = None) -> Model:
+def read_checked(source: Any, **options: Any) -> Model:
     """A live model is kept at hand, to be asked the same as its trees before they speak for it."""
-    model = read_object(source, left_when=left_when)
+    model = read_object(source, **options)
     # treeviz's own estimators only repeat their tree's answers.
     is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
     if is_ours or not any(Library(name)(source) for name in LIBRARIES):
         return model
     from treeviz.sources.live.verdict import LiveVerdict
 
-    read = partial(read_object, left_when=left_when)
+    read = partial(read_object, **options)
     verdict = LiveVerdict(source, model, read, must_answer=not _is_homemade(source))
     shared = {} if isinstance(model, Tree) else {"convert": model.__getitem__}
     return model.relabelled(verdict=verdict, **shared)
 
 
-def read_object(source: Any, *, left_when: str | None = None) -> Model:
+def read_object(source: Any, *, left_when: str | None = None, fields: Any = None) -> Model:
     if isinstance(source, Tree | Ensemble):
         return source
     if isinstance(getattr(source, "tree_", None), Tree):  # fitted by treeviz's own builder
@@ -82,9 +85,9 @@ def read_object(source: Any, *, left_when: str | None = None) -> Model:
     from treeviz.sources.handwritten.fields import roles_of
 
     is_estimator = hasattr(source, "fit") and not _is_homemade(source)
-    if is_estimator and not roles_of(source) & {"left", "right", "children"}:
+    if is_estimator and not fields and not roles_of(source) & {"left", "right", "children"}:
         raise unreadable(type(source))
-    return read(source, left_when=left_when)
+    return read(source, left_when=left_when, fields=fields)
 
 
 def _is_homemade(source: Any) -> bool:

@@ -1,29 +1,41 @@
 """Trees that people's own programs make: nested dicts and node objects."""
 
 from collections.abc import Mapping
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from treeviz.errors import ModelError, check_choice, checking_options
+from treeviz.errors import ModelError, OptionError, check_choice, checking_options, listed
 from treeviz.model import Tree
 from treeviz.sources.handwritten.assembly import assemble, walk
 from treeviz.sources.handwritten.fields import Accessor, GivenFields, fields_of, names_of, roles_of
+from treeviz.sources.handwritten.listed import finder_for, is_links
 from treeviz.sources.handwritten.nodes import Draft, is_pair, read_nested, read_node
 from treeviz.sources.handwritten.values import is_scalar, shown
 
-COMPARISONS = ("<", "<=", ">", ">=", "==")
+COMPARISONS = ("<", "<=", ">", ">=", "==", "true", "false")
 
 
-def read(source: Any, *, left_when: str | None = None) -> Tree:
+def read(
+    source: Any, *, left_when: str | None = None, fields: Mapping[str, Accessor] | None = None
+) -> Tree:
     _check_comparison(left_when)
-    root = _root_of(source)
+    if not isinstance(fields, Mapping | None):
+        raise OptionError(f"fields is {fields!r}. Give a mapping, such as {{'feature': 'asks'}}.")
+    given, roles = dict(fields or {}), [*signature(from_nodes).parameters][:-1]
+    if strange := [role for role in given if role not in roles]:
+        raise OptionError(f"fields has no role {strange[0]!r}. Choose from {listed(roles, 20)}.")
+    root = _root_of(source) if (path := given.pop("root", None)) is None else _held(source, path)
+    if given:
+        return from_nodes(root, **given, left_when=left_when)
     # The root settles the shape, so that a feature may be called "value" or "children".
     is_named = _has_named_fields(root)
+    find = finder_for(root)
 
     def draft_of(node: Any) -> Draft:
         nested = None if is_named else read_nested(node)
-        return nested or read_node(node, fields_of(node), left_when)
+        return nested or read_node(node, find(node), left_when, find)
 
     is_plain = is_scalar(root) or isinstance(root, Mapping) or type(root) in (list, tuple)
     return assemble(*walk(root, draft_of), "" if is_plain else type(source).__name__)
@@ -39,6 +51,7 @@ def from_nodes(
     right: Accessor | None = None,
     children: Accessor | None = None,
     edge: Accessor | None = None,
+    subtree: Accessor | None = None,
     prediction: Accessor | None = None,
     counts: Accessor | None = None,
     rows: Accessor | None = None,
@@ -49,12 +62,17 @@ def from_nodes(
     """Read nodes of any class. Each option is a field's name, or a function of a node.
 
     A node has ``left`` and ``right``, or ``children``: a mapping from category to child, or a
-    list of children that each give their ``edge``. A node without children is a leaf. Fields
-    that are not given are looked for under their usual names.
+    list of children that each give their ``edge``, and their ``subtree`` if they are only
+    branches. A node without children is a leaf. Fields that are not given are looked for under
+    their usual names.
     """
     given = GivenFields(**{k: own for k, own in locals().items() if k not in ("root", "left_when")})
     _check_comparison(left_when)
-    drafts, order, parent = walk(root, lambda node: read_node(node, given(node), left_when, given))
+    try:
+        drafts, order, parent = walk(root, lambda at: read_node(at, given(at), left_when, given))
+    except ModelError:  # a misspelt child is the likelier cause
+        given.check_all_were_found(is_lone_leaf=False, among=("left", "right", "children"))
+        raise
     given.check_all_were_found(is_lone_leaf=len(order) == 1)
     return assemble(drafts, order, parent, "")
 
@@ -64,10 +82,17 @@ def _check_comparison(left_when: str | None) -> None:
         check_choice("left_when", left_when, COMPARISONS)
 
 
+def _held(source: Any, path: Accessor) -> Any:
+    find = GivenFields(root=path)
+    held = find(source).get("root")
+    find.check_all_were_found(is_lone_leaf=False)
+    return held
+
+
 def _root_of(source: Any) -> Any:
     """The source itself, or the tree that it holds if it is a model around one."""
     is_list = type(source) in (list, tuple) and len(source) > 0 and not is_pair(source)
-    if is_list or isinstance(source, bytes | np.ndarray):
+    if (is_list and not is_links(source)) or isinstance(source, bytes | np.ndarray):
         raise ModelError(
             f"The source is {shown(source)}, which is not a tree. "
             "Pass one nested dict, root node, fitted model or file name."
@@ -104,7 +129,7 @@ def _has_named_fields(root: Any) -> bool:
 def _is_split(node: Mapping[Any, Any]) -> bool:
     roles, fields = roles_of(node), fields_of(node)
     scalars = {role for role, value in fields.items() if is_scalar(value)}
-    says_what = bool(scalars & {"feature", "name", "label", "question"})
+    says_what = bool(scalars & {"feature", "name", "label", "question", "condition"})
     if {"left", "right"} <= roles:
         return says_what or bool(fields.keys() & {"question", "threshold", "value", "counts"})
     return says_what and bool(roles & {"left", "right", "children"})

@@ -5,20 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.errors import ModelError
+from treeviz.errors import ModelError, listed
 from treeviz.model import REFUSE, STOP, About, Feature, Schema, Shape, Tree
 from treeviz.model.labels import Label
 from treeviz.model.shape import check_size
 from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Split, Splits
 from treeviz.sources.handwritten.edges import FeatureName, Groups, Threshold, Unstated
-from treeviz.sources.handwritten.nodes import Draft
+from treeviz.sources.handwritten.fields import unknown_names
+from treeviz.sources.handwritten.nodes import NAME_THE_FIELDS, Draft, is_keyed_leaf
 from treeviz.sources.handwritten.outcomes import outcomes_of, statistic, with_counts
-from treeviz.sources.handwritten.values import NodeFault, shown
+from treeviz.sources.handwritten.values import FieldFault, NodeFault, shown
 
 
 def walk(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], list[int], list[int]]:
     """A draft for each different node; then, in preorder, each node's draft and its parent."""
     drafts, children = _read_all(root, read)
+    ends = [
+        branch.node for draft in drafts for branch in draft.branches if type(branch.node) is dict
+    ]
+    features = {draft.test.feature for draft in drafts if draft.test}
+    for name in (
+        key
+        for end in filter(is_keyed_leaf, ends)
+        for key in end
+        if isinstance(key, str) and key in features
+    ):
+        raise ModelError(f"A node asks {shown(name)} but is cut off there. Give it its branches.")
     order: list[int] = []
     parent: list[int] = []
     stack = [(0, -1)]
@@ -45,7 +57,7 @@ def _read_all(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], lis
         if at < len(drafts) and not sizes[at]:
             raise NodeFault("leads back to a node above it, which makes a cycle. Remove that link.")
         if at == len(drafts):
-            drafts.append(read(node))
+            drafts.append(_draft(node, read))
             children.append([])
             sizes.append(0 if drafts[at].branches else 1)
             if not sizes[at]:
@@ -68,6 +80,15 @@ def _read_all(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], lis
         taken = [drafts[at].branches[len(children[at]) - (at != path[-1])] for at in path]
         raise ModelError(f"{_place([key for b in taken for key in b.keys])} {fault}") from None
     return drafts, children
+
+
+def _draft(node: Any, read: Callable[[Any], Draft]) -> Draft:
+    try:
+        return read(node)
+    except FieldFault as fault:
+        names = listed(name[:40] for name in unknown_names(node))
+        unknown = f"treeviz does not know the names {names}, so" if names else "Or"
+        raise NodeFault(f"{fault} {unknown} {NAME_THE_FIELDS}") from None
 
 
 def _place(keys: list[Any]) -> str:

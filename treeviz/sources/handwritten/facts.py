@@ -9,7 +9,7 @@ import numpy as np
 from treeviz.model.labels import Label, is_missing
 from treeviz.sources.handwritten.fields import Fields, plain_name
 from treeviz.sources.handwritten.values import (
-    NodeFault,
+    FieldFault,
     is_scalar,
     label_of,
     number_in,
@@ -90,9 +90,8 @@ def _counts_of(tally: Mapping[Any, Any], is_leaf: bool) -> dict[Label, float] | 
         if number is None or not 0 <= number < 1e100 or is_missing(label_of(label)):
             if not is_leaf:
                 return None
-            raise NodeFault(
-                f"has {shown(tally)} where counts by class should be. Give it a label, or name "
-                "its fields with treeviz.from_nodes."
+            raise FieldFault(
+                f"has {shown(tally)} where counts by class should be. Give it a label."
             )
         counts[label_of(label)] = number
     return counts if any(counts.values()) else None

@@ -1,7 +1,7 @@
 """Finding a node's fields under the many names that people give them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 from treeviz.errors import OptionError
@@ -18,7 +18,7 @@ NAMES = {
     "question": "question",
     "left": "left left_child left_branch tree_left true_branch tb",
     "right": "right right_child right_branch tree_right false_branch fb",
-    "children": "children branches subtrees subtree attr_down nodes node tree",
+    "children": "children branches subtrees subtree attr_down nodes node tree child",
     "edge": "edge feature_value attribute_value attr_value",
     "edge threshold": "splitevalue",
     "prediction": "prediction leaf_value predicted_class leaf_class class_name class_label class "
@@ -31,12 +31,12 @@ NAMES = {
     "gain": "gain info_gain information_gain",
     "is leaf": "is_leaf",
     "root": "root tree_",
-    **{name: name for name in ("value", "label", "leaf", "name")},
+    **{name: name for name in ("value", "label", "leaf", "name", "condition")},
 }
 TRANSLATIONS = {"熵": "entropy", "信息熵": "entropy", "信息增益": "gain", "样本数": "samples"}
 TRANSLATIONS |= dict.fromkeys(("基尼", "基尼值", "基尼指数", "基尼系数"), "gini")
 STATISTIC_ROLES = {"impurity", "gain", "rows"}
-SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge"}
+SPLIT_ROLES = {"feature", "threshold", "left", "right", "children", "edge", "subtree"}
 
 
 class Fields(dict[str, Any]):
@@ -88,6 +88,10 @@ def roles_of(node: Any) -> set[str]:
     return {role for _, role in _roles(names_of(node))}
 
 
+def unknown_names(node: Any) -> list[str]:
+    return [name for name in names_of(node) if isinstance(name, str) and not _roles((name,))]
+
+
 def is_statistic(key: Any, value: Any) -> bool:
     """Whether this entry among a feature's branches is one such as ``"Entropy=": 0.88``."""
     has_sign = isinstance(key, str) and key.rstrip().endswith(("=", "＝", ":", "："))
@@ -122,7 +126,7 @@ class GivenFields:
         for role, own in self._accessors.items():
             try:
                 if isinstance(own, str):
-                    found.append((role, own, reduce(_part, own.split("."), node)))
+                    found.append((role, own, reach(node, own)))
                 else:
                     found.append((role, role, own(node)))
                 self._found.add(role)
@@ -130,16 +134,22 @@ class GivenFields:
                 self._failures.setdefault(role, error)
         return Fields(found)
 
-    def check_all_were_found(self, is_lone_leaf: bool) -> None:
+    def check_all_were_found(self, is_lone_leaf: bool, among: tuple[str, ...] = ()) -> None:
         """A misspelt name must not pass for a field that leaves lack."""
         excused = SPLIT_ROLES if is_lone_leaf and not self._found & SPLIT_ROLES else set()
         for role, error in self._failures.items():
-            if role not in self._found and role not in excused:
+            if role not in self._found and role not in excused and role in (among or [role]):
                 raise OptionError(
                     f"{role} could not be read from any node ({type(error).__name__}: {error}). "
-                    "Correct its name or function."
+                    "Correct its name or function (--fields)."
                 ) from error
 
 
-def _part(node: Any, name: str) -> Any:
-    return node[name] if isinstance(node, Mapping) else getattr(node, name)
+def reach(node: Any, path: str) -> Any:
+    """Follow ``test.0``: keys, attributes and positions."""
+    for name in path.split("."):
+        if isinstance(node, list | tuple) and name.isdecimal():
+            node = node[int(name)]
+        else:
+            node = node[name] if isinstance(node, Mapping) else getattr(node, name)
+    return node

@@ -1,6 +1,7 @@
 """Reading one node: by its named fields, or by keys as in ``{feature: {answer: subtree}}``."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,27 @@ from treeviz.model.notes import Note
 from treeviz.sources.handwritten import edges
 from treeviz.sources.handwritten.edges import Branch, Groups, Test, Threshold, Unstated
 from treeviz.sources.handwritten.facts import WrittenFacts, facts_of, prediction_of
-from treeviz.sources.handwritten.fields import Fields, fields_of, is_statistic, roles_of
+from treeviz.sources.handwritten.fields import (
+    Fields,
+    fields_of,
+    is_statistic,
+    roles_of,
+    unknown_names,
+)
+from treeviz.sources.handwritten.listed import (
+    NO_TEST,
+    Finder,
+    is_links,
+    link_of,
+    sided_test,
+    stated_test,
+)
 from treeviz.sources.handwritten.values import (
+    FieldFault,
     NodeFault,
     feature_of,
     is_scalar,
+    label_of,
     number_of,
     shown,
     text_of,
@@ -23,9 +40,8 @@ NO_FACTS = WrittenFacts()
 QUESTION_ROLES = ("feature", "feature"), ("threshold", "value"), ("threshold", "threshold")
 SIDES = "left", "right"
 FIRST_SIDES = ("left", "true", "yes", "0")
-NAME_THE_FIELDS = "name its fields with treeviz.from_nodes."
+NAME_THE_FIELDS = "name its fields with load's fields (--fields feature=NAME,…) or from_nodes."
 SET_LEFT_WHEN = "Load its source with left_when (--left-when) set to <, <=, > or >=."
-NO_TEST = "the source gives words, not a test. Draw the tree, or write it with features and values."
 
 
 class Draft(NamedTuple):
@@ -37,10 +53,10 @@ class Draft(NamedTuple):
     is_bare: bool = False  # a leaf that is nothing but its label
 
 
-def read_node(
-    node: Any, fields: Fields, left_when: str | None, find: Callable[[Any], Fields] = fields_of
-) -> Draft:
+def read_node(node: Any, fields: Fields, left_when: str | None, find: Finder = fields_of) -> Draft:
     """Roles are taken out of ``fields`` as they are used, so the rest describe the rows."""
+    if not fields and is_links(node):
+        fields = fields_of({"children": node})
     if not fields and (is_scalar(node) or not roles_of(node)):
         return Draft(WrittenFacts(_bare_label(node)), is_bare=True)
     is_pruned = fields.get("is leaf") is True or fields.get("leaf") is True
@@ -50,6 +66,9 @@ def read_node(
         fields.pop("value", None)  # it is the side of the parent's threshold
     if is_pruned or not (children or sides):
         return Draft(_leaf_facts(node, fields))
+    is_passage = fields.keys() == {"edge", "children"} and len(children) == 1
+    if is_passage and "edge" not in (below := find(only := children[0].node)):
+        return read_node(only, below, left_when, find)  # in d3, an edge may be a node of its own
     if len(sides) == 1:
         name = sides[0].keys[0]
         raise NodeFault(f"is cut off: it has {name!r} but no other child. Give it both.")
@@ -57,7 +76,11 @@ def read_node(
     is_two = not sides and len(children) == 2 and number_of(fields.get("threshold")) is not None
     if is_two and not any(edges.parts_of(child.keys[-1]) for child in children):
         sides = sorted(children, key=lambda own: text_of(own.keys[-1]).lower() not in FIRST_SIDES)
-    test = _two_way(fields, sides, left_when) if sides else _many_way(fields, children, find)
+    test = (
+        _two_way(fields, sides, left_when)
+        if sides
+        else _many_way(fields, children, find, left_when)
+    )
     return Draft(facts_of(fields, is_leaf=False), *test)
 
 
@@ -65,17 +88,33 @@ def _bare_label(node: Any) -> Any:
     prediction = prediction_of(node)
     if prediction is not None:
         return prediction
+    if is_keyed_leaf(node):
+        return label_of(*node)
     if node is None or is_scalar(node) or (isinstance(node, Mapping | list | tuple) and not node):
         raise NodeFault(f"is empty: it is {shown(node)}. Give it a label or a split.")
-    raise NodeFault(
+    raise FieldFault(
         f"is {shown(node)}, which is not a label or a node that treeviz knows. "
-        f"Write it as {{feature: {{answer: subtree}}}}, or {NAME_THE_FIELDS}"
+        "Write it as {feature: {answer: subtree}}."
     )
+
+
+def is_keyed_leaf(node: Any) -> bool:
+    """Whether this is ``{label: None}``."""
+    if not isinstance(node, Mapping) or len(node) != 1 or roles_of(node):
+        return False
+    return all(below is None and prediction_of(key) is not None for key, below in node.items())
 
 
 def _leaf_facts(node: Any, fields: Fields) -> WrittenFacts:
     facts = facts_of(fields, is_leaf=True)
-    if "name" in fields and fields.keys() <= {"name", "value", "children", "rows"}:
+    if "name" in fields and fields.keys() <= {"name", "value", "children", "rows", "edge"}:
+        parts = [
+            re.fullmatch(r"(\d{1,15}) of (.+)", part)
+            for part in text_of(fields["name"]).split(", ")
+        ]
+        counts = {part[2]: int(part[1]) for part in parts if part}  # "3 of cat, 1 of dog"
+        if len(counts) == len(parts) > 1 and any(counts.values()):
+            return facts_of(fields_of({"counts": counts}), is_leaf=True)
         words = (fields[role] for role in ("name", "value") if role in fields)
         if isinstance(node, Mapping) or "children" in roles_of(node):
             return facts._replace(prediction=": ".join(map(text_of, words)))
@@ -83,9 +122,9 @@ def _leaf_facts(node: Any, fields: Fields) -> WrittenFacts:
         return facts
     if isinstance(node, Mapping) and len(node) == 1 and "leaf" in fields:
         return WrittenFacts(_bare_label(fields["leaf"]))
-    raise NodeFault(
+    raise FieldFault(
         f"is cut off: this {type(node).__name__} has no children and no prediction. "
-        f"Give it one or the other, or {NAME_THE_FIELDS}"
+        "Give it one or the other."
     )
 
 
@@ -111,14 +150,15 @@ def _two_way(fields: Fields, sides: list[Branch], left_when: str | None) -> Test
                 fields[role], fields.names[role] = own[inside], own.names[inside]
     feature, role = _feature(fields), "threshold" if "threshold" in fields else "value"
     operand = fields.pop(role, None)
-    if feature is None:
-        words = _words(fields, "question", "name")
-        test = edges.written_test(words, *sides) if "true" in names[0].lower() else None
-        return test or (Unstated(None, words, names, NO_TEST), sides)
+    if feature is None or (operand is None and edges.parts_of(feature)):
+        words = _words(fields, "question", "condition", "name") if feature is None else str(feature)
+        is_stated = "true" in names[0].lower() or names[0].lower() == "yes"
+        return sided_test(words, names, sides, "true" if is_stated else left_when)
     if operand is None:
         refusal = f"it has no threshold that treeviz can find. Give it one, or {NAME_THE_FIELDS}"
         return Unstated(feature, "", names, refusal), sides
     number, name = number_of(operand), fields.names[role]
+    left_when = left_when if left_when in edges.OPPOSITES else None
     sign = "==" if number is None else left_when or (">" if name == "spVal" else None)
     if sign:
         operand = edges.members_of(operand) if sign == "==" else number
@@ -128,20 +168,41 @@ def _two_way(fields: Fields, sides: list[Branch], left_when: str | None) -> Test
     return Unstated(feature, f", {name} {text_of(number)}", names, refusal, note), sides
 
 
-def _many_way(fields: Fields, children: list[Branch], find: Callable[[Any], Fields]) -> Test:
+def _many_way(fields: Fields, children: list[Branch], find: Finder, left_when: str | None) -> Test:
     fields.pop("value", None)  # as likely the edge that leads here as a prediction
     feature, keys = _feature(fields), [child.keys[-1] for child in children]
     is_keyed = isinstance(fields["children"], Mapping)
     if not is_keyed:
+        said = [
+            fields[role]
+            for role in ("name", "question", "condition")
+            if is_scalar(fields.get(role))
+        ]
+        words = text_of(said[0]) if said else ""
+        if link_of(children[0].node, find):
+            return _linked(feature, words, children, find)
         has_sides = "edge threshold" in roles_of(children[0].node)
         value_is_edge = has_sides or fields.names["children"] == "node"  # as in some tutorials
         keys = [_edge_of(find(child.node), value_is_edge) for child in children]
+        if None not in keys and find(children[0].node).names.get("edge") == "condition":
+            return stated_test(feature, words, keys, children)
     if feature is not None and (is_keyed or all(key is not None for key in keys)):
         return edges.keyed_test(feature, keys, children)
     answers = tuple("" if key is None else text_of(key) for key in keys)
-    words = _words(fields, "name", "question") if feature is None else ""
-    test = edges.answered_test(words, keys, children)
-    return test or (Unstated(feature, words, answers, NO_TEST), children)
+    if feature is not None:
+        return Unstated(feature, "", answers, NO_TEST), children
+    words = _words(fields, "name", "question", "condition")
+    return edges.answered_test(words, keys, children) or sided_test(
+        words, answers, children, left_when
+    )
+
+
+def _linked(feature: str | int | None, words: str, items: list[Branch], find: Finder) -> Test:
+    links = [link for item in items if (link := link_of(item.node, find))]
+    if len(links) < len(items):
+        raise NodeFault("is cut off: a branch lacks its condition or its subtree. Give it both.")
+    branches = [item._replace(node=link[1]) for item, link in zip(items, links, strict=True)]
+    return stated_test(feature, words, [key for key, _ in links], branches)
 
 
 def _edge_of(child: Fields, value_is_edge: bool) -> Any:
@@ -160,7 +221,7 @@ def _words(fields: Fields, *roles: str) -> str:
     for role in roles:
         if is_scalar(fields.get(role)):
             return text_of(fields[role])
-    raise NodeFault(f"has children but no feature. Give it one, or {NAME_THE_FIELDS}")
+    raise FieldFault("has children but no feature. Give it one.")
 
 
 def is_pair(node: Any) -> bool:
@@ -184,7 +245,7 @@ def read_nested(node: Any) -> Draft | None:
         return None
     real = [key for key, own in node.items() if _holds_branches(key, own, len(node) == 1)]
     if len(real) > 1:
-        raise NodeFault(
+        raise FieldFault(
             f"has the keys {shown(real[0])} and {shown(real[1])}, but a node asks one question. "
             "Write it as {feature: {answer: subtree}}."
         )
@@ -197,11 +258,15 @@ def read_nested(node: Any) -> Draft | None:
             node = {**stray, **node, key: below}
         return Draft(_facts_beside(key, node), *_read_edges(key, below))
     facts = _facts_beside(key, node)
+    if is_links(below):
+        feature = None if "children" in roles_of({key: below}) else feature_of(key)
+        items = [Branch((key, at), item) for at, item in enumerate(below)]
+        return Draft(facts, *_linked(feature, "", items, fields_of))
     if len(below) != 2:
-        raise NodeFault(f"has a list of {len(below)} under {shown(key)}. List two: yes, then no.")
+        raise FieldFault(f"has a list of {len(below)} under {shown(key)}. List two: yes, then no.")
     test = edges.written_test(key, Branch((key, 0), below[0]), Branch((key, 1), below[1]))
     if not test:
-        raise NodeFault(
+        raise FieldFault(
             f"has a list under {shown(key)}, which is not a test. Write it like 'x <= 3'."
         )
     return Draft(facts, *test)
@@ -219,10 +284,10 @@ def _facts_beside(key: Any, node: Mapping[Any, Any]) -> WrittenFacts:
         return NO_FACTS
     notes = {name: note for name, note in node.items() if name is not key}
     repeat_below = isinstance(node[key], Mapping) and any(name in node[key] for name in notes)
-    if repeat_below or roles_of(notes) & {"feature", "left", "right"}:
-        raise NodeFault(
-            f"has the fields {shown(list(node))}, which treeviz does not know together. "
-            "Name them with treeviz.from_nodes."
+    lacks_feature = key in ("children", "branches", "subtrees") and unknown_names(notes)
+    if repeat_below or lacks_feature or roles_of(notes) & {"feature", "left", "right"}:
+        raise FieldFault(
+            f"has the fields {shown(list(node))}, which treeviz does not know together."
         )
     return facts_of(fields_of(notes), is_leaf=False)
 

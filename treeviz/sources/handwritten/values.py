@@ -22,6 +22,10 @@ class NodeFault(Exception):
     """What is wrong with a node, and the remedy. The walk puts the node's path in front."""
 
 
+class FieldFault(NodeFault):
+    """A fault that naming the node's fields may mend."""
+
+
 def is_scalar(value: Any) -> bool:
     return isinstance(value, SCALARS)
 

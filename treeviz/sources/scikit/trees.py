@@ -91,7 +91,9 @@ def read_nodes(
     unseen = np.full_like(missing, REFUSE) if are_codes else missing
     own = _category_splits(estimator, schema, feature, missing, unseen)
     single = not type(nodes).__module__.startswith("econml.")  # whose fork reads float64
-    splits = Splits.of_columns(feature, nodes.threshold, float32=single, missing=missing, others=own)
+    splits = Splits.of_columns(
+        feature, nodes.threshold, float32=single, missing=missing, others=own
+    )
     if value is None:
         value = np.hstack([nodes.value[:, at, : each.width] for at, each in enumerate(targets)])
     rows, weight = nodes.n_node_samples[order].astype(float), nodes.weighted_n_node_samples[order]
