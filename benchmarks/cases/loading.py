@@ -28,6 +28,11 @@ def as_dict(at, first, second):
     return {f"feature {at % 20}": {"yes": first, "no": second}}
 
 
+def as_list(at, first, second):
+    sides = ("<=", first), (">", second)
+    return [{"condition": f"x{at % 20} {sign} {at}", "subtree": own} for sign, own in sides]
+
+
 def as_object(at, first, second):
     return SimpleNamespace(feature=at % 20, threshold=at / 7, left=first, right=second)
 
@@ -48,6 +53,11 @@ def hand_written(n_leaves, folder):
     (folder / "pickle").write_bytes(pickle.dumps(nested))
     yield Case(f"Load a nested dict, {size}", partial(tv.load, nested))
     yield Case(f"Load node objects, {size}", partial(tv.load, nodes, left_when="<"))
+    fields = {"feature": "feature", "left": "left", "right": "right"}
+    yield Case(
+        f"Load by given fields, {size}", partial(tv.load, nodes, fields=fields, left_when="<")
+    )
+    yield Case(f"Load lists of conditions, {size}", partial(tv.load, balanced(n_leaves, as_list)))
     yield Case(
         f"Load a printed dict, {size}",
         partial(tv.load, folder / "text"),

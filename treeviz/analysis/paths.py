@@ -29,7 +29,9 @@ def conditions_to(tree: Tree, node: int) -> Merged:
 def unworded_split(tree: Tree) -> OpaqueSplit | None:
     """A split that does not say which rows take which branch, so that no rule can be true."""
     opaque = (split for split in tree.splits.others.values() if isinstance(split, OpaqueSplit))
-    return next((split for split in opaque if "" in split.answers), None)
+    kinds = {note.kind for note in tree.about.notes}
+    has_bare_sides = kinds & {"side_unknown", "truth_unknown", "threshold_unknown"}
+    return next((split for split in opaque if has_bare_sides or "" in split.answers), None)
 
 
 def endings(tree: Tree) -> Iterator[tuple[int, Merged]]:

@@ -9,8 +9,8 @@ import numpy as np
 from treeviz.errors import ModelError, OptionError, check_choice, checking_options, listed
 from treeviz.model import Tree
 from treeviz.sources.handwritten.assembly import assemble, walk
+from treeviz.sources.handwritten.conditions import finder_for, is_links
 from treeviz.sources.handwritten.fields import Accessor, GivenFields, fields_of, names_of, roles_of
-from treeviz.sources.handwritten.listed import finder_for, is_links
 from treeviz.sources.handwritten.nodes import Draft, is_pair, read_nested, read_node
 from treeviz.sources.handwritten.values import is_scalar, shown
 

@@ -8,6 +8,14 @@ import numpy as np
 
 from treeviz.model.notes import Note
 from treeviz.sources.handwritten import edges
+from treeviz.sources.handwritten.conditions import (
+    NO_TEST,
+    Finder,
+    is_links,
+    link_of,
+    sided_test,
+    stated_test,
+)
 from treeviz.sources.handwritten.edges import Branch, Groups, Test, Threshold, Unstated
 from treeviz.sources.handwritten.facts import WrittenFacts, facts_of, prediction_of
 from treeviz.sources.handwritten.fields import (
@@ -16,14 +24,6 @@ from treeviz.sources.handwritten.fields import (
     is_statistic,
     roles_of,
     unknown_names,
-)
-from treeviz.sources.handwritten.listed import (
-    NO_TEST,
-    Finder,
-    is_links,
-    link_of,
-    sided_test,
-    stated_test,
 )
 from treeviz.sources.handwritten.values import (
     FieldFault,
@@ -156,7 +156,7 @@ def _two_way(fields: Fields, sides: list[Branch], left_when: str | None) -> Test
         return sided_test(words, names, sides, "true" if is_stated else left_when)
     if operand is None:
         refusal = f"it has no threshold that treeviz can find. Give it one, or {NAME_THE_FIELDS}"
-        return Unstated(feature, "", names, refusal), sides
+        return Unstated(feature, "", names, refusal, Note("threshold_unknown")), sides
     number, name = number_of(operand), fields.names[role]
     left_when = left_when if left_when in edges.OPPOSITES else None
     sign = "==" if number is None else left_when or (">" if name == "spVal" else None)
