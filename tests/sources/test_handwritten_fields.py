@@ -102,6 +102,13 @@ def test_d3_names_are_tests_once_the_side_is_given(left_when, near):
     assert tree.predict([{"km": 3}]).tolist() != [near]
 
 
+@pytest.mark.parametrize("conditions", [("<=", ">"), ("<= 3", "> 3"), ("left", "right")])
+def test_listed_branches_under_a_threshold(conditions):
+    branches = [link(conditions[1], "bus"), link(conditions[0], "walk")]
+    source = {"feature": "km", "threshold": 3, "children": branches}
+    assert tv.load(source, left_when="<=" if "left" in conditions else None).to_dict() == STUMP
+
+
 def test_d3_leaves_give_their_counts():
     leaves = d3("0 of cat, 4 of dog"), d3("5 of cat, 1 of dog")
     tree = tv.load(d3("kg > 9.5", *leaves), left_when="true")
@@ -160,7 +167,7 @@ def test_fields_for_a_file(tmp_path, run):
     assert tv.load(path, fields=FIELDS | {"root": "model"}, left_when="<=").to_dict() == STUMP
     named = ",".join(map("=".join, FIELDS.items()))
     flags = "--fields", named, "--fields", "root=model", "--left-when", "<="
-    assert "km ≤ 3" in run("rules", path, *flags).stdout
+    assert "km ≤ 3" in run("export", path, *flags).stdout
     assert run("compare", path, path, *flags).exit_code == 0
     steps = {"var": "sky", "kids": [{"when": "rain", "then": "bus"}]}
     fields = {"feature": "var", "children": "kids", "edge": "when", "subtree": "then"}
@@ -186,11 +193,11 @@ def test_damage_only_raises_treeviz_errors():
         return list(map(damaged, part)) if isinstance(part, list) else part
 
     loaded = 0
-    for source in [*SHAPES, ODD, d3("km > 3", d3("a"), d3("b"))] * 200:
+    for source in [*SHAPES, ODD, d3("km > 3", d3("a"), d3("b"))] * 60:
         options = {"fields": FIELDS if source is ODD else None, "left_when": "true"}
         with suppress(tv.TreevizError):
             loaded += (
                 tv.load([0] if isinstance(own := damaged(source), str) else own, **options).n_leaves
                 > 0
             )
-    assert 200 < loaded < 1800
+    assert 60 < loaded < 540

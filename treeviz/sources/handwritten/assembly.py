@@ -12,7 +12,7 @@ from treeviz.model.shape import check_size
 from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Split, Splits
 from treeviz.sources.handwritten.edges import FeatureName, Groups, Threshold, Unstated
 from treeviz.sources.handwritten.fields import unknown_names
-from treeviz.sources.handwritten.nodes import NAME_THE_FIELDS, Draft, is_keyed_leaf
+from treeviz.sources.handwritten.nodes import NAME_THE_FIELDS, Draft
 from treeviz.sources.handwritten.outcomes import outcomes_of, statistic, with_counts
 from treeviz.sources.handwritten.values import FieldFault, NodeFault, shown
 
@@ -20,17 +20,10 @@ from treeviz.sources.handwritten.values import FieldFault, NodeFault, shown
 def walk(root: Any, read: Callable[[Any], Draft]) -> tuple[list[Draft], list[int], list[int]]:
     """A draft for each different node; then, in preorder, each node's draft and its parent."""
     drafts, children = _read_all(root, read)
-    ends = [
-        branch.node for draft in drafts for branch in draft.branches if type(branch.node) is dict
-    ]
-    features = {draft.test.feature for draft in drafts if draft.test}
-    for name in (
-        key
-        for end in filter(is_keyed_leaf, ends)
-        for key in end
-        if isinstance(key, str) and key in features
-    ):
-        raise ModelError(f"A node asks {shown(name)} but is cut off there. Give it its branches.")
+    if keyed := {draft.facts.prediction for draft in drafts if draft.is_keyed}:
+        asked = (draft.test.feature for draft in drafts if draft.test)
+        for name in (name for name in asked if isinstance(name, str) and name in keyed):
+            raise ModelError(f"A node asks {shown(name)} but is cut off there. Give it branches.")
     order: list[int] = []
     parent: list[int] = []
     stack = [(0, -1)]

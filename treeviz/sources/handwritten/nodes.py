@@ -51,6 +51,7 @@ class Draft(NamedTuple):
     test: Threshold | Groups | Unstated | None = None
     branches: Sequence[Branch] = ()
     is_bare: bool = False  # a leaf that is nothing but its label
+    is_keyed: bool = False  # written as {label: None}
 
 
 def read_node(node: Any, fields: Fields, left_when: str | None, find: Finder = fields_of) -> Draft:
@@ -58,7 +59,9 @@ def read_node(node: Any, fields: Fields, left_when: str | None, find: Finder = f
     if not fields and is_links(node):
         fields = fields_of({"children": node})
     if not fields and (is_scalar(node) or not roles_of(node)):
-        return Draft(WrittenFacts(_bare_label(node)), is_bare=True)
+        return Draft(
+            WrittenFacts(_bare_label(node)), is_bare=True, is_keyed=isinstance(node, Mapping)
+        )
     is_pruned = fields.get("is leaf") is True or fields.get("leaf") is True
     children = _children(fields)
     sides = [Branch((fields.names[side],), fields[side]) for side in SIDES if side in fields]
@@ -74,13 +77,14 @@ def read_node(node: Any, fields: Fields, left_when: str | None, find: Finder = f
         raise NodeFault(f"is cut off: it has {name!r} but no other child. Give it both.")
     # Two children under a threshold are its sides, unless their keys are tests such as '<=3'.
     is_two = not sides and len(children) == 2 and number_of(fields.get("threshold")) is not None
-    if is_two and not any(edges.parts_of(child.keys[-1]) for child in children):
-        sides = sorted(children, key=lambda own: text_of(own.keys[-1]).lower() not in FIRST_SIDES)
-    test = (
-        _two_way(fields, sides, left_when)
-        if sides
-        else _many_way(fields, children, find, left_when)
-    )
+    is_listed = not sides and not isinstance(fields["children"], Mapping)
+    is_linked = is_listed and any(link_of(child.node, find) for child in children)
+    if is_two and not is_linked and not any(edges.parts_of(child.keys[-1]) for child in children):
+        sides = _first_side_first(children)
+    if sides:
+        test = _two_way(fields, sides, left_when)
+    else:
+        test = (_linked if is_linked else _many_way)(fields, children, find, left_when)
     return Draft(facts_of(fields, is_leaf=False), *test)
 
 
@@ -88,7 +92,7 @@ def _bare_label(node: Any) -> Any:
     prediction = prediction_of(node)
     if prediction is not None:
         return prediction
-    if is_keyed_leaf(node):
+    if _is_keyed_leaf(node):
         return label_of(*node)
     if node is None or is_scalar(node) or (isinstance(node, Mapping | list | tuple) and not node):
         raise NodeFault(f"is empty: it is {shown(node)}. Give it a label or a split.")
@@ -98,9 +102,9 @@ def _bare_label(node: Any) -> Any:
     )
 
 
-def is_keyed_leaf(node: Any) -> bool:
+def _is_keyed_leaf(node: Any) -> bool:
     """Whether this is ``{label: None}``."""
-    if not isinstance(node, Mapping) or len(node) != 1 or roles_of(node):
+    if not isinstance(node, Mapping) or len(node) != 1:
         return False
     return all(below is None and prediction_of(key) is not None for key, below in node.items())
 
@@ -151,7 +155,7 @@ def _two_way(fields: Fields, sides: list[Branch], left_when: str | None) -> Test
     feature, role = _feature(fields), "threshold" if "threshold" in fields else "value"
     operand = fields.pop(role, None)
     if feature is None or (operand is None and edges.parts_of(feature)):
-        words = _words(fields, "question", "condition", "name") if feature is None else str(feature)
+        words = _words(fields) if feature is None else str(feature)
         is_stated = "true" in names[0].lower() or names[0].lower() == "yes"
         return sided_test(words, names, sides, "true" if is_stated else left_when)
     if operand is None:
@@ -173,36 +177,39 @@ def _many_way(fields: Fields, children: list[Branch], find: Finder, left_when: s
     feature, keys = _feature(fields), [child.keys[-1] for child in children]
     is_keyed = isinstance(fields["children"], Mapping)
     if not is_keyed:
-        said = [
-            fields[role]
-            for role in ("name", "question", "condition")
-            if is_scalar(fields.get(role))
-        ]
-        words = text_of(said[0]) if said else ""
-        if link_of(children[0].node, find):
-            return _linked(feature, words, children, find)
         has_sides = "edge threshold" in roles_of(children[0].node)
         value_is_edge = has_sides or fields.names["children"] == "node"  # as in some tutorials
         keys = [_edge_of(find(child.node), value_is_edge) for child in children]
-        if None not in keys and find(children[0].node).names.get("edge") == "condition":
-            return stated_test(feature, words, keys, children)
-    if feature is not None and (is_keyed or all(key is not None for key in keys)):
+    has_keys = is_keyed or all(key is not None for key in keys)
+    if has_keys and not is_keyed and find(children[0].node).names.get("edge") == "condition":
+        return stated_test(feature, _words(fields, needed=False), keys, children)
+    if feature is not None and has_keys:
         return edges.keyed_test(feature, keys, children)
     answers = tuple("" if key is None else text_of(key) for key in keys)
     if feature is not None:
         return Unstated(feature, "", answers, NO_TEST), children
-    words = _words(fields, "name", "question", "condition")
-    return edges.answered_test(words, keys, children) or sided_test(
-        words, answers, children, left_when
-    )
+    test = edges.answered_test(words := _words(fields), keys, children)
+    return test or sided_test(words, answers, children, left_when)
 
 
-def _linked(feature: str | int | None, words: str, items: list[Branch], find: Finder) -> Test:
+def _linked(fields: Fields, items: list[Branch], find: Finder, left_when: str | None) -> Test:
     links = [link for item in items if (link := link_of(item.node, find))]
     if len(links) < len(items):
         raise NodeFault("is cut off: a branch lacks its condition or its subtree. Give it both.")
-    branches = [item._replace(node=link[1]) for item, link in zip(items, links, strict=True)]
-    return stated_test(feature, words, [key for key, _ in links], branches)
+    keys = [key for key, _ in links]
+    branches = [
+        Branch((*item.keys, key), own) for item, (key, own) in zip(items, links, strict=True)
+    ]
+    if (number := number_of(fields.get("threshold"))) is not None and len(keys) == 2:
+        keys = [f"{key}{number!r}" if text_of(key) in edges.SIGN_OF else key for key in keys]
+        if not any(map(edges.parts_of, keys)):
+            return _two_way(fields, _first_side_first(branches), left_when)
+    fields.pop("value", None)
+    return stated_test(_feature(fields), _words(fields, needed=False), keys, branches)
+
+
+def _first_side_first(sides: list[Branch]) -> list[Branch]:
+    return sorted(sides, key=lambda own: text_of(own.keys[-1]).lower() not in FIRST_SIDES)
 
 
 def _edge_of(child: Fields, value_is_edge: bool) -> Any:
@@ -217,11 +224,13 @@ def _edge_of(child: Fields, value_is_edge: bool) -> Any:
     return f"{'>=' if side else '<'}{number!r}"
 
 
-def _words(fields: Fields, *roles: str) -> str:
-    for role in roles:
+def _words(fields: Fields, needed: bool = True) -> str:
+    for role in "question", "condition", "name":
         if is_scalar(fields.get(role)):
             return text_of(fields[role])
-    raise FieldFault("has children but no feature. Give it one.")
+    if needed:
+        raise FieldFault("has children but no feature. Give it one.")
+    return ""
 
 
 def is_pair(node: Any) -> bool:
@@ -259,9 +268,10 @@ def read_nested(node: Any) -> Draft | None:
         return Draft(_facts_beside(key, node), *_read_edges(key, below))
     facts = _facts_beside(key, node)
     if is_links(below):
-        feature = None if "children" in roles_of({key: below}) else feature_of(key)
-        items = [Branch((key, at), item) for at, item in enumerate(below)]
-        return Draft(facts, *_linked(feature, "", items, fields_of))
+        own = {"children": below} | (
+            {} if "children" in roles_of({key: below}) else {"feature": key}
+        )
+        return read_node(own, fields_of(own), None)._replace(facts=facts)
     if len(below) != 2:
         raise FieldFault(f"has a list of {len(below)} under {shown(key)}. List two: yes, then no.")
     test = edges.written_test(key, Branch((key, 0), below[0]), Branch((key, 1), below[1]))
