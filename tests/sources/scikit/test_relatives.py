@@ -193,6 +193,7 @@ def test_a_policy_forest_votes_also_in_sql():
     database.close()
 
 
+@pytest.mark.needs("scikit-learn<1.10")  # imodels 3.0 cannot be imported beside that
 @pytest.mark.filterwarnings("ignore")
 def test_imodels():
     import imodels
