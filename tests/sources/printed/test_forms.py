@@ -95,6 +95,13 @@ def test_a_truncated_tree_keeps_the_weights_that_it_has():
     assert tree.targets[0].classes == ("y[0]", "b", "…") and tree.value[1, 1] == 0.75
 
 
+def test_a_lone_leaf_of_c5(tmp_path):
+    text = "C5.0 [Release 2.07]\n\nRead 9 cases (5 attributes)\n\nDecision tree:\n no (9/2)\n"
+    (tmp_path / "t").write_text(text)
+    tree = tv.load(tmp_path / "t")
+    assert (tree.to_dict(), tree.rows.tolist()) == ("no", [9])
+
+
 def test_random_tree_prints_a_class_that_it_does_not_predict_where_no_row_went():
     tree = read("a = x : no (0/0)\na = y : yes (3/0)\na = z : no (1/0)")
     with pytest.raises(DataError, match="'x'"):

@@ -30,7 +30,7 @@ REFUSED = {
 _SIGNS = (
     r"digraph Tree \{|\|-++ (?:class: |value: \[|weights: \[|\S.{0,300} <= )"
     r"|1\) root \d|\[1\] root\b"
-    r"|Predict: -?\d|J48 (?:un)?pruned tree|Decision [Tt]ree:[^\n]{0,99}\)|^Id3\b"
+    r"|Predict: -?\d|J48 (?:un)?pruned tree|C[45]\.[05] \[[Rr]elease|^Id3\b"
     r"| (?:[<>!]?=|[<>]|in) .{1,300}: .{1,99} \([\d./]++\)(?: \[[\d./]++\])?[ \t\r]*+(?:$|\\n)"
 )
 # A dict or XML may hold anything in its comments and labels.

@@ -10,8 +10,8 @@ ROWS = rf"\((?P<rows>{COUNT})(?:/(?P<wrong>{COUNT}))?\)"
 BRANCH = r"(?=.*? (?:[<>!]?=|[<>]|in) )(?P<test>.+?)"
 LISTED = r"(.+?) (in|not in) \{(.*)\}", r"(.+?) (=|!=) (.*)"
 QUINLAN = (
-    rf"(?:{BRANCH} ?:(?: ?\[(?P<link>S[\d?]+)\]| {LABEL} {ROWS})?"
-    r"|Sub[Tt]ree \[(?P<subtree>S\d+)\])"
+    r"Sub[Tt]ree \[(?P<subtree>S\d+)\]"
+    rf"|(?:{BRANCH} ?: ?)?(?:\[(?P<link>S[\d?]+)\]|(?<= ){LABEL} {ROWS})?"
 )
 
 

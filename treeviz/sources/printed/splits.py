@@ -70,11 +70,11 @@ class PrintedSplits:
     def _categories(self, children: list[PrintedNode]) -> Split | None:
         children[:] = [each for each in children if not _is_void(each.fields)] or children
         tests = [each.fields["test"] for each in children]
-        ranges = [own for test in tests if (own := RANGE.fullmatch(test))]
+        ranges = list(filter(None, map(RANGE.fullmatch, tests)))
         if len(ranges) == len(tests) and any(own[2][0] == "i" for own in ranges):
             is_one = len({own[1] for own in ranges}) == 1
             return self._unstated(ranges[0][1], [own[2] for own in ranges]) if is_one else None
-        parts = [own for test in tests if (own := self._members(test))]
+        parts = list(filter(None, map(self._members, tests)))
         if len(parts) < len(tests) or len({name for name, _, _ in parts}) > 1:
             return None
         feature, codes = self._feature(parts[0][0], has_categories=True)
