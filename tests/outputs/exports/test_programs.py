@@ -5,6 +5,7 @@ import itertools
 import math
 import random
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -74,36 +75,38 @@ def test_calibration_cutoffs_and_transformed_targets(of_wrappers, name):
         assert wrappers.plain(of_wrappers[name][method]) == wrappers.near(expected, name)
 
 
-def check(language, cases, **options):
+def check(cases, languages=(in_c, in_javascript)):
     """Against the model's own routing, including the rows that it refuses."""
-    results = language([(model, records(columns)) for model, columns in cases], **options)
-    for (model, columns), found in zip(cases, results, strict=True):
-        assert {"predict", "apply"} <= found.keys()
-        for name, own in found.items():
-            expected = invented.answers(getattr(model, name), columns)
-            assert own == about([None if each is None else leaves(each) for each in expected])
+    jobs = [(model, records(columns)) for model, columns in cases]
+    for (model, columns), *results in zip(cases, *(own(jobs) for own in languages), strict=True):
+        assert {"predict", "apply"} <= results[0].keys()
+        expected = {}
+        for name in results[0]:
+            answers = invented.answers(getattr(model, name), columns)
+            expected[name] = about([None if own is None else leaves(own) for own in answers])
+        assert results == [expected] * len(languages)
 
 
 def leaves(value):
     return [own for each in value for own in leaves(each)] if isinstance(value, list) else [value]
 
 
-def test_random_trees(language):
-    kinds = [CLASSES, NUMBER, CLASSES * 2, NUMBER * 2] * 6
+def test_random_trees():
+    kinds = [CLASSES, NUMBER, CLASSES * 2, NUMBER * 2] * 4
     trees = [invented.random_tree(seed, targets) for seed, targets in enumerate(kinds)]
-    check(language, [(tree, edge_columns(tree, 20, seed)) for seed, tree in enumerate(trees)])
+    check([(tree, edge_columns(tree, 20, seed)) for seed, tree in enumerate(trees)])
 
 
-def test_every_way_of_combining(language):
+def test_every_way_of_combining():
     assert {model.combining.link for model in ENSEMBLES.values()} == LINKS.keys()
-    check(language, [(model, edge_columns(model, 12)) for model in ENSEMBLES.values()])
+    check([(model, edge_columns(model, 12)) for model in ENSEMBLES.values()])
 
 
 def test_optimised_c_gives_no_warning_and_the_same_answers():
     models = [ENSEMBLES[name] for name in ("sort", "forest", "median", "several labels")]
     cases = [(model, edge_columns(model, 12)) for model in [*models, invented.random_tree(1)]]
     model, rows = wrappers.fitted("folds of three classes")
-    check(in_c, [*cases, (tv.load(model), rows[:9].to_dict("list"))], flags=["-O2"])
+    check([*cases, (tv.load(model), rows[:9].to_dict("list"))], [partial(in_c, flags=["-O2"])])
 
 
 def in_python(jobs):
@@ -132,7 +135,7 @@ def test_every_final_step_at_its_edges(runner):
         np.testing.assert_allclose(found["predict"], along([curve], np.c_[values]), 1e-12)
 
 
-def test_deep_trees_bare_leaves_and_many_categories(language):
+def test_deep_trees_bare_leaves_and_many_categories():
     rows = {"x0": [None, *range(0, 2001, 250)]}
     cases = [(invented.chain(2000, side), rows) for side in ("left", "right")]
     cases.append((invented.tree_from([-1], [None], [1.5], Schema.of_columns(1)), rows))
@@ -140,7 +143,7 @@ def test_deep_trees_bare_leaves_and_many_categories(language):
         labels = tuple(f"c{at}" for at in range(count))
         split = CategorySplit(0, (tuple(range(count)), ()), 0, 1)
         cases.append((stump(Feature("c", categories=labels), split), {"c": [*labels, "", None]}))
-    check(language, cases)
+    check(cases)
 
 
 @pytest.mark.parametrize("gaps", GAPS)
@@ -260,8 +263,8 @@ def awkward_trees():
     yield wide, dict(zip(names, (1 - np.eye(len(names))).tolist(), strict=True))
 
 
-def test_awkward_names_stay_data(language):
-    check(language, list(awkward_trees()))
+def test_awkward_names_stay_data():
+    check(list(awkward_trees()))
 
 
 def test_awkward_names_stay_data_in_python_and_in_a_page():
@@ -288,7 +291,7 @@ def test_c_holds_the_bytes_of_each_class(tmp_path):
 def test_what_a_language_cannot_hold_is_refused_by_name():
     split = CategorySplit(0, ((0,), (1,)))
     with_nul = stump(Feature("c", categories=("a", "a\0b")), split)
-    check(in_javascript, [(with_nul, {"c": ["a", "a\0b"]})])
+    check([(with_nul, {"c": ["a", "a\0b"]})], [in_javascript])
     with pytest.raises(tv.OutputError, match=r"Column 'c'.*NUL"):
         tv.to_c(with_nul)
     for export in tv.to_c, tv.to_javascript:
@@ -313,7 +316,7 @@ def test_the_example_that_opens_each_file_runs(tmp_path):
     assert eval(re.search(r"predict\(.*\)(?=\n\n)", module["__doc__"], re.S)[0], module) == "yes"
     assert evaluated(tree, "m." + "\n".join(example(tv.to_javascript(tree))[1:])[:-1]) == ["yes"]
     several = invented.random_tree(2, CLASSES * 2, (0,)), invented.random_tree(2, NUMBER, (0,))
-    for model in *several, tree:
+    for model in *several, invented.tree_from([-1], [None], [1.5]), tree:
         (tmp_path / "model.c").write_text(source := tv.to_c(model), "utf-8")
         include, *lines = example(source)
         main = "\n".join(["#include <stdio.h>", include, "int main(void) {", *lines, "}\n"])

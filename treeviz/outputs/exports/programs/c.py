@@ -3,6 +3,7 @@
 ``$`` stands for the model's name until the very end, so that two models fit into one program.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -123,8 +124,10 @@ class CWriter(Writer):
 
     def keys_for(self, index: int) -> Iterator[str]:
         feature = self.features[index]
-        name = identifier(column_name(feature)) or f"column_{feature.column or index}"
-        return (name + "_" * n for n in range(name in RESERVED.split(), 10**6))
+        place = index if feature.column is None else feature.column
+        name = identifier(column_name(feature)) or f"column_{place}"
+        yield name + "_" * (name in RESERVED.split())
+        yield from (f"{name}_{n}" for n in itertools.count(2))
 
     def literal(self, label: Label) -> str:
         """It can end no comment and hold no trigraph. NUL stands for ``$`` until the end."""
@@ -187,7 +190,14 @@ class CWriter(Writer):
         return f"{self._arrays[-1]} = {self.listed(lists) if lists[1:] else lists[0]};"
 
     def sample(self, index: int) -> tuple[str, str]:
-        return self._fields[index], f".{self._fields[index]} = {[*self.labels[index], 0.0][0]},"
+        field = self._fields[index]
+        return field, f".{field} = {[*self.labels[index], 0.0][0]},{self._comment(index)}"
+
+    def _comment(self, index: int) -> str:
+        feature = self.features[index]
+        is_coded = feature.categories is not None and _kind(feature) == NUMBER
+        note = "a category, as a number" if is_coded else self.unit(index)
+        return f"  // {self.literal(column_name(feature))}" + f", {note}" * bool(note)
 
     def head(self, entry: Entry) -> str:
         out = "*out" if entry.size == 1 else f"out[{entry.size}]"
@@ -196,15 +206,12 @@ class CWriter(Writer):
     def file(self, entries: list[Entry], **parts: str) -> str:
         first, row, values = entries[0], {}, ""
         for index, feature in self.features.items():
-            notes = ", ".join(filter(None, [self.literal(column_name(feature)), self.unit(index)]))
-            row[self._fields[index]] = f"    {_kind(feature)}{self._fields[index]};  // {notes}"
-            values += (
-                f"    {'double' if feature.categories is None else 'int'} {self.keys[index]};\n"
-            )
+            field, kind = self._fields[index], "double" if feature.categories is None else "int"
+            row[field] = f"    {_kind(feature)}{field};{self._comment(index)}"
+            values += f"    {kind} {self.keys[index]};\n"
         size = f"[{first.size}]" * (first.size > 1)
-        leaf = f"{first.kind} prediction{size}; " + f"double shares[{entries[1].size}]; " * (
-            len(entries) > 2
-        )
+        leaf = f"{first.kind} prediction{size}; "
+        leaf += "".join(f"double shares[{own.size}]; " for own in entries if own.result == "shares")
         if first.steps:
             leaf = f"double values[{max(tree.value.shape[1] for tree in self.model.trees)}]; "
         at = "[0]" * bool(size)
@@ -214,7 +221,8 @@ class CWriter(Writer):
             f"extern {own};  // predict gives a place in this." for own in self._arrays
         )
         # Strings are ASCII, so that their bytes depend on neither the editor nor the compiler.
-        parts["tables"] = re.sub("[^\0-~]", lambda found: _octal(found[0]), parts["tables"])
+        parts["tables"] = re.sub("[^\0-~]", lambda found: _octal(found[0]), parts["tables"][:-1])
+        parts["example"] = parts["example"] or "0"
         text = FILE.format(
             **parts,
             name=self._name,

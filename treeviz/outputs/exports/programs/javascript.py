@@ -131,6 +131,8 @@ class JavaScriptWriter(Writer):
         value = self.call("cell", "row", name, *["false"] * (index in self.optional))
         if (clock := clock_of(self.model, index)) and clock.is_date:
             value = self.call("count", value, *(f"{own}n" for own in clock.ratio), clock.months)
+        elif clock:
+            value += f" /* {self.unit(index)} */"
         return self.call("number", value, name) if is_number(self.features[index]) else value
 
     def sample(self, index: int) -> tuple[str, str]:

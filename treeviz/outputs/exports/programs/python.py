@@ -11,8 +11,8 @@ from treeviz.outputs.exports.programs.writer import UNTYPED, Writer, is_number
 FILE = '''\
 """Written by treeviz. A row maps column names to values:
 
-     predict({{{example}
-     }})
+    predict({{{example}
+    }})
 
 None and NaN are missing values, except where read says otherwise. A long threshold is the
 exact point at which the model's answer changes, once its own rounding is allowed for.
@@ -121,7 +121,8 @@ class PythonWriter(Writer):
         'def {head}(row):\n    """{purpose}"""\n    x, out = read(row), [0] * {size}\n'
         "{body}\n    return {result}",
     )
-    FILE, TREE, TABLE, COMMENT, BETWEEN = FILE, "def {}(x):", "{name} = {items}", "# ", "\n\n\n"
+    FILE, TREE, TABLE = FILE, "def {}(x):", "{name} = {items}"
+    COMMENT, MARGIN, BETWEEN = "# ", " " * 8, "\n\n\n"
     OPEN, GUARDED, LAST = "{0}if {1}:", "{0}if {1}:\n{0}    {2}", "{0}    {1}"
     LEAF, REFUSE = "return Leaf({}, {})", "raise no_branch(x, {})"
     OR, TRUTH, IS_MISSING = " or ", ("False", "True"), ("math.isnan({})", "not math.isnan({})")

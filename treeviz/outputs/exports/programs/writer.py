@@ -1,5 +1,6 @@
 """What the three languages share: reading a row, the trees, and which functions the file needs."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -57,7 +58,8 @@ class Writer:
     AMONG: tuple[str, str]
     OPEN, GUARDED, LAST = "{0}if ({1}) {{", "{0}if ({1}) {2}", "{0}    {1}\n{0}}}"
     VALUE, READ, LIST, OR, TRUTH = "x[{}]", "        {}: {},\n", "[{}]", " || ", ("false", "true")
-    OWN, COMMENT, BETWEEN = "", "// ", "\n\n"  # OWN starts the file's own names
+    COMMENT, MARGIN, BETWEEN = "// ", "//         ", "\n\n"  # the margin is the example's
+    OWN = ""  # starts the file's own names
 
     def __init__(self, model: Model) -> None:
         self.model = model = exportable(model)
@@ -103,7 +105,7 @@ class Writer:
         }
         return self.file(
             entries,
-            example="".join(f"\n{self.COMMENT.strip('# ')}         {line}" for line in lines),
+            example="".join(f"\n{self.MARGIN}{line}" for line in lines),
             tables="".join(f"{line}\n" for line in [*self.classes(), *self.tables]),
             read=read,
             **{name: "".join(self.BETWEEN + each for each in own) for name, own in parts.items()},
@@ -186,9 +188,9 @@ class Writer:
         return date if clock.is_date else f"a duration in {unit}"
 
     def keys_for(self, index: int) -> Iterator[str]:
-        """What ``x`` may call a feature, best first."""
+        """What ``x`` may call a feature, best first. JavaScript takes ``__proto__`` for itself."""
         name = self.features[index].name
-        return (self.literal(name + "′" * n) for n in range(name == "__proto__", 10**6))
+        return (self.literal(name + "′" * n) for n in itertools.count(name == "__proto__"))
 
     def categories(self, feature: Feature) -> list[str]:
         labels = list(map(self.literal, feature.categories or ()))
