@@ -29,7 +29,8 @@ from treeviz.model.combining import LINKS
 from treeviz.model.finishing import STEPS, FinalStep, along
 from treeviz.model.times import Clock
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+# One worker takes them all, since each fixture compiles many cases at once.
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("programs")]
 
 
 @pytest.fixture(scope="module", params=[in_c, in_javascript])
