@@ -1,5 +1,6 @@
 """Writing files so that a failure loses nothing."""
 
+import errno
 import os
 import shutil
 from contextlib import suppress
@@ -8,6 +9,15 @@ from pathlib import Path
 from treeviz.errors import OutputError
 
 PathLike = str | os.PathLike[str]
+
+
+def unwritable(place: PathLike, error: OSError) -> OutputError:
+    remedy = "Name a file in a folder that exists and that you may write to."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        remedy = "Free some space, or write to another disk."
+    elif error.errno == errno.EPIPE:
+        remedy = "Its reader stopped early; write to a file to keep it all."
+    return OutputError(f"{place}: cannot be written ({error.strerror}). {remedy}")
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
@@ -25,10 +35,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise OutputError(
-            f"{path}: cannot be written ({error.strerror}). "
-            "Name a file in a folder that exists and that you may write to."
-        ) from error
+        raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import treeviz
+from treeviz.cli.status import status
 from treeviz.errors import TreevizError
 
 COMMANDS = {
@@ -33,7 +34,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with status.shown():
+                return super().invoke(ctx)
         except TreevizError as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
         except click.UsageError as error:
@@ -57,4 +59,8 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="treeviz")
+    try:
+        cli(prog_name="treeviz")
+    except OSError as error:  # as when the help, or a library's temporary file, meets a full disk
+        sys.stdout = None
+        sys.exit(f"Error: {error}.")

@@ -18,7 +18,8 @@ from treeviz.builder.showing import show_lesson, show_pruning
 from treeviz.builder.working import show_working, topmost_sums
 from treeviz.cli.common import emit, encoding_option
 from treeviz.cli.flags import LOOK, flags
-from treeviz.cli.tables import progress, say, table_options
+from treeviz.cli.status import progress
+from treeviz.cli.tables import say, table_options
 from treeviz.data import bind
 from treeviz.drawing.subject import Look
 from treeviz.errors import DataError, OptionError, OutputError, listed

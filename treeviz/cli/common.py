@@ -4,16 +4,16 @@ import functools
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from treeviz.cli.flags import Command, flags
-from treeviz.cli.tables import progress
+from treeviz.cli.status import progress, status
 from treeviz.errors import OptionError, OutputError
-from treeviz.files import write_atomically
+from treeviz.files import unwritable, write_atomically
 from treeviz.model import Model, Tree
 from treeviz.model.ensemble import Member, member
 from treeviz.model.writing import OPENING
@@ -38,7 +38,9 @@ def takes_model(command: Command) -> Command:
     @functools.wraps(command)
     def opening(model: str, loading: Any, encoding: Any, model_encoding: Any, **rest: Any) -> None:
         own = model_encoding or (None if rest.get("data") or rest.get("before") else encoding)
-        command(model=load(model, **loading, encoding=own), **rest)
+        with status.hidden() if model == "-" and sys.stdin.isatty() else nullcontext():
+            loaded = load(model, **loading, encoding=own)
+        command(model=loaded, **rest)
 
     return opening
 
@@ -53,7 +55,7 @@ def edited(model: Model, tree: Member, edits: dict[str, Any]) -> Tree:
 def reading(
     data: str | None, read_as: Any, passes: int, **needing: Any
 ) -> Iterator["DataFile | None"]:
-    """--data as X, under a progress bar that spans so many passes over the file."""
+    """--data as X, with a progress figure that spans so many passes over the file."""
     if data is None:
         for name in filter(needing.get, needing):
             raise OptionError(f"--{name.replace('_', '-')} refers to a table. Name it with --data.")
@@ -82,10 +84,19 @@ def emit(content: bytes | str, output: str | None) -> None:
     if output not in (None, "-"):
         _spare_inputs(str(output), content)
         write_atomically(str(output), content)
-    elif isinstance(content, bytes):
-        sys.stdout.buffer.write(content)
-    else:
-        sys.stdout.write(content if content.endswith("\n") else content + "\n")
+        return
+    if sys.stdout is None:
+        raise OutputError("Standard output is closed. Name a file with -o.")
+    try:
+        with status.hidden():
+            if isinstance(content, bytes):
+                sys.stdout.buffer.write(content)
+            else:
+                sys.stdout.write(content if content.endswith("\n") else content + "\n")
+            sys.stdout.flush()
+    except OSError as error:
+        sys.stdout = None  # or Python would try the rest again as it exits
+        raise unwritable("Standard output", error) from error
 
 
 def _spare_inputs(output: str, content: bytes | str) -> None:

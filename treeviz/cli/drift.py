@@ -7,7 +7,8 @@ import click
 from treeviz.api.drift import drift as drift_of
 from treeviz.cli.common import emit, takes_model
 from treeviz.cli.flags import flags
-from treeviz.cli.tables import progress, table_options
+from treeviz.cli.status import progress
+from treeviz.cli.tables import table_options
 from treeviz.data import DataFile
 from treeviz.model import Model
 from treeviz.outputs.picture import format_of

@@ -1,14 +1,12 @@
-"""The options of the commands that read a table, and their progress bar."""
+"""The options of the commands that read a table."""
 
 import functools
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from treeviz.cli.flags import Command, flags
+from treeviz.cli.status import status
 from treeviz.options import READING
 
 
@@ -30,7 +28,8 @@ def table_options(command: Command) -> Command:
 
 
 def say(message: str) -> None:
-    click.echo(message, err=True)
+    with status.hidden():
+        click.echo(message, err=True)
 
 
 def data_options(command: Command) -> Command:
@@ -39,18 +38,3 @@ def data_options(command: Command) -> Command:
     answers = "The column of true answers.  [default: the one that the model does not read]"
     command = click.option("--target", metavar="COLUMN", help=answers)(table_options(command))
     return click.option("--data", metavar="FILE", help=rows)(command)
-
-
-@contextmanager
-def progress(description: str) -> Iterator[Callable[[float], None]]:
-    """A bar on a terminal. Call what this gives with the share of the work that is done."""
-    if not sys.stderr.isatty():
-        yield lambda share: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(description), total=1)
-        yield lambda share: bar.update(task, completed=share)
