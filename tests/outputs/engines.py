@@ -4,16 +4,20 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import duckdb
 import psycopg
+import pymysql
 import pytest
 
 import treeviz as tv
 from treeviz.model.labels import as_label, is_missing
+
+LARGEST = sys.float_info.max
 
 
 def module_of(source, **options):
@@ -43,11 +47,18 @@ class Database:
     def __init__(self, dialect, connection, mark="?"):
         self.dialect, self.connection, self._mark = dialect, connection, mark
 
+    def quoted(self, name):
+        quote = "`" if self.dialect in ("mysql", "spark") else '"'
+        return quote + name.replace(quote, 2 * quote) + quote
+
+    def rows(self, sql):
+        return self.connection.execute(sql).fetchall()
+
     def fill(self, columns, types=None):
         """``columns`` maps names to values. ``types`` overrides what their values suggest."""
         kinds, values = zip(*map(typed, columns.values()), strict=True)
         declared = dict(zip(columns, kinds, strict=True)) | (types or {})
-        heads = ['"' + name.replace('"', '""') + f'" {kind}' for name, kind in declared.items()]
+        heads = [f"{self.quoted(name)} {kind}" for name, kind in declared.items()]
         self.connection.execute("DROP TABLE IF EXISTS t")
         self.connection.execute(f"CREATE TABLE t (row_order INTEGER, {', '.join(heads)})")
         rows = list(zip(range(len(values[0])), *values, strict=True))
@@ -58,9 +69,13 @@ class Database:
         self.connection.cursor().executemany(f"INSERT INTO t VALUES ({marks})", rows)
 
     def select(self, source, **options):
+        """What the expression gives. The whole query must give the same, after the table's own."""
         sql = tv.to_sql(source, self.dialect, **options)
-        rows = self.connection.execute(f"SELECT {sql} FROM t ORDER BY row_order").fetchall()
-        return [value for (value,) in rows]
+        found = [value for (value,) in self.rows(f"SELECT {sql} FROM t ORDER BY row_order")]
+        query = tv.to_sql(source, self.dialect, table="t", **options)
+        rows = sorted(self.rows(query), key=lambda row: row[0])
+        assert repr([row[-1] for row in rows]) == repr(found)
+        return found
 
 
 class DuckDB(Database):
@@ -71,11 +86,30 @@ class DuckDB(Database):
         self.connection.from_arrow(pyarrow.table(columns)).insert_into("t")
 
 
-class Spark:
-    dialect = "spark"
+class MySQL(Database):
+    def rows(self, sql):
+        self.connection.execute(sql)
+        return list(self.connection.fetchall())
 
+    def _insert(self, rows):
+        """MySQL has no NaN, and its largest number stands in for infinity."""
+
+        def held(value):
+            if not isinstance(value, float):
+                return value
+            return None if is_missing(value) else max(-LARGEST, min(value, LARGEST))
+
+        marks = ", ".join(["%s"] * len(rows[0]))
+        rows = [tuple(map(held, row)) for row in rows]
+        self.connection.executemany(f"INSERT INTO t VALUES ({marks})", rows)
+
+
+class Spark(Database):
     def __init__(self, session):
-        self._session = session
+        super().__init__("spark", session)
+
+    def rows(self, sql):
+        return self.connection.sql(sql).collect()
 
     def fill(self, columns):
         from pyspark.sql import types
@@ -86,12 +120,9 @@ class Spark:
             types.StructField(name, own.get(kind, types.DoubleType)())
             for name, kind in zip(columns, kinds, strict=True)
         ]
-        rows = list(zip(*values, strict=True))
-        self._session.createDataFrame(rows, types.StructType(fields)).createOrReplaceTempView("t")
-
-    def select(self, source, **options):
-        sql = tv.to_sql(source, "spark", **options)
-        return [value for (value,) in self._session.sql(f"SELECT {sql} FROM t").collect()]
+        schema = types.StructType([types.StructField("row_order", types.LongType()), *fields])
+        rows = list(zip(range(len(values[0])), *values, strict=True))
+        self.connection.createDataFrame(rows, schema).createOrReplaceTempView("t")
 
 
 @contextmanager
@@ -129,6 +160,27 @@ def postgresql():
                 yield Database("postgresql", connection, "%s")
         finally:
             run("pg_ctl", "stop", "--wait", "-m", "immediate")
+
+
+@contextmanager
+def mysql():
+    """A throw-away server that listens only on a socket in its own folder."""
+    program = os.environ.get("TREEVIZ_MYSQLD") or pytest.skip("TREEVIZ_MYSQLD names no server")
+    with tempfile.TemporaryDirectory(prefix="treeviz-my-") as folder:
+        command = [program, "--no-defaults", f"--datadir={folder}/data", "--user=root"]
+        command += "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF", "--skip-log-bin"
+        subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
+        command += "--skip-networking", "--mysqlx=OFF", f"--socket={folder}/socket"
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                assert any("ready for connections" in line for line in server.stderr)
+                with pymysql.connect(unix_socket=f"{folder}/socket", user="root") as connection:
+                    connection.autocommit(True)
+                    connection.query("CREATE DATABASE tests")
+                    connection.select_db("tests")
+                    yield MySQL("mysql", connection.cursor())
+            finally:
+                server.kill()
 
 
 def _postgresql_programs():
