@@ -78,6 +78,7 @@ OPTIONS = {
     "dialect": Option(
         "text", "SQL: sqlite (the default), duckdb, postgresql, mysql, spark or bigquery."
     ),
+    "table": Option("text", "SQL: write a whole query on this table, or SCHEMA.TABLE."),
     "select": Option("text", "SQL: prediction (the default), name, probability, leaf or anomaly."),
     "label": Option("text", "SQL: the class whose probability is wanted."),
     "name": Option("text", "C: what its names begin with.  [default: the file's name, or model]"),

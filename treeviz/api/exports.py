@@ -131,6 +131,7 @@ def to_sql(
     source: Any,
     dialect: str = "sqlite",
     *,
+    table: str | None = None,
     select: str = "prediction",
     label: Any = None,
     target: int | str | None = None,
@@ -141,7 +142,8 @@ def to_sql(
     trust: bool = False,
     encoding: str | None = None,
 ) -> str:
-    """One expression, to go after SELECT. It is NULL where a tree has no branch for a row.
+    """A query that gives the columns of ``table`` and then the answer; without a table, one
+    expression, to go after SELECT. The answer is NULL where a tree has no branch for a row.
 
     ``dialect`` is sqlite, duckdb, postgresql, mysql, spark or bigquery. ``select`` is prediction,
     name (the class as ``class_names`` shows it), probability (of the class ``label``), leaf or
@@ -156,7 +158,7 @@ def to_sql(
             f"The model has {len(model.targets)} targets, and one expression gives one. "
             f"Choose target from 0 to {len(model.targets) - 1}."
         )
-    return sql.to_sql(model, dialect, select, label, target_position(model, target))
+    return sql.to_sql(model, dialect, table, select, label, target_position(model, target))
 
 
 @checked

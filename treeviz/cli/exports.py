@@ -38,7 +38,7 @@ TABLES = {"rules": ".txt", "csv": ".csv", "markdown": ".md", "html": ".html", "x
 )
 @click.option("-o", "--output", metavar="FILE", help="[default: standard output]")
 @flags("tree", "chosen")
-@flags("dialect select label", "sql")
+@flags("table dialect select label", "sql")
 @flags("name", "c")
 @flags("exact formats language sample_weight event threshold", "making")
 @flags("sort prediction min_support min_confidence", "rules")

@@ -38,7 +38,7 @@ HOSTILE = [
 ]  # fmt: skip
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duck", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", "duck", "postgresql", "mysql"])
 def database(request):
     with getattr(engines, request.param)() as database:
         yield database

@@ -5,7 +5,7 @@ With the largest branch last, n nodes nest about log2(n) deep whatever the tree'
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from treeviz.errors import ModelError
@@ -30,9 +30,17 @@ class Step(NamedTuple):
     node: int
 
 
-def steps(tree: Tree, deepest: int = sys.maxsize) -> Iterator[Step]:
-    """The tree's steps in order. At depth ``deepest``, tests are joined instead of nested."""
+def steps(
+    tree: Tree, deepest: int = sys.maxsize, merged: Iterable[int] = (), *, gaps_last: bool = False
+) -> Iterator[Step]:
+    """The tree's steps in order. At depth ``deepest``, tests are joined instead of nested.
+
+    The splits ``merged`` answer as leaves do. With ``gaps_last``, the branch for missing values
+    goes last unless it is far the smaller, so that few tests need to mention them.
+    """
     sizes = [end - node for node, end in enumerate(tree.shape.end.tolist())]
+    for node in merged:
+        sizes[node] = 1
     stack = [Step(0, (), "open", 0)]
     while stack:
         depth, tests, action, node = step = stack.pop()
@@ -41,7 +49,7 @@ def steps(tree: Tree, deepest: int = sys.maxsize) -> Iterator[Step]:
         elif sizes[node] == 1:
             yield Step(depth, tests, "answer", node)
         else:
-            *tested, last = _ways_out(tree, node, sizes)
+            *tested, last = _ways_out(tree, node, sizes, gaps_last)
             if tested and tests and depth < deepest:
                 yield step
                 depth, tests = depth + 1, ()
@@ -50,7 +58,9 @@ def steps(tree: Tree, deepest: int = sys.maxsize) -> Iterator[Step]:
                 stack.append(Step(depth, (*tests, _test(tree, node, route)), action, goal))
 
 
-def _ways_out(tree: Tree, node: int, sizes: list[int]) -> list[tuple[int, Action, int]]:
+def _ways_out(
+    tree: Tree, node: int, sizes: list[int], gaps_last: bool
+) -> list[tuple[int, Action, int]]:
     split = tree.splits[node]
     if isinstance(split, OpaqueSplit):
         raise ModelError(f"The split on {split.question!r} cannot be followed: {split.refusal}")
@@ -62,7 +72,10 @@ def _ways_out(tree: Tree, node: int, sizes: list[int]) -> list[tuple[int, Action
         ways.append((STOP, "answer", node))
     if REFUSE in routes:
         ways.append((REFUSE, "refuse", node))
-    if sizes[node] > SMALL:
+    is_small, gaps = sizes[node] <= SMALL, split.missing
+    if gaps_last and gaps >= 0 and (is_small or 4 * sizes[children[gaps]] > sizes[node]):
+        ways.append(ways.pop(gaps))
+    elif not is_small:
         ways.append(ways.pop(max(range(len(children)), key=lambda b: sizes[children[b]])))
     return ways
 

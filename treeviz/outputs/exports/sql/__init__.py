@@ -1,7 +1,8 @@
-"""A model as one SQL expression: what it gives, and how it combines its trees."""
+"""A model as an SQL expression or query: what it gives, and how it combines its trees."""
 
+import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from treeviz.analysis.events import class_position
@@ -10,9 +11,12 @@ from treeviz.model import Ensemble, Model, Target, Tree
 from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import label_text
 from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
+from treeviz.outputs.exports.sql import queries
+from treeviz.outputs.exports.sql.columns import Columns
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.steps import EXP, SIGMOID, along, calibrated
 from treeviz.outputs.exports.sql.trees import Cases, literal
+from treeviz.words.numbers import count_text
 
 SELECTIONS = ("prediction", "name", "probability", "leaf", "anomaly")
 ALIASES = {"postgres": "postgresql"}
@@ -29,15 +33,38 @@ LINKS = {
 }
 
 
-def to_sql(model: Model, dialect: str, select: str, label: Any, target: int) -> str:
+def to_sql(
+    model: Model, dialect: str, table: str | None, select: str, label: Any, target: int
+) -> str:
     name = str(dialect).lower()
     engine = DIALECTS.get(ALIASES.get(name, name))
     if engine is None:
         raise OptionError(f"There is no dialect {dialect!r}. Choose from {listed(DIALECTS)}.")
     _check_selection(model, select, label)
     model = exportable(model)
-    cases = Cases(model, engine)
-    return cases.guarded(_selected(model, engine, cases, select, label, target))
+    # A single tree's expression has no subquery, so that it can define a column or an index.
+    prepares = table is not None or (isinstance(model, Ensemble) and not engine.whole_row)
+    columns = Columns(model, engine, prepares=prepares)
+    comment = partial(_comment, model, target) if table and isinstance(model, Tree) else None
+    answer = _selected(model, engine, Cases(model, engine, columns, comment), select, label, target)
+    if table is None:
+        return queries.within_limit(queries.expression(answer, columns, engine), engine)
+    name = "prediction" if select == "name" else select
+    return queries.within_limit(queries.query(answer, name, table, columns, engine), engine)
+
+
+def _comment(tree: Tree, target: int, node: int, is_merged: bool) -> str:
+    """It has no per cent sign of its own, which a driver would take for a parameter."""
+    parts = [f"node {tree.ids.item(node)}" + ", merged" * is_merged]
+    if tree.rows is not None and math.isfinite(rows := tree.rows.item(node)):
+        kind = "distinct row" if tree.about.weight == "draws" else "row"
+        parts.append(f"{count_text(rows)} {kind}{'s' * (rows != 1)}")
+    if tree.has_shares and not is_merged and (at := tree.class_of(target).item(node)) >= 0:
+        share, name = tree.value_of(target).item(node, at), tree.targets[target].class_names[at]
+        # A line break would end the comment, and Spark replaces ${…} even here.
+        name = "".join(c if c.isprintable() else " " for c in name).replace("${", "$ {")
+        parts += [f"P({name}) = {share:.3g}"] * math.isfinite(share)
+    return f"  -- {', '.join(parts)}"
 
 
 def _selected(
@@ -50,11 +77,10 @@ def _selected(
         if select == "probability":
             model.require_shares()
         if select == "leaf":
-            return cases.of(model, lambda node: str(model.ids.item(node)))
+            return cases.of(model, model.ids, str)
         if select == "probability" or not model.is_classifier:
-            return cases.of(model, engine.doubles(model.value_of(target)[:, position]))
-        classes = model.class_of(target).tolist()
-        return cases.of(model, lambda node: labels[classes[node]])
+            return cases.of(model, model.value_of(target)[:, position], engine.double)
+        return cases.of(model, model.class_of(target), labels.__getitem__)
     scores, columns = Scores(model, engine, cases), model.columns_of(target)
     if select == "anomaly":
         return scores.linked(0)
@@ -115,11 +141,10 @@ class Scores:
         for at, tree in enumerate(self._model):
             columns, added = self._model.contribution(at)
             if columns.start <= column < columns.stop:
-                terms.append(self._term(tree, added[:, column - columns.start].tolist()))
+                terms.append(
+                    self._cases.of(tree, added[:, column - columns.start], self._leaf_text)
+                )
         return self._chain("\n+ ", terms or [self._dialect.double(0.0)])
-
-    def _term(self, tree: Tree, added: list[float]) -> str:
-        return self._cases.of(tree, lambda node: self._leaf_text(added[node]))
 
     def linked(self, column: int, *, complement: bool = False) -> str:
         """One column of the output, or one minus it."""
@@ -211,7 +236,7 @@ class Scores:
 
     def _median(self) -> str:
         dialect, weights = self._dialect, [float(weight) for weight in self._rule.weights]
-        leaves = [self._cases.of(tree, dialect.doubles(tree.value[:, 0])) for tree in self._model]
+        leaves = [self._cases.of(tree, tree.value[:, 0], dialect.double) for tree in self._model]
         half = dialect.double(sum(weights) / 2)
         return dialect.quantile(leaves, [dialect.double(weight) for weight in weights], half)
 

@@ -1,10 +1,9 @@
 """Where the engines differ: quoting, literals, casts, naming a value, and limits."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from treeviz.errors import OutputError
-from treeviz.model.arrays import Floats
 
 
 class Dialect:
@@ -16,9 +15,14 @@ class Dialect:
     infinity: str | None
     moment: str  # a date's microseconds since 1970, in UTC. It must compile for numbers too.
     duration: str | None = None  # an interval's microseconds, if the engine has such a type
-    # A WHEN that stops the query with message {1} if a column of numbers holds a date. An engine
-    # whose cast fails by itself needs none.
-    date_guard: str | None = None
+    # A WHEN that stops the query with message {1} if a column of numbers holds a date. {2} breaks
+    # the line. An engine whose cast fails by itself needs none.
+    date_guard = ""
+    # Veltkamp's splitting, by 2**29 + 1, rounds as a cast would in an engine without the type.
+    float32 = "{0} * 536870913 - ({0} * 536870913 - {0})"
+    bit = "SUBSTR('{0}', {1}, 1) = '1'"  # whether a string has a 1 at a place, from 1
+    long_list = "({})"
+    whole_row = ""  # a row of the table {} as one value, if the engine works by column
     quote = '"'
     # Without an exponent, most engines would read a decimal and compare in another type.
     decimal, scientific = "{}e0", "{}"
@@ -27,6 +31,8 @@ class Dialect:
     table_form = "(VALUES\n{tuples}\n) AS scores (score, weight)"
     deepest = 20  # CASE expressions inside one another
     longest = 600  # terms in one sum
+    most_text = (math.inf, "bytes", "")  # in a statement, with the limit's name
+    most_columns = math.inf  # in a SELECT
 
     def identifier(self, name: str) -> str:
         return _quoted(name, self.quote)
@@ -53,9 +59,6 @@ class Dialect:
                 "Choose another dialect, or export Python."
             )
         return "-" * (number < 0) + self.infinity
-
-    def doubles(self, numbers: Floats) -> Callable[[int], str]:
-        return lambda at: self.double(numbers.item(at))
 
     def variable(self, at: int) -> str:
         """How the body of ``let`` refers to a value."""
@@ -97,8 +100,9 @@ class SQLite(Dialect):
     # Only a trigger can raise an error, but a bad JSON path is quoted in one.
     date_guard = (
         "WHEN typeof({0}) = 'text' AND ltrim({0}) GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-*'"
-        " THEN json_extract('0', {1} || {0})"
+        "{2}THEN json_extract('0', {1} || {0})"
     )
+    most_text, most_columns = (10**9, "bytes", "SQLITE_MAX_SQL_LENGTH"), 2000
 
     def identity(self, name: str) -> bytes:
         return name.encode(errors="replace").lower()
@@ -126,6 +130,10 @@ class DuckDB(Dialect):
     )
     duration = "epoch_us({})"
     infinity = "CAST('Infinity' AS DOUBLE)"
+    float32 = "CAST({} AS FLOAT)"
+    bit = "get_bit('0{0}', {1}) = 1"
+    long_list = "[{}]"  # in round brackets, each would become a join
+    whole_row = "struct_pack(*COLUMNS(*))"
     variable_form = "_scores[{from_one}]"
     let_form = "[{body}\nFOR _scores IN [[\n{values}\n]]][1]"
 
@@ -147,6 +155,9 @@ class PostgreSQL(Dialect):
     duration = "(1e6 * EXTRACT(EPOCH FROM {}))"
     infinity = "'Infinity'::float8"
     decimal = scientific = "{}::float8"
+    float32 = "{}::float4"
+    bit = "get_bit(B'0{0}', {1}) = 1"
+    most_text, most_columns = (2**30 - 2, "bytes", "the size of a message"), 1664
     # OFFSET keeps the planner from copying each value into every use of it.
     let_form = "(SELECT {body}\nFROM (SELECT\n{named}\nOFFSET 0) AS scores)"
 
@@ -166,7 +177,9 @@ class MySQL(Dialect):
     infinity = None
     longest = 128
     quote = "`"
-    date_guard = "WHEN CAST({0} AS CHAR) LIKE '____-__-%' THEN JSON_LENGTH('0', CONCAT({1}, {0}))"
+    date_guard = "WHEN CAST({0} AS CHAR) LIKE '____-__-%'{2}THEN JSON_LENGTH('0', CONCAT({1}, {0}))"
+    float32 = "CAST({} AS FLOAT)"
+    most_text = (2**26, "bytes", "max_allowed_packet, by default")
     table_form = "({selects}) AS scores (score, weight)"
 
     def string(self, text: str) -> str:
@@ -187,7 +200,10 @@ class Spark(Dialect):
     duration = "(CAST(CAST({} AS INTERVAL SECOND) AS DECIMAL(24, 6)) * 1000000)"
     infinity = "CAST('Infinity' AS DOUBLE)"
     longest = 128
-    date_guard = "WHEN typeof({0}) IN ('date', 'timestamp', 'timestamp_ntz') THEN raise_error({1})"
+    date_guard = (
+        "WHEN typeof({0}) IN ('date', 'timestamp', 'timestamp_ntz'){2}THEN raise_error({1})"
+    )
+    float32, whole_row = "CAST({} AS FLOAT)", "struct(*)"
     decimal = scientific = "{}D"
     variable_form = "_scores[{at}]"
     let_form = "transform(array(array(\n{values}\n)), _scores -> {body})[0]"
@@ -195,8 +211,8 @@ class Spark(Dialect):
     def identifier(self, name: str) -> str:
         if "${" in name:
             raise OutputError(
-                f"Column {name!r}: Spark replaces '${{…}}' with a variable even inside quotes. "
-                "Rename the column."
+                f"{name!r}: Spark replaces '${{…}}' with a variable even inside quotes. "
+                "Rename the column or table."
             )
         return _quoted(name, "`")
 
@@ -218,7 +234,8 @@ class BigQuery(Dialect):
     moment = "UNIX_MICROS(CAST(CAST({} AS STRING) AS TIMESTAMP))"
     infinity = "CAST('inf' AS FLOAT64)"
     deepest, longest = 8, 128
-    decimal = "{}"
+    most_text = (2**20, "characters", "its maximum query length")
+    decimal = whole_row = "{}"
     let_form = "(SELECT {body}\nFROM UNNEST([STRUCT(\n{named}\n)]))"
     table_form = "UNNEST(ARRAY<STRUCT<score FLOAT64, weight FLOAT64>>[\n{tuples}\n])"
 

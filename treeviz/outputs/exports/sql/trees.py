@@ -1,56 +1,59 @@
 """One tree as a CASE expression."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
+from typing import Any
+
+import numpy as np
 
 from treeviz.analysis.explaining.decisions import Test, steps
 from treeviz.errors import OutputError
-from treeviz.model import Feature, Model, Tree
-from treeviz.model.conditions import Members
+from treeviz.model import REFUSE, STOP, CategorySplit, Feature, Model, Tree
+from treeviz.model.arrays import Array
+from treeviz.model.conditions import Interval, Members
 from treeviz.model.labels import UNSEEN, Label, label_text, spelling
-from treeviz.model.times import NAT, Clock
-from treeviz.outputs.exports.code import clock_of, column_name, comparison, listing
+from treeviz.outputs.exports.code import column_name, comparison, listing
+from treeviz.outputs.exports.sql.columns import Columns, is_numeric
 from treeviz.outputs.exports.sql.dialects import Dialect
 
 DATE = r"\d{4}-\d\d-\d\d"
+SHORT_LIST = 4  # categories
+BITS_A_NAME = 40  # a list is kept if its string of bits would be longer than this for each name
+
+Comment = Callable[[int, bool], str]  # on a node that answers, and whether it was a split
 
 
 class Cases:
-    """Writes the trees of one model. Every feature is read so that missing means NULL."""
+    """Writes the trees of one model."""
 
-    def __init__(self, model: Model, dialect: Dialect) -> None:
-        self._dialect, self._schema = dialect, model.schema
-        used = {index: model.schema[index] for index in model.used_features}
-        _check_names([column_name(feature) for feature in used.values()], dialect)
-        clocks = {index: clock_of(model, index) for index in used}
-        self._values = {index: self._value(own, clocks[index]) for index, own in used.items()}
-        # Any of these may have been fitted on dates, in a unit that its thresholds do not show.
-        unclocked = (own for at, own in used.items() if own.categories is None and not clocks[at])
-        self._maybe_dates = dict.fromkeys(map(column_name, unclocked))
-        self._literals = {index: self._categories(feature) for index, feature in used.items()}
-        self._parts = cache(self._parts_of)
+    def __init__(
+        self, model: Model, dialect: Dialect, columns: Columns, comment: Comment | None
+    ) -> None:
+        self._comment = comment or (lambda *_: "")
+        self._dialect, self._schema, self._columns = dialect, model.schema, columns
+        # A single tree is for reading, so it names its categories.
+        self._uses_codes = columns.prepares and not isinstance(model, Tree)
+        self._literals = {at: self._categories(model.schema[at]) for at in model.used_features}
+        self._code = cache(lambda index: columns.code(index, self._literals[index]))
+        self._parts, self._test = cache(self._parts_of), cache(self._test_of)
 
-    def of(self, tree: Tree, answer: Callable[[int], str]) -> str:
-        """The expression that gives ``answer(node)`` for the node at which a row ends."""
-        parts = self._parts(tree)
+    def of(self, tree: Tree, values: Array, text: Callable[[Any], str]) -> str:
+        """The expression that gives the value of the node at which a row ends."""
+        merged, own = _merged(tree, values), values.tolist()
+
+        def answer(node: int) -> str:
+            return text(own[merged.get(node, node)]) + self._comment(node, node in merged)
+
+        parts = self._parts(tree, tuple(merged))
         return "".join([part if isinstance(part, str) else answer(part) for part in parts])
 
-    def guarded(self, expression: str) -> str:
-        """The expression, made to fail on a date that it would misread."""
-        dialect, lines = self._dialect, []
-        if not (dialect.date_guard and self._schema.counts_time and self._maybe_dates):
-            return expression
-        for name in self._maybe_dates:
-            message = dialect.string(f"Column {name} holds dates, so export for_data(X). ")
-            lines.append(dialect.date_guard.format(dialect.identifier(name), message))
-        return "\n".join(["CASE", *lines, f"ELSE {expression}", "END"])
-
-    def _parts_of(self, tree: Tree) -> list[str | int]:
+    def _parts_of(self, tree: Tree, merged: tuple[int, ...]) -> list[str | int]:
         """The text, with a node in place of each answer. A forest fills it in once a class."""
         parts: list[str | int] = ["CASE"]
-        for depth, tests, action, node in steps(tree, self._dialect.deepest):
+        deepest = self._dialect.deepest
+        for depth, tests, action, node in steps(tree, deepest, merged, gaps_last=True):
             result = node if action == "answer" else "CASE" if action == "open" else "NULL"
             line = "\n" + "  " * depth
             if tests:
@@ -61,52 +64,82 @@ class Cases:
                 parts += f"{line}  ELSE ", result, f"{line}END"
         return parts
 
-    def _test(self, test: Test) -> str:
-        value = self._values[test.feature]
+    def _test_of(self, test: Test) -> str:
         if isinstance(test, Members):
             test = _with_nulls(test, self._schema[test.feature])
-            passes = self._membership(test)
+            literals = self._literals[test.feature]
+            named = [
+                own for at in listing(test, self._schema[test.feature]) for own in literals[at]
+            ]
+            if self._uses_codes and len(named) > max(SHORT_LIST, len(literals) / BITS_A_NAME):
+                # In the order of the codes.
+                bits = test.missing, test.unseen, *(at in test.codes for at in range(len(literals)))
+                text = "".join(["01"[bit] for bit in bits])
+                return self._dialect.bit.format(text, self._code(test.feature))
+            passes = self._membership(named, test.unseen)
         else:
-            own = comparison(test)
-            passes = own if isinstance(own, bool) else f"{own[0]} {self._dialect.finite(own[1])}"
+            passes = self._comparison(test)
+        value = self._columns.value(test.feature)
         if passes is True:
             return "TRUE" if test.missing else f"{value} IS NOT NULL"
         if passes is False:
             return f"{value} IS NULL" if test.missing else "FALSE"
+        if test.missing and self._columns.prepares:
+            return f"({value} {passes} OR {value} IS NULL)"
         return f"COALESCE({value} {passes}, TRUE)" if test.missing else f"{value} {passes}"
 
-    def _membership(self, members: Members) -> str | bool:
-        literals = self._literals[members.feature]
-        codes = listing(members, self._schema[members.feature])
-        named = [literals[code] for code in codes if literals[code]]
-        return f"{'NOT ' * members.unseen}IN ({', '.join(named)})" if named else members.unseen
+    def _membership(self, named: list[str], negated: bool) -> str | bool:
+        if len(named) < 2:
+            return f"{'<>' if negated else '='} {named[0]}" if named else negated
+        form = self._dialect.long_list if len(named) > SHORT_LIST else "({})"
+        return f"{'NOT ' * negated}IN {form.format(', '.join(named))}"
 
-    def _value(self, feature: Feature, clock: Clock | None) -> str:
-        dialect = self._dialect
-        column = dialect.identifier(column_name(feature))
-        if not _is_numeric(feature):
-            return dialect.text.format(column)
-        value = _counted(column, clock, dialect) if clock else dialect.number.format(column)
-        if feature.fill is not None:
-            value = f"COALESCE({value}, {dialect.double(float(feature.fill))})"
-        if feature.also_missing:
-            low, high = (dialect.double(float(end)) for end in feature.also_missing)
-            outside = f"CASE WHEN {value} NOT BETWEEN {low} AND {high} THEN {value} END"
-            value = f"NULLIF({value}, {low})" if low == high else outside
-        if not feature.rounding:
-            return value
-        # Spark rounds to a 64-bit integer and fails past it. Such a float is whole already.
-        large = f"WHEN ABS({value}) > 1e18 THEN {value}"
-        upward = f" WHEN {value} < 0 THEN CEIL({value})" * (feature.rounding == "trunc")
-        return f"CASE {large}{upward} ELSE FLOOR({value}) END"
+    def _comparison(self, test: Interval) -> str | bool:
+        if isinstance(own := comparison(test), bool):
+            return own
+        sign, number = own
+        if self._columns.rounds(test.feature) and 1e-9 < abs(number) < 1e19:
+            cut = test.limits[0] if test.low else test.limits[1]
+            number = _between_float32s(cut)
+            sign = sign[0] + "=" * ((number <= cut) == (sign[0] == "<"))
+        elif abs(number) >= 1e9 or round(number, 4) != number:
+            return f"{sign} {self._dialect.finite(number)}"
+        # Beside a float64, every engine reads so few digits exactly.
+        return f"{sign} {repr(number).removesuffix('.0')}"
 
-    def _categories(self, feature: Feature) -> list[str]:
-        """Each category as it stands in an IN list. None, which is NULL, stands in none."""
+    def _categories(self, feature: Feature) -> list[list[str]]:
+        """The ways in which each category may be written. None, which is NULL, has none."""
         dialect, labels = self._dialect, feature.categories or ()
-        if _is_numeric(feature):
-            return ["" if label is None else literal(label, dialect) for label in labels]
+        if is_numeric(feature):
+            return [[] if label is None else [literal(label, dialect)] for label in labels]
         texts = ([] if label is None else _texts(label, feature) for label in labels)
-        return [", ".join(map(dialect.string, own)) for own in texts]
+        return [list(map(dialect.string, own)) for own in texts]
+
+
+def _merged(tree: Tree, values: Array) -> dict[int, int]:
+    """The splits below which every row gets one value, each with a node that has that value.
+
+    Unlike ``Tree.simplified``, it keeps a split that refuses some rows, which must get NULL.
+    """
+    stops, refuses = (tree.splits.missing == route for route in (STOP, REFUSE))
+    for node, split in tree.splits.others.items():
+        unseen = split.unseen if isinstance(split, CategorySplit) else REFUSE
+        stops[node] |= unseen == STOP
+        refuses[node] |= unseen == REFUSE
+    is_leaf = tree.shape.is_leaf
+    ends = np.flatnonzero(is_leaf | stops | refuses)
+    answers = np.where(refuses & ~is_leaf, np.nan, values)[ends]
+    changes = np.append(0, np.cumsum(answers[1:] != answers[:-1]))
+    first, past = np.searchsorted(ends, [np.arange(len(is_leaf)), tree.shape.end])
+    nodes = np.flatnonzero((changes[first] == changes[past - 1]) & ~is_leaf)
+    return dict(zip(nodes.tolist(), ends[first[nodes]].tolist(), strict=True))
+
+
+def _between_float32s(cut: float) -> float:
+    """The shortest number from the float32 below a cut to the one above it."""
+    low, high = (float(np.float32(cut + side * abs(cut) * 1e-12)) for side in (-1, 1))
+    numbers = (float(f"{cut:.{digits}g}") for digits in range(1, 10))
+    return next(number for number in numbers if low <= number <= high)
 
 
 def _with_nulls(members: Members, feature: Feature) -> Members:
@@ -122,38 +155,12 @@ def _with_nulls(members: Members, feature: Feature) -> Members:
     return members._replace(missing=code in members.codes)
 
 
-def _counted(column: str, clock: Clock, dialect: Dialect) -> str:
-    """A date or duration as a count of the clock's unit. A number is a count already."""
-    number, text = dialect.number.format, f"({dialect.text.format(column)})"
-    microseconds = dialect.moment if clock.is_date else dialect.duration
-    if microseconds is None:  # pandas then writes the counts, NaT's too
-        return f"NULLIF({number(column)}, {dialect.double(NAT)})"
-    length, parts = clock.ratio
-    count = number(microseconds.format(column)) + f" * {parts}" * (parts > 1)
-    if clock.months:
-        year, month = (number(f"SUBSTR({text}, {part})") for part in ("1, 4", "6, 2"))
-        count, length = f"(12 * ({year} - 1970) + {month} - 1)", clock.months
-    count = count if length == 1 else f"FLOOR({count} / {length})"
-    if not clock.is_date:
-        return f"({count})"
-    is_date = f"SUBSTR({text}, 5, 1) = '-' AND SUBSTR({text}, 8, 1) = '-'"
-    return f"CASE WHEN {is_date} THEN {count} ELSE {number(text)} END"
-
-
 def literal(label: Label, dialect: Dialect) -> str:
     if isinstance(label, int):
         return str(label).upper()
     if isinstance(label, float):
         return dialect.double(label)
     return dialect.string(label_text(label))
-
-
-def _is_numeric(feature: Feature) -> bool:
-    """Booleans and very large integers do not survive a cast to float64, so they go as text."""
-    return feature.categories != (None,) and all(
-        isinstance(label, float | None) or (type(label) is int and abs(label) < 2**53)
-        for label in feature.categories or ()
-    )
 
 
 def _texts(label: Label, feature: Feature) -> list[str]:
@@ -169,14 +176,3 @@ def _texts(label: Label, feature: Feature) -> list[str]:
         forms += text.lower(), text.title(), text.upper()
     own = [form for form in dict.fromkeys(forms) if feature.codes[form] == feature.codes[label]]
     return own or [text]
-
-
-def _check_names(names: Sequence[str], dialect: Dialect) -> None:
-    first: dict[str | bytes, str] = {}
-    for name in names:
-        if not name:
-            raise OutputError("A column has an empty name, which SQL does not allow. Name it.")
-        if (other := first.setdefault(dialect.identity(name), name)) != name:
-            raise OutputError(
-                f"Columns {other!r} and {name!r} are one name to {dialect.name}. Rename one."
-            )
