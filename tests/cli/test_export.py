@@ -34,6 +34,7 @@ def files(tmp_path, monkeypatch):
         ("--to c", lambda: tv.to_c(MODEL)),
         ("--to c --name iris", lambda: tv.to_c(MODEL, name="iris")),
         ("--to sql", lambda: tv.to_sql(MODEL)),
+        ("--to sql --table shop.rows", lambda: tv.to_sql(MODEL, table="shop.rows")),
         (
             "--to sql --dialect duckdb --select probability --label 1",
             lambda: tv.to_sql(MODEL, "duckdb", select="probability", label=1),

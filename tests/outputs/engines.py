@@ -18,6 +18,7 @@ import treeviz as tv
 from treeviz.model.labels import as_label, is_missing
 
 LARGEST = sys.float_info.max
+ON_MYSQL = pytest.mark.xdist_group("mysql")  # one worker runs them all, so that it starts once
 
 
 def module_of(source, **options):
@@ -51,8 +52,11 @@ class Database:
         quote = "`" if self.dialect in ("mysql", "spark") else '"'
         return quote + name.replace(quote, 2 * quote) + quote
 
+    def run(self, sql):
+        return self.connection.execute(sql)
+
     def rows(self, sql):
-        return self.connection.execute(sql).fetchall()
+        return self.run(sql).fetchall()
 
     def fill(self, columns, types=None):
         """``columns`` maps names to values. ``types`` overrides what their values suggest."""
@@ -73,8 +77,9 @@ class Database:
         sql = tv.to_sql(source, self.dialect, **options)
         found = [value for (value,) in self.rows(f"SELECT {sql} FROM t ORDER BY row_order")]
         query = tv.to_sql(source, self.dialect, table="t", **options)
-        rows = sorted(self.rows(query), key=lambda row: row[0])
-        assert repr([row[-1] for row in rows]) == repr(found)
+        if not query.startswith(f"SELECT *, {sql} AS "):
+            rows = sorted(self.rows(query), key=lambda row: row[0])
+            assert repr([row[-1] for row in rows]) == repr(found)
         return found
 
 
@@ -86,21 +91,21 @@ class DuckDB(Database):
         self.connection.from_arrow(pyarrow.table(columns)).insert_into("t")
 
 
+def finite(value):
+    """MySQL has no NaN, and its largest number stands in for infinity."""
+    if not isinstance(value, float):
+        return value
+    return None if is_missing(value) else max(-LARGEST, min(value, LARGEST))
+
+
 class MySQL(Database):
     def rows(self, sql):
-        self.connection.execute(sql)
+        self.run(sql)
         return list(self.connection.fetchall())
 
     def _insert(self, rows):
-        """MySQL has no NaN, and its largest number stands in for infinity."""
-
-        def held(value):
-            if not isinstance(value, float):
-                return value
-            return None if is_missing(value) else max(-LARGEST, min(value, LARGEST))
-
         marks = ", ".join(["%s"] * len(rows[0]))
-        rows = [tuple(map(held, row)) for row in rows]
+        rows = [tuple(map(finite, row)) for row in rows]
         self.connection.executemany(f"INSERT INTO t VALUES ({marks})", rows)
 
 
@@ -108,8 +113,11 @@ class Spark(Database):
     def __init__(self, session):
         super().__init__("spark", session)
 
+    def run(self, sql):
+        return self.connection.sql(sql)
+
     def rows(self, sql):
-        return self.connection.sql(sql).collect()
+        return self.run(sql).collect()
 
     def fill(self, columns):
         from pyspark.sql import types

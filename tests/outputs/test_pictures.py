@@ -39,6 +39,20 @@ def test_names_show_as_typed_in_svg_text_and_mermaid():
     check_every_name_thrice([html.unescape(re.sub(r"#(\d+);", r"&#\1;", one)) for one in labels])
 
 
+def test_a_chart_past_mermaids_limits_is_refused():
+    def chart(n_leaves, title="a"):
+        tree = {"k": {f"{at}": at % 2 for at in range(n_leaves)}}
+        return tv.draw(tree, max_leaves=None, title=title).to_mermaid()
+
+    assert len(re.findall("-->|~~~", chart(499))) == 500
+    with pytest.raises(tv.OutputError, match=r"501 edges.*maxEdges"):
+        chart(500)
+    room = 50_000 - len(chart(2))
+    assert len(chart(2, "a" * (room + 1))) == 50_000
+    with pytest.raises(tv.OutputError, match=r"50,001 characters.*maxTextSize"):
+        chart(2, "a" * room + "😀")
+
+
 def test_names_show_as_typed_through_dot(program):
     program("dot")
     svg = tv.draw(awkward_tree()).to_bytes("svg", engine="graphviz")

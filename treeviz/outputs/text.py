@@ -7,11 +7,13 @@ from treeviz.analysis.view import View
 from treeviz.drawing.geometry import levels
 from treeviz.drawing.subject import Subject
 from treeviz.drawing.typesetting import printable
+from treeviz.errors import OutputError
 from treeviz.memory import collector_paused
 from treeviz.model import OpaqueSplit, Tree
 from treeviz.words.figures import Line
 
 DEEPEST_INDENT = 100  # past it, lines give their depth, or the text would grow as its square
+MERMAID_TEXT, MERMAID_EDGES = 50_000, 500  # only the page that hosts a chart can raise these
 # Signs that Mermaid reads as HTML, Markdown, mathematics, an icon, a comment or a directive.
 _SPECIAL = re.compile(r"""["#$&*<>\\_`~\[\]{}|]|%(?=%)|:(?! )|^[-+]|(?<=\d)[.)](?= )""")
 
@@ -71,7 +73,15 @@ def to_mermaid(subject: Subject, view: View) -> str:
         if card:
             answer = f'|"{_escaped(words.answer)}"|' if words.answer else ""
             lines.append(f"  n{parent} {'==>' if node in subject.route else '-->'}{answer} n{card}")
-    return "\n".join([*lines, ""])
+    text = "\n".join([*lines, ""])
+    size, edges = len(text.encode("utf-16-le")) // 2, len(view.nodes)  # as JavaScript counts
+    if size > MERMAID_TEXT or edges > MERMAID_EDGES:
+        raise OutputError(
+            f"The chart has {size:,} characters and {edges:,} edges, and Mermaid draws up to "
+            f"{MERMAID_TEXT:,} (maxTextSize) and {MERMAID_EDGES} (maxEdges). "
+            "Show less with max_leaves or max_depth, or save it as SVG or DOT."
+        )
+    return text
 
 
 def _escaped(text: str) -> str:

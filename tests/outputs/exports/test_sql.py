@@ -38,15 +38,11 @@ HOSTILE = [
 ]  # fmt: skip
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duck", "postgresql", "mysql"])
+@pytest.fixture(
+    params=["sqlite", "duck", "postgresql", pytest.param("mysql", marks=engines.ON_MYSQL)]
+)
 def database(request):
-    with getattr(engines, request.param)() as database:
-        yield database
-
-
-@pytest.fixture(scope="module")
-def in_spark(spark):
-    return engines.Spark(spark)
+    return request.getfixturevalue(request.param)
 
 
 @cache
@@ -60,6 +56,8 @@ def expected_of(name):
 def check_tree(database, seed):
     tree = random_tree(seed)
     columns = edge_columns(tree, seed=seed)
+    if database.dialect == "mysql":
+        columns = {name: list(map(engines.finite, own)) for name, own in columns.items()}
     database.fill(columns)
     assert database.select(tree, select="leaf") == answers(tree.apply, columns)
 
@@ -206,10 +204,12 @@ def test_numbers_are_read_back_to_the_last_bit(database):
     numbers = [rng.uniform(-1, 1) * 10.0 ** rng.randint(-top, top) for top in (3, 40, 308) * 2000]
     numbers += [round(rng.uniform(0, 99), digits) for digits in range(8) for _ in range(300)]
     numbers += 5e-324, 1.7976931348623157e308, math.inf, -math.inf, 1e16, 123456789012.0
+    if database.dialect == "mysql":
+        numbers = list(filter(math.isfinite, numbers))
     for start in range(0, len(numbers), 1000):
         batch = numbers[start : start + 1000]
         literals = ", ".join(map(DIALECTS[database.dialect].double, batch))
-        assert list(database.connection.execute(f"SELECT {literals}").fetchone()) == batch
+        assert list(database.rows(f"SELECT {literals}")[0]) == batch
 
 
 @pytest.mark.parametrize("kind", ["REAL", "DECIMAL(9, 2)", "TEXT"])
@@ -244,7 +244,8 @@ def test_a_case_insensitive_column_still_tells_categories_apart(database):
             "CREATE COLLATION nocase (provider=icu, locale='und-u-ks-level2', deterministic=false)"
         )
     tree = stump(Feature("city", categories=("Oslo", "Rome")), CategorySplit(0, ((0,), (1,)), 1, 1))
-    database.fill({"city": ["Oslo", "OSLO", "oslo"]}, {"city": "TEXT COLLATE nocase"})
+    kind = "TEXT" if database.dialect == "mysql" else "TEXT COLLATE nocase"  # as it is by default
+    database.fill({"city": ["Oslo", "OSLO", "oslo"]}, {"city": kind})
     assert database.select(tree) == [1, 2, 2]
     assert database.select(ensemble_from([tree], NUMBER, "median")) == [1, 2, 2]
 
@@ -299,10 +300,10 @@ def test_feature_names_name_the_columns():
         ("bigquery", "`a\\`b\\\\`", "'\\\\\\'\\u000a'"),
     ],
 )
-def test_quoting_in_the_dialects_that_are_not_run(dialect, column, value):
+def test_quoting_that_no_setting_can_change(dialect, column, value):
     tree = stump(Feature("a`b\\", categories=("\\'\n", "b")), CategorySplit(0, ((0,), (1,))))
     assert column in tv.to_sql(tree, dialect)
-    assert f"IN ({value})" in tv.to_sql(tree, dialect)
+    assert f"= {value} THEN" in tv.to_sql(tree, dialect)
 
 
 def _two_columns(first, second):

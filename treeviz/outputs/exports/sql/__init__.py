@@ -144,7 +144,8 @@ class Scores:
                 terms.append(
                     self._cases.of(tree, added[:, column - columns.start], self._leaf_text)
                 )
-        return self._chain("\n+ ", terms or [self._dialect.double(0.0)])
+        total = self._chain("\n+ ", terms or [self._dialect.double(0.0)])
+        return self._dialect.sum_form.format(total)
 
     def linked(self, column: int, *, complement: bool = False) -> str:
         """One column of the output, or one minus it."""

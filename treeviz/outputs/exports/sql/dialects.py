@@ -22,6 +22,7 @@ class Dialect:
     float32 = "{0} * 536870913 - ({0} * 536870913 - {0})"
     bit = "SUBSTR('{0}', {1}, 1) = '1'"  # whether a string has a 1 at a place, from 1
     long_list = "({})"
+    sum_form = "{}"  # around a sum of trees
     whole_row = ""  # a row of the table {} as one value, if the engine works by column
     quote = '"'
     # Without an exponent, most engines would read a decimal and compare in another type.
@@ -157,6 +158,12 @@ class PostgreSQL(Dialect):
     decimal = scientific = "{}::float8"
     float32 = "{}::float4"
     bit = "get_bit(B'0{0}', {1}) = 1"
+    # Its JIT takes far longer to compile trees than to run them. It never compiles a row of
+    # VALUES, and sets up once a row that holds a subquery: here, one that gives 0.
+    sum_form = (
+        "(SELECT MAX(total) FROM (VALUES /* This keeps the JIT from compiling the trees. */\n"
+        "(NULL), ((1 IN (SELECT 0))::int\n+ {}\n)) AS sums (total))"
+    )
     most_text, most_columns = (2**30 - 2, "bytes", "the size of a message"), 1664
     # OFFSET keeps the planner from copying each value into every use of it.
     let_form = "(SELECT {body}\nFROM (SELECT\n{named}\nOFFSET 0) AS scores)"
