@@ -75,16 +75,20 @@ def _agreed(tree: Nodes) -> Floats:
         is_end[node] |= isinstance(split, CategorySplit) and split.unseen == STOP
     for own in tree.splits.variants:
         is_end[list(own.nodes)] |= np.equal(own.missing, STOP)
+    answers = _answers(tree)
+    compared = answers if tree.survival is None else np.column_stack([answers, tree.survival])
+    sources = agreeing(tree.shape, is_end, compared)
+    return np.asarray(np.where(sources[:, np.newaxis] < 0, np.nan, answers[sources]))
+
+
+def agreeing(shape: Shape, is_end: Bools, answers: Array) -> Ints:
+    """For each node, the first end below it if all of them have one row of answers, or else -1."""
     ends = np.flatnonzero(is_end)
-    answers = _answers(tree)[ends]
+    own = answers[ends]
     # A subtree is a run of these ends, so it agrees if the answer never changes along the run.
-    differs = (answers[1:] != answers[:-1]).any(axis=1)
-    if tree.survival is not None:
-        differs |= tree.survival[ends[1:]] != tree.survival[ends[:-1]]
-    changes = np.append(0, np.cumsum(differs))
-    first, past = np.searchsorted(ends, [np.arange(len(is_end)), tree.shape.end])
-    are_alike = (changes[first] == changes[past - 1])[:, np.newaxis]
-    return np.asarray(np.where(are_alike, answers[first], np.nan))
+    changes = np.append(0, np.cumsum((own[1:] != own[:-1]).any(axis=1)))
+    first, past = np.searchsorted(ends, [np.arange(len(is_end)), shape.end])
+    return np.asarray(np.where(changes[first] == changes[past - 1], ends[first], -1))
 
 
 def _average(tree: Nodes, node: int, values: Array) -> Floats:

@@ -109,12 +109,12 @@ def check_hostile_names(database, names):
         assert database.select(model) == about([*expected, None])
 
 
-def check_many_trees(database, count, method="sum"):
+def check_many_trees(database, count, method="sum", link="signed square"):
     trees = [
         stump(Feature("x"), NumericSplit(0, at / count, missing=0), [0, at, -at / 3])
         for at in range(count)
     ]
-    model = ensemble_from(trees, NUMBER, method, link="signed square")
+    model = ensemble_from(trees, NUMBER, method, link=link)
     columns = {"x": [None, 0.2, 0.7, 2.0]}
     database.fill(columns)
     assert database.select(model) == about(model.predict(engines.records(columns)).tolist())
@@ -149,6 +149,10 @@ def test_a_tree_2000_levels_deep(database, side):
 @pytest.mark.parametrize(("count", "method"), [(599, "sum"), (1500, "sum"), (501, "median")])
 def test_many_trees(database, count, method):
     check_many_trees(database, count, method)
+
+
+def test_the_longest_plain_sum_in_sqlite(sqlite):
+    check_many_trees(sqlite, 599, link="identity")
 
 
 def test_the_deepest_nesting_fits_inside_the_longest_wrapping(database):

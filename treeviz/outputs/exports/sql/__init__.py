@@ -23,6 +23,7 @@ ALIASES = {"postgres": "postgresql"}
 GROUP = 50
 
 LINKS = {
+    "identity": "{0}",
     "sigmoid": SIGMOID,
     "exp": "EXP({0})",
     "softplus": f"CASE WHEN {{0}} > 36 THEN {{0}} WHEN {{0}} < -18 THEN {EXP}"
@@ -150,7 +151,8 @@ class Scores:
     def linked(self, column: int, *, complement: bool = False) -> str:
         """One column of the output, or one minus it."""
         link, dialect = self._rule.link, self._dialect
-        if link == "identity":
+        # SQLite counts the depth of a subquery's own answer twice, so there the sum gets a name.
+        if link == "identity" and dialect.name != "sqlite":
             value = self._scaled(self.raw(column))
         elif link in LINKS:
             body = LINKS[link].format(dialect.variable(0))

@@ -13,6 +13,7 @@ from treeviz.errors import OutputError
 from treeviz.model import REFUSE, STOP, CategorySplit, Feature, Model, Tree
 from treeviz.model.arrays import Array
 from treeviz.model.conditions import Interval, Members
+from treeviz.model.editing import agreeing
 from treeviz.model.labels import UNSEEN, Label, label_text, spelling
 from treeviz.outputs.exports.code import column_name, comparison, listing
 from treeviz.outputs.exports.sql.columns import Columns, is_numeric
@@ -127,12 +128,9 @@ def _merged(tree: Tree, values: Array) -> dict[int, int]:
         stops[node] |= unseen == STOP
         refuses[node] |= unseen == REFUSE
     is_leaf = tree.shape.is_leaf
-    ends = np.flatnonzero(is_leaf | stops | refuses)
-    answers = np.where(refuses & ~is_leaf, np.nan, values)[ends]
-    changes = np.append(0, np.cumsum(answers[1:] != answers[:-1]))
-    first, past = np.searchsorted(ends, [np.arange(len(is_leaf)), tree.shape.end])
-    nodes = np.flatnonzero((changes[first] == changes[past - 1]) & ~is_leaf)
-    return dict(zip(nodes.tolist(), ends[first[nodes]].tolist(), strict=True))
+    answers = np.where(refuses & ~is_leaf, np.nan, values)[:, np.newaxis]
+    sources = agreeing(tree.shape, is_leaf | stops | refuses, answers)
+    return {int(node): sources.item(node) for node in np.flatnonzero((sources >= 0) & ~is_leaf)}
 
 
 def _between_float32s(cut: float) -> float:
