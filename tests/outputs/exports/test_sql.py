@@ -365,7 +365,8 @@ def test_spark_ignores_collations_variables_and_the_sign_of_zero(in_spark, spark
     words = stump(Feature("word", categories=(*"abcdefghijk", "${spark.master}")), split)
     in_spark.fill({"word": ["a", "A", "${spark.master}"], "code": [0.0, -0.0, 0.5]})
     assert in_spark.select(stump(Feature("code", categories=tuple(range(12))), split)) == [1, 1, 2]
-    spark.sql("SELECT word COLLATE UTF8_LCASE AS word FROM t").createOrReplaceTempView("t")
+    collated = spark.sql("SELECT row_order, word COLLATE UTF8_LCASE AS word FROM t")
+    collated.createOrReplaceTempView("t")
     assert in_spark.select(words) == [1, 2, 1]
 
 
