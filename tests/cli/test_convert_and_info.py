@@ -53,7 +53,7 @@ def test_info_on_an_ensemble(run):
         "Combining   weighted sum of the leaves",
         "Base score  0.25 (before the link)",
         "Link        sigmoid(score)",
-        "Features    1 of 1 used; by share of gain:",
+        "Features    1 of 1 used; by share of total gain:",
         "            100%  x0 (2 splits)",
     ]
 
