@@ -12,7 +12,7 @@ from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.nodes import STATISTICS, Nodes
 from treeviz.model.notes import Note
 from treeviz.model.shape import Shape
-from treeviz.model.splits import STOP, CategorySplit
+from treeviz.model.splits import STOP
 
 Own = TypeVar("Own", bound=Nodes)
 
@@ -71,8 +71,8 @@ def _answers(tree: Nodes) -> Floats:
 def _agreed(tree: Nodes) -> Floats:
     """The one answer that all rows get below each node, or NaN. Some rows stop at a split."""
     is_end = tree.shape.is_leaf | (tree.splits.missing == STOP)
-    for node, split in tree.splits.others.items():
-        is_end[node] |= isinstance(split, CategorySplit) and split.unseen == STOP
+    for node in *tree.splits.others, *tree.splits.stand_ins:
+        is_end[node] |= tree.splits.may_stop(node)
     for own in tree.splits.variants:
         is_end[list(own.nodes)] |= np.equal(own.missing, STOP)
     answers = _answers(tree)

@@ -74,7 +74,8 @@ def encode(
     columns = columns_for(schema, X)
     located = locate(schema, columns, features, optional if columns.are_records else ())
     position = np.zeros(len(schema), np.intp)
-    if columns.matrix is not None and all(schema[f].is_plain for f in features):
+    are_plain = (schema[f].is_plain and not schema[f].limits for f in features)
+    if columns.matrix is not None and all(are_plain):
         position[list(located)] = list(located.values())
         return Rows(columns.matrix, position, columns, located, first)
     position[list(features)] = np.arange(len(features))
@@ -87,7 +88,19 @@ def encode(
             values[position[feature]] = encode_column(schema[feature], own, first)
         except DataError as error:
             raise DataError(f"{error} {schema.doubt or ''}".rstrip()) from None
+        if schema[feature].limits or schema[feature].is_closed:
+            _refuse_invalid(schema[feature], own, values[position[feature]], first)
     return Rows(values.T, position, columns, located, first)
+
+
+def _refuse_invalid(feature: Feature, given: Array, values: Floats, first: int) -> None:
+    low, high = feature.limits or (0, np.inf)  # an unseen category's code is negative
+    for row in np.flatnonzero((values < low) | (values > high))[:1].tolist():
+        valid = f"{low:.7g} to {high:.7g}" if feature.limits else listed(feature.categories or ())
+        raise DataError(
+            f"Column {feature.key or feature.name!r}, row {first + row}: the model declares "
+            f"{as_label(given[row])!r} invalid. It takes {valid}. Correct it, or leave the row out."
+        )
 
 
 def columns_for(schema: Schema, table: Any) -> Columns:

@@ -16,15 +16,15 @@ from treeviz.model.nodes import STATISTICS, About
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema
 from treeviz.model.shape import Shape
-from treeviz.model.splits import Splits, VariantCuts
 from treeviz.model.survival import SurvivalCurve
+from treeviz.model.splits import Splits, StandIn, VariantCuts
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import CAUSES, TRUSTED, Verdict
 from treeviz.model.writing import OTHER_SPLITS, SPLIT_COLUMNS, VERSION, Targets, splits_codec
 
 TREE_NEEDS = {"parent", "feature", "threshold"}
 TREE_FIELDS = {*TREE_NEEDS, *SPLIT_COLUMNS, *OTHER_SPLITS, *STATISTICS}
-TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants", "survival"}
+TREE_FIELDS |= {"about", "targets", "value", "ids", "chosen", "variants", "survival", "stand_ins"}
 
 
 def is_document(parsed: Any) -> bool:
@@ -187,7 +187,9 @@ def _read_splits(body: dict[str, Any], place: str, feature: Array, n_variants: i
     variants = codec_of(tuple[VariantCuts, ...]).read(body.get("variants", []), f"{place}.variants")
     if len(variants) != n_variants or not all(own.fits(numeric) for own in variants):
         damaged(f"{place}.variants", "does not fit the schema's variants and the numeric splits")
-    return replace(Splits.of_columns(feature, **columns, others=others), variants=variants)
+    pairs = splits_codec(tuple[StandIn, ...]).read(body.get("stand_ins", []), f"{place}.stand_ins")
+    splits = Splits.of_columns(feature, **columns, others=others)
+    return replace(splits, variants=variants, stand_ins=dict(pairs))
 
 
 def _read_column(raw: Any, place: str, kind: type, *shape: int) -> Array:

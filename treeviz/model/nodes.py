@@ -12,7 +12,7 @@ from treeviz.model.finishing import Cutoff
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
 from treeviz.model.shape import Shape
-from treeviz.model.splits import STOP, CategorySplit, OpaqueSplit, Splits
+from treeviz.model.splits import REFUSE, STOP, CategorySplit, OpaqueSplit, Splits
 
 REMEDY = "Mend the model, or save it again from its source."
 STATISTICS = ("rows", "weight", "cover", "impurity", "gain")
@@ -75,7 +75,7 @@ class Nodes:
 
     @cached_property
     def used_features(self) -> list[int]:
-        return _distinct(self.splits.feature)
+        return sorted({*_distinct(self.splits.feature), *self.splits.stand_in_features})
 
     def value_of(self, target: int = 0) -> Floats:
         """One target's columns of ``value``."""
@@ -120,6 +120,12 @@ class Nodes:
                 raise ModelError(f"Node {self.ids[node]} has a split with no branches. {REMEDY}")
             numeric[node], branches[node] = False, len(ways)
             stops[node] |= isinstance(split, CategorySplit) and split.unseen == STOP
+        for node, own in splits.stand_ins.items():
+            fits = 0 <= node < len(shape) and splits.feature[node] >= 0
+            fits = fits and splits.missing[node] == REFUSE
+            if not (fits and all(each.fits(self.schema, branches[node]) for each in own)):
+                raise ModelError(f"The tree has a surrogate that does not fit its split. {REMEDY}")
+            stops[node] = splits.may_stop(node)
         is_unknown = np.isnan(splits.cut) | np.isnan(splits.threshold)
         refuse(numeric & is_unknown, "has a threshold that is not a number")
         refuse(branches != shape.n_children, "does not have one child for each branch of its split")

@@ -17,6 +17,8 @@ Own = TypeVar("Own", bound=Nodes)
 def fewer_names(schema: Schema, trees: list[Own]) -> list[Own]:
     """The trees under a schema with fewer names. Every row still ends where it did."""
     needed = {at: set[int]() for at, each in enumerate(schema.features) if each.categories}
+    whole = set().union(*(tree.splits.stand_in_features for tree in trees))
+    needed = {at: own for at, own in needed.items() if not (at in whole or schema[at].is_closed)}
     asked = {feature for tree in trees for feature in tree.used_features}
     for tree in trees:
         _add_needed(tree, needed)

@@ -11,7 +11,7 @@ from treeviz.model.encoding import Rows
 from treeviz.model.nodes import Nodes
 from treeviz.model.schema import Schema
 from treeviz.model.shape import Shape
-from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, Splits
+from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, Splits, StandIn
 
 BLOCK = 8192  # walks at a time, so that the working arrays stay in the processor's cache
 SWEEP = 4  # levels between removals of the rows that have arrived
@@ -61,6 +61,11 @@ class Router:
         self._keys, self._listed_next = np.array(listed, np.intp).T.copy()
         self._is_category = np.isnan(self._cut) & (self._feature >= 0)
         self._has_categories = bool(self._is_category.any())
+        self._stand_ins = {  # with the state for each route; the negative ones stay
+            root + node: (own, root + np.array([*tree.shape.children(node), node, node]))
+            for root, tree in zip(self._roots.tolist(), trees, strict=True)
+            for node, own in tree.splits.stand_ins.items()
+        }
 
     def __call__(self, rows: Rows, strict: bool) -> list[Ints]:
         """For each tree, the node at which each row ends."""
@@ -91,7 +96,25 @@ class Router:
                 walks = np.repeat(roots, len(offset)), np.tile(offset, len(roots))
                 states = self._descend(*walks, flat, column, rows.has_gaps)
                 ends[:, start : start + step] = states.reshape(len(roots), -1)
+            if self._stand_ins and rows.has_gaps:
+                states, walking = ends.ravel(), np.arange(ends.size)
+                while len(walking := self._stand_in(states, walking, rows)):
+                    offset = down * (walking % len(rows))
+                    states[walking] = self._descend(states[walking], offset, flat, column, True)
         return ends
+
+    def _stand_in(self, states: Ints, walks: Ints, rows: Rows) -> Ints:
+        """Take on the walks that a gap has halted, where stand-ins can. Gives those that moved."""
+        walks = walks[np.isin(states[walks], list(self._stand_ins))]
+        asked = rows.position[self._feature[states[walks]]]
+        walks = walks[np.isnan(rows.values[walks % len(rows), asked])]
+        walks = walks[np.argsort(states[walks])]
+        before = states[walks]
+        halts, starts = np.unique(before, return_index=True)
+        for state, some in zip(halts.tolist(), np.split(walks, starts)[1:], strict=True):
+            own, following = self._stand_ins[state]
+            states[some] = following[_stood_in(own, rows, some % len(rows))]
+        return walks[states[walks] != before]
 
     def _descend(
         self, state: Ints, offset: Ints, flat: Array, column: Ints, has_gaps: bool
@@ -130,7 +153,19 @@ class Router:
         """Where each row would go from these nodes, as nodes by rows. With no branch, it stays."""
         values = rows.values.T[rows.position[self._feature[splits]]]
         states = self._step(np.repeat(splits, len(rows)), values.ravel(), rows.has_gaps)
+        if self._stand_ins and rows.has_gaps:
+            self._stand_in(states, np.flatnonzero(np.isnan(values)), rows)
         return states.reshape(values.shape)
+
+
+def _stood_in(stand_ins: Sequence[StandIn], rows: Rows, some: Ints) -> Ints:
+    """The routes of these rows, each by the first stand-in that has one for it."""
+    routes, is_open = np.full(len(some), REFUSE), np.ones(len(some), bool)
+    for each in stand_ins:
+        values = rows.column(each.feature)[some]
+        routes = np.where(is_open, each.routes(values), routes)
+        is_open &= np.isnan(values) & (routes == REFUSE)
+    return routes
 
 
 def _numeric_routes(tree: Nodes, root: int) -> Ints:
@@ -188,6 +223,9 @@ def _refused(tree: _Branching, rows: Rows, ends: Ints) -> Ints:
             unseen[node] = split.unseen
     missing = np.isnan(rows.values[halted, rows.position[tree.splits.feature[nodes]]])
     routes = np.where(missing, tree.splits.missing[nodes], unseen[nodes])
+    for node in tree.splits.stand_ins.keys() & set(nodes[missing].tolist()):
+        waiting = missing & (nodes == node)
+        routes[waiting] = _stood_in(tree.splits.stand_ins[node], rows, halted[waiting])
     return halted.compress(routes == REFUSE)
 
 

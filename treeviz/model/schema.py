@@ -41,6 +41,8 @@ class Feature:
     none_is_unseen: bool = False  # whether only NaN is missing, as to scikit-learn's encoders
     has_unlisted: bool = False  # known to have had categories that are left out of the list
     clock: Clock | None = None  # known to hold dates or durations
+    limits: tuple[float, float] | None = None  # a number outside this closed range is refused
+    is_closed: bool = False  # whether a value that is not among the categories is refused
     format: str | None = field(default=None, metadata=UNSAVED)
     # A count is never below 0. A code is 0 or 1, and so is a flag, which means no or yes by them.
     reads: Literal["count", "code", "flag"] | None = field(default=None, metadata=UNSAVED)

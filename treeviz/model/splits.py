@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -69,6 +70,30 @@ class OpaqueSplit(NamedTuple):
 Split = NumericSplit | CategorySplit | OpaqueSplit
 
 
+class StandIn(NamedTuple):
+    """A surrogate split: it chooses the branch where a node's own feature is missing."""
+
+    feature: int
+    ways: tuple[int, ...]  # a route for each stretch of numbers, or each category and then unseen
+    cuts: tuple[float, ...] | None = None  # where the stretches end; None for categories
+    missing: int = REFUSE  # which leaves the row to the next stand-in, if there is one
+
+    def routes(self, values: Floats) -> Ints:
+        known = np.nan_to_num(values) if self.cuts is None else np.searchsorted(self.cuts, values)
+        return np.where(np.isnan(values), self.missing, np.take(self.ways, known.astype(np.intp)))
+
+    def fits(self, schema: Schema, n_branches: int) -> bool:
+        if not 0 <= self.feature < len(schema):
+            return False
+        categories, cuts = schema[self.feature].categories, self.cuts
+        return (
+            (categories is None) != (cuts is None)
+            and len(self.ways) == len(categories or cuts or ()) + 1
+            and all(low <= high for low, high in pairwise((-math.inf, *(cuts or ()))))
+            and all(STOP <= way < n_branches for way in (*self.ways, self.missing))
+        )
+
+
 class VariantCuts(NamedTuple):
     """Some numeric splits, as they are for one of the schema's variants."""
 
@@ -103,6 +128,8 @@ class Splits:
     missing: Ints
     others: Mapping[int, CategorySplit | OpaqueSplit] = field(default_factory=dict)
     variants: Sequence[VariantCuts] = ()  # one for each of the schema's
+    # By node, in the order tried. The node's own ``missing`` is REFUSE, as no one route is true.
+    stand_ins: Mapping[int, tuple[StandIn, ...]] = field(default_factory=dict)
 
     @classmethod
     def of_columns(
@@ -147,6 +174,16 @@ class Splits:
         test = self.threshold.item(node), self.strict.item(node), self.float32.item(node)
         return NumericSplit(feature, *test, self.missing.item(node), self.cut.item(node))
 
+    @property
+    def stand_in_features(self) -> set[int]:
+        return {each.feature for own in self.stand_ins.values() for each in own}
+
+    def may_stop(self, node: int) -> bool:
+        """Whether a row can stay at this split and get its prediction."""
+        routes = [self.missing[node], getattr(self.others.get(node), "unseen", REFUSE)]
+        routes += (way for own in self.stand_ins.get(node, ()) for way in (*own.ways, own.missing))
+        return STOP in routes
+
     def reworded(self, old: Schema, new: Schema) -> Self:
         """The same splits, with the opaque ones asking about features by their new names."""
         changes = {}
@@ -158,9 +195,10 @@ class Splits:
 
     def take(self, nodes: Ints) -> "Splits":
         """The splits of these nodes, in this order."""
-        order = nodes.tolist() if self.others or self.variants else []
+        order = nodes.tolist() if self.others or self.variants or self.stand_ins else []
+        kept = {at: self.stand_ins[node] for at, node in enumerate(order) if node in self.stand_ins}
         others = {at: self.others[node] for at, node in enumerate(order) if node in self.others}
         places = {node: at for at, node in enumerate(order)} if self.variants else {}
         columns = {name: getattr(self, name)[nodes] for name in NumericSplit._fields}
         variants = tuple(own.take(places) for own in self.variants)
-        return Splits(**columns, others=others, variants=variants)
+        return Splits(**columns, others=others, variants=variants, stand_ins=kept)

@@ -111,6 +111,7 @@ class Tree(Nodes, Predictor):
     def optional_features(self) -> set[int]:
         """A row need not hold a feature that it never meets, if meeting it would be an error."""
         routed = set(self.splits.feature[self.splits.missing != REFUSE].tolist())
+        routed.update(self.splits.feature[list(self.splits.stand_ins)].tolist())
         return set(self.used_features) - routed
 
     def for_kind(self, kind: RowKind, schema: Schema | None = None) -> Self:

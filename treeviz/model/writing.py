@@ -10,8 +10,8 @@ from treeviz.model.conditions import exact_cut
 from treeviz.model.nodes import STATISTICS, About, Nodes
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
-from treeviz.model.splits import CategorySplit, OpaqueSplit, VariantCuts
 from treeviz.model.survival import SurvivalCurve
+from treeviz.model.splits import CategorySplit, OpaqueSplit, StandIn, VariantCuts
 
 VERSION = 2
 OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
@@ -48,6 +48,10 @@ def write_tree(tree: Nodes, about: About) -> dict[str, Any]:
             body[name] = splits_codec(kind).write(own)
     if tree.survival is not None:
         body["survival"] = codec_of(tuple[SurvivalCurve, ...]).write(tree.survival)
+    if splits.stand_ins:
+        body["stand_ins"] = splits_codec(tuple[StandIn, ...]).write(
+            sorted(splits.stand_ins.items())
+        )
     if splits.variants:
         body["variants"] = codec_of(tuple[VariantCuts, ...]).write(splits.variants)
     return body

@@ -20,6 +20,9 @@ from treeviz.sources.unsupported import UNSUPPORTED
 FAULTS = ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error
 HEAD = 2**16  # the characters of a text in which its mark must lie
 START = rb"(?:\xef\xbb\xbf)?\s*"  # of a file of text
+# A byte order mark, and a zero byte beside each letter, are UTF-16's.
+PMML = rb"(?s)[\xef\xbb\xbf\xfe\xff\s\0]*<(?:.{0,9999}?[<:])?\0?P\0?M\0?M\0?L\0?[\s>]"
+ONNX = rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]"  # the format's version, then a field
 # The oldest protocols have no mark, but begin with a container or a class, or end with a stop.
 PICKLE = rb"(?s)\x80[\x02-\x05]|\([dl]p\d|[}\]]q[\0\1]|c[\w.]+\n\w+\n[pq]|[(VXIKFG].*[\0-\x1f]\.\Z"
 
@@ -88,6 +91,8 @@ READERS = [
         "boosters.xgboost_dump:read_text",
         "booster",
     ),
+    Reader(PMML, "pmml:read", "PMML file", ("encoding",)),
+    Reader(ONNX, "onnx_model:read", "ONNX file"),
     Reader(rb"(?s)PK\x03\x04.*schema\.json", "files.pickles:read_skops", options=("trust",)),
     Reader(PICKLE, "files.pickles:read_pickle", options=("trust", "encoding")),
     Reader(PRINTOUT, "printed.reading:read"),

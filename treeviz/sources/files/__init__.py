@@ -62,7 +62,11 @@ def _contents(path: PathLike) -> bytes:
     try:
         name = Path(path).expanduser()
         if path != "-" and name.is_dir():
-            raise ModelError("This is a folder. Name the model's file.")
+            if not (name / "MLmodel").exists():
+                raise ModelError("This is a folder. Name the model's file.")
+            from treeviz.sources.files.mlflow import model_in
+
+            name = model_in(name)
         with nullcontext(sys.stdin.buffer) if path == "-" else name.open("rb") as file:
             _check_length(0 if path == "-" else name.stat().st_size)
             data = _within_limit(file)

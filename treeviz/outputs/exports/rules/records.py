@@ -59,6 +59,10 @@ class Rule:
     def matches(self, X: Any) -> Bools:
         """Which rows satisfy the rule."""
         rows = self.source.encode(X)
+        if self.source.splits.stand_ins:  # rows with gaps come by splits that no rule words
+            matching = self.source.route(rows, strict=False) == self.position
+            matching[self.source.refused(rows)] = False
+            return np.asarray(matching)
         matching = np.ones(len(rows), np.bool_)
         for condition in self.conditions:
             if isinstance(condition, Stated):

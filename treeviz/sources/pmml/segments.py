@@ -1,0 +1,107 @@
+"""How a MiningModel combines its trees."""
+
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+from treeviz.model import Combining, Target
+from treeviz.sources.pmml.fields import typed
+
+LINKS = {"none": "identity", "exp": "exp", "logit": "sigmoid", "softmax": "softmax"}
+
+
+class Uncombined(Exception):
+    """Names what a file does with its trees that treeviz cannot."""
+
+
+def rescaling(model: Element) -> tuple[float, float]:
+    """The factor and the constant that the model applies last."""
+    own = model.find("Targets/Target")
+    given = {} if own is None else own.attrib
+    for name in sorted(given.keys() & {"min", "max", "castInteger"}):
+        raise Uncombined(f"its Target's {name}")
+    return float(given.get("rescaleFactor", 1)), float(given.get("rescaleConstant", 0))
+
+
+def combining_of(model: Element, target: Target, kind: str | None) -> Combining:
+    method, weights, members = _segments(model)
+    if method != "modelChain":
+        return _pooled(model, target)
+    *members, last = members
+    tables, classes = last.findall("RegressionTable"), target.classes or ()
+    link = LINKS.get(last.get("normalizationMethod", "none"))
+    columns = [
+        classes.index(typed(own.attrib["targetCategory"], kind)) for own in tables if classes
+    ]
+    is_binary = link == "sigmoid" and len(tables) == 2 == len(classes)
+    fits = is_binary or (len(tables) == target.width and (link == "softmax") == bool(classes))
+    if not (link and fits) or (classes and link not in ("sigmoid", "softmax")):
+        raise Uncombined(f"the {last.tag} that ends its chain")
+    if rescaling(model) != (1, 0) or rescaling(last) != (1, 0):
+        raise Uncombined("the rescaling that ends its chain")
+    # The first of two tables gives its own class's probability, and the other class has the rest.
+    sign, tables = (2 * columns[0] - 1, tables[:1]) if is_binary else (1, tables)
+    base, terms = [0.0] * len(tables), {}
+    for column, table in zip(columns if len(tables) > 1 else [0], tables, strict=True):
+        base[column] = sign * float(table.attrib["intercept"])
+        for term in table:
+            if (
+                term.tag != "NumericPredictor"
+                or term.get("exponent", "1") != "1"
+                or term.get("name") in terms
+            ):
+                raise Uncombined(f"a {term.tag} at the end of its chain")
+            terms[term.get("name")] = column, sign * float(term.attrib["coefficient"])
+    weights, fed, rounds = [], [], []
+    for member in members:
+        outputs = member.findall("Output/OutputField")
+        plain = [own for own in outputs if own.get("feature", "predictedValue") == "predictedValue"]
+        names = [own.get("name") for own in plain if own.get("name") in terms]
+        if len(names) != 1 or member.get("functionName") != "regression":
+            raise Uncombined(f"what it derives from a {member.tag}'s output")
+        (column, factor), rule = terms.pop(names[0]), _pooled(member, Target())
+        if rule.method != "sum":
+            raise Uncombined("a median within its chain")
+        base[column] += factor * rule.base[0] * rule.scale / rule.divisor
+        weights += (factor * weight * rule.scale / rule.divisor for weight in rule.weights)
+        fed += [column] * len(rule.weights)
+        rounds += range(len(rule.weights))
+    if terms:
+        raise Uncombined("the other terms at the end of its chain")
+    return Combining("sum", tuple(base), tuple(weights), tuple(fed), tuple(rounds), link)
+
+
+def _segments(model: Element) -> tuple[str, list[float], list[Element]]:
+    if model.tag == "TreeModel":
+        return "sum", [1.0], [model]
+    method = model.findall("Segmentation")[0].attrib["multipleModelMethod"]
+    segments = model.findall("Segmentation/Segment")
+    if any(own.find("True") is None or own.find("VariableWeight") is not None for own in segments):
+        raise Uncombined("segments that depend on the row")
+    weights = [float(own.get("weight", 1)) if "weighted" in method else 1.0 for own in segments]
+    return method, weights, [segment[-1] for segment in segments]
+
+
+def _pooled(model: Element, target: Target) -> Combining:
+    if model.tag not in ("TreeModel", "MiningModel"):
+        raise Uncombined(f"a {model.tag} among its trees")
+    method, weights, trees = _segments(model)
+    for own in trees:
+        if own.tag != "TreeModel" or own.get("functionName") != model.get("functionName"):
+            raise Uncombined(f"a {own.tag} for {own.get('functionName')} among its segments")
+        if own is not model and rescaling(own) != (1, 0):
+            raise Uncombined("the rescaling of one of its trees")
+    how, total, width = method.removeprefix("weighted").lower(), sum(weights), target.width
+    rule, (factor, constant) = Combining("sum", (0.0,) * width, tuple(weights)), rescaling(model)
+    if how == "majorityvote" and width > 1:  # in whole numbers, so that ties stay ties
+        votes = tuple(weight * (width - 1) for weight in weights)
+        return Combining("vote", (total,) * width, votes, scale=1 / total, divisor=width)
+    if how == "average" and (factor, constant) == (1, 0):
+        is_even = total == len(weights)
+        return replace(rule, divisor=len(weights)) if is_even else replace(rule, scale=1 / total)
+    if how in ("sum", "average") and not target.classes:
+        factor /= total if how == "average" else 1
+        return replace(rule, base=(constant,), weights=tuple(factor * own for own in weights))
+    has_middle = len(weights) % 2 or len(set(weights)) > 1
+    if how == "median" and has_middle and not target.classes and (factor, constant) == (1, 0):
+        return replace(rule, method="median")
+    raise Uncombined(f"its method {method} over {len(weights)} trees")

@@ -1,0 +1,100 @@
+"""One TreeModel as a Tree."""
+
+from dataclasses import replace
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from treeviz.model import About, NumericSplit, Schema, Shape, Target, Tree
+from treeviz.model.arrays import Floats, Ints
+from treeviz.model.notes import Note
+from treeviz.model.shape import check_size
+from treeviz.sources.derived import in_raw_units
+from treeviz.sources.pmml.branching import Division, Part, children_of
+from treeviz.sources.pmml.fields import Fields, typed
+
+
+def read_tree(
+    tree: Element, fields: Fields, schema: Schema, target: Target, kind: str | None, about: About
+) -> Tree:
+    """``kind`` is the data type of the classes."""
+    parts, shape = _parts(tree, fields)
+    blank, others = NumericSplit(-1, np.nan), {}
+    for at, part in enumerate(parts):
+        if part.split and not isinstance(part.split, NumericSplit):
+            others[at] = part.split
+    numeric = (part.split if isinstance(part.split, NumericSplit) else blank for part in parts)
+    place, threshold, strict, _, missing, _ = zip(*numeric, strict=True)
+    splits = in_raw_units(fields.columns, place, threshold, strict, missing, others)
+    stand_ins = {at: tuple(part.stand_ins) for at, part in enumerate(parts) if part.stand_ins}
+    splits = replace(splits, stand_ins=stand_ins)
+
+    # A compacted tree moves a leaf's figures up into its parent, which then has none of its own.
+    is_whole = np.array([part.is_whole for part in parts])
+    is_own = is_whole & is_whole[shape.is_leaf].all()
+    rows = np.where(is_own, [float(part.node.get("recordCount", "nan")) for part in parts], np.nan)
+    value, chosen = np.full((len(parts), target.width), np.nan), np.full((len(parts), 1), -1)
+    codes = {label: code for code, label in enumerate(target.classes or ())}
+    for at, part in enumerate(parts):
+        if not (is_own[at] or shape.is_leaf[at] or splits.may_stop(at)):
+            continue
+        if not codes:
+            value[at] = float(part.node.get("score", "nan"))
+            continue
+        value[at] = _shares(part.node, codes, kind)
+        if "score" in part.node.attrib:
+            chosen[at] = codes[typed(part.node.attrib["score"], kind)]
+    # scikit-learn's shares are written as the counts of one row.
+    is_counted = not np.isnan(rows[shape.is_leaf]).any() and rows[shape.is_leaf].max() > 1.001
+    if is_counted:
+        at_leaves = np.where(shape.is_leaf, rows, 0)
+        rows = np.where(np.isnan(rows), shape.totals(at_leaves), rows)
+        if codes and not np.isnan(value[shape.is_leaf]).any():
+            totals = shape.totals(np.nan_to_num(value) * at_leaves[:, np.newaxis])
+            value = np.where(np.isnan(value), totals / rows[:, np.newaxis], value)
+    notes = about.notes + (Note("stand_ins"),) * bool(stand_ins)
+    known: dict[str, Any] = {"rows": rows if is_counted else None}
+    if codes:
+        largest = np.where(np.isnan(value[:, :1]), -1, value.argmax(axis=1, keepdims=True))
+        known["chosen"] = np.where(chosen < 0, largest, chosen)
+    about = replace(about, notes=notes)
+    return Tree(schema, (target,), shape, splits, value, _ids(parts), about=about, **known)
+
+
+def _parts(tree: Element, fields: Fields) -> tuple[list[Part], Shape]:
+    parts, parents = list[Part](), []
+    stack = [(Part(tree.findall("Node")[0], is_whole=True), -1, 0)]
+    while stack:
+        part, parent, level = stack.pop()
+        check_size(len(parts), level)
+        while not part.split:
+            part.children = children_of(part.node, fields) if part.is_whole else part.children
+            if not part.children:
+                break
+            part = Division(part, tree, fields).part()
+        stack += ((branch, len(parts), level + 1) for branch in reversed(part.branches))
+        parts.append(part)
+        parents.append(parent)
+    return parts, Shape(parents)
+
+
+def _shares(node: Element, codes: dict[Any, int], kind: str | None) -> Floats:
+    amounts = np.zeros(len(codes))
+    for own in node.findall("ScoreDistribution"):
+        amount = float(own.get("probability") or own.attrib["recordCount"])
+        if not 0 <= amount < np.inf:
+            raise ValueError(f"a class's count is {amount}")
+        amounts[codes[typed(own.attrib["value"], kind)]] = amount
+    return np.asarray(amounts / amounts.sum())
+
+
+def _ids(parts: list[Part]) -> Ints:
+    """The file's own, if they are numbers. Nodes that it does not have are numbered on."""
+    own = [part.node.get("id", "") for part in parts if part.is_whole]
+    if len(set(own)) < len(own) or not all(text.isdecimal() and len(text) < 19 for text in own):
+        return np.arange(len(parts))
+    is_whole, numbers = np.array([part.is_whole for part in parts]), [*map(int, own)]
+    ids = max(numbers) + np.cumsum(~is_whole)
+    ids[is_whole] = numbers
+    return np.asarray(ids)
