@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from treeviz.model import STOP, CategorySplit, OpaqueSplit, Tree
 from treeviz.model.conditions import Condition, Interval, Members, Stated
+from treeviz.model.encoding import Rows
 
 # Keyed by feature, in the order first met. A stated condition never merges, so it gets a
 # negative key of its own.
@@ -24,6 +27,18 @@ def conditions_to(tree: Tree, node: int) -> Merged:
     for step in tree.shape.path(node)[1:]:
         merged = narrowed(merged, tree.condition(step))
     return merged
+
+
+def stood_in(tree: Tree, path: list[int], rows: Rows, row: int = 0) -> dict[int, int]:
+    """The features that chose a row's branches in place of missing ones, each with that one."""
+    found = {}
+    for node in filter(tree.splits.stand_ins.__contains__, path):
+        asked = [tree.splits.feature.item(node), *(s.feature for s in tree.splits.stand_ins[node])]
+        if (
+            known := next((f for f in asked if not np.isnan(rows.column(f)[row])), asked[0])
+        ) != asked[0]:
+            found[known] = asked[0]
+    return found
 
 
 def unworded_split(tree: Tree) -> OpaqueSplit | None:

@@ -10,6 +10,7 @@ import numpy as np
 from treeviz.analysis.chance import LEVEL, Estimate, p_values
 from treeviz.analysis.events import Event
 from treeviz.analysis.facts import Facts
+from treeviz.analysis.paths import stood_in
 from treeviz.analysis.rates import Rates
 from treeviz.analysis.view import amounts, leaf_counts
 from treeviz.data import Binding
@@ -110,6 +111,7 @@ class Study:
         traces = []
         for row, (path, verdict) in enumerate(zip(paths, verdicts, strict=True)):
             asked = [feature for feature in tree.splits.feature[path].tolist() if feature >= 0]
+            asked += stood_in(tree, path, rows, row)
             given = {feature: rows.given(row, feature) for feature in asked}
             traces.append(Trace(path, given, {f: rows.column(f).item(row) for f in asked}, verdict))
         return traces

@@ -22,6 +22,7 @@ MODES = {f"BRANCH_{name}": mode for mode, name in enumerate(NAMES)} | {"LEAF": L
 TRANSFORMS = dict(enumerate(["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"]))
 AGGREGATES = dict(enumerate(["AVERAGE", "SUM", "MIN", "MAX"]))
 LINKS = {"NONE": "identity", "SOFTMAX": "softmax", "LOGISTIC": "sigmoid"}
+GAPS = "nodes_missing_value_tracks_true"
 MAX_CELLS = 50_000_000  # nodes times outputs
 
 
@@ -36,27 +37,21 @@ class Operator:
     def __init__(self, node: NodeProto, inputs: Inputs) -> None:
         check_size(max(len(own.ints) for own in node.attribute if own.name.startswith("nodes_")))
         self.name, given = node.op_type, attributes_of(node)
+        given[GAPS] = given.get(GAPS) or [0] * len(given["nodes_modes"])
         (_add_leaves if self.name == OPERATORS[2] else _number_nodes)(given)
-        self._mode, self._place = (
-            np.array(given["nodes_modes"]),
-            np.array(given["nodes_featureids"]),
+        self._members = _sets(given)
+        names = "modes", "featureids", "values", "nodeids"
+        self._mode, place, self._threshold, self._ids = (
+            np.array(given[f"nodes_{n}"]) for n in names
         )
-        self._threshold, self._ids = (
-            np.array(given["nodes_values"]),
-            np.array(given["nodes_nodeids"]),
-        )
+        self._place = np.where(self._mode == LEAF, -1, place)
         is_turned = np.isin(self._mode, (GTE, GT, NEQ))
         # No comparison with NaN holds, except that it differs.
-        passes = np.array(given.get("nodes_missing_value_tracks_true") or 0) | (self._mode == NEQ)
-        self._missing = 1 * ((passes > 0) == is_turned)
+        self._missing = 1 * (((np.array(given[GAPS]) > 0) | (self._mode == NEQ)) == is_turned)
         ways = np.array([given["true"], given["false"]])
         ways = np.where(self._mode == LEAF, -1, np.where(is_turned, ways[::-1], ways))
         self._trees = _walked(given["tree_roots"], *ways.tolist())
-        self._place[self._mode == LEAF] = -1
         self._read_leaves(given)
-        self._members = given["members"]
-        for at in np.flatnonzero(np.isin(self._mode, (EQ, NEQ))).tolist():
-            self._members[at] = {self._threshold.item(at)}
         tested: dict[int, set[float]] = defaultdict(set)
         for at, values in self._members.items():
             tested[self._place.item(at)] |= values
@@ -157,7 +152,7 @@ def _number_nodes(given: dict[str, Any]) -> None:
         given[f"{kind}_weights"],
     )
     given["tree_roots"] = np.sort(np.unique(trees, return_index=True)[1]).tolist()
-    given |= {"nodes_modes": [MODES[name] for name in given["nodes_modes"]], "members": {}}
+    given["nodes_modes"] = [MODES[name] for name in given["nodes_modes"]]
 
 
 def _add_leaves(given: dict[str, Any]) -> None:
@@ -168,27 +163,35 @@ def _add_leaves(given: dict[str, Any]) -> None:
         for at in np.flatnonzero(given[f"nodes_{way}leafs"]).tolist():
             leaves.append(ways[at])
             ways[at] = size + len(leaves) - 1
-    values = np.asarray(given.get("membership_values", ()), np.float64)
-    sets = (
-        set(own[~np.isnan(own)].tolist())
-        for own in np.split(values, np.flatnonzero(np.isnan(values)))
-    )
-    given["members"] = dict(
-        zip(np.flatnonzero(given["nodes_modes"] == MEMBER).tolist(), sets, strict=False)
-    )
-    given.setdefault("nodes_missing_value_tracks_true", [0] * size)
     given["nodes_values"], given["nodes_nodeids"] = given["nodes_splits"], [*range(size), *leaves]
-    for name in (
-        "true",
-        "false",
-        "nodes_featureids",
-        "nodes_values",
-        "nodes_missing_value_tracks_true",
-    ):
+    for name in "true", "false", "nodes_featureids", "nodes_values", GAPS:
         given[name] = [*given[name], *[0] * len(leaves)]
     given["nodes_modes"] = [*given["nodes_modes"].tolist(), *[LEAF] * len(leaves)]
     fed = np.take(given["leaf_targetids"], leaves).tolist()
     given["leaves"] = np.arange(size, size + len(leaves)), fed, given["leaf_weights"][leaves]
+
+
+def _sets(given: dict[str, Any]) -> dict[int, set[float]]:
+    """What each test for equality lists. A run of them that lead to one node becomes one test."""
+    modes, place, true, false = (
+        given[n] for n in ("nodes_modes", "nodes_featureids", "true", "false")
+    )
+    values = np.asarray(given.get("membership_values", ()), np.float64)
+    lists = iter(np.split(values, np.flatnonzero(np.isnan(values))))
+    sets, taken = {}, set()
+    for at in np.flatnonzero(np.isin(modes, (EQ, NEQ, MEMBER))).tolist():
+        own = next(lists, values[:0]) if modes[at] == MEMBER else [given["nodes_values"][at]]
+        sets[at] = {float(value) for value in own if value == value}
+    for at in (at for at in sets if modes[at] == EQ and at not in taken):
+        while (
+            (to := false[at]) not in taken
+            and modes[to] == EQ
+            and (place[to], true[to]) == (place[at], true[at])
+        ):
+            taken.add(to)
+            sets[at] |= sets[to]
+            false[at], given[GAPS][at] = false[to], given[GAPS][at] or given[GAPS][to]
+    return sets
 
 
 def _walked(roots: list[int], low: list[int], high: list[int]) -> list[tuple[Ints, Array]]:

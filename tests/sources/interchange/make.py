@@ -37,7 +37,7 @@ NUMBERS, WORDS = ["age", "income", "debt"], ["home", "region"]
 def table(n, seed):
     """Invented loans. The numbers are coarse, so that some rows lie on a threshold."""
     random = np.random.default_rng(seed)
-    rows = pd.DataFrame({"age": random.integers(36, 140, n) / 2})
+    rows = pd.DataFrame({"age": random.integers(18, 70, n).astype(float)})
     rows["income"] = (rows.age * 0.6 + random.normal(20, 9, n)).round(1)
     rows["debt"] = (random.random(n) * (random.random(n) > 0.15)).round(2)
     rows["home"] = np.where(rows.age > random.normal(45, 9, n), "own", "rent")
@@ -93,7 +93,12 @@ def onnx_models():
     yield from models()
     x = X[NUMBERS]
     yield "two-targets", ensemble.RandomForestRegressor(**FEW), x, np.c_[amount, risk]
-    yield "lightgbm-categories", LGBMRegressor(**LIGHT, cat_smooth=1, min_data_per_group=3), x, risk + x.age % 3
+    yield (
+        "lightgbm-categories",
+        LGBMRegressor(**LIGHT, cat_smooth=1, min_data_per_group=3),
+        x,
+        risk + x.age % 3,
+    )
     yield "lightgbm-forest", LGBMRegressor(**LIGHT, boosting="rf", colsample_bytree=0.7), x, risk
     yield "pca", make_pipeline(PCA(2), tree.DecisionTreeRegressor(**ONE)), x, risk
     yield "adaboost", ensemble.AdaBoostClassifier(n_estimators=3, random_state=0), x, two
@@ -103,9 +108,19 @@ def pmml_models():
     yield from models()
     kinds = GAPS.astype(dict.fromkeys(WORDS, "category"))
     yield "lightgbm-categories", LGBMClassifier(**LIGHT, min_data_per_group=5), kinds, two
-    yield "histogram", ensemble.HistGradientBoostingClassifier(max_iter=3, max_depth=3), GAPS[NUMBERS], two
+    yield (
+        "histogram",
+        ensemble.HistGradientBoostingClassifier(max_iter=3, max_depth=3),
+        GAPS[NUMBERS],
+        two,
+    )
     yield "adaboost", ensemble.AdaBoostRegressor(n_estimators=4, random_state=0), X[NUMBERS], amount
-    yield "isolation", ensemble.IsolationForest(n_estimators=2, max_samples=8, random_state=0), X[NUMBERS], None
+    yield (
+        "isolation",
+        ensemble.IsolationForest(n_estimators=2, max_samples=8, random_state=0),
+        X[NUMBERS],
+        None,
+    )
     yield "pca", make_pipeline(PCA(2), tree.DecisionTreeRegressor(**ONE)), X[NUMBERS], risk
     words = CategoricalDomain(invalid_value_treatment="as_missing")
     words = make_pipeline(words, SimpleImputer(strategy="most_frequent"), OneHotEncoder())

@@ -112,8 +112,10 @@ def effect_of(
 
 def _can_be_swept(model: AnyModel) -> bool:
     """The trees must add up, and rounding in that sum must not tip a tie between bare labels."""
-    if not isinstance(model, Ensemble):
-        return isinstance(model, Tree)
+    if isinstance(model, BlackBox) or any(tree.splits.stand_ins for tree in model.trees):
+        return False
+    if isinstance(model, Tree):
+        return True
     return has_probabilities(model) if model.is_classifier else model.combining.method != "median"
 
 

@@ -48,7 +48,9 @@ def regions_of(plane: Slice, output: int = 0) -> Regions:
     model = plane.model
     has_twins = any(readers_of(model, span.index)[1:] for span in plane.spans)
     if isinstance(model, Tree) and not has_twins:
-        return _leaves(model, plane, output)
+        replaced = set(model.splits.feature[list(model.splits.stand_ins)].tolist())
+        if not any(np.isnan(plane.held_value(at)).any() for at in replaced & {*plane.held}):
+            return _leaves(model, plane, output)
     return grid_of(plane, output, MOST_CELLS[len(plane.spans)])
 
 

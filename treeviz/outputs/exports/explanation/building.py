@@ -12,11 +12,13 @@ from treeviz.analysis.explaining.contributions import Inputs, NoContributions, S
 from treeviz.analysis.explaining.crossing import small_change
 from treeviz.analysis.explaining.scores import Routed, Score
 from treeviz.analysis.paths import Merged, narrowed
+from treeviz.analysis.overview import trees_of
+from treeviz.analysis.paths import Merged, narrowed, stood_in
 from treeviz.analysis.study import Study
 from treeviz.data import Binding
 from treeviz.errors import DataError, OptionError
 from treeviz.model import STOP, Ensemble, Model, OpaqueSplit, Tree
-from treeviz.model.conditions import Stated
+from treeviz.model.conditions import Interval, Stated
 from treeviz.outputs.exports.code import column_name, gives_anomaly_scores
 from treeviz.outputs.exports.explanation.answer import (
     ROOM,
@@ -148,6 +150,9 @@ def _reasons(row: Routed, say: Language) -> list[Reason]:
     model, rows = row.model, row.rows
     merged: Merged = {}
     for tree, (end,) in zip(model.trees, row.ends, strict=True):
+    replaced: dict[int, int] = {}
+    for tree, (end,) in zip(trees_of(model), row.ends, strict=True):
+        replaced |= stood_in(tree, tree.shape.path(end), rows)
         for node in tree.shape.path(end)[1:]:
             merged = narrowed(merged, tree.condition(node))
         if (split := tree.splits[int(end)]) is not None:
@@ -158,6 +163,14 @@ def _reasons(row: Routed, say: Language) -> list[Reason]:
         given = rows.given(0, index)
         text = phrases.reason(condition, given, rows.column(index).item())
         reasons.append(Reason(model.schema[index].name, given, text, condition))
+    for index, absent in replaced.items():
+        name, given, other = (
+            model.schema[index].name,
+            rows.given(0, index),
+            model.schema[absent].name,
+        )
+        text = say("reason.stands_in", feature=name, value=say.value(given), other=other)
+        reasons.append(Reason(name, given, text, Interval(index, None, None, False)))
     return reasons
 
 
