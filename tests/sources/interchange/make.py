@@ -1,11 +1,12 @@
 """Write the PMML and ONNX files of this folder, with what their evaluators answer for rows.csv.
 
 It needs Java, R with rpart, sklearn2pmml, jpmml_evaluator, skl2onnx, onnxmltools, onnxruntime,
-LightGBM and XGBoost. Give parts of some files' names to write only those.
+mlflow-skinny, LightGBM and XGBoost. Give parts of some files' names to write only those.
 """
 
 import gzip
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,9 @@ from pathlib import Path
 
 import invented
 import jpmml_evaluator
+import mlflow
 import numpy as np
+import onnx
 import onnxmltools
 import onnxruntime
 import pandas as pd
@@ -178,6 +181,21 @@ def from_rpart(y):
     return text + end
 
 
+def save_with_mlflow():
+    """Of each folder, only MLmodel and the model's file are kept, and never a pickle."""
+    x, converted = X[NUMBERS], gzip.decompress((HERE / "tree.onnx.gz").read_bytes())
+    one = {"n_estimators": 1, "max_depth": 2}
+    for flavor, model, options in [
+        ("xgboost", XGBRegressor(**one).fit(x, risk), {}),
+        ("lightgbm", LGBMRegressor(**one).fit(x, risk).booster_, {}),
+        ("onnx", onnx.load_from_string(converted), {"save_as_external_data": False}),
+        ("sklearn", tree.DecisionTreeRegressor().fit(x, risk), {"serialization_format": "pickle"}),
+    ]:
+        getattr(mlflow, flavor).save_model(model, SCRATCH / flavor, pip_requirements=[], **options)
+        spare = shutil.ignore_patterns("*.yaml", "*.txt", "*.pkl")
+        shutil.copytree(SCRATCH / flavor, HERE / "mlflow" / flavor, ignore=spare, dirs_exist_ok=True)
+
+
 def files():
     for name, *rest in onnx_models():
         yield f"{name}.onnx", to_onnx, name, *rest
@@ -204,3 +222,5 @@ if __name__ == "__main__":
             (HERE / f"{name}.gz").write_bytes(gzip.compress(data, mtime=0))
             answers[name] = list((runtime if name.endswith("onnx") else jpmml)(data))
     stored.write_bytes(gzip.compress(json.dumps(answers).encode(), mtime=0))
+    if "mlflow" in (sys.argv[1:] or ["mlflow"]):
+        save_with_mlflow()
