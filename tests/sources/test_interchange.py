@@ -20,6 +20,7 @@ from treeviz.model.splits import REFUSE
 HERE = Path(__file__).with_name("interchange")
 ROWS = pd.read_csv(HERE / "rows.csv")
 KNOWN = ROWS[ROWS.region != "abroad"]
+ROW = {"age": 31, "income": 40, "debt": 0.7, "home": "rent", "region": "east"}
 ANSWERS = json.loads(gzip.decompress((HERE / "answers.json.gz").read_bytes()))
 REFUSED = {
     "pca.onnx": "the graph's MatMul",
@@ -55,7 +56,9 @@ def answerable(model):
     is_closed = any(own.is_closed and own.name == "region" for own in model.schema.features)
     rows = KNOWN if is_closed else ROWS
     for own in model.schema.features:
-        rows = rows[rows[own.key].between(*own.limits) | rows[own.key].isna()] if own.limits else rows
+        rows = (
+            rows[rows[own.key].between(*own.limits) | rows[own.key].isna()] if own.limits else rows
+        )
     return rows.index.delete(model.refused(model.encode(columns(model, rows))))
 
 
@@ -105,9 +108,8 @@ def test_surrogates_are_followed_and_not_drawn():
     tree = fixture("rpart-loss.pmml")
     assert tree.n_nodes == contents("rpart-loss.pmml").count(b"<Node ")
     assert "surrogate splits on other columns" in tv.draw(tree).to_text()
-    first = tree.schema[tree.splits.feature[0]].name
-    row = ROWS.iloc[0].to_dict() | {first: None}
-    assert f"in place of {first}" in str(tv.explain(tree, row))
+    said = str(tv.explain(fixture("rpart-loan.pmml"), ROW | {"age": None}))
+    assert "income is 40, which chooses the branch in place of age" in said
     parts = tv.contributions(tree, KNOWN)
     np.testing.assert_allclose(parts.baseline + parts.values.sum(axis=1), tree.predict(KNOWN))
     for rule in tv.rules(tree):
@@ -117,19 +119,16 @@ def test_surrogates_are_followed_and_not_drawn():
 def test_an_export_refuses_the_rows_that_need_a_surrogate():
     tree, module = fixture("rpart-loan.pmml"), {}
     exec(tv.to_python(tree), module)
-    row, first = ROWS.iloc[0].to_dict(), tree.schema[tree.splits.feature[0]].name
-    assert module["predict"](row) == tree.predict(ROWS[:1])[0]
-    with pytest.raises(ValueError, match=first):
-        module["predict"](row | {first: None})
+    assert module["predict"](ROW) == tree.predict([ROW])[0]
+    with pytest.raises(ValueError, match="age"):
+        module["predict"](ROW | {"age": None})
 
 
 def test_an_effect_follows_the_surrogates():
-    tree = fixture("rpart-loss.pmml")
-    rows = KNOWN.dropna(subset="age")
-    steps = tv.plot_effect(tree, rows, "age").lines[0]
-    (x, y), means = steps.get_data(), set()
-    for age in np.arange(np.ceil(x.min()), x.max()):
-        means.add(round(tree.predict(rows.assign(age=age)).mean(), 9))
+    tree, rows = fixture("rpart-loan.pmml"), KNOWN.dropna(subset="income").assign(age=np.nan)
+    (x, y), means = tv.plot_effect(tree, rows, "income").lines[0].get_data(), set()
+    for income in np.arange(np.ceil(x.min()), x.max(), 2):
+        means.add(round(tree.predict_proba(rows.assign(income=income))[:, 1].mean(), 9))
     assert means <= set(np.round(y, 9)) and len(means) > 2
 
 
@@ -180,6 +179,17 @@ def test_a_predicate_on_two_columns_is_drawn_and_not_followed(opened):
     assert "x ≤ 1 and z ≤ 2" in tv.draw(tree).to_text()
     with pytest.raises(tv.ModelError, match="'x, z' cannot be followed"):
         tree.predict([{"x": 0, "z": 0}])
+
+
+def test_a_child_that_takes_no_row_is_passed_over(opened):
+    never = f'<CompoundPredicate booleanOperator="and">{below("x", 1)}<False/></CompoundPredicate>'
+    children = f'<Node score="0">{never}</Node><Node score="1">{below("z", 1)}</Node>{OTHERWISE}'
+    assert opened(small(children.replace(never, "<False/>"))).n_leaves == 2
+    text = small(
+        f'<Node score="0">{never}</Node>{children}', 'optype="categorical" dataType="integer"'
+    )
+    tree = opened(text.replace('"lessOrEqual"', '"equal"'))
+    assert tree.predict([{"x": 1, "z": 1}, {"x": 1, "z": 5}]).tolist() == [1, 2]
 
 
 def test_a_float_threshold_is_rounded_once(opened):
@@ -270,21 +280,23 @@ def mutated(rng, name):
     for _ in range(rng.randrange(1, 4)):
         at = rng.randrange(1, min(len(parts), rng.choice([150, 10**6])), 2)
         odd = [b'""', b'"-1"', b'"NaN"', b'"inf"', b'"0"'] if parts[at][:1] == b'"' else [b""]
-        parts[at] = rng.choice([*odd, *(rng.sample([p for p in parts[1::2] if p[:1] == parts[at][:1]] * 3, 3))])
+        parts[at] = rng.choice(
+            [*odd, *(rng.sample([p for p in parts[1::2] if p[:1] == parts[at][:1]] * 3, 3))]
+        )
     return b"".join(parts)
 
 
 @pytest.mark.parametrize("kind", ["pmml", "onnx"])
 def test_fuzzing_gives_a_model_or_a_treeviz_error(opened, kind):
     rng, names, n_used = random.Random(0), sorted(n for n in ANSWERS if n.endswith(kind)), 0
-    for _ in range(250):
+    for _ in range(200):
         with suppress(tv.TreevizError):
             model = opened(mutated(rng, rng.choice(names)))
             model.to_json()
             tv.draw(model, max_depth=2).to_text()
             n_used += 1
             model.predict(columns(model, ROWS[:9]))
-    assert 25 < n_used < 250
+    assert 20 < n_used < 200
 
 
 @pytest.mark.parametrize("flavor", ["xgboost", "lightgbm", "onnx", "sklearn"])

@@ -34,10 +34,8 @@ def stood_in(tree: Tree, path: list[int], rows: Rows, row: int = 0) -> dict[int,
     found = {}
     for node in filter(tree.splits.stand_ins.__contains__, path):
         asked = [tree.splits.feature.item(node), *(s.feature for s in tree.splits.stand_ins[node])]
-        if (
-            known := next((f for f in asked if not np.isnan(rows.column(f)[row])), asked[0])
-        ) != asked[0]:
-            found[known] = asked[0]
+        known = [feature for feature in asked if not np.isnan(rows.column(feature)[row])]
+        found |= {feature: asked[0] for feature in known[:1] if feature != asked[0]}
     return found
 
 

@@ -49,9 +49,8 @@ def write_tree(tree: Nodes, about: About) -> dict[str, Any]:
     if tree.survival is not None:
         body["survival"] = codec_of(tuple[SurvivalCurve, ...]).write(tree.survival)
     if splits.stand_ins:
-        body["stand_ins"] = splits_codec(tuple[StandIn, ...]).write(
-            sorted(splits.stand_ins.items())
-        )
+        pairs = sorted(splits.stand_ins.items())
+        body["stand_ins"] = splits_codec(tuple[StandIn, ...]).write(pairs)
     if splits.variants:
         body["variants"] = codec_of(tuple[VariantCuts, ...]).write(splits.variants)
     return body

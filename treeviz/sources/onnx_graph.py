@@ -109,12 +109,10 @@ class Inputs:
         if name == "Concat" and given["axis"] % values.ndim:
             self._spend(sum(self.tensors[own].size for own in node.input))
             return np.concatenate([self.tensors[own] for own in node.input], given["axis"]), kind
-        if name in ("Gather", "ArrayFeatureExtractor") and values.ndim == 2:
-            is_gather = name == "Gather"
-            places = second if is_gather else second.ravel()
-            return values.take(
-                places, {1: 1, -1: 1}[given.get("axis", 0) if is_gather else 1]
-            ), kind
+        if name == "Gather" and given.get("axis") == 1:
+            return values.take(second, 1), kind
+        if name == "ArrayFeatureExtractor" and values.ndim == 2:
+            return values.take(second.ravel(), 1), kind
         if name == "Cast" and kind != TensorProto.STRING != given["to"]:
             if kind in WHOLE or given["to"] not in WHOLE:
                 return _stored(values, given["to"]), given["to"]
@@ -129,10 +127,8 @@ class Inputs:
         elif name == "OneHotEncoder" and kind in EXACT:
             keys, other = named(given, "cats_"), 0.0 if given.get("zeros", 1) else INVALID
             self._spend(values.size * len(keys) ** 2 // 10)
-            cold, read = (
-                dict.fromkeys(keys, 0.0),
-                [self._listed(v, keys, other) for v in values.flat],
-            )
+            cold = dict.fromkeys(keys, 0.0)
+            read = [self._listed(own, keys, other) for own in values.flat]
             hot = [[_looked_up(own, cold | {key: 1.0}, other) for key in keys] for own in read]
             return np.array(hot).reshape(*values.shape, -1), TensorProto.FLOAT
         elif name == "LabelEncoder" and kind in EXACT:

@@ -93,9 +93,8 @@ class Operator:
         self.rule = replace(rule, link=LINKS.get(transform, "identity"))
         is_scored = len(fed) == width or "base_values" in given
         # The standard is silent on the rest, and onnxruntime's habits change between releases.
-        is_usual = (
-            is_binary and transform == "LOGISTIC" and min(weights) < 0 if width == 2 else is_scored
-        )
+        is_logistic = is_binary and transform == "LOGISTIC" and min(weights) < 0
+        is_usual = is_logistic if width == 2 else is_scored
         if transform not in LINKS or (width == 1 and transform != "NONE"):
             self.rule = refusing(rule, f"its transform {transform}")
         elif aggregate not in ("SUM", "AVERAGE"):
@@ -116,9 +115,8 @@ class Operator:
                     if read.table:
                         others[node] = self._on_categories(order.item(node), read)
         place[list(others)] = -1
-        splits = in_raw_units(
-            self._read, place, threshold, np.isin(mode, (LT, GTE)), missing, others
-        )
+        strict = np.isin(mode, (LT, GTE))
+        splits = in_raw_units(self._read, place, threshold, strict, missing, others)
         value = np.where((mode == LEAF)[:, np.newaxis], self._value[order], np.nan)
         value = value[:, [self.rule.columns[at]]] if self.rule.columns else value
         targets = self.targets if self.has_shares else (Target(),) * value.shape[1]
@@ -146,11 +144,8 @@ def _number_nodes(given: dict[str, Any]) -> None:
         keys = zip(trees, given[f"nodes_{way}nodeids"], strict=True)
         given[way] = [places.get(key, len(trees)) for key in keys]
     leaves = zip(given[f"{kind}_treeids"], given[f"{kind}_nodeids"], strict=True)
-    given["leaves"] = (
-        [places[key] for key in leaves],
-        given[f"{kind}_ids"],
-        given[f"{kind}_weights"],
-    )
+    nodes = [places[key] for key in leaves]
+    given["leaves"] = nodes, given[f"{kind}_ids"], given[f"{kind}_weights"]
     given["tree_roots"] = np.sort(np.unique(trees, return_index=True)[1]).tolist()
     given["nodes_modes"] = [MODES[name] for name in given["nodes_modes"]]
 
@@ -173,9 +168,8 @@ def _add_leaves(given: dict[str, Any]) -> None:
 
 def _sets(given: dict[str, Any]) -> dict[int, set[float]]:
     """What each test for equality lists. A run of them that lead to one node becomes one test."""
-    modes, place, true, false = (
-        given[n] for n in ("nodes_modes", "nodes_featureids", "true", "false")
-    )
+    modes, false = given["nodes_modes"], given["false"]
+    asks = list(zip(modes, given["nodes_featureids"], given["true"], strict=True))
     values = np.asarray(given.get("membership_values", ()), np.float64)
     lists = iter(np.split(values, np.flatnonzero(np.isnan(values))))
     sets, taken = {}, set()
@@ -183,11 +177,7 @@ def _sets(given: dict[str, Any]) -> dict[int, set[float]]:
         own = next(lists, values[:0]) if modes[at] == MEMBER else [given["nodes_values"][at]]
         sets[at] = {float(value) for value in own if value == value}
     for at in (at for at in sets if modes[at] == EQ and at not in taken):
-        while (
-            (to := false[at]) not in taken
-            and modes[to] == EQ
-            and (place[to], true[to]) == (place[at], true[at])
-        ):
+        while (to := false[at]) not in taken and asks[to] == asks[at]:
             taken.add(to)
             sets[at] |= sets[to]
             false[at], given[GAPS][at] = false[to], given[GAPS][at] or given[GAPS][to]

@@ -193,7 +193,9 @@ def save_with_mlflow():
     ]:
         getattr(mlflow, flavor).save_model(model, SCRATCH / flavor, pip_requirements=[], **options)
         spare = shutil.ignore_patterns("*.yaml", "*.txt", "*.pkl")
-        shutil.copytree(SCRATCH / flavor, HERE / "mlflow" / flavor, ignore=spare, dirs_exist_ok=True)
+        shutil.copytree(
+            SCRATCH / flavor, HERE / "mlflow" / flavor, ignore=spare, dirs_exist_ok=True
+        )
 
 
 def files():

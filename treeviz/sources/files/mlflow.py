@@ -18,7 +18,7 @@ def model_in(folder: Path) -> Path:
             f"MLmodel is over treeviz's limit of {MAX_BYTES:,} bytes. Name the model's file."
         )
     try:
-        flavors = dict(yaml.load(index.read_bytes(), yaml.BaseLoader)["flavors"])
+        flavors = {**yaml.load(index.read_bytes(), yaml.BaseLoader)["flavors"]}
         names = [flavors[name][field] for name, field in FLAVORS.items() if name in flavors]
         if names:
             return _inside(folder, names[0])

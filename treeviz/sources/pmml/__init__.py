@@ -17,6 +17,7 @@ from treeviz.sources.pmml.segments import Uncombined, combining_of, rescaling
 from treeviz.sources.pmml.trees import read_tree
 
 DECLARED = rb"""\s*<\?xml[^>]*encoding=["'](?!(?i:utf))([\w.-]+)"""
+REMEDY = "Use a PMML evaluator."
 
 
 def read(data: bytes, encoding: str | None = None) -> Model:
@@ -37,24 +38,19 @@ def read(data: bytes, encoding: str | None = None) -> Model:
         factor, constant = rescaling(model)
         rule = rule if model is trees[0] else combining_of(model, target, kind)
     except Uncombined as error:
-        refusal = (
-            f"treeviz cannot predict with this file, because of {error}. Use a PMML evaluator."
-        )
-    schema, notes = Schema(tuple(fields.features)), list[Note]()
-    if fields.unfollowed:
-        cause = (
-            f"Rows cannot be followed through what the file does to {listed(fields.unfollowed)}."
-        )
-        schema = replace(schema, refusal=f"{cause} Use a PMML evaluator.")
-        notes += [Note("derived_features", ("PMML DerivedField",))] * (
-            root.find(".//DerivedField") is not None
-        )
+        refusal = f"treeviz cannot predict with this file, because of {error}. {REMEDY}"
+    schema, notes = Schema(tuple(fields.features)), tuple[Note, ...]()
+    if names := listed(fields.unfollowed):
+        cause = f"Rows cannot be followed through what the file does to {names}. {REMEDY}"
+        schema = replace(schema, refusal=cause)
+        if any(fields.declared[name].tag == "DerivedField" for name in fields.unfollowed):
+            notes = (Note("derived_features", ("DerivedField",)),)
     is_margin = rule.method == "sum" and rule.divisor == rule.scale == 1 and len(trees) > 1
 
     def convert(at: int) -> Tree:
         has_classes = bool(target.classes) and trees[at].get("functionName") == "classification"
         is_part = not has_classes and bool(is_margin or rule.columns or any(rule.base))
-        about = About(source, "margin" if is_part else "prediction", notes=tuple(notes))
+        about = About(source, "margin" if is_part else "prediction", notes=notes)
         own = target if has_classes or not (is_part or target.classes) else Target()
         return read_tree(trees[at], fields, schema, own, kind, about)
 
@@ -75,9 +71,7 @@ def _parsed(data: bytes, encoding: str | None) -> Element:
         parser.feed(text)
         root: Element = parser.close()
     except DefusedXmlException:
-        raise ModelError(
-            "The XML defines entities, which are never expanded. Remove them."
-        ) from None
+        raise ModelError("The XML defines entities, which are refused. Remove them.") from None
     except ParseError as error:
         raise ModelError(f"The XML is cut off or damaged ({error}). Export it again.") from None
     for element in root.iter():
@@ -89,19 +83,13 @@ def _parsed(data: bytes, encoding: str | None) -> Element:
 
 def _target(model: Element, fields: Fields) -> tuple[Target, str | None]:
     """Also gives the data type of its values."""
-    uses = model.iter("MiningField")
-    name = next(
-        (u.get("name") for u in uses if u.get("usageType") in ("predicted", "target")), None
-    )
+    name = _predicted(model)
     field = fields.declared.get(name or "", Element(""))
     name, kind = None if name == "_target" else name, field.get("dataType")
     if model.get("functionName") != "classification":
         return Target(name), kind
-    scored = (
-        own.get("score") or own.get("value")
-        for tag in ("ScoreDistribution", "Node")
-        for own in model.iter(tag)
-    )
+    scored = [own.get("value") for own in model.iter("ScoreDistribution")]
+    scored += (own.get("score") for own in model.iter("Node"))
     texts = listed_in(field) or filter(None, scored)
     shown = {own.get("value"): own.get("displayValue") for own in field.findall("Value")}
     names = {typed(text, kind): shown.get(text) or text for text in texts}
@@ -113,12 +101,12 @@ def _check_plain(model: Element, trees: list[Element]) -> None:
         raise Uncombined("its mark isScorable=false")
     if any(tree.find("Node/True") is None for tree in trees):
         raise Uncombined("a predicate on a tree's root")
-    if any(
-        node.find(tag) is not None
-        for tag in ("Regression", "DecisionTree")
-        for node in model.iter("Node")
-    ):
+    if [*model.iter("Regression"), *model.iter("DecisionTree")]:
         raise Uncombined("the models within its nodes")
-    uses = {own.get("usageType") for own in model.iter("MiningField")}
-    if uses.isdisjoint({"predicted", "target"}) and model.find("Output/*/Apply") is not None:
+    if not _predicted(model) and model.find("Output/*/Apply") is not None:
         raise Uncombined("the formulas of its Output")
+
+
+def _predicted(model: Element) -> str | None:
+    uses, roles = model.iter("MiningField"), ("predicted", "target")
+    return next((use.get("name") for use in uses if use.get("usageType") in roles), None)

@@ -19,6 +19,7 @@ from treeviz.sources.pmml.fields import Fields
 from treeviz.sources.pmml.predicates import ORDERS, Predicate, condition_of, predicate_of, text_of
 
 MAX_CHILDREN = 1000
+STRICT = "lessThan", "greaterOrEqual"  # the threshold itself goes with the higher values
 Child = tuple[Element, Predicate]
 
 
@@ -27,7 +28,7 @@ class Part:
     """A node of the file, or what is left of it once some of its children have been tried."""
 
     node: Element
-    children: Sequence[Child] = ()  # those still to try
+    children: Sequence[Child] | None = None  # those still to try; None until they are read
     is_whole: bool = False
     split: Split | None = None  # a numeric one names its field by its place
     branches: Sequence["Part"] = ()
@@ -50,14 +51,14 @@ class Division:
     """
 
     def __init__(self, part: Part, tree: Element, fields: Fields) -> None:
-        self._part, self._fields = part, fields
-        names = [next((t.field for t in own.tests()), None) for _, own in part.children]
+        self._part, self._fields, self._children = part, fields, part.children or ()
+        names = [next((t.field for t in own.tests()), None) for _, own in self._children]
         self._name = next((name for name in names if name is not None), None)
-        self._run = part.children[: len([*takewhile(lambda n: n in (None, self._name), names)])]
+        self._run = self._children[: len([*takewhile(lambda n: n in (None, self._name), names)])]
         self._strategy = tree.get("missingValueStrategy") or "none"
         self._last = STOP if "score" in part.node.attrib else REFUSE
         returns_last = tree.get("noTrueChildStrategy") == "returnLastPrediction"
-        has_more = len(self._run) < len(part.children)
+        has_more = len(self._run) < len(self._children)
         self._otherwise = len(self._run) if has_more else self._last if returns_last else REFUSE
 
     def part(self) -> Part:
@@ -70,7 +71,7 @@ class Division:
         except KeyError:
             found = None
         if not found:
-            nodes = [node for node, _ in self._part.children]
+            nodes = [node for node, _ in self._children]
             asked = (own.get("field") for node in nodes for own in condition_of(node).iter())
             found = Part(self._part.node, branches=[Part(n, is_whole=True) for n in nodes])
             found.split = OpaqueSplit(
@@ -100,19 +101,13 @@ class Division:
     def _branch(self, goal: int) -> Part:
         if goal < len(self._run):
             return Part(self._run[goal][0], is_whole=True)
-        return Part(self._part.node, self._part.children[goal:])
+        return Part(self._part.node, self._children[goal:])
 
     def _cuts(self, name: str) -> dict[float, tuple[float, bool]]:
         """The largest value below each threshold, in the order met, with how it is stated."""
         tests = (t for _, own in self._run for t in own.tests() if t.field == name)
-        stated = [
-            (t.value, t.operator in ("lessThan", "greaterOrEqual"))
-            for t in tests
-            if t.operator in ORDERS
-        ]
-        return {
-            math.nextafter(at, -math.inf) if strict else at: (at, strict) for at, strict in stated
-        }
+        stated = [(t.value, t.operator in STRICT) for t in tests if t.operator in ORDERS]
+        return {math.nextafter(own[0], -math.inf) if own[1] else own[0]: own for own in stated}
 
     def _goals(self, name: str, known: Mapping[str, Any]) -> list[int]:
         """Of each stretch of numbers, or of each category and then an unseen one."""

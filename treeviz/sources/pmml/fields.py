@@ -98,9 +98,8 @@ class Fields:
             for text in listed_in(field, "invalid") + [*named] * (instead is OTHER):
                 table[text] = typed(text, kind) if instead is OTHER else instead
             table |= dict.fromkeys(gaps, gap)
-            known = {
-                typed(text, "double" if kind == "float" else kind): table[text] for text in table
-            }
+            label = "double" if kind == "float" else kind
+            known = {typed(text, label): table[text] for text in table}
             is_closed = bool(valid) and instead is INVALID
             feature = replace(feature, categories=tuple(known), is_closed=is_closed)
             read = replace(read, table=(*known.values(), instead if valid else OTHER))
@@ -134,11 +133,10 @@ class Fields:
         while part.tag == "Apply" and part.attrib.keys() == {"function"}:
             applied.append(part)
             part = part[0]
-        name = (part.find("FieldColumnPair") if part.tag == "MapValues" else part).attrib["field"]  # type: ignore[union-attr]
+        name = (part.findall("FieldColumnPair") or [part])[0].attrib["field"]
         read, kind, wanted = self.read[name], self.kind(name), field.get("dataType")
-        if part.tag == "NormDiscrete" and self.knows(
-            name, key := typed(part.attrib["value"], kind)
-        ):
+        key = typed(part.attrib["value"], kind) if part.tag == "NormDiscrete" else None
+        if key is not None and self.knows(name, key):
             read = read.mapped(lambda value: None if value is None else float(value == key))
             kind = "double"
         elif part.tag == "MapValues" and len(part.findall("FieldColumnPair")) == 1 and not applied:
@@ -159,9 +157,8 @@ class Fields:
             _, constant = step
             own = constant.get("dataType", "double" if kind == "double" else "")
             kind = max(kind or "", own, key=NUMBERS.index)
-            read = read.stepped(
-                ARITHMETIC[step.attrib["function"]], typed(constant.text or "", own)
-            )
+            number = typed(constant.text or "", own)
+            read = read.stepped(ARITHMETIC[step.attrib["function"]], number)
             read = read.stepped(rounded) if kind == "float" else read
             if kind == "integer" and step.get("function") == "/":
                 return None
@@ -186,7 +183,6 @@ def _limits(interval: dict[str, str], kind: str | None) -> tuple[float, float]:
     closure = interval.get("closure", "")
     ends = interval.get("leftMargin", "-inf"), interval.get("rightMargin", "inf")
     are_strict = [not closure.startswith("open"), closure.endswith("Open")]
-    below, high = exact_cut(
-        [typed(end, kind) for end in ends], are_strict, kind == "float"
-    ).tolist()
+    numbers = [typed(end, kind) for end in ends]
+    below, high = exact_cut(numbers, are_strict, kind == "float").tolist()
     return math.nextafter(below, math.inf), high

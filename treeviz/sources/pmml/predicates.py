@@ -37,12 +37,9 @@ class Predicate(NamedTuple):
                 return (value is None) == (name == "isMissing")
             if value is None:
                 return None
-            is_order = name in ORDERS
-            return (
-                ORDERS[name](value, self.value)
-                if is_order
-                else (value in self.value) == (name == "isIn")
-            )
+            if name in ORDERS:
+                return bool(ORDERS[name](value, self.value))
+            return (value in self.value) == (name == "isIn")
         if not self.parts:
             return name == "True"
         verdicts = (part.holds(values) for part in self.parts)
@@ -51,13 +48,9 @@ class Predicate(NamedTuple):
         found = list(verdicts)
         if name != "xor" and (name == "or") in found:
             return name == "or"
-        return (
-            None
-            if None in found
-            else found.count(True) % 2 == 1
-            if name == "xor"
-            else name == "and"
-        )
+        if None in found:
+            return None
+        return found.count(True) % 2 == 1 if name == "xor" else name == "and"
 
 
 def condition_of(node: Element) -> Element:

@@ -44,11 +44,8 @@ def combining_of(model: Element, target: Target, kind: str | None) -> Combining:
     for column, table in zip(columns if len(tables) > 1 else [0], tables, strict=True):
         base[column] = sign * float(table.attrib["intercept"])
         for term in table:
-            if (
-                term.tag != "NumericPredictor"
-                or term.get("exponent", "1") != "1"
-                or term.get("name") in terms
-            ):
+            is_linear = term.tag == "NumericPredictor" and term.get("exponent", "1") == "1"
+            if not is_linear or term.get("name") in terms:
                 raise Uncombined(f"a {term.tag} at the end of its chain")
             terms[term.get("name")] = column, sign * float(term.attrib["coefficient"])
     weights, fed, rounds = [], [], []
@@ -95,6 +92,9 @@ def _pooled(model: Element, target: Target) -> Combining:
     if how == "majorityvote" and width > 1:  # in whole numbers, so that ties stay ties
         votes = tuple(weight * (width - 1) for weight in weights)
         return Combining("vote", (total,) * width, votes, scale=1 / total, divisor=width)
+    scored = (node for node in model.iter("Node") if "score" in node.attrib)
+    if target.classes and any(node.find("ScoreDistribution") is None for node in scored):
+        raise Uncombined(f"its method {method} over trees without class shares")
     if how == "average" and (factor, constant) == (1, 0):
         is_even = total == len(weights)
         return replace(rule, divisor=len(weights)) if is_even else replace(rule, scale=1 / total)

@@ -69,7 +69,8 @@ def _parts(tree: Element, fields: Fields) -> tuple[list[Part], Shape]:
         part, parent, level = stack.pop()
         check_size(len(parts), level)
         while not part.split:
-            part.children = children_of(part.node, fields) if part.is_whole else part.children
+            if part.children is None:
+                part.children = children_of(part.node, fields)
             if not part.children:
                 break
             part = Division(part, tree, fields).part()
