@@ -16,8 +16,8 @@ from treeviz.model.nodes import STATISTICS, About
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema
 from treeviz.model.shape import Shape
-from treeviz.model.survival import SurvivalCurve
 from treeviz.model.splits import Splits, StandIn, VariantCuts
+from treeviz.model.survival import SurvivalCurve
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import CAUSES, TRUSTED, Verdict
 from treeviz.model.writing import OTHER_SPLITS, SPLIT_COLUMNS, VERSION, Targets, splits_codec

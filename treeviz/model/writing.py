@@ -10,8 +10,8 @@ from treeviz.model.conditions import exact_cut
 from treeviz.model.nodes import STATISTICS, About, Nodes
 from treeviz.model.notes import Note
 from treeviz.model.schema import Schema, Target
-from treeviz.model.survival import SurvivalCurve
 from treeviz.model.splits import CategorySplit, OpaqueSplit, StandIn, VariantCuts
+from treeviz.model.survival import SurvivalCurve
 
 VERSION = 2
 OPENING = '{"format":"treeviz",'  # of what ``to_json`` writes
