@@ -11,8 +11,6 @@ from treeviz.analysis.explaining.change import applied, smallest_change
 from treeviz.analysis.explaining.contributions import Inputs, NoContributions, Shapley
 from treeviz.analysis.explaining.crossing import small_change
 from treeviz.analysis.explaining.scores import Routed, Score
-from treeviz.analysis.paths import Merged, narrowed
-from treeviz.analysis.overview import trees_of
 from treeviz.analysis.paths import Merged, narrowed, stood_in
 from treeviz.analysis.study import Study
 from treeviz.data import Binding
@@ -149,9 +147,8 @@ def _known(number: float) -> float | None:
 def _reasons(row: Routed, say: Language) -> list[Reason]:
     model, rows = row.model, row.rows
     merged: Merged = {}
-    for tree, (end,) in zip(model.trees, row.ends, strict=True):
     replaced: dict[int, int] = {}
-    for tree, (end,) in zip(trees_of(model), row.ends, strict=True):
+    for tree, (end,) in zip(model.trees, row.ends, strict=True):
         replaced |= stood_in(tree, tree.shape.path(end), rows)
         for node in tree.shape.path(end)[1:]:
             merged = narrowed(merged, tree.condition(node))
