@@ -98,7 +98,9 @@ def test_what_cannot_be_followed_is_drawn_and_refused_by_name(name):
 def test_rows_with_gaps_get_rparts_own_answers(target):
     tree = fixture(f"rpart-{target}.pmml")
     expected = pd.read_csv(HERE / f"rpart-{target}.txt", header=None)[0][KNOWN.index]
-    assert len(tree.splits.stand_ins) > 5
+    assert (
+        2 * len(tree.splits.stand_ins) == contents(f"rpart-{target}.pmml").count(b"surrogate") > 0
+    )
     assert tree.predict(KNOWN).tolist() == pytest.approx(expected.tolist())
     assert tree.simplified().predict(KNOWN).tolist() == pytest.approx(expected.tolist())
     assert (tree.splits.missing[list(tree.splits.stand_ins)] == REFUSE).all()

@@ -161,11 +161,8 @@ def _reasons(row: Routed, say: Language) -> list[Reason]:
         text = phrases.reason(condition, given, rows.column(index).item())
         reasons.append(Reason(model.schema[index].name, given, text, condition))
     for index, absent in replaced.items():
-        name, given, other = (
-            model.schema[index].name,
-            rows.given(0, index),
-            model.schema[absent].name,
-        )
+        name, other = model.schema[index].name, model.schema[absent].name
+        given = rows.given(0, index)
         text = say("reason.stands_in", feature=name, value=say.value(given), other=other)
         reasons.append(Reason(name, given, text, Interval(index, None, None, False)))
     return reasons
