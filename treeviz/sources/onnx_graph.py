@@ -44,7 +44,7 @@ def named(given: dict[str, Any], start: str) -> Any:
     return next((given[name] for name in given if name.startswith(start)), None)
 
 
-class Inputs:
+class GraphInputs:
     """Follows one row through the graph. A tensor is an array of Derived, with one row."""
 
     def __init__(self, graph: onnx.GraphProto) -> None:

@@ -15,7 +15,7 @@ try:
 except ImportError:
     raise ModelError("An ONNX file needs the onnx package: pip install 'treeviz[onnx]'.") from None
 
-from treeviz.sources.onnx_graph import FRACTIONAL, WHOLE, Inputs, attributes_of
+from treeviz.sources.onnx_graph import FRACTIONAL, WHOLE, GraphInputs, attributes_of
 from treeviz.sources.onnx_trees import OPERATORS, Operator, refusing
 
 LINKS = {"Exp": "exp", "Sigmoid": "sigmoid"}
@@ -28,7 +28,7 @@ def read(data: bytes) -> Model:
         raise ModelError("The ONNX file is cut off or damaged. Copy or convert it again.") from None
     if not (nodes := [node for node in graph.node if node.op_type in OPERATORS]):
         raise ModelError("This ONNX graph has no tree operator. Convert a model of trees.")
-    inputs = Inputs(graph)
+    inputs = GraphInputs(graph)
     first, *later = operators = [Operator(node, inputs) for node in nodes]
     schema, about = Schema(tuple(inputs.features), inputs.n_columns or None), About(first.name)
     if obstacle := next(filter(None, (own.obstacle for own in operators)), None):

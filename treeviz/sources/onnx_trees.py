@@ -12,7 +12,7 @@ from treeviz.model import REFUSE, About, CategorySplit, Combining, Schema, Shape
 from treeviz.model.arrays import Array, Ints
 from treeviz.model.shape import check_size
 from treeviz.sources.derived import INVALID, Derived, in_raw_units
-from treeviz.sources.onnx_graph import Inputs, attributes_of, named
+from treeviz.sources.onnx_graph import GraphInputs, attributes_of, named
 
 OPERATORS = "TreeEnsembleClassifier", "TreeEnsembleRegressor", "TreeEnsemble"
 LEQ, LT, GTE, GT, EQ, NEQ, MEMBER, LEAF = range(8)
@@ -34,7 +34,7 @@ def refusing(rule: Combining, cause: str) -> Combining:
 class Operator:
     """Its nodes as columns, with the leaves among them. Branch 0 is low, or passes an equality."""
 
-    def __init__(self, node: NodeProto, inputs: Inputs) -> None:
+    def __init__(self, node: NodeProto, inputs: GraphInputs) -> None:
         check_size(max(len(own.ints) for own in node.attribute if own.name.startswith("nodes_")))
         self.name, given = node.op_type, attributes_of(node)
         given[GAPS] = given.get(GAPS) or [0] * len(given["nodes_modes"])

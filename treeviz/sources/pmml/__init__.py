@@ -12,7 +12,7 @@ from treeviz.model import About, Combining, Ensemble, Model, Schema, Target, Tre
 from treeviz.model.notes import Note
 from treeviz.model.shape import check_size
 from treeviz.sources.decoding import decode
-from treeviz.sources.pmml.fields import Fields, listed_in, typed
+from treeviz.sources.pmml.fields import FieldTable, listed_in, typed
 from treeviz.sources.pmml.segments import Uncombined, combining_of, rescaling
 from treeviz.sources.pmml.trees import read_tree
 
@@ -29,7 +29,7 @@ def read(data: bytes, encoding: str | None = None) -> Model:
             f"This PMML file holds {listed(own.tag for own in models) or 'no model'}, and treeviz "
             "reads a TreeModel or a MiningModel of trees. Export a tree, a forest or a booster."
         )
-    fields, trees = Fields(root, model), list(model.iter("TreeModel"))
+    fields, trees = FieldTable(root, model), list(model.iter("TreeModel"))
     target, kind = _target(model, fields)
     source, refusal = model.get("algorithmName", model.tag).rpartition(".")[2], None
     rule = Combining("sum", (0.0,) * target.width, (1.0,) * len(trees))
@@ -81,7 +81,7 @@ def _parsed(data: bytes, encoding: str | None) -> Element:
     return root
 
 
-def _target(model: Element, fields: Fields) -> tuple[Target, str | None]:
+def _target(model: Element, fields: FieldTable) -> tuple[Target, str | None]:
     """Also gives the data type of its values."""
     name = _predicted(model)
     field = fields.declared.get(name or "", Element(""))

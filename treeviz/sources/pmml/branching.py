@@ -15,7 +15,7 @@ from treeviz.errors import ModelError
 from treeviz.model import REFUSE, STOP, CategorySplit, NumericSplit, OpaqueSplit, Split
 from treeviz.model.splits import StandIn
 from treeviz.sources.derived import INVALID, in_raw_units
-from treeviz.sources.pmml.fields import Fields
+from treeviz.sources.pmml.fields import FieldTable
 from treeviz.sources.pmml.predicates import ORDERS, Predicate, condition_of, predicate_of, text_of
 
 MAX_CHILDREN = 1000
@@ -24,18 +24,18 @@ Child = tuple[Element, Predicate]
 
 
 @dataclass
-class Part:
+class NodePart:
     """A node of the file, or what is left of it once some of its children have been tried."""
 
     node: Element
     children: Sequence[Child] | None = None  # those still to try; None until they are read
     is_whole: bool = False
     split: Split | None = None  # a numeric one names its field by its place
-    branches: Sequence["Part"] = ()
+    branches: Sequence["NodePart"] = ()
     stand_ins: list[StandIn] = field(default_factory=list)
 
 
-def children_of(node: Element, fields: Fields) -> list[Child]:
+def children_of(node: Element, fields: FieldTable) -> list[Child]:
     if len(nodes := node.findall("Node")) > MAX_CHILDREN:
         raise ModelError(
             f"A node has more than {MAX_CHILDREN:,} children, which is treeviz's limit. "
@@ -50,7 +50,7 @@ class Division:
     A goal is a position in ``run``, the one past its end for what it leaves, STOP or REFUSE.
     """
 
-    def __init__(self, part: Part, tree: Element, fields: Fields) -> None:
+    def __init__(self, part: NodePart, tree: Element, fields: FieldTable) -> None:
         self._part, self._fields, self._children = part, fields, part.children or ()
         names = [next((t.field for t in own.tests()), None) for _, own in self._children]
         self._name = next((name for name in names if name is not None), None)
@@ -61,7 +61,7 @@ class Division:
         has_more = len(self._run) < len(self._children)
         self._otherwise = len(self._run) if has_more else self._last if returns_last else REFUSE
 
-    def part(self) -> Part:
+    def part(self) -> NodePart:
         try:
             if self._name is None:
                 found = self._branch(goal) if (goal := self._goal({})) >= 0 else None
@@ -73,7 +73,7 @@ class Division:
         if not found:
             nodes = [node for node, _ in self._children]
             asked = (own.get("field") for node in nodes for own in condition_of(node).iter())
-            found = Part(self._part.node, branches=[Part(n, is_whole=True) for n in nodes])
+            found = NodePart(self._part.node, branches=[NodePart(n, is_whole=True) for n in nodes])
             found.split = OpaqueSplit(
                 ", ".join(dict.fromkeys(filter(None, asked))),
                 tuple(text_of(condition_of(node)) for node in nodes),
@@ -98,10 +98,10 @@ class Division:
                 return self._last if self._strategy == "lastPrediction" else next(found, REFUSE)
         return self._otherwise
 
-    def _branch(self, goal: int) -> Part:
+    def _branch(self, goal: int) -> NodePart:
         if goal < len(self._run):
-            return Part(self._run[goal][0], is_whole=True)
-        return Part(self._part.node, self._children[goal:])
+            return NodePart(self._run[goal][0], is_whole=True)
+        return NodePart(self._part.node, self._children[goal:])
 
     def _cuts(self, name: str) -> dict[float, tuple[float, bool]]:
         """The largest value below each threshold, in the order met, with how it is stated."""
@@ -147,7 +147,7 @@ class Division:
             found.append(StandIn(read.feature, tuple(routes.get(g, REFUSE) for g in goals), cuts))
         return [*found[:-1], *(own._replace(missing=routes.get(gap, REFUSE)) for own in found[-1:])]
 
-    def _on_categories(self, name: str) -> Part | None:
+    def _on_categories(self, name: str) -> NodePart | None:
         *known, unseen = self._goals(name, {})
         feature, node = self._fields.read[name].feature, self._part.node
         is_closed = self._fields.features[feature].is_closed
@@ -166,9 +166,9 @@ class Division:
         groups = tuple(tuple(c for c, own in enumerate(known) if own == goal) for goal in goals)
         ways = (goals.index(own) if own >= 0 else own for own in (gap, unseen))
         split, branches = CategorySplit(feature, groups, *ways), [*map(self._branch, goals)]
-        return Part(node, (), False, split, branches, self._stand_ins(name, goals))
+        return NodePart(node, (), False, split, branches, self._stand_ins(name, goals))
 
-    def _on_numbers(self, name: str) -> Part | None:
+    def _on_numbers(self, name: str) -> NodePart | None:
         """More than two ranges become a split within a split, in the order of the predicates."""
         if STOP in (goals := self._goals(name, {})):
             self._otherwise = len(self._run)  # the node's score is really a leaf's
@@ -189,7 +189,7 @@ class Division:
             (low, lows), (high, highs) = held[below], held[above]
             missing = 0 if gap in lows else 1 if gap in highs else REFUSE
             split = NumericSplit(self._fields.places[name], threshold, strict, missing=missing)
-            both = Part(self._part.node, split=split, branches=[low, high]), lows | highs
+            both = NodePart(self._part.node, split=split, branches=[low, high]), lows | highs
             held |= dict.fromkeys(lows | highs, both)
         top = held[goals[0]][0]
         if isinstance(top.split, NumericSplit) and gap < 0:

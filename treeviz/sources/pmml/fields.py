@@ -45,7 +45,7 @@ def listed_in(field: Element, wanted: str = "valid") -> list[str]:
     return [own.attrib["value"] for own in values if own.get("property", "valid") == wanted]
 
 
-class Fields:
+class FieldTable:
     """Each field that can be read as a function of one input. Any other is a feature by itself."""
 
     def __init__(self, root: Element, model: Element) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from treeviz.errors import ModelError
-from treeviz.sources.pmml.fields import EQUALITIES, TESTS, Fields, listed_in, typed, values_of
+from treeviz.sources.pmml.fields import EQUALITIES, TESTS, FieldTable, listed_in, typed, values_of
 
 MAX_NESTING = 20
 TAGS = {*TESTS, "CompoundPredicate", "True", "False"}
@@ -57,7 +57,7 @@ def condition_of(node: Element) -> Element:
     return [own for own in node if own.tag in TAGS][0]  # noqa: RUF015 - its lack is an IndexError
 
 
-def predicate_of(test: Element, fields: Fields, room: int = MAX_NESTING) -> Predicate:
+def predicate_of(test: Element, fields: FieldTable, room: int = MAX_NESTING) -> Predicate:
     name = test.get("operator") or test.get("booleanOperator") or test.tag
     if not room:
         raise ModelError(f"Predicates nest past treeviz's limit of {MAX_NESTING}. Flatten them.")

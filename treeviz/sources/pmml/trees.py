@@ -11,12 +11,17 @@ from treeviz.model.arrays import Floats, Ints
 from treeviz.model.notes import Note
 from treeviz.model.shape import check_size
 from treeviz.sources.derived import in_raw_units
-from treeviz.sources.pmml.branching import Division, Part, children_of
-from treeviz.sources.pmml.fields import Fields, typed
+from treeviz.sources.pmml.branching import Division, NodePart, children_of
+from treeviz.sources.pmml.fields import FieldTable, typed
 
 
 def read_tree(
-    tree: Element, fields: Fields, schema: Schema, target: Target, kind: str | None, about: About
+    tree: Element,
+    fields: FieldTable,
+    schema: Schema,
+    target: Target,
+    kind: str | None,
+    about: About,
 ) -> Tree:
     """``kind`` is the data type of the classes."""
     parts, shape = _parts(tree, fields)
@@ -62,9 +67,9 @@ def read_tree(
     return Tree(schema, (target,), shape, splits, value, _ids(parts), about=about, **known)
 
 
-def _parts(tree: Element, fields: Fields) -> tuple[list[Part], Shape]:
-    parts, parents = list[Part](), []
-    stack = [(Part(tree.findall("Node")[0], is_whole=True), -1, 0)]
+def _parts(tree: Element, fields: FieldTable) -> tuple[list[NodePart], Shape]:
+    parts, parents = list[NodePart](), []
+    stack = [(NodePart(tree.findall("Node")[0], is_whole=True), -1, 0)]
     while stack:
         part, parent, level = stack.pop()
         check_size(len(parts), level)
@@ -90,7 +95,7 @@ def _shares(node: Element, codes: dict[Any, int], kind: str | None) -> Floats:
     return np.asarray(amounts / amounts.sum())
 
 
-def _ids(parts: list[Part]) -> Ints:
+def _ids(parts: list[NodePart]) -> Ints:
     """The file's own, if they are numbers. Nodes that it does not have are numbered on."""
     own = [part.node.get("id", "") for part in parts if part.is_whole]
     if len(set(own)) < len(own) or not all(text.isdecimal() and len(text) < 19 for text in own):
