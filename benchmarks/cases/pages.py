@@ -67,7 +67,7 @@ def in_browser(viewer, address):
         viewer.settled()
 
     def toggle():
-        viewer.node(0).locator(".body").dispatch_event("click")
+        viewer.node(0).locator(".handle").dispatch_event("click")
         viewer.settled()
 
     def open_all():

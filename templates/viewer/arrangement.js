@@ -11,9 +11,9 @@ function rounded(number) {
 export class Arrangement {
   /**
    * @param {Part[]} pills @param {Part[]} bodies @param {number[]} parents
-   * @param {number[]} bundles @param {Settings} settings
+   * @param {number[]} bundles @param {Settings} settings @param {number} lead room before the first
    */
-  constructor(pills, bodies, parents, bundles, settings) {
+  constructor(pills, bodies, parents, bundles, settings, lead) {
     const { sideways, alignLeaves, siblingGap, pillGap, levelGap } = settings;
     const [across, along] = sideways ? [1, 0] : [0, 1];
     const breadths = bodies.map((body, at) => Math.max(pills[at][across], body[across]));
@@ -21,11 +21,12 @@ export class Arrangement {
     this.bodies = bodies;
     this.settings = settings;
     this.lengths = bodies.map((body) => body[along]);
-    this.centre = centres(parents, breadths, siblingGap, !alignLeaves);
+    this.centre = centres(parents, breadths, siblingGap, !alignLeaves).map((own) => own + lead);
     const level = (this.level = [0]);
     for (let at = 1; at < parents.length; at++) level.push(level[parents[at]] + 1);
     const depth = (this.depth = level.reduce((a, b) => Math.max(a, b)));
     this.seat = level.map((own, at) => (alignLeaves && parents[at + 1] !== at ? depth : own));
+    this.pillSeat = settings.isTable ? level : this.seat; // a row's pill stays by its split
 
     const [gaps, leads, lengths] = [0, 1, 2].map(() => new Float64Array(depth + 1));
     this.seat.forEach((seat, at) => {
@@ -34,7 +35,7 @@ export class Arrangement {
       const reach = Math.abs(this.centre[at] - this.centre[parents[at]]);
       const wanted = levelGap + Math.min(reach / 14, 70) + 0.7 * bundles[parents[at]];
       gaps[level[at]] = Math.max(gaps[level[at]], rounded(wanted));
-      leads[seat] = Math.max(leads[seat], pills[at][along] + pillGap);
+      leads[this.pillSeat[at]] = Math.max(leads[this.pillSeat[at]], pills[at][along] + pillGap);
     });
     this.gapStart = new Float64Array(depth + 1);
     this.gapEnd = new Float64Array(depth + 1);
@@ -70,7 +71,7 @@ export class Arrangement {
   pill(at) {
     const { sideways, pillGap } = this.settings;
     const pill = this.pills[at];
-    return this.centred(pill, at, this.begins(at) - pillGap - pill[sideways ? 0 : 1]);
+    return this.centred(pill, at, this.start[this.pillSeat[at]] - pillGap - pill[sideways ? 0 : 1]);
   }
 
   /** @param {Part} part @param {number} at @param {number} along @returns {Box} */

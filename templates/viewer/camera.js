@@ -1,15 +1,19 @@
 // Which part of the figure the stage shows. A point p of the figure is at p × scale + (x, y).
 
 const PADDING = 24;
+const CLEARANCE = 16;
 const LEGIBLE = 0.58;
 const COMFORTABLE = 0.8;
 const NARROW = 600;
+const ON_A_PHONE = 0.92; // where nobody can lean closer
 const CLOSEST = 4;
 
 export class Camera {
-  /** @param {HTMLElement} stage @param {() => void} moved */
-  constructor(stage, moved) {
+  /** @param {HTMLElement} stage @param {HTMLElement[]} covers what floats over its lower edge
+   * @param {() => void} moved */
+  constructor(stage, covers, moved) {
     this.stage = stage;
+    this.covers = covers;
     this.moved = moved;
     this.x = this.y = 0;
     this.scale = 1;
@@ -43,10 +47,14 @@ export class Camera {
     this.pan((this.x - x) * (change - 1), (this.y - y) * (change - 1));
   }
 
-  fitting() {
-    const { stage, bounds } = this;
+  fitting(box = this.bounds) {
+    const { stage } = this;
     const room = [stage.clientWidth, stage.clientHeight].map((all) => Math.max(all - 2 * PADDING, 1));
-    return Math.min(room[0] / bounds.width, room[1] / bounds.height, 1.25);
+    return Math.min(room[0] / box.width, room[1] / box.height, 1.25);
+  }
+
+  legible() {
+    return this.stage.clientWidth < NARROW ? ON_A_PHONE : LEGIBLE;
   }
 
   fit() {
@@ -56,9 +64,18 @@ export class Camera {
 
   /** Fit if that leaves the text legible, and otherwise show what is around a box. @param {Box} box */
   approach(box) {
-    const usual = this.stage.clientWidth < NARROW ? LEGIBLE : COMFORTABLE;
-    this.scale = this.fitting() >= LEGIBLE ? this.fitting() : usual;
+    const least = this.legible();
+    this.scale = this.fitting() >= least ? this.fitting() : Math.max(least, COMFORTABLE);
     this.frame(box);
+    this.include(box);
+  }
+
+  /** Step back, as far as the text stays legible, to have a box in sight. @param {Box} box */
+  takeIn(box) {
+    const scale = Math.max(this.fitting(box), this.legible());
+    const [x, y] = [box.x + box.width / 2, box.y].map((own) => own * this.scale);
+    if (scale < this.scale) this.zoom(scale / this.scale, this.x + x, this.y + y);
+    this.include(box);
   }
 
   /** Centre a box, but leave no empty side while the other is cut off. @param {Box} box */
@@ -75,7 +92,7 @@ export class Camera {
     this.moved();
   }
 
-  /** Move just far enough to have a box in sight. @param {Box} box */
+  /** Move just far enough to have a box in sight, and under nothing. @param {Box} box */
   include(box, margin = PADDING) {
     const sight = this.sight(-margin);
     /** @param {number} before @param {number} after */
@@ -84,5 +101,14 @@ export class Camera {
       shift(sight.x - box.x, sight.x + sight.width - box.x - box.width),
       shift(sight.y - box.y, sight.y + sight.height - box.y - box.height),
     );
+    for (const cover of this.covers) {
+      const [left, top] = [this.x + box.x * this.scale, this.y + box.y * this.scale];
+      const overlap = top + box.height * this.scale - cover.offsetTop + CLEARANCE;
+      const isBeside =
+        left > cover.offsetLeft + cover.offsetWidth || left + box.width * this.scale < cover.offsetLeft;
+      if (overlap > 0 && !isBeside && cover.style.visibility !== "hidden") {
+        this.pan(0, -Math.min(overlap, Math.max(top, 0)));
+      }
+    }
   }
 }

@@ -1,6 +1,6 @@
-// Choosing an ensemble's tree, a row or a node, from a list or by a link: #tree=3&leaf=12.
+// Choosing an ensemble's tree from the list, or a tree and a node by a link.
 
-import { IS_FRAMED, part, say, word } from "./dom.js";
+import { part, say, word } from "./dom.js";
 import { Folding } from "./folding.js";
 import { Tree } from "./tree.js";
 
@@ -14,38 +14,7 @@ export class Chooser {
     this.search = search;
     this.contents = contents;
     this.trees = part("trees", HTMLSelectElement);
-    this.rows = part("rows", HTMLSelectElement);
-    this.listRows();
     this.trees.addEventListener("change", () => this.follow(`#tree=${this.trees.value}`));
-    this.rows.addEventListener("change", () => {
-      const row = viewer.tree.outline.rows[this.rows.selectedIndex - 1];
-      if (row) viewer.visit(row[1]);
-    });
-    window.addEventListener("hashchange", () => this.follow(location.hash));
-    document.addEventListener("click", (event) => {
-      const link = event.target instanceof Element && event.target.closest("a");
-      if (!link || !/^#(tree|node|leaf)=/.test(link.getAttribute("href") ?? "")) return;
-      event.preventDefault();
-      viewer.camera.stage.closest(".viewer")?.scrollIntoView({ block: "nearest" });
-      viewer.camera.stage.focus({ preventScroll: true });
-      this.follow(link.hash);
-    });
-  }
-
-  listRows() {
-    const { rows } = this.viewer.tree.outline;
-    this.rows.replaceChildren(this.rows.options[0], ...rows.map(([text]) => new Option(text)));
-    this.rows.hidden = !rows.length;
-  }
-
-  /** Put the tree and the node into the address bar, from now on. */
-  keepAddress() {
-    if (IS_FRAMED) return;
-    let timer = 0;
-    this.viewer.addEventListener("change", () => {
-      clearTimeout(timer); // browsers limit how often the address may change
-      timer = setTimeout(() => history.replaceState(null, "", this.address()), 100);
-    });
   }
 
   address() {
@@ -61,12 +30,13 @@ export class Chooser {
   async follow(hash) {
     const { viewer, contents } = this;
     const asked = new URLSearchParams(hash.slice(1));
-    const position = Number(asked.get("tree") ?? viewer.tree.member.position);
+    const position = Number(asked.get("tree") ?? contents.members[contents.first].position);
     const member = contents.members.find((each) => each.position === position);
     if (!member) return say(word("viewer.no_tree", { position: asked.get("tree") }));
-    if (member !== viewer.tree.member) await this.open(member);
+    const isOther = member !== viewer.tree.member;
+    if (isOther) await this.open(member);
     const id = asked.get("leaf") ?? asked.get("node");
-    if (!id) return;
+    if (!id) return isOther || viewer.select(-1);
     const card = viewer.tree.withId(Number(id), asked.has("leaf"));
     return card < 0 ? say(word("viewer.no_node", { id })) : viewer.visit(card);
   }
@@ -79,8 +49,8 @@ export class Chooser {
     const tree = await Tree.of(member, this.contents.settings);
     if (this.trees.value !== String(member.position)) return;
     viewer.folding = new Folding(tree);
-    this.listRows();
     this.search.find();
-    await viewer.restart();
+    viewer.row = tree.outline.rows.find(({ at }) => at === viewer.row?.at);
+    await (viewer.row ? viewer.visit(viewer.row.card) : viewer.restart());
   }
 }

@@ -2,6 +2,7 @@
 
 import { Arrangement } from "./arrangement.js";
 import { ribbon } from "./ribbons.js";
+import { inked, shaded } from "./theme.js";
 
 /** @import { Folding } from "./folding.js" */
 /** @import { Tree } from "./tree.js" */
@@ -9,29 +10,30 @@ import { ribbon } from "./ribbons.js";
 const TUCK = 4; // both ends of a ribbon go under their cards
 
 export class Figure {
-  /** @param {Folding} folding */
-  static async of(folding) {
+  /** @param {Folding} folding @param {Row} [row] the only one whose path is to be marked */
+  static async of(folding, row) {
     const view = folding.view();
     await folding.tree.load(view.cards);
-    return new Figure(folding.tree, view);
+    return new Figure(folding.tree, view, row);
   }
 
-  /** @param {Tree} tree @param {ReturnType<Folding["view"]>} view */
-  constructor(tree, { cards, parents, folded }) {
+  /** @param {Tree} tree @param {ReturnType<Folding["view"]>} view @param {Row} [row] */
+  constructor(tree, { cards, parents, folded }, row) {
     this.tree = tree;
+    this.row = row;
     this.cards = cards;
     this.parents = parents;
     this.folded = folded;
-    this.flows = cards.map((card) => tree.chunk(card).flows[tree.row(card)]);
+    const path = row && new Set(tree.path(row.card));
+    const faces = cards.map((card) => tree.face(card, Boolean(path && !path.has(card))));
+    this.flows = faces.map((face) => face[3]);
     const widths = this.flows.map((flow) => flow[0]);
-    const pills = cards.map((card) => tree.chunk(card).pills[tree.row(card)]);
-    const bodies = cards.map((card, at) => {
-      const [chunk, row] = [tree.chunk(card), tree.row(card)];
-      return (folded[at] && chunk.folds[row]) || chunk.bodies[row];
-    });
-    this.places = new Arrangement(pills, bodies, parents, widths, tree.settings);
+    const pills = faces.map((face) => face[0]);
+    const bodies = faces.map(([, body, fold], at) => (folded[at] && fold[0] ? fold : body));
+    const { head, foot } = tree.outline;
+    this.places = new Arrangement(pills, bodies, parents, widths, tree.settings, head[1]);
     this.boxes = cards.map((_, at) => this.places.body(at));
-    this.bounds = { x: 0, y: 0, width: this.places.width, height: this.places.height };
+    this.bounds = { x: 0, y: 0, width: this.places.width, height: this.places.height + foot[1] };
 
     const taken = widths.map((width) => -width / 2);
     this.offsets = widths.map(() => 0);
@@ -53,6 +55,21 @@ export class Figure {
     }, places.depth);
   }
 
+  /** A card with its pill. @param {number} at */
+  extent(at) {
+    return around([this.boxes[at], this.places.pill(at)]);
+  }
+
+  /** A table's labels. Those above come down to `top`. @param {number} top @param {Shade} shade */
+  labels(top, shade) {
+    const { places, tree } = this;
+    const { head, foot } = tree.outline;
+    /** @param {Sized} part @param {number} y */
+    const placed = ([width, , markup], y) =>
+      markup && `<g transform="translate(${places.width - width} ${y})">${markup}</g>`;
+    return inked(placed(foot, places.height) + placed(head, Math.max(top, 0)), shade);
+  }
+
   /** @param {number} at @param {Shade} shade */
   card(at, shade) {
     const { places, tree } = this;
@@ -62,7 +79,7 @@ export class Figure {
       `<g class="${name}" transform="translate(${x} ${y})">` +
       `${part.slice(2).map((mark) => marks[mark]).join("")}</g>`;
     const pill = places.pills[at][0] ? placed("pill", places.pills[at], places.pill(at)) : "";
-    return tree.inked(pill + placed("body", places.bodies[at], this.boxes[at]), shade);
+    return inked(pill + placed("body", places.bodies[at], this.boxes[at]), shade);
   }
 
   /** The ribbon into a card. @param {number} at @param {Shade} shade */
@@ -78,10 +95,7 @@ export class Figure {
       places.begins(at) + TUCK,
     ];
     /** @type {[string, number][]} */
-    const bands = [];
-    for (let band = 1; band < flows[at].length; band += 2) {
-      bands.push([tree.outline.colors[flows[at][band]][shade], flows[at][band + 1]]);
-    }
+    const bands = flows[at][1].map(([color, width]) => [shaded(color, shade), width]);
     return ribbon(course, bands, flows[parent][0], offset, tree.settings.sideways);
   }
 
@@ -103,11 +117,16 @@ export class Figure {
 
   /** The colour of the widest band that flows into a card. @param {number} at @param {Shade} shade */
   color(at, shade) {
-    const flow = this.flows[at];
-    let widest = 1;
-    for (let band = 3; band < flow.length; band += 2) {
-      if (flow[band + 1] > flow[widest + 1]) widest = band;
-    }
-    return this.tree.outline.colors[flow[widest]][shade];
+    const [color] = this.flows[at][1].reduce((widest, own) => (own[1] > widest[1] ? own : widest));
+    return shaded(color, shade);
   }
+}
+
+/** The least box that holds these. @param {Box[]} boxes */
+export function around(boxes) {
+  return boxes.reduce((one, other) => {
+    const [x, y] = [Math.min(one.x, other.x), Math.min(one.y, other.y)];
+    const width = Math.max(one.x + one.width, other.x + other.width) - x;
+    return { x, y, width, height: Math.max(one.y + one.height, other.y + other.height) - y };
+  });
 }

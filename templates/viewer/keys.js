@@ -6,10 +6,19 @@ import { part } from "./dom.js";
 
 export const ZOOM_STEP = 1.3;
 
-/** @param {Viewer} viewer */
-export function watchKeys(viewer) {
+/** Whether the element in focus has its own use for the key. @param {KeyboardEvent} event */
+function isTaken({ target, key }) {
+  if (!(target instanceof Element) || key === "Escape") return false;
+  if (target.closest("input, select, textarea, [contenteditable]")) return true;
+  if (target.closest("button, a")) return key === "Enter" || key === " ";
+  return Boolean(target.closest(".panel, .heading")) && !/^\S$/.test(key); // they scroll
+}
+
+/** @param {Viewer} viewer @param {HTMLElement} scope where the focus must be */
+export function watchKeys(viewer, scope) {
   const { camera } = viewer;
-  camera.stage.addEventListener("keydown", (event) => {
+  scope.addEventListener("keydown", (event) => {
+    if (event.defaultPrevented || isTaken(event)) return;
     const { cards, parents, folded, childCounts } = viewer.figure;
     const at = cards.indexOf(viewer.selected);
     /** @param {number} to */
@@ -35,6 +44,7 @@ export function watchKeys(viewer) {
     const action = actions[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    camera.stage.focus({ preventScroll: true });
     action();
   });
 }

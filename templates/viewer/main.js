@@ -1,9 +1,11 @@
 // Starts the viewer and connects its controls.
 
+import { watchAddress } from "./address.js";
 import { Chooser } from "./choosing.js";
 import { IS_FRAMED, onPress, part, word } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Folding } from "./folding.js";
+import { watchRows } from "./following.js";
 import { watchGestures } from "./gestures.js";
 import { ZOOM_STEP, watchKeys } from "./keys.js";
 import { copyText, ruleText } from "./panel.js";
@@ -16,15 +18,18 @@ import { Viewer } from "./viewer.js";
 /** @param {Viewer} viewer */
 function watchStage(viewer) {
   const { camera } = viewer;
-  watchGestures(camera.stage, camera, IS_FRAMED || !document.body.classList.contains("alone"));
-  watchKeys(viewer);
+  const isAlone = document.body.classList.contains("alone");
+  watchGestures(camera.stage, camera, IS_FRAMED || !isAlone);
+  watchKeys(viewer, isAlone ? document.body : part("live", HTMLElement));
   camera.stage.addEventListener("click", ({ target }) => {
     if (!(target instanceof SVGElement)) return;
     const item = target.closest("[data-card]");
     if (!(item instanceof SVGElement)) return;
-    if (target.closest(".pill")) viewer.select(Number(item.dataset.card));
-    else viewer.toggle(Number(item.dataset.card));
+    const unfolds = item.ariaExpanded === "false" && !target.closest(".pill");
+    if (unfolds || target.closest(".handle")) viewer.toggle(Number(item.dataset.card));
+    else viewer.select(Number(item.dataset.card));
   });
+  viewer.addEventListener("change", () => (part("hint", HTMLElement).hidden ||= viewer.selected >= 0));
   let wasHidden = !camera.stage.clientWidth; // as in a notebook's cell that is out of sight
   new ResizeObserver(() => {
     if (wasHidden && camera.stage.clientWidth) viewer.restart();
@@ -41,14 +46,20 @@ function watchDepth(viewer) {
   const slider = part("depth", HTMLInputElement);
   viewer.addEventListener("change", () => {
     slider.max = String(viewer.tree.depth);
-    slider.value = String(viewer.figure.openDepth());
-    const values = { at: slider.value, all: slider.max };
+    const [whole, deepest] = [viewer.figure.openDepth(), viewer.figure.places.depth];
+    slider.value = String(deepest);
+    const values = { at: whole < deepest ? `${whole}–${deepest}` : deepest, all: slider.max };
     part("depth-value", HTMLElement).textContent = word("viewer.of", values);
   });
-  slider.addEventListener("input", () => {
+  const open = () => {
     viewer.folding.openTo(slider.valueAsNumber);
-    viewer.update(viewer.selected, () => viewer.camera.fit());
-  });
+    viewer.update(viewer.selected, () => {
+      viewer.camera.fit();
+      if (viewer.selected >= 0) viewer.keepInSight();
+    });
+  };
+  slider.addEventListener("input", open);
+  slider.addEventListener("click", open); // on the knob, to level an uneven tree
 }
 
 /** @param {Viewer} viewer @param {Chooser} chooser */
@@ -56,10 +67,10 @@ function watchOutputs(viewer, chooser) {
   onPress("copy-rule", () => copyText(ruleText(viewer.tree, viewer.selected)));
   onPress("copy-link", () => copyText(chooser.address()));
   part("copy-link", HTMLElement).hidden = IS_FRAMED;
-  onPress("save-svg", () => saveSvg(viewer.figure, currentShade()));
-  onPress("save-png", () => savePng(viewer.figure, currentShade()));
+  onPress("save-svg", () => saveSvg(viewer, currentShade()));
+  onPress("save-png", () => savePng(viewer, currentShade()));
   const paper = part("paper", HTMLElement);
-  window.addEventListener("beforeprint", () => paper.replaceChildren(pictureOf(viewer.figure, 0)));
+  window.addEventListener("beforeprint", () => paper.replaceChildren(pictureOf(viewer, 0)));
   window.addEventListener("afterprint", () => paper.replaceChildren());
 }
 
@@ -72,6 +83,7 @@ async function start() {
   part("live", HTMLElement).hidden = false;
   watchStage(viewer);
   watchDepth(viewer);
+  watchRows(viewer);
   watchOutputs(viewer, chooser);
   watchTheme(part("theme", HTMLElement), () => {
     viewer.paint();
@@ -82,8 +94,7 @@ async function start() {
     viewer.camera.stage.focus();
   });
   await viewer.restart();
-  await chooser.follow(location.hash);
-  chooser.keepAddress();
+  await watchAddress(chooser);
 }
 
 start();

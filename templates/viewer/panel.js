@@ -1,6 +1,7 @@
 // The selected node's rule and statistics, and the heading of the tree.
 
 import { element, part, say, word } from "./dom.js";
+import { inked, shaded } from "./theme.js";
 
 /** @import { Tree } from "./tree.js" */
 
@@ -13,7 +14,7 @@ export function showHeading(tree, shade) {
   const keys = legends.map(
     ([width, height, markup]) =>
       `<svg width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" ` +
-      `text-anchor="middle">${tree.inked(markup, shade)}</svg>`,
+      `text-anchor="middle">${inked(markup, shade)}</svg>`,
   );
   part("legend", HTMLElement).innerHTML = keys.join("");
 }
@@ -63,7 +64,7 @@ export function showPanel(tree, card, shade) {
   const rows = chunk.classes[row].map(([at, ...cells]) => {
     const [name, color] = tree.outline.classes[at];
     const swatch = element("i");
-    swatch.style.background = tree.outline.colors[color][shade];
+    swatch.style.background = shaded(color, shade);
     return element("tr", element("th", swatch, name), ...cells.map((cell) => element("td", cell)));
   });
   const head = [word("column.class"), ...tree.outline.columns].map((name) => element("th", name));

@@ -1,19 +1,28 @@
 // The tree as it is folded now, whole, as a file or on paper.
 
 import { part, say, word } from "./dom.js";
+import { halos } from "./stage.js";
+import { inked } from "./theme.js";
 
-/** @import { Figure } from "./figure.js" */
+/** @import { Viewer } from "./viewer.js" */
 
 const MARGIN = 24;
+const ACCENTS = ["#1f66ab", "#7db8ee"]; // --accent, which paper and files cannot look up
 const LONGEST_SIDE = 32000; // what browsers allow a canvas
 const MOST_PIXELS = 2 ** 27;
 
-/** @param {Figure} figure @param {Shade} shade */
-export function pictureOf(figure, shade) {
+/** @param {Viewer} viewer @param {Shade} shade */
+export function pictureOf({ figure, selected, path }, shade) {
   const { tree, bounds, cards } = figure;
-  const [headingWidth, top, heading] = tree.outline.heading;
-  const width = Math.max(Math.ceil(bounds.width) + 2 * MARGIN, headingWidth);
+  const [headingWidth, headingHeight, heading] = tree.outline.heading;
+  const [noteWidth, noteHeight, note] = (figure.row ?? tree.outline.paths).drawn;
+  const width = Math.max(Math.ceil(Math.max(bounds.width, noteWidth)) + 2 * MARGIN, headingWidth);
+  const top = headingHeight + noteHeight;
   const height = Math.ceil(top + bounds.height) + MARGIN;
+  const rings = cards.map((card, at) => {
+    const [halo, pillHalo] = path.has(card) ? halos(figure, at) : ["", ""];
+    return card === selected ? halo + pillHalo : pillHalo;
+  });
   const ribbons = cards.map((_, at) => (at ? figure.ribbon(at, shade) : ""));
   const svg = /** @type {SVGSVGElement} */ (part("drawing", SVGSVGElement).cloneNode());
   svg.removeAttribute("data-part");
@@ -25,9 +34,10 @@ export function pictureOf(figure, shade) {
   svg.innerHTML =
     `<style>${document.getElementById("fonts")?.textContent}</style>` +
     `<rect width="${width}" height="${height}" fill="${tree.settings.backgrounds[shade]}"/>` +
-    tree.inked(heading, shade) +
+    inked(`${heading}<g transform="translate(${MARGIN} ${headingHeight - MARGIN / 2})">${note}</g>`, shade) +
     `<g transform="translate(${Math.round((width - bounds.width) / 2)} ${top})">` +
-    `${ribbons.join("")}${cards.map((_, at) => figure.card(at, shade)).join("")}</g>`;
+    `${ribbons.join("")}${cards.map((_, at) => figure.card(at, shade)).join("")}` +
+    `${figure.labels(0, shade)}<g stroke="${ACCENTS[shade]}" stroke-width="2">${rings.join("")}</g></g>`;
   return svg;
 }
 
@@ -45,16 +55,17 @@ function download(file, name) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
 }
 
-/** @param {Figure} figure @param {Shade} shade */
-export function saveSvg(figure, shade) {
-  download(asFile(pictureOf(figure, shade)), "tree.svg");
+/** @param {Viewer} viewer @param {Shade} shade */
+export function saveSvg(viewer, shade) {
+  download(asFile(pictureOf(viewer, shade)), "tree.svg");
 }
 
-/** At 192 dpi, or 96 if that is too large. @param {Figure} figure @param {Shade} shade */
-export async function savePng(figure, shade) {
+/** At 192 dpi, or 96 if that is too large. @param {Viewer} viewer @param {Shade} shade */
+export async function savePng(viewer, shade) {
   const refuse = () => say(word("viewer.too_large"));
-  if (Math.max(figure.bounds.width, figure.bounds.height) > LONGEST_SIDE) return refuse();
-  const svg = pictureOf(figure, shade);
+  const { bounds } = viewer.figure;
+  if (Math.max(bounds.width, bounds.height) > LONGEST_SIDE) return refuse();
+  const svg = pictureOf(viewer, shade);
   const { width, height } = svg.viewBox.baseVal;
   const scale = [2, 1].find(
     (by) => by * Math.max(width, height) <= LONGEST_SIDE && by * by * width * height <= MOST_PIXELS,

@@ -36,13 +36,17 @@ export class Search {
     /** @type {number[]} */
     this.found = [];
     this.current = 0;
-    /** What was open before the search, so that each letter does not leave more open.
-     * @type {Folding | undefined} */
+    this.visited = -1;
+    /** How things were before the search. Each letter starts from there, and clearing goes back.
+     * @type {{folding: Folding, selected: number, row?: Row, view: number[]} | undefined} */
     this.before = undefined;
     this.input.addEventListener("input", () => this.run());
-    this.input.addEventListener("blur", () => (this.before = undefined));
     this.input.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && !event.isComposing) this.step(event.shiftKey ? -1 : 1);
+      if (event.key !== "Escape" || event.isComposing || !this.input.value) return;
+      event.preventDefault(); // not every browser would clear it
+      this.input.value = "";
+      this.run();
     });
     onPress("previous", () => this.step(-1));
     onPress("next", () => this.step(1));
@@ -50,11 +54,28 @@ export class Search {
 
   run() {
     const { viewer } = this;
-    if (this.before?.tree !== viewer.tree) this.before = viewer.folding;
-    viewer.folding = this.before.copy();
+    const { folding, selected, row, camera } = viewer;
+    if (this.before?.folding.tree !== viewer.tree) {
+      this.before = { folding, selected, row, view: [camera.x, camera.y, camera.scale] };
+      viewer.folding = folding.copy();
+    }
+    const { before } = this;
+    const isReaders = ![-1, before.selected, this.visited].includes(selected); // not the search's
     this.find();
-    if (this.found.length <= MOST_OPENED) this.found.forEach((card) => viewer.folding.reveal(card));
-    return this.found.length ? viewer.visit(this.found[0]) : viewer.restart();
+    if (this.found.length) {
+      viewer.folding = before.folding.copy();
+      for (const card of this.found.length > MOST_OPENED ? [] : this.found) viewer.folding.reveal(card);
+      return this.step(0);
+    }
+    if (!this.input.value.trim()) this.before = undefined;
+    else if (isReaders || before.selected < 0) return viewer.show();
+    viewer.folding = before.folding.copy();
+    if (isReaders) return viewer.visit(selected);
+    viewer.row = before.row;
+    return viewer.update(before.selected, () => {
+      [camera.x, camera.y, camera.scale] = before.view;
+      viewer.keepInSight();
+    });
   }
 
   /** Mark the matches, and open nothing. */
@@ -71,7 +92,8 @@ export class Search {
     if (!length) return;
     this.current = (this.current + by + length) % length;
     this.count();
-    this.viewer.visit(this.found[this.current]);
+    this.visited = this.found[this.current];
+    this.viewer.visit(this.visited);
   }
 
   count() {

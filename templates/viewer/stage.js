@@ -28,6 +28,7 @@ export class Stage {
     const { camera, figure } = this;
     const transform = `translate(${camera.x} ${camera.y}) scale(${camera.scale})`;
     part("world", SVGGElement).setAttribute("transform", transform);
+    part("labels", SVGGElement).innerHTML = figure.labels(camera.sight().y, this.shade);
     const { cards, ribbons } = figure.within(camera.sight(REACH * camera.scale));
     const crowded = cards.length > MOST_MOUNTED;
     const canvas = part("sketch", HTMLCanvasElement);
@@ -51,9 +52,10 @@ export class Stage {
   item(at) {
     const { figure } = this;
     const card = figure.cards[at];
-    const halo = ring("halo", figure.boxes[at], 4, 12);
-    const pillHalo = ring("pill-halo", figure.places.pill(at), 1, 11);
-    const item = svgGroup(halo + figure.card(at, this.shade) + (at ? pillHalo : ""));
+    const canFold = figure.folded[at] || figure.childCounts[at] > 0;
+    const [halo, pillHalo] = halos(figure, at);
+    const sign = canFold ? handle(figure, at) : "";
+    const item = svgGroup(halo + figure.card(at, this.shade) + pillHalo + sign);
     // The item's name is its words. A chart's ticks mean nothing when they are read aloud.
     const ticks = item.querySelectorAll(`text[font-size="${figure.tree.settings.tickSize}"]`);
     for (const tick of ticks) tick.ariaHidden = "true";
@@ -64,9 +66,26 @@ export class Stage {
     item.ariaLevel = String(figure.places.level[at] + 1);
     item.ariaPosInSet = String(figure.ranks[at]);
     item.ariaSetSize = String(at ? figure.childCounts[figure.parents[at]] : 1);
-    if (figure.folded[at] || figure.childCounts[at]) item.ariaExpanded = String(!figure.folded[at]);
+    if (canFold) item.ariaExpanded = String(!figure.folded[at]);
     return item;
   }
+}
+
+/** Unpainted rings around a card and its pill. @param {Figure} figure @param {number} at */
+export function halos(figure, at) {
+  const gap = Math.min(4, figure.tree.settings.siblingGap / 2);
+  const pill = figure.places.pill(at);
+  return [ring("halo", figure.boxes[at], gap, 3 * gap), pill.width ? ring("pill-halo", pill, 1, 11) : ""];
+}
+
+/** The + or − where a card's branches leave it. @param {Figure} figure @param {number} at */
+function handle(figure, at) {
+  const { x, y, width, height } = figure.boxes[at];
+  const isRow = figure.folded[at] && figure.tree.settings.isTable;
+  const beside = [isRow ? x - 1 : x + width + 4, y + height / 2];
+  const place = figure.tree.settings.sideways ? beside : [x + width / 2, y + height + 4];
+  const sign = `<path d="M-4 0h8${figure.folded[at] ? "M0-4v8" : ""}"/>`;
+  return `<g class="handle" transform="translate(${place})"><circle r="14"/><circle r="8"/>${sign}</g>`;
 }
 
 /** @param {string} name @param {Box} box @param {number} gap @param {number} radius */

@@ -16,3 +16,14 @@ export function watchTheme(button, changed) {
     document.documentElement.dataset.theme = currentShade() ? "light" : "dark";
   });
 }
+
+/** @param {Twin} color @param {Shade} shade */
+export function shaded(color, shade) {
+  return `#${shade ? color.slice(7) : color.slice(1, 7)}`;
+}
+
+/** Python's marks in one theme. Text has no bare ">", so only tags match.
+ * @param {string} markup @param {Shade} shade */
+export function inked(markup, shade) {
+  return markup.replace(/#\w{12}(?="[^<>]*>)/g, (color) => shaded(color, shade));
+}

@@ -96,9 +96,10 @@ export class Tree {
     return card % this.settings.chunkSize;
   }
 
-  /** Fill in the colours, which stand as "&3;". Text never has a bare "&".
-   * @param {string} markup @param {Shade} shade */
-  inked(markup, shade) {
-    return markup.replace(/&(\d+);/g, (_, color) => this.outline.colors[color][shade]);
+  /** @param {number} card a loaded one @param {boolean} isUnmarked @returns {Face} */
+  face(card, isUnmarked) {
+    const [{ faces, unmarked }, row] = [this.chunk(card), this.row(card)];
+    const [pills, bodies, folds, flows] = faces;
+    return (isUnmarked && unmarked[row]) || [pills[row], bodies[row], folds[row], flows[row]];
   }
 }

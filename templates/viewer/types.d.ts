@@ -3,8 +3,28 @@
 /** Width, height, then positions in the chunk's `marks`. */
 type Part = number[];
 
-/** The ribbon's width, then a colour's position and a width for each band. */
-type Flow = number[];
+/** The ribbon's width, and its bands. */
+type Flow = [width: number, bands: [color: Twin, width: number][]];
+
+/** A colour in both themes: `#rrggbbrrggbb`. */
+type Twin = string;
+
+/** How a card looks. `fold` is its body once it is folded, and has no width if it cannot be. */
+type Face = [pill: Part, body: Part, fold: Part, flow: Flow];
+
+type Sized = [width: number, height: number, markup: string];
+
+/** A line for the page's heading, and as drawn for a saved picture. */
+interface Note {
+  text: string;
+  drawn: Sized;
+}
+
+/** `at` is its place among the followed rows, and `card` is where it ends. */
+interface Row extends Note {
+  at: number;
+  card: number;
+}
 
 /** The key of what is asked about, and the condition so far. `among` is that in brackets if needed,
  * else 0, or -1 if no row can meet it. `missing` names the feature if its gaps count too. */
@@ -13,10 +33,9 @@ type Clause = [key: number, alone: string, among: string | number, missing: stri
 /** Consecutive cards, by column. */
 interface Chunk {
   marks: string[];
-  pills: Part[];
-  bodies: Part[];
-  folds: (Part | 0)[];
-  flows: Flow[];
+  faces: [pills: Part[], bodies: Part[], folds: Part[], flows: Flow[]];
+  /** Of the cards on any of several rows' paths, for when another row is picked. */
+  unmarked: Record<number, Face | undefined>;
   clauses: (Clause | 0)[];
   titles: string[];
   statistics: [label: string, values: string[]][];
@@ -34,15 +53,19 @@ interface Outline {
   /** Folded branches that the page does not hold. */
   stubs: number[];
   terms: [text: string, cardSteps: number[]][];
-  rows: [text: string, card: number][];
+  rows: Row[];
+  /** What is said while no row is picked. */
+  paths: Note;
   above: Clause[];
-  classes: [name: string, color: number][];
+  classes: [name: string, color: Twin][];
   columns: string[];
   title: string;
   lines: string[];
-  legends: [width: number, height: number, markup: string][];
-  heading: [width: number, height: number, markup: string];
-  colors: [light: string, dark: string][];
+  legends: Sized[];
+  heading: Sized;
+  /** Above and below the rows of a table. Cards have neither. */
+  head: Sized;
+  foot: Sized;
 }
 
 /** The outline and the chunks are JSON, deflated, in base64. */
@@ -54,6 +77,7 @@ interface Member {
 
 interface Settings {
   sideways: boolean;
+  isTable?: true;
   alignLeaves: boolean;
   siblingGap: number;
   pillGap: number;

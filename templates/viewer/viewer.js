@@ -2,7 +2,7 @@
 
 import { Camera } from "./camera.js";
 import { part } from "./dom.js";
-import { Figure } from "./figure.js";
+import { Figure, around } from "./figure.js";
 import { showHeading, showPanel } from "./panel.js";
 import { Minimap } from "./sketch.js";
 import { Stage } from "./stage.js";
@@ -22,7 +22,10 @@ export class Viewer extends EventTarget {
     this.path = new Set();
     /** @type {Set<number>} */
     this.matches = new Set();
-    this.camera = new Camera(part("stage", HTMLElement), () => this.show());
+    /** The row that was picked. @type {Row | undefined} */
+    this.row = undefined;
+    const covers = ["zoom", "minimap"].map((name) => part(name, HTMLElement));
+    this.camera = new Camera(part("stage", HTMLElement), covers, () => this.show());
     this.minimap = new Minimap(this.camera);
     this.stage = new Stage(this.camera, figure, currentShade());
     this.turn = 0;
@@ -54,14 +57,26 @@ export class Viewer extends EventTarget {
   async update(selected, aim) {
     const turn = ++this.turn;
     this.camera.stage.ariaBusy = "true";
-    const figure = await Figure.of(this.folding);
+    if (this.leavesRow(selected)) this.row = undefined;
+    const figure = await Figure.of(this.folding, this.row);
     if (turn !== this.turn) return;
     this.figure = figure;
     this.mark(figure.cards.includes(selected) ? selected : -1);
     this.paint();
+    this.dispatchEvent(new Event("change")); // first, as it may change the stage's size
     aim(figure);
     this.camera.stage.ariaBusy = "false";
-    this.dispatchEvent(new Event("change"));
+  }
+
+  /** Whether a card lies off the picked row's path. @param {number} card */
+  leavesRow(card) {
+    return card >= 0 && this.row && !this.tree.path(this.row.card).includes(card);
+  }
+
+  /** Mark one row's path and go to its end, or mark all again. @param {Row | undefined} row */
+  follow(row) {
+    this.row = row;
+    return row ? this.visit(row.card) : this.update(this.selected, () => this.show());
   }
 
   /** @param {number} card */
@@ -73,23 +88,32 @@ export class Viewer extends EventTarget {
 
   /** Select a card that shows, or none with -1. @param {number} card */
   select(card) {
+    if (this.leavesRow(card)) return this.update(card, () => this.keepInSight());
     this.mark(card);
     showPanel(this.figure.tree, card, currentShade());
-    if (card < 0) this.show();
-    else this.camera.include(this.boxOf(card));
     this.dispatchEvent(new Event("change"));
+    return this.keepInSight();
   }
 
-  /** Fold or unfold a card, and keep it where it is on the screen. @param {number} card */
+  keepInSight() {
+    if (this.selected < 0) this.show();
+    else this.camera.include(this.boxOf(this.selected));
+  }
+
+  /** Fold or unfold a card. It stays where it is, unless its children need the room.
+   * @param {number} card */
   toggle(card) {
     if (card < this.tree.size && !this.tree.isInner(card)) return this.select(card);
     const { camera } = this;
     const before = this.anchorOf(card);
     const successor = this.folding.toggle(card);
-    return this.update(successor, () => {
+    return this.update(successor, (figure) => {
       const after = this.anchorOf(successor);
       camera.pan((before[0] - after[0]) * camera.scale, (before[1] - after[1]) * camera.scale);
-      camera.include(this.boxOf(successor), 0); // the panel may have taken its place
+      const at = figure.cards.indexOf(successor);
+      const children = figure.parents.flatMap((own, child) => (own === at ? [child] : []));
+      if (children.length) camera.takeIn(around([at, ...children].map((own) => figure.extent(own))));
+      camera.include(figure.extent(at), 0);
     });
   }
 
@@ -106,12 +130,12 @@ export class Viewer extends EventTarget {
 
   /** @param {number} card */
   boxOf(card) {
-    return this.figure.boxes[this.figure.cards.indexOf(card)];
+    return this.figure.extent(this.figure.cards.indexOf(card));
   }
 
   /** Where a card's ribbon meets it. @param {number} card */
   anchorOf(card) {
-    const { x, y, width, height } = this.boxOf(card);
+    const { x, y, width, height } = this.figure.boxes[this.figure.cards.indexOf(card)];
     return this.tree.settings.sideways ? [x, y + height / 2] : [x + width / 2, y];
   }
 }

@@ -1,4 +1,4 @@
-"""Driving a page in headless Chromium, as a reader would."""
+"""Driving a page in a headless browser, as a reader would."""
 
 import re
 from contextlib import contextmanager
@@ -20,6 +20,22 @@ QUIET = [
 def chromium(path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def firefox(path):
+    """A stock Firefox, through WebDriver BiDi."""
+    off = ["captive-portal-service", "connectivity-service"]
+    quiet = {"network.dns.disabled": True} | {f"network.{name}.enabled": False for name in off}
+    with sync_playwright() as playwright:
+        browser = playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=path,
+            args=["--offline"],
+            firefox_user_prefs=quiet,
+        )
         yield browser
         browser.close()
 
@@ -54,6 +70,15 @@ class Viewer:
         self.node(node_id).locator(what).click()
         return self.settled()
 
+    def pick(self, name, index):
+        self.part(name).select_option(index=index)
+        return self.settled()
+
+    def go(self, hash, node_id):
+        self.frame.evaluate("hash => location.hash = hash", hash)
+        self.frame.wait_for_selector(f'[data-node="{node_id}"][aria-selected=true]')
+        return self.settled()
+
     def keys(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -70,6 +95,19 @@ class Viewer:
 
     def selected(self):
         return self.ids("[aria-selected=true]")
+
+    def marked(self):
+        """The cards whose pills show a row's path, in the light theme."""
+        return self.ids(':has(.pill rect[fill="#1c2733"])')
+
+    def is_on_top(self, node_id):
+        """Whether nothing hides the middle or any corner of a card."""
+        script = """card => {
+            const {x, y, width, height} = card.querySelector('.body').getBoundingClientRect();
+            return [[.5, .5], [.1, .2], [.9, .2], [.1, .8], [.9, .8]].every(([right, down]) =>
+                card.contains(document.elementFromPoint(x + right * width, y + down * height)));
+        }"""
+        return self.node(node_id).count() == 1 and self.node(node_id).evaluate(script)
 
     def labels(self):
         texts = "[...it.querySelectorAll('text')].map(text => text.textContent).join(', ')"

@@ -91,8 +91,8 @@ def test_the_dark_button_gives_pythons_dark_picture_with_charts_and_a_row(visit)
 
 def test_the_depth_control_gives_the_picture_of_that_depth(visit, digits):
     viewer = visit(tv.draw(digits))
-    folded = tv.load(digits).shape.level[viewer.ids("[aria-expanded=false]")].min()
-    assert viewer.part("depth-value").inner_text() == f"{folded} of 15"
+    folded = tv.load(digits).shape.level[viewer.ids("[aria-expanded=false]")]
+    assert viewer.part("depth-value").inner_text() == f"{folded.min()}–{folded.max()} of 15"
     for depth in 3, 6, digits.get_depth():
         assert_same(viewer.fill("depth", depth), tv.draw(digits, max_depth=depth, max_leaves=None))
     assert f"{digits.get_n_leaves()} more leaves" in viewer.fill("depth", 0).labels()[0]
@@ -102,7 +102,7 @@ def test_a_bundle_of_branches_opens_into_all_of_them(visit):
     viewer = visit(tv.draw(WIDE, max_leaves=6))
     assert_same(viewer, tv.draw(WIDE, max_leaves=6))
     viewer.frame.get_by_role("treeitem", name="other branches").locator(".body").click()
-    assert_same(viewer.settled(), tv.draw(WIDE, max_depth=1, max_leaves=None))
+    assert_same(viewer.settled().keys("Escape"), tv.draw(WIDE, max_depth=1, max_leaves=None))
 
 
 @pytest.mark.parametrize("orientation", ["top-down", "left-right"])
@@ -110,5 +110,5 @@ def test_random_folding_overlaps_nothing(visit, digits, orientation):
     viewer, rng = visit(tv.draw(digits, orientation=orientation)), random.Random(0)
     for _ in range(12):
         choices = viewer.ids("[aria-expanded=false]") * 2 + viewer.ids("[aria-expanded]")[1:]
-        viewer.node(rng.choice(choices)).locator(".body").dispatch_event("click")
+        viewer.node(rng.choice(choices)).locator(".handle").dispatch_event("click")
         assert not viewer.settled().press("fit").overlaps()

@@ -100,7 +100,7 @@ def test_a_large_ensemble_says_which_members_it_holds(iris):
     _, X, y = iris
     forest = RandomForestClassifier(40, max_depth=1, random_state=0).fit(X, y)
     assert tv.draw(forest).to_html().count("<option value") == 40
-    assert "holds trees 0–8, 33 of 40." in tv.draw(forest, X, y, tree=33).to_html()
+    assert "holds trees 0–8, 33 of 40." in tv.draw(forest, X, y, tree=33)._repr_html_()
     assert "holds trees 0–9 of 40." in tv.draw(forest)._repr_html_()
 
 
@@ -113,7 +113,7 @@ def test_a_template_can_extend_the_page(visit, iris, tmp_path):
     )
     viewer = visit(tv.draw(iris[0], title="<i>").to_html(template=tmp_path / "tree.html.j2"))
     assert viewer.page.inner_text("footer") == "<i> for the board"
-    assert viewer.click(0).ids() == [0]
+    assert viewer.click(0, ".handle").ids() == [0]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_fragments_share_a_page_and_nothing_else(visit, iris):
     assert "\n" not in fragment  # so that Markdown leaves it alone
     host = f"<!doctype html><style>svg, button {{ display: none }}</style>{fragment * 2}"
     first, second = frames_of(visit(host, wait=False))
-    assert first.click(2).ids() == [0, 1, 2]
+    assert first.click(2, ".handle").ids() == [0, 1, 2]
     assert len(second.ids()) == 9
     assert first.copied("copy-rule") == "petal width (cm) > 0.8  [or missing: petal width (cm)]"
     assert first.saved("svg").startswith(b"<svg")

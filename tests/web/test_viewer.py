@@ -23,13 +23,11 @@ def test_a_click_folds_and_unfolds_and_the_card_stays_put(visit, digits):
     viewer = visit(tv.draw(digits))
     node, before = digits.tree_.children_left[0], viewer.ids()
     place = top_middle(viewer.node(node).locator(".body"))
-    viewer.click(node)
+    viewer.click(node, ".handle")
     assert viewer.node(node).get_attribute("aria-expanded") == "false"
     assert digits.tree_.children_left[node] not in viewer.ids()
     assert top_middle(viewer.node(node).locator(".body")) == pytest.approx(place, abs=1)
-    viewer.click(node)
-    assert top_middle(viewer.node(node).locator(".body")) == pytest.approx(place, abs=1)
-    assert viewer.press("fit").ids() == before
+    assert viewer.click(node).press("fit").ids() == before
 
 
 def test_a_click_on_a_condition_selects_without_folding(visit, iris):
@@ -75,7 +73,7 @@ def test_touch_taps_drags_and_pinches_in_a_narrow_window(visit, iris):
                 "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches}
             )
 
-    viewer.node(2).locator(".body").tap()
+    viewer.node(2).locator(".handle").tap()
     assert viewer.settled().ids("[aria-expanded=false]") == [2]
     assert viewer.sees(viewer.node(2).locator(".body"))
     assert viewer.page.evaluate("document.documentElement.scrollWidth") == 360

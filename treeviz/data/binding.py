@@ -41,7 +41,12 @@ class Binding(Generic[Bound_co]):
     model: Bound_co  # as it applies to these rows, and under their names if it had none
     data: Dataset | None = None
     followed: Any = None  # a small table
-    first: int = 0  # the first followed row's number, for messages
+    numbers: Sequence[int] = ()  # of the followed rows: in X, or else in their own table
+
+    @property
+    def first(self) -> int:
+        """What messages count the followed rows from."""
+        return self.numbers[0] if len(self.numbers) == 1 else 0
 
     def answers(self, output: int | None = None) -> Answers | None:
         """Reads y for one output. Among several, one must be chosen."""
@@ -99,13 +104,14 @@ def bind(
             model.verdict.passed(X, unread, model.schema)
     if row is None:
         return Binding(model if data else _as_fitted(model), data)
-    followed, first = _followed(model, data, row)
+    followed, numbers = _followed(model, data, row)
     if not 0 < (count := columns_of(followed).n_rows) <= MOST_FOLLOWED:
         raise DataError(
             f"row holds {count:,} rows, but a picture follows from 1 to {MOST_FOLLOWED}. "
             "Pass the whole table as X, and only the rows to follow as row."
         )
-    return Binding(model if data else _suited(model, columns_of(followed)), data, followed, first)
+    model = model if data else _suited(model, columns_of(followed))
+    return Binding(model, data, followed, numbers or range(count))
 
 
 def _cannot_check(y: Any, tree: Tree) -> bool:
@@ -133,7 +139,7 @@ def _suited(model: Bindable, X: Columns) -> Bindable:
     return named_after(model, None if X.are_records else X.names).for_data(X)
 
 
-def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, int]:
+def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, list[int]]:
     """``row`` as a table: it is a position, several, a row's values, or a table already."""
     if isinstance(row, Integral | Positions | range) or (data and _are_positions(model, data, row)):
         if data is None:
@@ -141,11 +147,10 @@ def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, int
                 f"row is {row}, but there is no table in X to take it from. Pass the row's values."
             )
         numbers = [int(at) for at in ([row] if isinstance(row, Integral) else row)]
-        first = numbers[0] if len(numbers) == 1 else 0
-        return data.rows(numbers) if numbers else Columns(0, 0, np.empty), first
+        return data.rows(numbers) if numbers else Columns(0, 0, np.empty), numbers
     is_table = isinstance(row, Columns) or len(getattr(row, "shape", ())) == 2
     is_list = isinstance(row, list) and row and isinstance(row[0], Mapping | Sequence | np.ndarray)
-    return row if is_table or (is_list and not isinstance(row[0], str)) else as_table(row), 0
+    return row if is_table or (is_list and not isinstance(row[0], str)) else as_table(row), []
 
 
 def _is_whole(value: object) -> bool:

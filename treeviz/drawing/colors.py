@@ -15,9 +15,8 @@ CLASS_COLORS = (
 FADE = 0.45  # how far a card off the followed row's path sinks into the background
 
 
-def channels(color: str) -> tuple[float, float, float]:
-    red, green, blue = bytes.fromhex(color[1:])
-    return red / 255, green / 255, blue / 255
+def channels(color: str) -> list[float]:
+    return [part / 255 for part in bytes.fromhex(color[1:])]
 
 
 def _hex(parts: Sequence[float]) -> str:

@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import mix, visible
+from treeviz.drawing.colors import mix
 from treeviz.drawing.scene import Edge, Part, Path, Placed
 from treeviz.drawing.subject import Look, Subject
 
@@ -258,15 +258,8 @@ def inflows(subject: Subject, view: View, widest: float = WIDEST) -> Iterator[In
             continue
         own = palette.color(node) if palette.scale and len(nodes) == 1 else None
         bands = palette.bands(nodes) or [(own or theme.line, 1.0)]
-        # A thin ribbon needs more colour than a wide one to be seen as well.
-        strength = min(theme.ribbon + (0.3 if width < 3 or own else 0), 1)
-        if route:
-            strength = min(strength + 0.25, 1) if followed else strength * 0.55
-        if node in subject.faded:
-            strength *= 0.3
         if width < 2:
             bands = [(_widest(bands), max(THINNEST / width, 1))]
-        bands = [(mix(theme.background, ink, strength), share * width) for ink, share in bands]
-        if is_table and (followed or not route):
-            bands = [(visible(ink, theme), band) for ink, band in bands]
+        how = width < 3 or bool(own), followed if route else None, node in subject.faded, is_table
+        bands = [(palette.ribbon(ink, *how), share * width) for ink, share in bands]
         yield Inflow(width, offset, bands)

@@ -9,7 +9,7 @@ from treeviz.analysis.events import Event
 from treeviz.analysis.rates import averaged
 from treeviz.analysis.study import Study
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import Theme, along, as_color, class_colors, mix
+from treeviz.drawing.colors import Theme, along, as_color, class_colors, mix, visible
 from treeviz.errors import OptionError, listed
 from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats
@@ -192,13 +192,17 @@ class NodeColors:
 
     def leaf(self, node: int) -> tuple[str, str]:
         """A leaf's fill and outline. The surer the prediction, the stronger the fill."""
-        theme, color = self._theme, self.color(node)
+        share = 0 if self.scale else self._own.confidence.item(node)
+        return self._tinted(self.color(node), share)
+
+    def _tinted(self, color: str | None, share: float) -> tuple[str, str]:
+        theme = self._theme
         if color is None:
             return theme.folded, theme.line
         strength = 0.24
         if self.scale:
             strength = 0.22 if theme.is_dark or theme.grey else 0.3
-        elif (share := self._own.confidence.item(node)) >= 0:
+        elif share >= 0:
             strength = round(0.04 + 0.23 * min(share, 1), 2)
         outline = theme.text if theme.grey else mix(color, theme.text, 0.22 if self.scale else 0)
         return mix(theme.card, color, strength), outline
@@ -210,6 +214,15 @@ class NodeColors:
             return theme.folded, theme.line
         outline = theme.line if theme.grey else mix(theme.border, color, 0.7)
         return mix(theme.card, color, 0.2 if self.scale else 0.13), outline
+
+    def ribbon(self, ink: str, thin: bool, followed: bool | None, faded: bool, deep: bool) -> str:
+        """A thin one needs more colour to be seen as well. With no row, ``followed`` is None."""
+        theme = self._theme
+        strength = min(theme.ribbon + 0.3 * thin, 1)
+        if followed is not None:
+            strength = min(strength + 0.25, 1) if followed else strength * 0.55
+        color = mix(theme.background, ink, strength * (0.3 if faded else 1))
+        return visible(color, theme) if deep and followed is not False else color
 
     def bands(self, nodes: list[int]) -> list[tuple[str, float]]:
         """Colours and shares of these nodes' classes. Small and unknown shares form a grey band."""

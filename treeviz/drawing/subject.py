@@ -60,8 +60,8 @@ class Look:
 
     @property
     def is_live(self) -> bool:
-        """Whether a page has the viewer, which draws cards in a window of any size."""
-        return self.drawn_style == "cards" and self.size is None
+        """Whether a page has the viewer, which draws cards or a table in a window of any size."""
+        return self.drawn_style in ("cards", "table") and self.size is None
 
     @property
     def sideways(self) -> bool:
@@ -120,8 +120,9 @@ class Subject(Study):
         vars(other).pop("palette", None)
         return other
 
-    def sibling(self, position: int) -> Self:
-        return self.of(self.binding, replace(self.options, tree=position, root=None))
+    def sibling(self, position: int, charts: bool = True) -> Self:
+        own = replace(self.options, tree=position, root=None, charts=charts and self.options.charts)
+        return self.of(self.binding, own)
 
     @cached_property
     def root(self) -> int:

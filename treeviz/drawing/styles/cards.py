@@ -1,7 +1,7 @@
 """The default style: a pill and a card for each node, joined by ribbons."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from treeviz.analysis.view import View
@@ -43,19 +43,12 @@ def compose(subject: Subject, view: View) -> Scene:
     return framed(subject, view, places.width, places.height, parts)
 
 
-def draw_cards(subject: Subject, view: View, worded: Sequence[Words] = ()) -> Iterator[Card]:
-    """A card for each node of the view, in its order. ``worded`` spares wording them again."""
+def draw_cards(subject: Subject, view: View) -> Iterator[Card]:
+    """A card for each node of the view, in its order."""
     painter = CardPainter(subject)
-    for card, words in enumerate(worded or subject.words(view)):
+    for card, words in enumerate(subject.words(view)):
         nodes = view.folds.get(card, [view.nodes[card]])
-        followed = not subject.route.isdisjoint(nodes)
-        body = painter.body(card, words, nodes, followed)
-        if subject.route and not followed:
-            body = body._replace(marks=[painter.faded(mark) for mark in body.marks])
-        pill = painter.pill(words.answer, words.tooltip, followed)
-        if nodes[0] in subject.faded:
-            pill, body = pill if pill is NO_PILL else painter.ghost(pill), painter.ghost(body)
-        yield Card(pill, body)
+        yield painter.card(card, words, nodes, not subject.route.isdisjoint(nodes))
 
 
 class CardPainter:
@@ -70,6 +63,15 @@ class CardPainter:
             self._charts = Charts(subject, self._pen)
         self._lines, self._text = cache(self._pen.lines), lru_cache(4096)(self._set_text)
         self.pill = cache(self._pill)
+
+    def card(self, card: int, words: Words, nodes: list[int], followed: bool) -> Card:
+        body = self.body(card, words, nodes, followed)
+        if self._subject.route and not followed:
+            body = body._replace(marks=[self.faded(mark) for mark in body.marks])
+        pill = self.pill(words.answer, words.tooltip, followed)
+        if nodes[0] in self._subject.faded:
+            pill, body = pill if pill is NO_PILL else self.ghost(pill), self.ghost(body)
+        return Card(pill, body)
 
     def _pill(self, answer: str, tooltip: str, followed: bool, room: float = PILL_ROOM) -> Part:
         if not answer:
@@ -135,11 +137,7 @@ class CardPainter:
     ) -> list[Mark]:
         theme = self._theme
         if kind == "fold":
-            fill, outline = self._palette.fold(nodes)
-            return [
-                Box(0.5 + at, 0.5 + at, width - 1 - 2 * at, height - 1, fill, RADIUS, outline)
-                for at in (SHEETS, SHEETS // 2, 0)
-            ]
+            return [*_stack(width, height, *self._palette.fold(nodes))]
         fill, outline, line = theme.card, theme.text if followed else theme.border, 1.0
         if kind == "leaf":
             (fill, outline), line = self._palette.leaf(nodes[0]), 2 if followed else 1.4
@@ -161,6 +159,10 @@ class CardPainter:
         filled = left + low * (width - 3), top, 3 + (high - low) * (width - 3), BAR
         return [track, Bars(filled, palette.leaf(nodes[0])[1])]
 
+    def on_sheets(self, body: Part) -> Part:
+        sheets = _stack(body.width, body.height, self._theme.folded, self._theme.line)[:-1]
+        return Part(body.width, body.height + SHEETS, [*sheets, *body.marks])
+
     def ghost(self, part: Part) -> Part:
         """What was pruned away sinks twice as far, and its text as far as it can be read."""
         ink = mix(self._theme.muted, self._theme.background, 0.24)
@@ -177,3 +179,11 @@ class CardPainter:
         if mark.fill:
             mark = mark._replace(fill=mix(mark.fill, theme.background, FADE))
         return mark._replace(stroke=mark.stroke and mix(mark.stroke, theme.background, FADE))
+
+
+@lru_cache(maxsize=256)
+def _stack(width: float, height: float, fill: str, outline: str) -> list[Box]:
+    return [
+        Box(0.5 + at, 0.5 + at, width - 1 - 2 * at, height - 1, fill, RADIUS, outline)
+        for at in (SHEETS, SHEETS // 2, 0)
+    ]

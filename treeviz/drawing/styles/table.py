@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from treeviz.analysis.view import View
-from treeviz.drawing.colors import mix
+from treeviz.drawing.colors import Theme, mix
 from treeviz.drawing.geometry import NO_PILL, Course, centres, inflows, levels, ribbon
 from treeviz.drawing.heading import framed, room_for_tree
 from treeviz.drawing.scene import Bars, Box, Mark, Part, Placed, Scene, Text, moved
@@ -40,9 +40,13 @@ class Level(NamedTuple):
     end: int
 
 
-def compose(subject: Subject, view: View) -> Scene:
+def contents_for(subject: Subject, view: View) -> Contents:
     contents = drift_contents if subject.shift else rate_contents if subject.rates else contents_of
-    said, sheet = contents(subject, view), subject.sheet
+    return contents(subject, view)
+
+
+def compose(subject: Subject, view: View) -> Scene:
+    said, sheet = contents_for(subject, view), subject.sheet
     scene = lay_out(subject, view, said)
     is_only_too_wide = sheet and scene.width > sheet.width and scene.height == sheet.height
     return lay_out(subject, view, said, is_slim=True) if is_only_too_wide else scene
@@ -97,11 +101,8 @@ def lay_out(subject: Subject, view: View, contents: Contents, is_slim: bool = Fa
             x = (span.pills + span.cards - AFTER_PILL - pill.width) // 2
             parts.append(Placed(x, top + y - pill.height // 2, pill._replace(moves_with=card)))
         if card in texts:
-            width, tall = span.end - span.cards, extent(texts[card])[1] + 6
-            outline = theme.text if followed[card] else theme.border
-            box = Box(0.5, 0.5, width - 1, tall - 1, theme.card, 6, outline)
-            body = Part(width, tall, [box, *stacked(texts[card], width / 2, 3)], card=card)
-            parts.append(Placed(span.cards, top + y - tall // 2, body))
+            body = split_card(texts[card], span.end - span.cards, theme, followed[card])
+            parts.append(Placed(span.cards, top + y - body.height // 2, body._replace(card=card)))
     rows = [(card, top + middles[card] - heights[card] / 2, heights[card]) for card in view.ends]
     parts.append(Placed(left, 0, table._replace(rows=rows)))
     return framed(subject, view, left + table.width, table.height, parts, contents.notes)
@@ -112,8 +113,7 @@ def _worded(
 ) -> tuple[list[Part], dict[int, list[MeasuredLine]]]:
     """Every card's pill, and each split's lines."""
     theme, pen, painter = subject.theme, Pen(subject.options.font), CardPainter(subject)
-    inks = {"detail": theme.muted, "warning": theme.alert, "followed": theme.text}
-    pills, texts, lines, narrowest = [], {}, cache(pen.lines), cache(pen.narrowest)
+    pills, texts, narrowest = [], {}, cache(pen.narrowest)
     for card, words in enumerate(subject.words(view)):
         pill = painter.pill(words.answer, words.tooltip, followed[card])
         if is_slim and pill.width > LONG_PILL:
@@ -121,13 +121,26 @@ def _worded(
             pill = painter.pill(words.answer, words.tooltip, followed[card], room)
         pills.append(pill)
         if words.kind == "split":
-            node, least = view.nodes[card], SLIM if is_slim else NAME_ROOM
-            room = narrowest(words.title, NAME, max(least, 3 * len(words.title)), FIGURE_ROOM)
-            texts[card] = [*lines(words.title, NAME, theme.text, room)]
-            for text, role in Line(contents.figure(node)), *contents.remarks(node):
-                style = DETAIL if role == "detail" else ANSWER
-                texts[card] += lines(text, style, inks[role], FIGURE_ROOM)
+            least = SLIM if is_slim else NAME_ROOM
+            texts[card] = split_lines(words.title, view.nodes[card], contents, theme, pen, least)
     return pills, texts
+
+
+def split_lines(
+    title: str, node: int, contents: Contents, theme: Theme, pen: Pen, least: int = NAME_ROOM
+) -> list[MeasuredLine]:
+    inks = {"detail": theme.muted, "warning": theme.alert, "followed": theme.text}
+    room = pen.narrowest(title, NAME, max(least, 3 * len(title)), FIGURE_ROOM)
+    lines = pen.lines(title, NAME, theme.text, room)
+    for text, role in Line(contents.figure(node)), *contents.remarks(node):
+        lines += pen.lines(text, DETAIL if role == "detail" else ANSWER, inks[role], FIGURE_ROOM)
+    return lines
+
+
+def split_card(lines: list[MeasuredLine], width: int, theme: Theme, followed: bool) -> Part:
+    height, outline = extent(lines)[1] + 6, theme.text if followed else theme.border
+    box = Box(0.5, 0.5, width - 1, height - 1, theme.card, 6, outline)
+    return Part(width, height, [box, *stacked(lines, width / 2, 3)])
 
 
 def _spans(

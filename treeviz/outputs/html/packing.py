@@ -6,26 +6,25 @@
 import base64
 import json
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from copy import copy
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from treeviz.analysis.view import View, select
-from treeviz.drawing.colors import DARK, LIGHT
-from treeviz.drawing.geometry import Card, Inflow, inflows
+from treeviz.drawing.geometry import WIDEST, inflows
 from treeviz.drawing.heading import GAP, MARGIN, draw_heading, draw_legend
-from treeviz.drawing.scene import Bars, Box, Mark, Part, Path, Text, moved
-from treeviz.drawing.styles.cards import draw_cards
+from treeviz.drawing.scene import Mark, Part, moved
+from treeviz.drawing.styles.table import RIBBON
 from treeviz.drawing.subject import Subject
-from treeviz.drawing.typesetting import printable
+from treeviz.drawing.typesetting import DETAIL, Pen, extent, printable, stacked
 from treeviz.outputs.html.details import class_table, clauses, statistics, terms
+from treeviz.outputs.html.faces import CardFaces, TableFaces
+from treeviz.outputs.html.twins import in_both, in_each_theme, joined
 from treeviz.outputs.svg import Painter
-from treeviz.words.captions import trace_text
-from treeviz.words.nodes import Words
+from treeviz.words.captions import Caption, trace_text
 
 CHUNK_SIZE = 1024  # cards
 LEAVES_AT_FIRST = 16, 10  # about what a window can show legibly, without charts and with
@@ -33,31 +32,33 @@ LEVELS_AT_FIRST = 5
 LEGEND_ROOMS = 560, 330  # in a wide window and a narrow one
 HEADING_ROOM = 640
 _ASCII = bytes(range(128))
-_COLOR_FIELDS = {
-    kind: [at for at, name in enumerate(kind._fields) if name in ("fill", "stroke", "color")]
-    for kind in (Box, Bars, Path, Text)
-}
-
-
-def in_each_theme(subject: Subject) -> list[Subject]:
-    """In the light theme, and in the dark one. Print is a light theme."""
-    if subject.theme.is_dark:
-        return [subject.in_theme(LIGHT), subject]
-    return [subject, subject.in_theme(DARK)]
 
 
 class Packer:
-    """Holds the whole branch, or only its largest parts if it has more than ``most_leaves``."""
+    """Holds the whole branch, or with ``most_leaves``, its largest parts and the ``linked``."""
 
-    def __init__(self, subject: Subject, painter: Painter, most_leaves: int | None = None) -> None:
-        self._subject, self._painter, self._ink = subject, painter, Ink(painter)
-        self._themed = in_each_theme(subject)
-        first = subject.view(LEAVES_AT_FIRST[subject.summary is not None], LEVELS_AT_FIRST)
-        self.held = _held(subject, first, most_leaves)
-        self._card_of = {node: card for card, node in enumerate(self.held.nodes)}
+    def __init__(
+        self, subject: Subject, painter: Painter, most_leaves: int | None, linked: Collection[int]
+    ) -> None:
+        self._subject, self._painter, self._themed = subject, painter, in_each_theme(subject)
+        self._is_table = subject.options.style == "table"
+        has_charts = subject.summary is not None and not self._is_table
+        first = subject.view(LEAVES_AT_FIRST[has_charts], LEVELS_AT_FIRST)
+        self.held = held = _held(subject, first, most_leaves, linked)
+        self._card_of = {node: card for card, node in enumerate(held.nodes)}
         self._open = [self._card_of[first.nodes[card]] for card in sorted(set(first.parents[1:]))]
         self._bundles = _bundles(first, self._card_of)
-        self._children = np.bincount(self.held.parents[1:], minlength=len(self.held.nodes))
+        self._view = view = View([*held.nodes], [*held.parents], {**held.folds})
+        for parent, _, rest in self._bundles:  # their cards come after the nodes'
+            view.folds[len(view.nodes)] = rest
+            view.nodes.append(rest[0])
+            view.parents.append(parent)
+        self._words = list(subject.words(view))
+        self._both = in_both(*self._themed)
+        drawn = self._both, view, self._words
+        self._faces = (
+            TableFaces(self._themed, *drawn) if self._is_table else CardFaces(first, *drawn)
+        )
 
     def packed(self) -> dict[str, Any]:
         subject, held = self._subject, self.held
@@ -66,94 +67,100 @@ class Packer:
         for number, cards in enumerate(self._drawn()):
             span = slice(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE)
             cards["clauses"] = own[span]
+            cards["titles"] = [each.title for each in self._words[span]]
             cards["statistics"] = [(label, values[span]) for label, values in figures]
             chunks.append(self._deflated(cards | {"classes": table[span]}))
         outline = self._outline() | self._heading() | {"above": above, "columns": columns}
-        outline["colors"] = list(self._ink.colors)
         return {"position": subject.position, "outline": self._deflated(outline), "chunks": chunks}
 
     def _drawn(self) -> Iterator[dict[str, Any]]:
-        """The cards, a chunk at a time. Those of the bundles come after the nodes'."""
-        held, ink = self.held, self._ink
-        view = View([*held.nodes], [*held.parents], {**held.folds})
-        for parent, _, rest in self._bundles:
-            view.folds[len(view.nodes)] = rest
-            view.nodes.append(rest[0])
-            view.parents.append(parent)
-        nodes = [held.nodes[card] for card in np.flatnonzero(self._children).tolist()]
-        folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
-        can_fold = self._children.tolist() + [0] * len(self._bundles)
-        words = list(self._subject.words(view))
-        cards, folds = self._cards(view, words), self._cards(folded, [*self._subject.words(folded)])
-        folded_bodies = (ink.part(light.body, dark.body) for light, dark in folds)
-        flows = zip(*(inflows(each, view) for each in self._themed), strict=True)
-        for start in range(0, len(view.nodes), CHUNK_SIZE):
-            own, span = list(islice(cards, CHUNK_SIZE)), slice(start, start + CHUNK_SIZE)
-            yield {
-                "pills": [ink.part(light.pill, dark.pill) for light, dark in own],
-                "bodies": [ink.part(light.body, dark.body) for light, dark in own],
-                "folds": [next(folded_bodies) if can else 0 for can in can_fold[span]],
-                "marks": ink.take_marks(),
-                "flows": [ink.flow(*pair) for pair in islice(flows, CHUNK_SIZE)],
-                "titles": [each.title for each in words[span]],
-            }
+        """The cards, a chunk at a time. Among several rows' paths, each is also drawn unmarked."""
+        view, route, face = self._view, self._subject.route, self._faces.face
+        followed = [not route.isdisjoint(group) for group in view.groups]
+        flows, unmarked = self._flows(self._both, view), copy(self._both)
+        vars(unmarked)["route"] = frozenset([-1])
+        for start in range(0, len(followed), CHUNK_SIZE):
+            ink, cards = Ink(self._painter), range(len(followed))[start : start + CHUNK_SIZE]
+            faces = [[*map(ink.part, face(card, followed[card]))] for card in cards]
+            others = {}
+            for card in filter(followed.__getitem__, cards if self._subject.traces[1:] else ()):
+                [flow] = self._flows(unmarked, View([view.nodes[card]], [-1]))
+                others[card - start] = *map(ink.part, face(card, False)), flow
+            columns = [*zip(*faces, strict=True), list(islice(flows, CHUNK_SIZE))]
+            yield {"faces": columns, "unmarked": others, "marks": ink.marks}
 
-    def _cards(self, view: View, words: list[Words]) -> Iterator[tuple[Card, ...]]:
-        return zip(*(draw_cards(each, view, words) for each in self._themed), strict=True)
+    def _flows(self, subject: Subject, view: View) -> Iterator[list[Any]]:
+        for width, _, bands in inflows(subject, view, RIBBON if self._is_table else WIDEST):
+            yield [round(width, 3), [(color, round(band, 2)) for color, band in bands]]
 
     def _outline(self) -> dict[str, Any]:
-        subject, held, card_of = self._subject, self.held, self._card_of
-        light, dark = (each.palette for each in self._themed)
-        names = light.classes.class_names if light.classes else ()
-        colors = zip(light.class_colors[:-1], dark.class_colors[:-1], strict=True)
-        traces = [trace for trace in subject.traces if trace.path[-1] in card_of]
-        texts = (trace_text(subject, trace, subject.picture_view, subject.say) for trace in traces)
+        subject, held = self._subject, self.held
+        palette = self._both.palette
+        names, colors = palette.classes.class_names if palette.classes else (), palette.class_colors
         return {
-            "children": self._children.tolist(),
+            "children": np.bincount(held.parents[1:], minlength=len(held.nodes)).tolist(),
             "idSteps": _steps(subject.tree.ids[held.nodes]),
             "open": self._open,
             "bundles": [(parent, shown) for parent, shown, _ in self._bundles],
             "stubs": list(held.folds),
             "terms": [(text, _steps(cards)) for text, cards in terms(subject, held).items()],
-            "rows": [(printable(next(texts)), card_of[trace.path[-1]]) for trace in traces],
-            "classes": list(zip(names, map(self._ink.colors.__getitem__, colors), strict=True)),
+            "rows": list(self._rows()),
+            "classes": list(zip(names, colors[:-1], strict=True)),
+            "head": self._sized(self._faces.head),
+            "foot": self._sized(self._faces.foot),
         }
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        subject, say = self._subject, self._subject.say
+        for at, trace in enumerate(subject.traces):
+            if (card := self._card_of.get(trace.path[-1])) is not None:
+                row = trace_text(subject, trace, subject.picture_view, say)
+                text = say("viewer.numbered", number=str(subject.binding.numbers[at]), row=row)
+                yield {"at": at, "card": card, **self._note(text)}
 
     def _heading(self) -> dict[str, Any]:
         """As words and legends for the page, and as drawn for a saved picture."""
-        whole = View(self.held.nodes, self.held.parents)
-        said, first = self._subject.caption(whole), self._subject.picture_view
-        title, lines = said.title, [*said.lines]
-        if self.held.folds:
-            lines.append(self._subject.say("viewer.largest", n=len(whole.nodes)))
-        legends = [[draw_legend(own, room, first) for own in self._themed] for room in LEGEND_ROOMS]
-        headings = []
+        subject, whole = self._subject, View(self.held.nodes, self.held.parents)
+        (title, lines), first = subject.caption(whole), subject.picture_view
+        paths = lines.pop() if subject.traces else ""  # a picked row takes its place
+        lines += self._faces.notes
+        headings, said = [], Caption(title, lines)
         for each in self._themed:
             part = draw_heading(each, first, said, HEADING_ROOM, HEADING_ROOM)
             size = part.width + 2 * MARGIN, part.height + MARGIN + GAP
             headings.append(Part(*size, moved(part.marks, MARGIN, MARGIN - 4)))
+        if self.held.folds:
+            lines.append(subject.say("viewer.largest", n=len(whole.nodes)))
+        legends = [[draw_legend(own, room, first) for own in self._themed] for room in LEGEND_ROOMS]
         return {
             "title": printable(title),
             "lines": list(map(printable, lines)),
-            "legends": [self._sized(light, dark) for light, dark in legends if light and dark],
-            "heading": self._sized(*headings),
+            "paths": self._note(paths),
+            "legends": [self._sized(joined(own, dark)) for own, dark in legends if own and dark],
+            "heading": self._sized(joined(*headings)),
         }
 
-    def _sized(self, light: Part, dark: Part) -> tuple[float, float, str]:
-        pairs = zip(light.marks, dark.marks, strict=True)
-        return light.width, light.height, self._ink.markup(*pairs)
+    def _note(self, text: str) -> dict[str, Any]:
+        ink = self._both.theme.muted
+        lines = Pen(self._subject.options.font).lines(text, DETAIL, ink, HEADING_ROOM)
+        drawn = Part(*extent(lines), stacked(lines, 0, 0, 0))
+        return {"text": printable(text), "drawn": self._sized(drawn)}
+
+    def _sized(self, part: Part) -> tuple[float, float, str]:
+        return part.width, part.height, self._painter.part(part)
 
     def _deflated(self, value: Any) -> str:
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(value, ensure_ascii=False, check_circular=False, separators=(",", ":"))
         data = text.encode(errors="replace")
         self._painter.cover(data.translate(None, _ASCII).decode())  # for the panel's font
-        return base64.b64encode(zlib.compress(data, 8)).decode()
+        return base64.b64encode(zlib.compress(data, 4)).decode()
 
 
-def _held(subject: Subject, first: View, most_leaves: int | None) -> View:
+def _held(subject: Subject, first: View, most_leaves: int | None, linked: Collection[int]) -> View:
     """The nodes for the page: at least those of the first view, and never a bundle."""
     tree, root = subject.tree, subject.root
-    view = select(tree, root, most_leaves, None, subject.route | set(first.nodes))
+    ways = (tree.shape.path(node) for node in linked if most_leaves)
+    view = select(tree, root, most_leaves, None, subject.route.union(first.nodes, *ways))
     if not view.folds:
         return view
     is_open = np.zeros(tree.n_nodes, np.bool_)
@@ -180,45 +187,24 @@ def _steps(numbers: Any) -> Any:
 
 
 class Ink:
-    """Takes marks as drawn in both themes, and numbers their colours so that one SVG serves."""
+    """Paints a chunk's marks, each just once."""
 
     def __init__(self, painter: Painter) -> None:
-        self._painter = painter
-        # Each of these gives a new key the next number.
-        self.colors: dict[tuple[str, str], int] = defaultdict(lambda: len(self.colors))
-        self._marks: dict[str, int] = defaultdict(lambda: len(self._marks))
-        self._repeated = lru_cache(maxsize=1 << 14)(self.markup)
+        self._painter, self._known = painter, dict[Mark, int]()
+        self.marks: list[str] = []
 
-    def part(self, light: Part, dark: Part) -> list[float]:
-        """The part's size, and its marks' positions in the next ``take_marks``."""
-        numbers = [light.width, light.height]
-        if light.tooltip:
-            numbers.append(self._marks[self._painter.part(light._replace(marks=()))])
-        for pair in zip(light.marks, dark.marks, strict=True):
+    def part(self, part: Part) -> list[float]:
+        """The part's size, and its marks' positions."""
+        numbers, known, marks = [part.width, part.height], self._known, self.marks
+        if part.tooltip:
+            numbers.append(len(marks))
+            marks.append(self._painter.part(part._replace(marks=())))
+        for mark in part.marks:
             try:
-                numbers.append(self._marks[self._repeated(pair)])
+                at = known.setdefault(mark, len(marks))
             except TypeError:  # a chart's long lists, which seldom repeat
-                numbers.append(self._marks[self.markup(pair)])
+                at = len(marks)
+            if at == len(marks):
+                marks.append(self._painter.marks((mark,)))
+            numbers.append(at)
         return numbers
-
-    def take_marks(self) -> list[str]:
-        marks = list(self._marks)
-        self._marks.clear()
-        return marks
-
-    def flow(self, light: Inflow, dark: Inflow) -> list[float]:
-        numbers = [round(light.width, 3)]
-        for (color, width), (twin, _) in zip(light.bands, dark.bands, strict=True):
-            numbers += self.colors[color, twin], round(width, 2)
-        return numbers
-
-    def markup(self, *pairs: tuple[Mark, Mark]) -> str:
-        return self._painter.marks([self._numbered(*pair) for pair in pairs])
-
-    def _numbered(self, light: Mark, dark: Mark) -> Mark:
-        """A colour becomes ``&3;``, which no escaped text can hold."""
-        fields: list[Any] = list(light)
-        for at in _COLOR_FIELDS[type(light)]:
-            if fields[at]:
-                fields[at] = f"&{self.colors[fields[at], str(dark[at])]};"
-        return type(light)(*fields)

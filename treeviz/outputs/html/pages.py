@@ -2,6 +2,8 @@
 
 import base64
 import string
+from collections.abc import Collection
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,7 +16,8 @@ from treeviz.drawing.typesetting import TICK, printable
 from treeviz.errors import DataError
 from treeviz.files import PathLike
 from treeviz.memory import collector_paused
-from treeviz.outputs.html.packing import CHUNK_SIZE, Packer, in_each_theme
+from treeviz.outputs.html.packing import CHUNK_SIZE, Packer
+from treeviz.outputs.html.twins import in_each_theme
 from treeviz.outputs.notebooks import or_text
 from treeviz.outputs.svg import Painter, text_attributes, to_svg
 from treeviz.outputs.templating import render, script
@@ -23,6 +26,7 @@ WORDED = "viewer.", "join.", "rules.or_missing", "clause.always", "column.class"
 CONTROLS = string.ascii_letters + string.digits + string.punctuation + " –…↑↓·\xa0"
 GAPS = {"siblingGap": SIBLING_GAP, "pillGap": PILL_GAP, "levelGap": LEVEL_GAP}
 SIZES = GAPS | {"tickSize": TICK.size, "chunkSize": CHUNK_SIZE}
+TABLE = {"isTable": True, "alignLeaves": True, "siblingGap": 3, "pillGap": 10, "levelGap": 14}
 FRAME_HEIGHTS = 440, 720
 CONTROLS_HEIGHT = 70
 
@@ -30,32 +34,29 @@ CONTROLS_HEIGHT = 70
 class Budget(NamedTuple):
     leaves: int | None  # of the chosen tree
     members: int
-    other_nodes: int  # of all the other members together
+    other_nodes: int  # of all the other members together, besides their USUAL_NODES
 
 
 FILE = Budget(None, 500, 30_000)
 NOTEBOOK = Budget(1000, 10, 1000)
-MOST_MEMBERS_WITH_DATA = 10
+USUAL_NODES = 127  # of a boosted tree
+MOST_MEMBERS_WITH_CHARTS = 10
 MOST_ROWS_FOR_MEMBERS = 100_000
 
 
 def members_of(subject: Subject, budget: Budget) -> dict[int, Subject]:
     """By position: the chosen tree, and then the others from the first while there is room."""
     held, room, data = {subject.position: subject}, budget.other_nodes, subject.binding.data
-    others = [at for at in range(len(subject.ensemble or ())) if at != subject.position]
-    most = budget.members
-    if data and others:  # each member goes through the data again
-        is_small = not data.is_remote and data.count() <= MOST_ROWS_FOR_MEMBERS
-        most = min(most, MOST_MEMBERS_WITH_DATA if is_small else 1)
-    for at in others[: most - 1]:
-        try:
-            other = subject.sibling(at)
-        except DataError:  # the rows need only suit the tree that was asked for
-            continue
-        room -= other.tree.n_nodes
+    ensemble = subject.ensemble
+    # Each member goes through the data again.
+    if not ensemble or (data and (data.is_remote or data.count() > MOST_ROWS_FOR_MEMBERS)):
+        return held
+    for at in [at for at in range(len(ensemble)) if at != subject.position][: budget.members - 1]:
+        room -= max(ensemble[at].n_nodes - USUAL_NODES, 0)
         if room < 0:
             break
-        held[at] = other
+        with suppress(DataError):  # the rows need only suit the tree that was asked for
+            held[at] = subject.sibling(at, charts=len(held) < MOST_MEMBERS_WITH_CHARTS)
     return dict(sorted(held.items()))
 
 
@@ -70,8 +71,13 @@ def holding_note(subject: Subject, positions: list[int]) -> str:
 
 
 @collector_paused()
-def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") -> dict[str, Any]:
-    """What the templates show. ``text`` is the rest of the page, for its fonts to cover too."""
+def viewer_of(
+    subject: Subject, scene: Scene, budget: Budget, text: str = "", linked: Collection[int] = ()
+) -> dict[str, Any]:
+    """What the templates show.
+
+    ``text`` is the rest of the page, for its fonts to cover too, and it links to the ``linked``.
+    """
     say, position, options = subject.say, subject.position, subject.options
     painter, (light, dark) = Painter(options.font), (each.theme for each in in_each_theme(subject))
     members, contents = {position: subject}, None
@@ -79,7 +85,11 @@ def viewer_of(subject: Subject, scene: Scene, budget: Budget, text: str = "") ->
         members = members_of(subject, budget)
         layout = {"sideways": options.sideways, "alignLeaves": bool(options.align_leaves)}
         settings = layout | SIZES | {"backgrounds": [light.background, dark.background]}
-        packed = [Packer(member, painter, budget.leaves).packed() for member in members.values()]
+        settings |= TABLE if options.style == "table" else {}
+        packed = [
+            Packer(member, painter, budget.leaves, linked if at == position else ()).packed()
+            for at, member in members.items()
+        ]
         contents = {"settings": settings, "first": list(members).index(position), "members": packed}
     words = {key: own for key, own in say.entries.items() if key.startswith(WORDED)}
     painter.cover(CONTROLS + text + str(words))

@@ -23,9 +23,9 @@ from treeviz.files import PathLike, write_atomically
 from treeviz.model import Model
 from treeviz.options import AUTO
 from treeviz.outputs.exports.rules.records import tree_rules
-from treeviz.outputs.html.packing import in_each_theme
 from treeviz.outputs.html.pages import FILE, NOTEBOOK, Budget, for_notebook, in_frame, viewer_of
 from treeviz.outputs.html.scores import Fit, Plot, described, in_both_themes
+from treeviz.outputs.html.twins import in_each_theme
 from treeviz.outputs.html.whole import Grower, WholeModel
 from treeviz.outputs.picture import Picture
 from treeviz.outputs.plots.boundary import draw_boundary

@@ -18,8 +18,8 @@ from treeviz.drawing.styles import compose
 from treeviz.drawing.subject import Look, Subject
 from treeviz.errors import TreevizError
 from treeviz.model import Ensemble, Tree
-from treeviz.outputs.html.packing import in_each_theme
 from treeviz.outputs.html.scores import Plot, in_both_themes
+from treeviz.outputs.html.twins import in_each_theme
 from treeviz.outputs.plots.effect import draw_effect, how_to_read, range_of
 from treeviz.outputs.svg import to_svg
 from treeviz.words.numbers import share_text

@@ -1,0 +1,34 @@
+// The address bar, which names the tree and the selected node: #tree=3&leaf=12.
+
+import { IS_FRAMED } from "./dom.js";
+
+/** @import { Chooser } from "./choosing.js" */
+
+const OURS = /^#(tree|node|leaf)=/;
+
+/** Follow the address and the page's links, and keep the address true. @param {Chooser} chooser */
+export async function watchAddress(chooser) {
+  const { viewer } = chooser;
+  let timer = 0;
+  const write = () => {
+    clearTimeout(timer); // browsers limit how often the address may change
+    if (!IS_FRAMED) timer = setTimeout(() => history.replaceState(null, "", chooser.address()), 100);
+  };
+  window.addEventListener("hashchange", async () => {
+    clearTimeout(timer);
+    if (location.hash && !OURS.test(location.hash)) return;
+    await chooser.follow(location.hash);
+    write(); // it may have named something that is not here
+  });
+  document.addEventListener("click", (event) => {
+    const link = event.target instanceof Element && event.target.closest("a");
+    if (!link || !OURS.test(link.getAttribute("href") ?? "")) return;
+    event.preventDefault();
+    if (!IS_FRAMED) history.pushState(null, "", link.hash);
+    viewer.camera.stage.closest(".viewer")?.scrollIntoView({ block: "nearest" });
+    viewer.camera.stage.focus({ preventScroll: true });
+    chooser.follow(link.hash);
+  });
+  if (OURS.test(location.hash)) await chooser.follow(location.hash);
+  viewer.addEventListener("change", write);
+}
