@@ -41,6 +41,14 @@ def cases():
         small.save(model)
         command = Process("-m", "treeviz", "render", model, "-o", page)
         yield Case("Whole command, 127 nodes to a page", command)
+        large = tree_of(5000)
+        yield Case(
+            "Page, 9,999 nodes",
+            lambda: tv.draw(large).to_html(),
+            "its whole SVG",
+            lambda: tv.draw(large, max_leaves=None).to_svg(),
+            target=1 / 1.2,
+        )
         for n_rows in 5000, 1_000_000:
             yield Case(
                 f"Report, 127 nodes, {n_rows:,} rows",

@@ -14,10 +14,11 @@ export async function watchAddress(chooser) {
     clearTimeout(timer); // browsers limit how often the address may change
     if (!IS_FRAMED) timer = setTimeout(() => history.replaceState(null, "", chooser.address()), 100);
   };
-  window.addEventListener("hashchange", async () => {
+  window.addEventListener("hashchange", async ({ newURL }) => {
     clearTimeout(timer);
-    if (location.hash && !OURS.test(location.hash)) return;
-    await chooser.follow(location.hash);
+    const { hash } = new URL(newURL);
+    if (hash && !OURS.test(hash)) return;
+    await chooser.follow(hash);
     write(); // it may have named something that is not here
   });
   document.addEventListener("click", (event) => {

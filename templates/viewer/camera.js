@@ -47,9 +47,8 @@ export class Camera {
     this.pan((this.x - x) * (change - 1), (this.y - y) * (change - 1));
   }
 
-  fitting(box = this.bounds) {
-    const { stage } = this;
-    const room = [stage.clientWidth, stage.clientHeight].map((all) => Math.max(all - 2 * PADDING, 1));
+  fitting(box = this.bounds, height = this.stage.clientHeight) {
+    const room = [this.stage.clientWidth, height].map((all) => Math.max(all - 2 * PADDING, 1));
     return Math.min(room[0] / box.width, room[1] / box.height, 1.25);
   }
 
@@ -72,7 +71,8 @@ export class Camera {
 
   /** Step back, as far as the text stays legible, to have a box in sight. @param {Box} box */
   takeIn(box) {
-    const scale = Math.max(this.fitting(box), this.legible());
+    const clear = Math.min(...this.covers.map((cover) => cover.offsetTop));
+    const scale = Math.max(this.fitting(box, clear), this.legible());
     const [x, y] = [box.x + box.width / 2, box.y].map((own) => own * this.scale);
     if (scale < this.scale) this.zoom(scale / this.scale, this.x + x, this.y + y);
     this.include(box);

@@ -24,22 +24,6 @@ def chromium(path):
         browser.close()
 
 
-@contextmanager
-def firefox(path):
-    """A stock Firefox, through WebDriver BiDi."""
-    off = ["captive-portal-service", "connectivity-service"]
-    quiet = {"network.dns.disabled": True} | {f"network.{name}.enabled": False for name in off}
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(
-            channel="moz-firefox",
-            executable_path=path,
-            args=["--offline"],
-            firefox_user_prefs=quiet,
-        )
-        yield browser
-        browser.close()
-
-
 class Viewer:
     """The viewer in a page or a frame. Each action waits until the viewer has done its work."""
 

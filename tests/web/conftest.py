@@ -22,16 +22,12 @@ def visit(browser, tmp_path):
     """Opens HTML from a file. Any console message, script error or request fails the test."""
     contexts, faults, names = {}, [], count()
 
-    # BiDi cannot yet emulate media, so Firefox keeps its own.
-    media = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    usual = media if browser.browser_type.name == "firefox" else {"offline": True}
-
     def visit(html, hash="", size=(1280, 800), wait=True, **settings):
         path = tmp_path / f"{next(names)}.html"
         path.write_text(html if isinstance(html, str) else html.to_html(), "utf-8")
         key = repr(settings)
         if key not in contexts:
-            contexts[key] = browser.new_context(**usual, **settings)
+            contexts[key] = browser.new_context(offline=True, **settings)
         page = contexts[key].new_page()
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("console", lambda message: faults.append(message.text))

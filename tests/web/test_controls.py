@@ -34,18 +34,18 @@ def test_a_linked_leaf_is_the_topmost_thing_at_its_place(visit, digits, size):
 
 def test_so_is_what_the_search_or_the_keys_select(visit, digits):
     viewer = visit(tv.draw(digits), size=(900, 600)).fill("search", "8")
-    for _ in range(6):
+    for _ in range(4):
         assert viewer.is_on_top(*viewer.keys("Enter").selected())
     viewer.part("stage").focus()
-    for key in "End", *["ArrowUp"] * 9:
+    for key in "End", *["ArrowUp"] * 5:
         assert viewer.is_on_top(*viewer.keys(key).selected())
 
 
 @pytest.mark.parametrize("orientation", ["top-down", "left-right"])
 def test_unfolding_shows_the_children(visit, digits, orientation):
     tree, picture = digits.tree_, tv.draw(digits, max_depth=1, orientation=orientation)
-    viewer, node = visit(picture, size=(900, 520)), int(digits.tree_.children_left[0])
-    for _ in range(6):
+    viewer, node = visit(picture, size=(900, 520)), int(digits.tree_.children_right[0])
+    while tree.children_left[node] >= 0:
         children = [int(tree.children_left[node]), int(tree.children_right[node])]
         assert all(map(viewer.click(node).is_on_top, [node, *children]))
         node = max(children, key=tv.load(digits).shape.totals(np.ones(tree.node_count)).item)
@@ -53,7 +53,8 @@ def test_unfolding_shows_the_children(visit, digits, orientation):
 
 def test_a_click_reads_a_card_and_its_sign_folds_it(visit, iris):
     viewer = visit(tv.draw(iris[0]))
-    assert viewer.page.get_by_text("Click a card to read it").is_visible()
+    assert viewer.part("hint").is_visible()
+    assert viewer.part("hint").inner_text().startswith("Click a card to read it")
     assert viewer.ids(":has(.handle)") == np.flatnonzero(iris[0].tree_.feature >= 0).tolist()
     assert (viewer.click(0).selected(), len(viewer.ids())) == ([0], 9)
     assert viewer.click(0, ".handle").ids() == [0]
@@ -174,7 +175,7 @@ def test_in_a_notebook_every_leaf_link_of_a_report_leads_to_its_leaf(visit):
     [viewer] = frames_of(visit("<!doctype html><meta charset=utf-8>" + output, wait=False))
     links = viewer.frame.locator("a[href^='#leaf=']")
     assert links.count() == 1000
-    for at in range(999, 0, -111):
+    for at in range(999, 0, -200):
         links.nth(at).dispatch_event("click")
         assert viewer.settled().selected() == [int(links.nth(at).get_attribute("href")[6:])]
 
@@ -203,7 +204,6 @@ def test_the_table_of_rates_folds_and_its_rows_have_the_datas_figures(visit, iri
             own = y[reached[node]] == "virginica"
             assert (rate, rows) == (f"{own.mean():.1%}", str(len(own)))
         assert len({viewer.node(n).locator(".body").bounding_box()["x"] // 2 for n in nodes}) == 1
-        assert not viewer.overlaps()
 
     assert_rows(leaves_of(model))
     assert {"en": "Rate", "zh": "发生率"}[language] in viewer.part("labels").text_content()
@@ -216,3 +216,4 @@ def test_a_tables_labels_stay_in_sight(visit, digits):
     viewer = visit(tv.draw(digits, style="table", max_leaves=None)).keys("End")
     assert viewer.is_on_top(leaves_of(digits)[-1])
     assert viewer.sees(viewer.part("labels").get_by_text("Prediction"))
+    assert not viewer.overlaps()

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.web.browsing import firefox
+import treeviz as tv
+from tests.web.browsing import Viewer
+from tests.web.firefox import firefox
 from tests.web.test_controls import (  # noqa: F401
     test_a_click_reads_a_card_and_its_sign_folds_it,
     test_a_linked_leaf_is_the_topmost_thing_at_its_place,
@@ -18,13 +20,33 @@ from tests.web.test_geometry import (  # noqa: F401
     test_the_dark_button_gives_pythons_dark_picture_with_charts_and_a_row,
 )
 from tests.web.test_viewer import (  # noqa: F401
-    test_pan_zoom_fit_and_minimap,
     test_the_keys_of_an_aria_tree,
     test_the_png_is_the_whole_picture_at_twice_the_size,
 )
 
 
 @pytest.fixture(scope="module")
-def browser(program):
-    with firefox(program("firefox-esr")) as browser:
-        yield browser
+def page(program, tmp_path_factory):
+    with firefox(program("firefox-esr"), tmp_path_factory.mktemp("firefox")) as page:
+        yield page
+
+
+@pytest.fixture
+def visit(page, tmp_path):
+    """Any console message or script error fails the test."""
+
+    def visit(picture, hash="", size=(1280, 800)):
+        picture.save(path := tmp_path / "page.html")
+        page.goto(path.as_uri() + hash, size)
+        return Viewer(page).settled()
+
+    yield visit
+    assert not page.take("log.entryAdded")
+
+
+def test_a_drag_pans_and_is_no_click(visit, iris):
+    viewer = visit(tv.draw(iris[0]))
+    (x, y, scale), box = viewer.camera(), viewer.node(0).locator(".body").bounding_box()
+    left, top = round(box["x"]) + 20, round(box["y"]) + 10
+    viewer.page.drag((left, top), (left + 30, top + 10), (left + 70, top + 30))
+    assert (viewer.camera(), viewer.selected()) == (pytest.approx([x + 70, y + 30, scale]), [])

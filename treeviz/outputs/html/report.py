@@ -120,6 +120,7 @@ class Report:
 
     def _page(self, budget: Budget, template: PathLike | None = None) -> str:
         subject, say = self.subject, self.subject.say
+        leaves, linked = (None, []) if unworded_split(subject.tree) else leaf_table(subject)
         context: dict[str, object] = {
             "title": self.title,
             "source": subject.ensemble.source if subject.ensemble else subject.tree.about.source,
@@ -130,10 +131,10 @@ class Report:
             "fits": self.fits,
             "importance": self._importance(),
             "plots": self.plots,
-            "leaves": None if unworded_split(subject.tree) else leaf_table(subject),
+            "leaves": leaves,
         }
         words = [own for key, own in say.entries.items() if key.startswith(("report.", "fit."))]
-        viewer = viewer_of(subject, self._scene, budget, repr([context, words]))
+        viewer = viewer_of(subject, self._scene, budget, repr([context, words]), linked)
         context["viewer"] = viewer | {"title": self.title}
         context["on_paper"] = lambda own=subject: to_svg(on_paper(own))
         return render("report.html.j2", template, say=say, **context)
@@ -184,8 +185,8 @@ def check_name(path: PathLike) -> None:
         raise OptionError(f"{path}: a report is a web page. End its name in .html.")
 
 
-def leaf_table(subject: Subject) -> dict[str, object]:
-    """The largest leaves first. Each figure is a text, and the number that it sorts by."""
+def leaf_table(subject: Subject) -> tuple[dict[str, object], list[int]]:
+    """The table and its nodes, the largest first. A figure is a text and what it sorts by."""
     tree, say, own = subject.tree, subject.say, subject.at_ends(of_data=False)
     rules, omits_missing = tree_rules(subject, say, of_data=False)
     sizes = subject.palette.flow if tree.rows is None else own.rows
@@ -218,4 +219,5 @@ def leaf_table(subject: Subject) -> dict[str, object]:
     labels = [say("column.leaf"), trained[0], *(each.label for each in shown)]
     key = "report.leaves_of_tree" if subject.ensemble else "report.leaves"
     title = say(key, position=subject.position)
-    return {"title": title, "columns": [*labels, say("column.rule")], "rows": rows, "notes": notes}
+    labels.append(say("column.rule"))
+    return {"title": title, "columns": labels, "rows": rows, "notes": notes}, nodes
