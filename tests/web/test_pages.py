@@ -99,7 +99,7 @@ def test_no_row_is_in_a_page(make):
 def test_a_large_ensemble_says_which_members_it_holds(iris):
     _, X, y = iris
     forest = RandomForestClassifier(40, max_depth=1, random_state=0).fit(X, y)
-    assert tv.draw(forest).to_html().count("<option value") == 40
+    assert len(re.findall(r'<option value="\d', tv.draw(forest).to_html())) == 40
     assert "holds trees 0–8, 33 of 40." in tv.draw(forest, X, y, tree=33)._repr_html_()
     assert "holds trees 0–9 of 40." in tv.draw(forest)._repr_html_()
 

@@ -23,7 +23,7 @@ def twin(light: str, dark: str) -> str:
 def in_both(light: Subject, dark: Subject) -> Subject:
     """For drawing that only takes and mixes colours, and never judges them."""
     fields: list[Any] = [
-        twin(own, other) if isinstance(own, str) else own
+        twin(own, str(other)) if isinstance(own, str) else own
         for own, other in zip(light.theme, dark.theme, strict=True)
     ]
     both = light.in_theme(Theme(*fields))
