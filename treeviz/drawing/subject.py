@@ -59,11 +59,6 @@ class Look:
         return self.style or "cards"
 
     @property
-    def is_live(self) -> bool:
-        """Whether a page has the viewer, which draws cards or a table in a window of any size."""
-        return self.drawn_style in ("cards", "table") and self.size is None
-
-    @property
     def sideways(self) -> bool:
         return self.orientation == "left-right" or self.style == "table"
 
@@ -106,6 +101,12 @@ class Subject(Study):
     def position(self) -> int:
         """The tree's, in its ensemble."""
         return self.ensemble.position(self.options.tree or 0) if self.ensemble else 0
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a page has the viewer, which shows one tree's cards or table at any size."""
+        options = self.options
+        return options.drawn_style in ("cards", "table") and options.size is None and not self.shift
 
     def on(self, sheet: Sheet | None) -> Self:
         """The same on another sheet. What is cached does not depend on that, and is kept."""

@@ -155,7 +155,7 @@ class Picture:
         """The viewer. A still has no HTML, as an export keeps a picture only if it is alone."""
         from treeviz.outputs.html.pages import NOTEBOOK, for_notebook, tree_page
 
-        if not self.subject.options.is_live:
+        if not self.subject.is_live:
             return None
         frame = tree_page(self.subject, self.scene, True, None, NOTEBOOK)
         text = to_text(self.subject, self.subject.picture_view)

@@ -81,7 +81,7 @@ def viewer_of(
     say, position, options = subject.say, subject.position, subject.options
     painter, (light, dark) = Painter(options.font), (each.theme for each in in_each_theme(subject))
     members, contents = {position: subject}, None
-    if options.is_live:
+    if subject.is_live:
         members = members_of(subject, budget)
         layout = {"sideways": options.sideways, "alignLeaves": bool(options.align_leaves)}
         settings = layout | SIZES | {"backgrounds": [light.background, dark.background]}
