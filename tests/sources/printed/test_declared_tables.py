@@ -98,7 +98,9 @@ def test_c5_names_its_target_among_the_columns(tmp_path):
 def test_names_that_are_prose_leave_a_plain_table(tmp_path):
     (tmp_path / "t.names").write_bytes(b"1. Title: Caf\xe9s\n\n2. Sources:\n  (a) Creator: R. A.\n")
     (tmp_path / "t.data").write_text("1,2,a\n3,4,b\n5,6,a\n")
-    assert [*read_table(tmp_path / "t.data")] == ["x0", "x1", "x2"]
+    told = []
+    assert [*read_table(tmp_path / "t.data", tell=told.append)] == ["x0", "x1", "x2"]
+    assert "t.names is ignored" in told[0]
 
 
 @pytest.mark.parametrize("name", ["sparse.arff", "held.data"])

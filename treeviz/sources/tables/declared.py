@@ -117,6 +117,7 @@ def open_declared(file: TextFile, path: Path | None, options: ReadingOptions) ->
             if table := _c45(file, names, options):
                 options.tell(f"Columns: as {names.name} declares them (--no-header ignores it)")
                 return table
+            options.tell(f"{names.name} is ignored, as it does not declare columns as C4.5 does")
     return None
 
 
