@@ -102,6 +102,12 @@ def test_a_lone_leaf_of_c5(tmp_path):
     assert (tree.to_dict(), tree.rows.tolist()) == ("no", [9])
 
 
+@pytest.mark.parametrize("last", ["very lo", "very low (3.0) <- why?"])
+def test_a_broken_leaf_is_no_new_class(last):
+    with pytest.raises(ModelError, match="Line 2 does not end in its counts"):
+        read(f"x <= 1: very low (2.0)\nx > 1: {last}")
+
+
 def test_random_tree_prints_a_class_that_it_does_not_predict_where_no_row_went():
     tree = read("a = x : no (0/0)\na = y : yes (3/0)\na = z : no (1/0)")
     with pytest.raises(DataError, match="'x'"):

@@ -185,6 +185,7 @@ PASTES = {
     "comment": each_line("//{}\n"),
     "windows": each_line("{} \t\r\n"),
     "spaced": each_line("\t{}\n\n"),
+    "coloured": lambda text: text.replace("\n", "\n\x1b[0;32m", 9),
     "web": lambda text: text.replace("  ", "\xa0 "),
     "fenced": lambda text: f"My tree:\n\n```\n>>> print(tree)\n{text}\n```\n\nAccuracy: 0.9\n",
     "shown": lambda text: f"Out[3]: {text!r}",

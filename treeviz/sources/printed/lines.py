@@ -41,7 +41,8 @@ def refuse(line: int, cause: str) -> NoReturn:
 def unquoted(text: str) -> Lines:
     """A notebook shows a string in quotes, and stores each line of output so."""
     lines: Lines = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.replace("\xa0", " ")), 1):
+    text = re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " ")  # a terminal's colours
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if line.rstrip(" \t,+)").endswith(("'", '"')) and (found := QUOTED.fullmatch(line)):
             line = re.sub(r"\\(u[\da-f]{4}|.)", _unescaped, found[2])
         lines += [(number, own) for part in line.split("\n") if (own := part.rstrip())]

@@ -28,6 +28,9 @@ class PrintedOutcomes:
         self._notes = [Note("printed"), *[Note("printed_in_part")] * ("cut" in self._present)]
         # REPTree counts the rows that grew a leaf, and then those that pruned it.
         self._rows = self._column("rows") + np.nan_to_num(self._column("more_rows"))
+        if "rows" in self._present and "weight" not in self._present:
+            for at in np.flatnonzero(shape.is_leaf & np.isnan(self._rows))[:1]:
+                refuse(nodes[at].line, "does not end in its counts, as the other leaves do")
         self._weight = self._column("weight")
         self._wrong = np.nan_to_num([self._column("wrong"), self._column("more_wrong")]).sum(axis=0)
 
