@@ -1,0 +1,108 @@
+"""Many rows through small trees of numeric splits, 64 rows to a machine word.
+
+Each distinct question is put to all rows once. A node's rows are then its parent's that answer
+one way, which is one AND of two strings of bits, and far quicker than walking.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treeviz.model.arrays import Array, Ints
+from treeviz.model.encoding import Rows
+from treeviz.model.nodes import Nodes
+
+MOST_LEAVES = 256  # so that a leaf's number is a byte
+ROWS_AT_ONCE = 16_384
+NODES_AT_ONCE = 768  # whose bits stay in the processor's cache
+
+
+def can_sieve(tree: Nodes) -> bool:
+    return not tree.splits.others and len(tree.shape) < 2 * MOST_LEAVES
+
+
+class _Plan(NamedTuple):
+    """Some trees' nodes as lines of bits: a blank one, the roots, and then level after level."""
+
+    levels: list[tuple[Ints, Ints]]  # the splits' lines and questions; their children come next
+    leaves: Ints  # the lines, by leaf and tree, with blanks up to a power of two
+    n_lines: int
+
+
+class Sieve:
+    def __init__(self, trees: Sequence[Nodes]) -> None:
+        asks = [np.array([t.splits.feature, t.splits.cut, t.splits.missing]) for t in trees]
+        self._leaves = [np.flatnonzero(tree.shape.is_leaf) for tree in trees]
+        is_split = (whole := np.hstack(asks))[0] >= 0
+        self._questions, question = np.unique(whole[:, is_split], axis=1, return_inverse=True)
+        self.routes_gaps = bool((self._questions[2] >= 0).all())
+        asked = np.zeros(len(is_split), np.intp)
+        asked[is_split] = question.ravel()
+        sizes = [len(tree.shape) for tree in trees]
+        roots = np.cumsum(sizes) - sizes
+        firsts = np.unique(roots // NODES_AT_ONCE, return_index=True)[1].tolist()
+        spans = zip(firsts, [*firsts[1:], len(trees)], strict=True)
+        self._plans = [_plan(trees[start:end], asked[roots[start] :]) for start, end in spans]
+
+    def __call__(self, rows: Rows) -> Iterator[Ints]:
+        """For each tree, the leaf that each row reaches."""
+        numbers = np.empty((len(self._leaves), len(rows)), np.uint8)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            some = slice(start, start + ROWS_AT_ONCE)
+            answers, done = self._answers(rows, some), 0
+            for plan in self._plans:
+                into = numbers[done : (done := done + plan.leaves.shape[1]), some]
+                into[:] = _numbers(plan, answers)[:, : into.shape[1]]
+        return map(np.take, self._leaves, numbers)
+
+    def _answers(self, rows: Rows, some: slice) -> Array:
+        """For each question, a bit for each row, which is set if the row takes the high branch."""
+        answers = np.zeros((len(self._questions[0]), -(-len(rows.values[some]) // 64)), np.uint64)
+        features, cuts, missing = self._questions
+        for feature, first, count in zip(*np.unique(features, True, False, True), strict=True):
+            values, own = rows.column(int(feature))[some], slice(first, first + count)
+            is_high = np.packbits(values > cuts[own, np.newaxis], axis=1)
+            if rows.has_gaps:
+                is_high[missing[own] == 1] |= np.packbits(np.isnan(values))
+            answers.view(np.uint8)[own, : is_high.shape[1]] = is_high
+        return answers
+
+
+def _plan(trees: Sequence[Nodes], asked: Ints) -> _Plan:
+    sizes = [len(tree.shape) for tree in trees]
+    roots = np.cumsum(sizes) - sizes
+    is_leaf = np.concatenate([tree.shape.is_leaf for tree in trees])
+    end = np.concatenate([tree.shape.end for tree in trees]) + np.repeat(roots, sizes)
+    line, levels, nodes, n_lines = np.empty(len(end), np.intp), [], roots, 1
+    while len(nodes):
+        line[nodes] = np.arange(n_lines, n_lines := n_lines + len(nodes))
+        splits = nodes[~is_leaf[nodes]]
+        levels.append((line[splits], asked[splits]))
+        nodes = np.append(splits + 1, end[splits + 1])
+    counts = (np.array(sizes) + 1) // 2
+    leaves = np.zeros((len(trees), 1 << int(counts.max() - 1).bit_length()), np.intp)
+    leaves[np.arange(leaves.shape[1]) < counts[:, np.newaxis]] = line[is_leaf]
+    return _Plan(levels[:-1], leaves.T, n_lines)
+
+
+def _numbers(plan: _Plan, answers: Array) -> Array:
+    """For each tree and row, which of its leaves the row reaches."""
+    lines, start = np.empty((plan.n_lines, answers.shape[1]), np.uint64), 1 + plan.leaves.shape[1]
+    lines[0], lines[1:start] = 0, ~np.uint64(0)
+    for splits, questions in plan.levels:
+        low, high = lines[start : start + 2 * len(splits)].reshape(2, len(splits), -1)
+        lines[:start].take(splits, 0, low, "clip")
+        answers.take(questions, 0, high, "clip")
+        high &= low
+        low ^= high
+        start += 2 * len(splits)
+    leaves = lines.take(plan.leaves, axis=0)
+    numbers = np.zeros((leaves.shape[1], 8 * answers.shape[1]), np.uint64)
+    while len(leaves) > 1:  # the rows in the later half have the next bit set
+        leaves, later = leaves.reshape(2, -1, *leaves.shape[1:])
+        numbers <<= 1
+        bits = np.bitwise_or.reduce(later).view(np.uint8)
+        numbers |= np.unpackbits(bits, axis=1).view(np.uint64)
+        leaves |= later
+    return numbers.view(np.uint8)
