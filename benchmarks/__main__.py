@@ -19,13 +19,14 @@ COLUMNS = ["Job", "treeviz", "Peak MB", "Peer", "Ratio", "Target"]
 @click.argument("topics", nargs=-1, type=click.Choice(TOPICS))
 @click.option("-k", "word", default="", help="Run only the jobs whose name holds this.")
 @click.option("--memory/--no-memory", default=True, help="Measure peak memory, in one more run.")
-def main(topics, word, memory):
+@click.option("--targets", is_flag=True, help="Run only the jobs that have a target.")
+def main(topics, word, memory, targets):
     compileall.compile_dir(Path(treeviz.__file__).parent, quiet=1)  # as an installer does
     for topic in topics or TOPICS:
         click.echo(f"\n### {topic.capitalize()}\n\n| {' | '.join(COLUMNS)} |")
         click.echo("|---" * len(COLUMNS) + "|")
         for case in import_module(f"benchmarks.cases.{topic}").cases():
-            if word in case.job:
+            if word in case.job and (case.target or not targets):
                 click.echo(f"| {' | '.join(measure(case, memory))} |")
 
 

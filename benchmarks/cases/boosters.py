@@ -20,6 +20,12 @@ def cases():
     random = np.random.default_rng(0)
     X = random.normal(size=(ROWS, 10))
     y = X[:2000, 0] * X[:2000, 1] + random.normal(size=2000)
+    labels = X[:, 0] * X[:, 1] > X[:, 2] + random.normal(size=ROWS)
+    booster = xgboost.XGBClassifier(n_estimators=300, n_jobs=1).fit(X, labels)
+    for n_rows in 1, ROWS, 10 * ROWS:
+        job, rows = f"predict, {n_rows:,} rows, 300 trees", random.normal(size=(n_rows, 10))
+        ours, theirs = partial(tv.load(booster).predict, rows), partial(booster.predict, rows)
+        yield Case(job, ours, "XGBoost", theirs, 1 if n_rows > 1 else None)
     with tempfile.TemporaryDirectory() as folder:
         for library in _xgboost, _lightgbm, _catboost:
             name, booster, files = library(X[: len(y)], y, Path(folder))

@@ -84,14 +84,14 @@ def through_dtreeviz(model, X, y):
 
 def cases():
     peer = "export_graphviz + dot"
-    for nodes, target in (15, 2), (127, 3):
+    for nodes, target in (15, 2), (127, 10):
         model = fitted(nodes)[0]
         job, png = f"PNG, {nodes} nodes", partial(ours, model, "png")
         scene = tv.draw(model, max_leaves=None, **NAMES).scene
         size = np.array([scene.width, scene.height]) / 96
         yield Case(job, png, peer, partial(through_dot, model, "png"), target)
         yield Case(job, png, "plot_tree", partial(through_plot_tree, model, size), 8)
-    for nodes, target in (127, 2), (1023, 2), (9999, 15):
+    for nodes, target in (127, 4), (1023, 5), (9999, 15):
         model = fitted(nodes, max(5000, 4 * nodes))[0]
         yield Case(
             f"SVG, {nodes:,} nodes",

@@ -38,7 +38,8 @@ def cases():
         peer = partial(export_text, model, max_depth=model.get_depth())
         for name, export in EXPORTS.items():
             size = partial(size_of, export, model)
-            yield Case(f"{name}, {nodes}", partial(export, model), "export_text", peer, note=size)
+            job, target = f"{name}, {nodes}", 1 if (name, n_leaves) == ("Rules", 5000) else None
+            yield Case(job, partial(export, model), "export_text", peer, target, note=size)
         yield Case(f"Explain a row, {nodes}", partial(tv.explain, model, X[0]))
         if n_leaves == 64:
             with tempfile.TemporaryDirectory() as folder:

@@ -49,6 +49,7 @@ def cases():
         partial(png, tv.plot_boundary, forest, few[0], max_points=0),
         "DecisionBoundaryDisplay, 200² grid",
         partial(sampled, forest, few[0], grid_resolution=200),
+        target=2,
     )
     wide, labels = make_classification(5000, 12, n_informative=8, random_state=0)
     for kind, model in (

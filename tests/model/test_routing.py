@@ -8,7 +8,16 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 import treeviz as tv
 from tests.model.samples import naive_route, random_rows, random_tree, tree_of
 from treeviz.errors import DataError, ModelError
-from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, Shape, ensemble, routing
+from treeviz.model import (
+    REFUSE,
+    CategorySplit,
+    NumericSplit,
+    OpaqueSplit,
+    Shape,
+    routing,
+    sieve,
+)
+from treeviz.model.verdict import TRUSTED
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -45,7 +54,7 @@ def test_conditions_hold_for_just_the_rows_that_take_their_branches(seed):
 @pytest.mark.parametrize("layout", ["C", "F", "strided", "float32"])
 def test_many_rows_reach_the_librarys_leaves_however_they_are_stored(layout, depth):
     random = np.random.default_rng(0)
-    X = random.normal(size=(routing.MANY_ROWS + 5, 4)).round(1)
+    X = random.normal(size=(routing.MANY_WALKS + 5, 4)).round(1)
     y = X.sum(axis=1)
     X[random.random(X.shape) < 0.1] = np.nan
     forest = RandomForestRegressor(3, max_depth=depth, random_state=0).fit(X[:300], y[:300])
@@ -61,7 +70,7 @@ def test_many_rows_reach_the_librarys_leaves_however_they_are_stored(layout, dep
 
 
 def test_a_gap_among_many_rows_is_still_refused():
-    rows = np.zeros((routing.MANY_ROWS, 3), order="F")
+    rows = np.zeros((routing.MANY_WALKS, 3), order="F")
     tree = tree_of([NumericSplit(0, 1)])
     assert (tree.route(rows) == 1).all()
     rows[77, 0] = np.nan
@@ -98,7 +107,7 @@ def test_no_rows_and_no_splits():
 
 @pytest.mark.parametrize("n_rows", [1, 40, 1100])
 def test_many_trees_at_once_route_as_each_does_alone(n_rows, monkeypatch):
-    monkeypatch.setattr(ensemble, "NODES_AT_ONCE", 100)
+    monkeypatch.setattr(routing, "NODES_AT_ONCE", 100)
     random = np.random.default_rng(n_rows)
     X = pd.DataFrame({"n": random.normal(size=2000), "k": random.choice([*"abcde"], 2000)})
     X, y = X.mask(random.random(X.shape) < 0.1).astype({"k": "category"}), random.normal(size=2000)
@@ -118,3 +127,16 @@ def test_only_preorder_is_taken_for_a_shape(size):
         else:
             with pytest.raises(tv.ModelError, match="preorder"):
                 Shape([-1, *tail])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sieve_finds_the_librarys_own_leaves(seed, monkeypatch):
+    monkeypatch.setattr(sieve, "ROWS_AT_ONCE", 1000)
+    monkeypatch.setattr(routing.Router, "_walk", None)
+    random = np.random.default_rng(seed)
+    X = random.integers(9, size=(2051, 3)) / 2  # every other value lies on a cut
+    X[random.random(X.shape) < 0.1 * (seed % 2)] = np.nan
+    forest = RandomForestRegressor(40, max_leaf_nodes=2 + 7 * seed, random_state=seed)
+    forest.fit(np.floor(X[:60]), random.random(60) < [0.01, 0.5][seed > 0])
+    model = tv.load(forest).relabelled(verdict=TRUSTED)
+    assert np.array_equal(model.apply(X), forest.apply(X))

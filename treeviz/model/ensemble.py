@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, Self, overload
 
 import numpy as np
@@ -19,14 +19,12 @@ from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
 from treeviz.model.privacy import fewer_names
-from treeviz.model.routing import Router
+from treeviz.model.routing import FEW_ROWS, Router, routers_for
 from treeviz.model.rowkinds import schema_for
 from treeviz.model.schema import Schema, Target
 from treeviz.model.tree import Tree
 from treeviz.model.verdict import TRUSTED, Verdict
 from treeviz.model.writing import Targets, write_tree
-
-FEW_ROWS, NODES_AT_ONCE = 1024, 32_768
 
 
 class NoSuchTree(OptionError, IndexError):
@@ -214,13 +212,10 @@ class Ensemble(Predictor, Sequence[Tree]):
         return replace(self, schema=schema, convert=lambda at: self[at].for_kind(kind, schema))
 
     def _routers_for(self, rows: Rows) -> list[Router]:
-        """Few rows go down many trees at once, as a walk of one tree would be mostly overhead."""
-        key = rows.kind, len(rows) > FEW_ROWS
+        key = rows.kind, (are_many := len(rows) > FEW_ROWS), are_many and rows.has_gaps
         if key not in self._routers:
             trees = list(self.for_kind(rows.kind) if any(rows.kind) else self)
-            passed = np.cumsum([tree.n_nodes for tree in trees]) // (1 if key[1] else NODES_AT_ONCE)
-            starts = np.flatnonzero(np.diff(passed, prepend=-1, append=-1)).tolist()
-            self._routers[key] = [Router(trees[start:end]) for start, end in pairwise(starts)]
+            self._routers[key] = routers_for(trees, *key[1:])
         routers: list[Router] = self._routers[key]
         return routers
 

@@ -1,7 +1,7 @@
 """Sending rows down trees, a whole level at a time."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -9,24 +9,14 @@ from treeviz.errors import DataError, ModelError
 from treeviz.model.arrays import Array, Ints
 from treeviz.model.encoding import Rows
 from treeviz.model.nodes import Nodes
-from treeviz.model.schema import Schema
-from treeviz.model.shape import Shape
-from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, Splits, StandIn
+from treeviz.model.sieve import Branching, Sieve, suits_sieve
+from treeviz.model.splits import REFUSE, CategorySplit, OpaqueSplit, StandIn
 
 BLOCK = 8192  # walks at a time, so that the working arrays stay in the processor's cache
+NODES_AT_ONCE, TREES_AT_ONCE = 49_152, 384  # in one router
 SWEEP = 4  # levels between removals of the rows that have arrived
-# Asking all rows every question beats walking, up to this many splits for each level.
-SPLITS_A_LEVEL = 10
-MANY_ROWS = 4096
+FEW_ROWS, MANY_WALKS = 512, 16_384  # from which a sieve repays its making
 LOW, HIGH, MISSING, UNLISTED = range(4)
-
-
-class _Branching(NamedTuple):
-    """All that routing needs of a tree. The tree keeps its router, so this is not the tree."""
-
-    schema: Schema
-    shape: Shape
-    splits: Splits
 
 
 class Router:
@@ -37,7 +27,7 @@ class Router:
     """
 
     def __init__(self, trees: Sequence[Nodes]) -> None:
-        self._trees = [_Branching(tree.schema, tree.shape, tree.splits) for tree in trees]
+        self._trees = [Branching(tree.schema, tree.shape, tree.splits) for tree in trees]
         self._is_leaf = np.concatenate([tree.shape.is_leaf for tree in trees])
         sizes = [len(tree.shape) for tree in trees]
         self._roots = np.cumsum(sizes) - sizes
@@ -67,10 +57,15 @@ class Router:
             for node, own in tree.splits.stand_ins.items()
         }
 
-    def __call__(self, rows: Rows, strict: bool) -> list[Ints]:
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self._trees)
+
+    def __call__(self, rows: Rows, strict: bool) -> Iterable[Ints]:
         """For each tree, the node at which each row ends."""
-        if all(_suits_asking_all(tree, rows) for tree in self._trees):
-            return [_ask_all(tree, rows) for tree in self._trees]
+        are_many = len(rows) > FEW_ROWS and len(rows) * len(self._trees) >= MANY_WALKS
+        if are_many and all(suits_sieve(tree, rows.has_gaps) for tree in self._trees):
+            return self._sieve(rows)
         states = self._walk(rows)
         ends = list(states - self._roots[:, np.newaxis])
         for at in np.flatnonzero(~self._is_leaf.take(states).all(axis=1)).tolist():
@@ -168,6 +163,21 @@ def _stood_in(stand_ins: Sequence[StandIn], rows: Rows, some: Ints) -> Ints:
     return routes
 
 
+def routers_for(trees: Sequence[Nodes], are_many: bool, has_gaps: bool) -> list[Router]:
+    """Trees go together, unless many rows must be walked through each."""
+    runs: list[list[Nodes]] = []
+    room = 0
+    for tree in trees:
+        is_alone = are_many and not suits_sieve(tree, has_gaps)
+        size = NODES_AT_ONCE if is_alone else max(len(tree.shape), NODES_AT_ONCE // TREES_AT_ONCE)
+        if size > room:
+            runs.append([])
+            room = NODES_AT_ONCE
+        runs[-1].append(tree)
+        room -= size
+    return list(map(Router, runs))
+
+
 def _numeric_routes(tree: Nodes, root: int) -> Ints:
     """Each node's entries, as if only numeric splits led anywhere."""
     parent, missing = tree.shape.parent, tree.splits.missing
@@ -181,34 +191,7 @@ def _numeric_routes(tree: Nodes, root: int) -> Ints:
     return routes
 
 
-def _suits_asking_all(tree: _Branching, rows: Rows) -> bool:
-    splits, shape = tree.splits, tree.shape
-    return bool(
-        len(rows) >= MANY_ROWS
-        and rows.values.flags.f_contiguous
-        and rows.values.dtype == np.float64
-        and not splits.others
-        and 1 < len(shape) <= min(2 * SPLITS_A_LEVEL * int(shape.level.max()), 255)
-        and ((splits.missing[~shape.is_leaf] >= 0).all() or not rows.has_gaps)
-    )
-
-
-def _ask_all(tree: _Branching, rows: Rows) -> Ints:
-    """A small binary tree from its leaves up, in bytes, which are far quicker than look-ups."""
-    splits = tree.splits
-    ends: list[Any] = []  # for each subtree that awaits its parent, where each row would end
-    for node in reversed(range(len(tree.shape))):
-        if (feature := splits.feature.item(node)) < 0:
-            ends.append(np.uint8(node))
-            continue
-        values, cut = rows.column(feature), splits.cut[node]
-        is_high = ~(values <= cut) if splits.missing[node] == HIGH else values > cut
-        low, high = ends.pop(), ends.pop()
-        ends.append(low + is_high.view(np.uint8) * (high - low))
-    return np.asarray(ends[0], np.intp)
-
-
-def _refused(tree: _Branching, rows: Rows, ends: Ints) -> Ints:
+def _refused(tree: Branching, rows: Rows, ends: Ints) -> Ints:
     """The rows that ended at an inner node although its split does not say that they stop."""
     halted = np.flatnonzero(~tree.shape.is_leaf[ends])
     if not len(halted):
@@ -229,7 +212,7 @@ def _refused(tree: _Branching, rows: Rows, ends: Ints) -> Ints:
     return halted.compress(routes == REFUSE)
 
 
-def _refusal(tree: _Branching, rows: Rows, row: int, ends: Ints) -> DataError:
+def _refusal(tree: Branching, rows: Rows, row: int, ends: Ints) -> DataError:
     feature = tree.splits.feature.item(ends[row])
     place = f"Column {tree.schema[feature].name!r}, row {rows.first + row}"
     if np.isnan(rows.column(feature)[row]):

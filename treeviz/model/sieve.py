@@ -12,14 +12,29 @@ import numpy as np
 from treeviz.model.arrays import Array, Ints
 from treeviz.model.encoding import Rows
 from treeviz.model.nodes import Nodes
+from treeviz.model.schema import Schema
+from treeviz.model.shape import Shape
+from treeviz.model.splits import Splits
 
-MOST_LEAVES = 256  # so that a leaf's number is a byte
-ROWS_AT_ONCE = 16_384
+MOST_SPLITS = 255  # so that a leaf's number is a byte
+SPLITS_A_LEVEL = 12  # with more, walking is quicker
+ROWS_AT_ONCE, QUESTIONS_AT_ONCE = 16_384, 32
 NODES_AT_ONCE = 768  # whose bits stay in the processor's cache
 
 
-def can_sieve(tree: Nodes) -> bool:
-    return not tree.splits.others and len(tree.shape) < 2 * MOST_LEAVES
+class Branching(NamedTuple):
+    """All that routing needs of a tree. The tree keeps its router, so this is not the tree."""
+
+    schema: Schema
+    shape: Shape
+    splits: Splits
+
+
+def suits_sieve(tree: Branching | Nodes, has_gaps: bool) -> bool:
+    shape, splits = tree.shape, tree.splits
+    if splits.others or len(shape) // 2 > min(MOST_SPLITS, SPLITS_A_LEVEL * int(shape.level.max())):
+        return False
+    return not has_gaps or bool((splits.missing[~shape.is_leaf] >= 0).all())
 
 
 class _Plan(NamedTuple):
@@ -31,12 +46,11 @@ class _Plan(NamedTuple):
 
 
 class Sieve:
-    def __init__(self, trees: Sequence[Nodes]) -> None:
+    def __init__(self, trees: Sequence[Branching]) -> None:
         asks = [np.array([t.splits.feature, t.splits.cut, t.splits.missing]) for t in trees]
         self._leaves = [np.flatnonzero(tree.shape.is_leaf) for tree in trees]
         is_split = (whole := np.hstack(asks))[0] >= 0
         self._questions, question = np.unique(whole[:, is_split], axis=1, return_inverse=True)
-        self.routes_gaps = bool((self._questions[2] >= 0).all())
         asked = np.zeros(len(is_split), np.intp)
         asked[is_split] = question.ravel()
         sizes = [len(tree.shape) for tree in trees]
@@ -60,16 +74,19 @@ class Sieve:
         """For each question, a bit for each row, which is set if the row takes the high branch."""
         answers = np.zeros((len(self._questions[0]), -(-len(rows.values[some]) // 64)), np.uint64)
         features, cuts, missing = self._questions
-        for feature, first, count in zip(*np.unique(features, True, False, True), strict=True):
-            values, own = rows.column(int(feature))[some], slice(first, first + count)
-            is_high = np.packbits(values > cuts[own, np.newaxis], axis=1)
-            if rows.has_gaps:
-                is_high[missing[own] == 1] |= np.packbits(np.isnan(values))
-            answers.view(np.uint8)[own, : is_high.shape[1]] = is_high
+        found, firsts, counts = np.unique(features, return_index=True, return_counts=True)
+        for feature, first, end in zip(found, firsts, firsts + counts, strict=True):
+            values = np.ascontiguousarray(rows.column(int(feature))[some], np.float64)
+            for start in range(first, end, QUESTIONS_AT_ONCE):
+                own = slice(start, min(start + QUESTIONS_AT_ONCE, end))
+                is_high = np.packbits(values > cuts[own, np.newaxis], axis=1)
+                if rows.has_gaps:
+                    is_high[missing[own] == 1] |= np.packbits(np.isnan(values))
+                answers.view(np.uint8)[own, : is_high.shape[1]] = is_high
         return answers
 
 
-def _plan(trees: Sequence[Nodes], asked: Ints) -> _Plan:
+def _plan(trees: Sequence[Branching], asked: Ints) -> _Plan:
     sizes = [len(tree.shape) for tree in trees]
     roots = np.cumsum(sizes) - sizes
     is_leaf = np.concatenate([tree.shape.is_leaf for tree in trees])

@@ -135,7 +135,8 @@ class Tree(Nodes, Predictor):
         A row that has no branch at a split is an error, or unless ``strict`` ends there.
         """
         rows = self.encode(X)
-        return self._router_for(rows.kind)(rows, strict)[0]
+        (ends,) = self._router_for(rows.kind)(rows, strict)
+        return ends
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
