@@ -12,7 +12,7 @@ from treeviz.model.finishing import Cutoff
 from treeviz.model.labels import label_text
 from treeviz.outputs.exports.code import exportable, gives_anomaly_scores
 from treeviz.outputs.exports.sql import queries
-from treeviz.outputs.exports.sql.columns import Inputs
+from treeviz.outputs.exports.sql.columns import TableColumns
 from treeviz.outputs.exports.sql.dialects import DIALECTS, Dialect
 from treeviz.outputs.exports.sql.steps import EXP, SIGMOID, along, calibrated
 from treeviz.outputs.exports.sql.trees import Cases, literal
@@ -45,7 +45,7 @@ def to_sql(
     model = exportable(model)
     # A single tree's expression has no subquery, so that it can define a column or an index.
     prepares = table is not None or (isinstance(model, Ensemble) and not engine.whole_row)
-    columns = Inputs(model, engine, prepares=prepares)
+    columns = TableColumns(model, engine, prepares=prepares)
     comment = partial(_comment, model, target) if table and isinstance(model, Tree) else None
     answer = _selected(model, engine, Cases(model, engine, columns, comment), select, label, target)
     if table is None:

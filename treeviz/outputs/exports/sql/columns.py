@@ -17,7 +17,7 @@ MISSING, OTHER, FIRST = 1, 2, 3  # a coded column's codes, which are places in a
 ROUNDED = "CASE WHEN ABS({0}) BETWEEN 1e-30 AND 1e30 THEN {1} ELSE {0} END"
 
 
-class Inputs:
+class TableColumns:
     """Every feature is read so that missing means NULL. Only what is asked for is prepared."""
 
     def __init__(self, model: Model, dialect: Dialect, *, prepares: bool) -> None:

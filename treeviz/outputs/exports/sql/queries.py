@@ -3,7 +3,7 @@
 import re
 
 from treeviz.errors import OptionError, OutputError
-from treeviz.outputs.exports.sql.columns import Inputs
+from treeviz.outputs.exports.sql.columns import TableColumns
 from treeviz.outputs.exports.sql.dialects import Dialect
 
 PART = re.compile(r'"((?:[^"]|"")+)"(?=\.|\Z)|`([^`]+)`(?=\.|\Z)|([^.]+)')
@@ -11,7 +11,7 @@ PART = re.compile(r'"((?:[^"]|"")+)"(?=\.|\Z)|`([^`]+)`(?=\.|\Z)|([^.]+)')
 FENCE = "LIMIT 1 OFFSET 0"
 
 
-def expression(answer: str, columns: Inputs, dialect: Dialect) -> str:
+def expression(answer: str, columns: TableColumns, dialect: Dialect) -> str:
     """Any steps are a subquery on the one row, in which their names hide the table's own."""
     if not columns.prepares:
         return columns.guarded(answer)
@@ -19,7 +19,7 @@ def expression(answer: str, columns: Inputs, dialect: Dialect) -> str:
     return f"(\n{steps}\nSELECT {answer}\nFROM {last}\n)" if last else f"{answer}\n"
 
 
-def query(answer: str, name: str, table: str, columns: Inputs, dialect: Dialect) -> str:
+def query(answer: str, name: str, table: str, columns: TableColumns, dialect: Dialect) -> str:
     """The table's own columns, and then the answer."""
     parts = _parts(table)
     table, name = ".".join(map(dialect.identifier, parts)), columns.unused(name)
@@ -33,7 +33,9 @@ def query(answer: str, name: str, table: str, columns: Inputs, dialect: Dialect)
     return f"{steps}\nSELECT {row}.*, {answer}\nAS {name}\nFROM {last}"
 
 
-def _steps(columns: Inputs, dialect: Dialect, row: str, source: str, end: str) -> tuple[str, str]:
+def _steps(
+    columns: TableColumns, dialect: Dialect, row: str, source: str, end: str
+) -> tuple[str, str]:
     """The WITH clause, and the name of its last step."""
     texts, carried = [], [f"{dialect.whole_row.format(row)} AS {row}"] * bool(row)
     for wanted, (job, values) in zip(("inputs", "prepared"), columns.steps().items(), strict=False):

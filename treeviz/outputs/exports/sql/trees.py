@@ -16,7 +16,7 @@ from treeviz.model.conditions import Interval, Members
 from treeviz.model.editing import agreeing
 from treeviz.model.labels import UNSEEN, Label, label_text, spelling
 from treeviz.outputs.exports.code import column_name, comparison, listing
-from treeviz.outputs.exports.sql.columns import Inputs, is_numeric
+from treeviz.outputs.exports.sql.columns import TableColumns, is_numeric
 from treeviz.outputs.exports.sql.dialects import Dialect
 
 DATE = r"\d{4}-\d\d-\d\d"
@@ -30,7 +30,7 @@ class Cases:
     """Writes the trees of one model."""
 
     def __init__(
-        self, model: Model, dialect: Dialect, columns: Inputs, comment: Comment | None
+        self, model: Model, dialect: Dialect, columns: TableColumns, comment: Comment | None
     ) -> None:
         self._comment = comment or (lambda *_: "")
         self._dialect, self._schema, self._columns = dialect, model.schema, columns
