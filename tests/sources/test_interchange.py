@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import onnx
 import pandas as pd
@@ -118,12 +119,16 @@ def test_surrogates_are_followed_and_not_drawn():
         assert (rule.matches(KNOWN) == (tree.apply(KNOWN) == rule.node)).all()
 
 
-def test_an_export_refuses_the_rows_that_need_a_surrogate():
-    tree, module = fixture("rpart-loan.pmml"), {}
+@pytest.mark.parametrize("name", ["rpart-loss", *(f"invented-{at}" for at in range(0, 16, 3))])
+def test_exports_follow_the_surrogates(name):
+    tree, module = fixture(f"{name}.pmml"), {}
+    rows = ROWS.loc[answerable(tree)]
+    expected = tree.predict(rows).tolist()
     exec(tv.to_python(tree), module)
-    assert module["predict"](ROW) == tree.predict([ROW])[0]
-    with pytest.raises(ValueError, match="age"):
-        module["predict"](ROW | {"age": None})
+    assert [module["predict"](row) for row in rows.to_dict("records")] == expected
+    query = tv.to_sql(tree, dialect="duckdb")
+    found = duckdb.from_df(rows).query("loans", f"SELECT {query} FROM loans").fetchall()
+    assert [answer for (answer,) in found] == expected
 
 
 def test_an_effect_follows_the_surrogates():

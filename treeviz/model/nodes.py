@@ -120,10 +120,10 @@ class Nodes:
                 raise ModelError(f"Node {self.ids[node]} has a split with no branches. {REMEDY}")
             numeric[node], branches[node] = False, len(ways)
             stops[node] |= isinstance(split, CategorySplit) and split.unseen == STOP
-        for node, own in splits.stand_ins.items():
+        for node, stand_ins in splits.stand_ins.items():
             fits = 0 <= node < len(shape) and splits.feature[node] >= 0
             fits = fits and splits.missing[node] == REFUSE
-            if not (fits and all(each.fits(self.schema, branches[node]) for each in own)):
+            if not (fits and all(own.fits(self.schema, branches[node]) for own in stand_ins)):
                 raise ModelError(f"The tree has a surrogate that does not fit its split. {REMEDY}")
             stops[node] = splits.may_stop(node)
         is_unknown = np.isnan(splits.cut) | np.isnan(splits.threshold)

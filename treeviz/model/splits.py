@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -177,6 +177,12 @@ class Splits:
     @property
     def stand_in_features(self) -> set[int]:
         return {each.feature for own in self.stand_ins.values() for each in own}
+
+    def cuts_on(self, feature: int) -> Floats:
+        """Of the splits on a feature, and of the stand-ins that read it."""
+        stand_ins = chain.from_iterable(self.stand_ins.values())
+        each = (own.cuts or () for own in stand_ins if own.feature == feature)
+        return np.concatenate([self.cut[self.feature == feature], *each])
 
     def may_stop(self, node: int) -> bool:
         """Whether a row can stay at this split and get its prediction."""

@@ -10,12 +10,18 @@ from typing import Literal, NamedTuple
 
 from treeviz.errors import ModelError
 from treeviz.model import REFUSE, STOP, CategorySplit, NumericSplit, OpaqueSplit, Tree
-from treeviz.model.conditions import Interval, Members
+from treeviz.model.conditions import Boundary, Interval, Members
 
 SMALL = 15  # a subtree of this many nodes cannot nest deeply, so it keeps its own order
 
 Test = Interval | Members
 Action = Literal["open", "answer", "refuse"]
+
+
+class Either(NamedTuple):
+    """Holds if all the tests of some option do. A split with stand-ins has several for a route."""
+
+    options: tuple[tuple[Test, ...], ...]
 
 
 class Step(NamedTuple):
@@ -25,7 +31,7 @@ class Step(NamedTuple):
     """
 
     depth: int
-    tests: tuple[Test, ...]
+    tests: tuple[Test | Either, ...]
     action: Action
     node: int
 
@@ -68,7 +74,7 @@ def _ways_out(
     children = tree.shape.children(node)
     ways: list[tuple[int, Action, int]] = [(b, "open", child) for b, child in enumerate(children)]
     routes = (split.missing, split.unseen) if isinstance(split, CategorySplit) else (split.missing,)
-    if STOP in routes:
+    if tree.splits.may_stop(node) if tree.splits.stand_ins else STOP in routes:
         ways.append((STOP, "answer", node))
     if REFUSE in routes:
         ways.append((REFUSE, "refuse", node))
@@ -80,7 +86,31 @@ def _ways_out(
     return ways
 
 
-def _test(tree: Tree, node: int, route: int) -> Test:
+def _test(tree: Tree, node: int, route: int) -> Test | Either:
     split = tree.splits[node]
     assert isinstance(split, NumericSplit | CategorySplit)
-    return split.condition(route, tree.schema)
+    test = split.condition(route, tree.schema)
+    if node not in tree.splits.stand_ins:
+        return test
+    options: list[tuple[Test, ...]] = [(test._replace(missing=False),)]
+    gaps, last = [_gap(tree, split.feature)], REFUSE
+    for feature, ways, cuts, last in tree.splits.stand_ins[node]:
+        taken = [at for at, way in enumerate(ways) if way == route]
+        if cuts is None:
+            codes = frozenset(taken) - {len(ways) - 1}
+            options += [(*gaps, Members(feature, codes, ways[-1] == route, False))] * bool(taken)
+        for at in () if cuts is None else taken:
+            low, high = [None, *(Boundary(cut, cut) for cut in cuts or ()), None][at : at + 2]
+            sides = Interval(feature, low, None, False), Interval(feature, None, high, False)
+            options.append((*gaps, *sides[not low : 1 + (bool(high) or not low)]))
+        gaps.append(_gap(tree, feature))
+        if last != REFUSE:
+            break
+    return Either((*options, *[tuple(gaps)] * (last == route)))
+
+
+def _gap(tree: Tree, feature: int) -> Test:
+    """The test that only a missing value passes."""
+    if tree.schema[feature].categories is None:
+        return Interval(feature, Boundary(0, 0), Boundary(0, 0), True)
+    return Members(feature, frozenset(), False, True)

@@ -193,9 +193,7 @@ def typical(feature: Feature, values: Floats) -> Label:
 def cuts_on(model: AnyModel, feature: int) -> Floats:
     """Every finite cut on a feature, in order."""
     trees = [] if isinstance(model, BlackBox) else model.trees
-    cuts = np.concatenate([[], *(t.splits.cut[t.splits.feature == feature] for t in trees)])
-    stand_ins = (each for tree in trees for own in tree.splits.stand_ins.values() for each in own)
-    cuts = np.concatenate([cuts, *(own.cuts or () for own in stand_ins if own.feature == feature)])
+    cuts = np.concatenate([[], *(tree.splits.cuts_on(feature) for tree in trees)])
     return np.unique(cuts[np.abs(cuts) < 1e37])  # libraries write "is missing" as a vast cut
 
 

@@ -125,6 +125,7 @@ class PythonWriter(Writer):
     COMMENT, MARGIN, BETWEEN = "# ", " " * 8, "\n\n\n"
     OPEN, GUARDED, LAST = "{0}if {1}:", "{0}if {1}:\n{0}    {2}", "{0}    {1}"
     LEAF, REFUSE = "return Leaf({}, {})", "raise no_branch(x, {})"
+    AND = " and "
     OR, TRUTH, IS_MISSING = " or ", ("False", "True"), ("math.isnan({})", "not math.isnan({})")
     EQUAL, AMONG = ("{} == {}", "{} != {}"), ("{} in {{{}}}", "{} not in {{{}}}")
 

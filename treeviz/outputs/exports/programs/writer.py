@@ -10,7 +10,7 @@ from textwrap import indent
 
 import numpy as np
 
-from treeviz.analysis.explaining.decisions import Test, steps
+from treeviz.analysis.explaining.decisions import Either, Test, steps
 from treeviz.errors import OutputError
 from treeviz.model import Ensemble, Feature, Model, Tree
 from treeviz.model.arrays import Floats
@@ -58,6 +58,7 @@ class Writer:
     AMONG: tuple[str, str]
     OPEN, GUARDED, LAST = "{0}if ({1}) {{", "{0}if ({1}) {2}", "{0}    {1}\n{0}}}"
     VALUE, READ, LIST, OR, TRUTH = "x[{}]", "        {}: {},\n", "[{}]", " || ", ("false", "true")
+    AND = " && "
     COMMENT, MARGIN, BETWEEN = "// ", "//         ", "\n\n"  # the margin is the example's
     OWN = ""  # starts the file's own names
 
@@ -284,7 +285,10 @@ class Writer:
                 lines.append(self.LAST.format(margin, end))
         return "\n".join(lines)
 
-    def _test(self, test: Test) -> str:
+    def _test(self, test: Test | Either) -> str:
+        if isinstance(test, Either):
+            options = (self.AND.join(map(self._test, own)) for own in test.options)
+            return self.OR.join(f"({own})" for own in options)
         value = self._values[test.feature]
         if not isinstance(test, Interval):
             return self.among(value, test)

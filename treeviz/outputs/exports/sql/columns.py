@@ -58,8 +58,7 @@ class TableColumns:
         """Whether the feature is prepared as float32, since no cut divides a float32's numbers."""
         if not self.prepares or self._model.schema[index].categories is not None:
             return False
-        splits = (tree.splits for tree in self._model.trees)
-        cuts = np.concatenate([own.cut[own.feature == index] for own in splits])
+        cuts = np.concatenate([tree.splits.cuts_on(index) for tree in self._model.trees])
         cuts = cuts[np.isfinite(cuts)]
         with np.errstate(over="ignore"):
             divide = cuts.astype(np.float32) == np.nextafter(cuts, np.inf).astype(np.float32)

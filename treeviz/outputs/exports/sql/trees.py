@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.explaining.decisions import Test, steps
+from treeviz.analysis.explaining.decisions import Either, Test, steps
 from treeviz.errors import OutputError
 from treeviz.model import REFUSE, STOP, CategorySplit, Feature, Model, Tree
 from treeviz.model.arrays import Array
@@ -65,7 +65,9 @@ class Cases:
                 parts += f"{line}  ELSE ", result, f"{line}END"
         return parts
 
-    def _test_of(self, test: Test) -> str:
+    def _test_of(self, test: Test | Either) -> str:
+        if isinstance(test, Either):
+            return f"({' OR '.join(' AND '.join(map(self._test_of, own)) for own in test.options)})"
         if isinstance(test, Members):
             test = _with_nulls(test, self._schema[test.feature])
             literals = self._literals[test.feature]
