@@ -20,6 +20,7 @@ from treeviz.model import Target, Tree
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import UNSEEN
+from treeviz.model.notes import Note
 
 FEATURE_BINS = 24
 TARGET_BINS = 14
@@ -100,8 +101,10 @@ class _Job:
         self.search = PatternSearch(tree.schema, [tree])
         self.bins: dict[int, Bins] = {}
         self.target_bins: Bins | None = None
-        # A library would reject a row with no branch. A bare tree just lists only what it met.
-        self.strict = any(size is not None for size in (tree.rows, tree.weight, tree.cover))
+        # A library would reject a row with no branch. A bare tree just lists only what it met,
+        # and a printout leaves out its routes for gaps.
+        is_fitted = any(size is not None for size in (tree.rows, tree.weight, tree.cover))
+        self.strict = is_fitted and Note("printed") not in tree.about.notes
 
     def survey(self, batch: Batch) -> Survey:
         rows, ends, answers, order = self._route(batch)

@@ -232,3 +232,20 @@ def test_fuzzed(load):
         except TreevizError as error:
             assert "\n" not in str(error)
     assert 100 < opened < 800
+
+
+@pytest.mark.parametrize("name", ["j48", "rpart", "party-numbers"])
+def test_rows_with_gaps_are_counted_where_they_stop(name):
+    tree, rows = tv.load(FILES / f"{name}.txt"), pd.read_csv(FILES / "held.csv")
+    asked = tree.schema[tree.splits.feature[0]].name
+    rows.loc[:2, asked] = None
+    assert "no branch for 3 rows" in tv.draw(tree, rows, language="en").to_text()
+    with pytest.raises(tv.DataError, match="row 0: the value is missing"):
+        tree.predict(rows)
+
+
+def test_a_row_that_cannot_pass_is_not_marked_right():
+    tree, rows = tv.load(FILES / "rpart.txt"), HELD.replace({"city": {"Zone 1": None}})
+    known = rows[rows.city.notna()]
+    accuracy = (tree.predict(known) == known.risk).sum() / len(rows)
+    assert f"{accuracy:.1%}" in tv.draw(tree, rows, "risk", language="en").to_text()

@@ -74,7 +74,7 @@ class PrintedSplits:
         if len(ranges) == len(tests) and any(own[2][0] == "i" for own in ranges):
             is_one = len({own[1] for own in ranges}) == 1
             return self._unstated(ranges[0][1], [own[2] for own in ranges]) if is_one else None
-        parts = list(filter(None, map(self._members, tests)))
+        parts = [part for part in map(self._members, tests) if part]
         if len(parts) < len(tests) or len({name for name, _, _ in parts}) > 1:
             return None
         feature, codes = self._feature(parts[0][0], has_categories=True)
