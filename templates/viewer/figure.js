@@ -55,9 +55,11 @@ export class Figure {
     }, places.depth);
   }
 
-  /** A card with its pill. @param {number} at */
+  /** A card with its pill, or in a table, with room for the labels. @param {number} at */
   extent(at) {
-    return around([this.boxes[at], this.places.pill(at)]);
+    const [box, { settings, outline }] = [this.boxes[at], this.tree];
+    const above = settings.isTable ? { ...box, y: box.y - outline.head[1] } : this.places.pill(at);
+    return around([box, above]);
   }
 
   /** A table's labels. Those above come down to `top`. @param {number} top @param {Shade} shade */

@@ -217,3 +217,8 @@ def test_a_tables_labels_stay_in_sight(visit, digits):
     assert viewer.is_on_top(leaves_of(digits)[-1])
     assert viewer.sees(viewer.part("labels").get_by_text("Prediction"))
     assert not viewer.overlaps()
+
+
+def test_a_phone_shows_the_chosen_row_though_its_condition_is_far_off(visit, iris):
+    viewer = visit(tv.draw(iris[0], style="table"), size=PHONE).go("#leaf=1", 1)
+    assert viewer.sees(viewer.node(1).locator(".body").get_by_text("setosa"))

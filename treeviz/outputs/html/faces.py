@@ -20,7 +20,7 @@ MOST_SUMMED_UP = 1000  # folded cards; a smaller branch keeps its question, on a
 PITCH = 1000  # between a table's rows as they are drawn, so that their marks can be told apart
 
 
-class Face(NamedTuple):
+class CardLook(NamedTuple):
     pill: Part
     body: Part
     fold: Part  # the body once it is folded; empty if it cannot be
@@ -40,12 +40,12 @@ class CardFaces:
         folded = View(nodes, [-1] * len(nodes), {at: [node] for at, node in enumerate(nodes)})
         self._folded = dict(zip(cards, both.words(folded), strict=True))
 
-    def face(self, card: int, followed: bool) -> Face:
+    def face(self, card: int, followed: bool) -> CardLook:
         painter, nodes = self._painter, self._groups[card]
         pill, body = painter.card(card, self._words[card], nodes, followed)
         if folded := self._folded.get(card):
-            return Face(pill, body, painter.card(card, folded, nodes, followed).body)
-        return Face(pill, body, painter.on_sheets(body) if card in self._inner else NO_PILL)
+            return CardLook(pill, body, painter.card(card, folded, nodes, followed).body)
+        return CardLook(pill, body, painter.on_sheets(body) if card in self._inner else NO_PILL)
 
 
 class TableFaces:
@@ -82,14 +82,14 @@ class TableFaces:
         self.head = Part(self._width, top, [ground, *above])
         self.foot = Part(self._width, 20, [text for text in labels if text.y > 0])
 
-    def face(self, card: int, followed: bool) -> Face:
+    def face(self, card: int, followed: bool) -> CardLook:
         words, theme = self._words[card], self._subject.theme
         pill = self._painter.pill(words.answer, words.tooltip, followed)
         row = self._row(card, followed)
         if words.kind != "split":
-            return Face(pill, row, NO_PILL)
+            return CardLook(pill, row, NO_PILL)
         lines = table.split_lines(words.title, self._nodes[card], self._contents, theme, self._pen)
-        return Face(pill, table.split_card(lines, extent(lines)[0] + 14, theme, followed), row)
+        return CardLook(pill, table.split_card(lines, extent(lines)[0] + 14, theme, followed), row)
 
     def _row(self, card: int, followed: bool) -> Part:
         theme, width, height = self._subject.theme, self._width, self._heights[card]
