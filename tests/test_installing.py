@@ -21,7 +21,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 REQUIRED = {
     canonicalize_name(each.name): each
-    for each in map(Requirement, PROJECT["dependencies"] + EXTRAS["skops"] + EXTRAS["spark"])
+    for own in (PROJECT["dependencies"], EXTRAS["onnx"], EXTRAS["skops"], EXTRAS["spark"])
+    for each in map(Requirement, own)
 }
 COLAB = "matplotlib==3.10.0 numpy==2.1.0 pandas==2.2.2 scikit-learn==1.6.1 pyspark==3.5.1"
 RUNS = [

@@ -31,7 +31,7 @@ def conditions_to(tree: Tree, node: int) -> Merged:
 
 def stood_in(tree: Tree, path: list[int], rows: Rows, row: int = 0) -> dict[int, int]:
     """The features that chose a row's branches in place of missing ones, each with that one."""
-    found = {}
+    found: dict[int, int] = {}
     for node in filter(tree.splits.stand_ins.__contains__, path):
         asked = [tree.splits.feature.item(node), *(s.feature for s in tree.splits.stand_ins[node])]
         known = [feature for feature in asked if not np.isnan(rows.column(feature)[row])]
