@@ -74,7 +74,7 @@ def sized(subject: Subject) -> Placement:
     if (fit := fitted(subject, paper, looks)).is_legible:
         return fit
     if subject.summary and options.charts and options.drawn_style == "cards":
-        return sized(replace(subject, options=replace(options, charts=False)))
+        return sized(subject.laid_out(replace(options, charts=False)))
     names = "style", "orientation", "max_leaves", "path_only", "align_leaves"
     chosen = [name for name in names if getattr(options, name) != getattr(Look, name)]
     fixed = [f"{name}={getattr(options, name)!r}" for name in chosen]
@@ -103,9 +103,8 @@ def fitted(subject: Subject, paper: Paper, looks: list[Look], whole: bool = True
     Unless ``whole``, no more is shown than in a picture without a size.
     """
     options = subject.options
-    subjects = [replace(subject, options=look) for look in looks]
-    for each in subjects:
-        each.palette  # noqa: B018 - worked out once, for all attempts
+    subject.palette  # noqa: B018 - worked out once, for all attempts
+    subjects = [subject.laid_out(look) for look in looks]
     is_fixed = options.max_leaves != AUTO or options.path_only or options.style == "flow"
     fullest = subject.picture_view if is_fixed or not whole else subject.view(None)
     reach = max(paper[:2]) * 72 * DETAIL.size / paper.smallest

@@ -235,10 +235,14 @@ class NodeColors:
             shares = flow[nodes] @ self.shares[nodes] / flow[nodes].sum()
         else:
             return []
-        if len(shares) > MOST_BANDS and np.count_nonzero(shares) > MOST_BANDS:
-            shares = np.where(shares > np.sort(shares)[-MOST_BANDS - 1], shares, 0)
+        classes: Sequence[int] = range(len(shares))
+        if len(shares) > MOST_BANDS:
+            present = np.flatnonzero(shares > 0)
+            if len(present) > MOST_BANDS:
+                present = np.flatnonzero(shares > np.sort(shares[present])[-MOST_BANDS - 1])
+            classes, shares = present.tolist(), shares[present]
         bands, total = [], 0.0
-        for at, share in enumerate(shares.tolist()):
+        for at, share in zip(classes, shares.tolist(), strict=True):
             if share > 0:
                 bands.append((self.class_colors[at], share))
                 total += share

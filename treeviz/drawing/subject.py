@@ -125,6 +125,13 @@ class Subject(Study):
         own = replace(self.options, tree=position, root=None, charts=charts and self.options.charts)
         return self.of(self.binding, own)
 
+    def laid_out(self, options: Look) -> Self:
+        """With options that differ only in layout and folding, so the figures and colours stay."""
+        other = copy(self)
+        object.__setattr__(other, "options", options)
+        vars(other).pop("picture_view", None)
+        return other
+
     @cached_property
     def root(self) -> int:
         return 0 if self.options.root is None else self.tree.node_with_id(self.options.root)

@@ -94,7 +94,7 @@ class Picture:
         if self.subject.options.size is None:
             options = replace(self.subject.options, size="slide")
             with suppress(OptionError):
-                return self._with(replace(self.subject, options=options)).scene
+                return self._with(self.subject.laid_out(options)).scene
         return self.scene
 
     def to_svg(self) -> str:

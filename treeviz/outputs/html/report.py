@@ -168,16 +168,16 @@ class Report:
 
 def on_paper(subject: Subject) -> Scene:
     """At ``size="page"``, but no higher than it needs. Options that are in the way are dropped."""
-    own, theme = replace(subject.options, size="page", style=None), in_each_theme(subject)[0].theme
+    own, light = replace(subject.options, size="page", style=None), in_each_theme(subject)[0]
     plain = replace(own, max_leaves=AUTO, orientation=None, align_leaves=False, show=())
     for options in own, plain:
         with suppress(OptionError):
-            fit = sized(replace(subject, options=options, theme=theme))
+            fit = sized(light.laid_out(options))
             assert fit.subject.sheet
             lower = compose(fit.subject.on(fit.subject.sheet._replace(height=0)), fit.view)
             scene = lower if lower.width <= fit.scene.width else fit.scene
             return scaled(scene, fit.scale, *(fit.scale * side for side in scene[:2]))
-    return compose(subject.in_theme(theme), subject.picture_view)
+    return compose(light, subject.picture_view)
 
 
 def check_name(path: PathLike) -> None:

@@ -24,6 +24,7 @@ from treeviz.words.rates import named_event
 PLOT_SIZE = 5.6, 3.9  # inches: half of the report's width
 MOST_CLASSES = 12  # in the matrix
 MOST_LISTED = 100  # in the table of classes
+MOST_DOTS = 2000  # in a plot; more are quicker to write and to show as pixels
 TOP = 0.1  # the share of rows whose gain is stated
 Cell = tuple[str, float, bool]  # its text, its share of the true class, and whether it is right
 
@@ -40,6 +41,9 @@ def in_both_themes(subject: Subject, key: str, draw: Callable[[Panel], object]) 
     images = []
     for theme in "light", "dark":
         draw(panel := Panel(blank_axes(theme, PLOT_SIZE), subject.say, subject.options.font))
+        for marks in panel.ax.collections:
+            if np.shape(marks.get_offsets())[0] > MOST_DOTS:
+                marks.set_rasterized(True)
         images.append(base64.b64encode(figure_bytes(panel.figure, "svg")).decode())
     return Plot(subject.say(key), *images)
 
