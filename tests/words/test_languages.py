@@ -55,7 +55,8 @@ MODELS = {
     "cart": lambda: (tv.TreeRegressor(max_depth=3), MIXED, AMOUNT),
 }
 # The names of classes, functions and formats, which no language translates.
-NAMES = r"\w+(Classifier|Regressor|Forest)|ID3|CART|PCA|softmax|sigmoid|SVG|PNG|\de|#[0-9a-f]{6,8}"
+NAMES = r"\w+(Classifier|Regressor|Forest)|ID3|CART|PCA|softmax|sigmoid|SVG|PNG|\de"
+NAMES += "|#[0-9a-f]{12}|#[0-9a-f]{6,8}"  # colours; the viewer's hold both themes
 
 
 def entries(code):
