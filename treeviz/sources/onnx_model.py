@@ -56,7 +56,8 @@ def _with_later_steps(
 ) -> Combining:
     """Steps that only pass answers on are followed, and so are a regressor's scale and link."""
     has_labels = trees.op_type == OPERATORS[0]
-    casts = dict(zip(trees.output, [WHOLE] * has_labels + [FRACTIONAL], strict=True))
+    harmless: list[tuple[int, ...]] = [WHOLE, FRACTIONAL] if has_labels else [FRACTIONAL]
+    casts = dict(zip(trees.output, harmless, strict=True))
     for node in graph.node:
         if casts.keys().isdisjoint(node.input):
             continue

@@ -93,9 +93,11 @@ class Division:
             if verdict:
                 return at
             if verdict is None and self._strategy != "none":
-                usual = self._strategy == "defaultChild" and self._part.node.get("defaultChild", "")
-                found = (at for at, (own, _) in enumerate(self._run) if own.get("id") == usual)
-                return self._last if self._strategy == "lastPrediction" else next(found, REFUSE)
+                if self._strategy != "defaultChild":
+                    return self._last if self._strategy == "lastPrediction" else REFUSE
+                ids = [own.get("id") for own, _ in self._run]
+                usual = self._part.node.get("defaultChild", "")
+                return ids.index(usual) if usual in ids else REFUSE
         return self._otherwise
 
     def _branch(self, goal: int) -> NodePart:
@@ -124,7 +126,7 @@ class Division:
 
     def _gap(self, name: str) -> tuple[int, list[tuple[str, list[int]]]]:
         """The goal of a row that lacks every value asked for, and the surrogates on the way."""
-        read, surrogates = self._fields.read, []
+        read, surrogates = self._fields.read, list[tuple[str, list[int]]]()
         known = {name: read[name].gap}
         while True:
             try:

@@ -48,7 +48,7 @@ def combining_of(model: Element, target: Target, kind: str | None) -> Combining:
             if not is_linear or term.get("name") in terms:
                 raise Uncombined(f"a {term.tag} at the end of its chain")
             terms[term.get("name")] = column, sign * float(term.attrib["coefficient"])
-    weights, fed, rounds = [], [], []
+    weights, fed, rounds = [], list[int](), list[int]()
     for member in members:
         outputs = member.findall("Output/OutputField")
         plain = [own for own in outputs if own.get("feature", "predictedValue") == "predictedValue"]
