@@ -268,7 +268,11 @@ class Writer:
         return arithmetic.entries, [*trees, self.table("$member", "TREES", names)]
 
     def _tree(
-        self, tree: Tree, name: str, test: Callable[[Test], str], fields: Callable[[int], str]
+        self,
+        tree: Tree,
+        name: str,
+        test: Callable[[Test | Either], str],
+        fields: Callable[[int], str],
     ) -> str:
         """A function that returns the id and ``fields`` of the node where ``x`` ends."""
         lines, ids = [self.TREE.format(name)], tree.ids.tolist()
