@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.model import Ensemble, Model, Tree
-from treeviz.model.arrays import Floats, Ints
+from treeviz.model.arrays import Array, Floats, Ints
 
 
 class Importance(NamedTuple):
@@ -29,6 +29,13 @@ def split_counts(model: Model) -> Ints:
     """How many splits read each feature."""
     features = np.concatenate([tree.splits.feature for tree in model.trees])
     return np.bincount(features[features >= 0], minlength=len(model.schema))
+
+
+def by_name(model: Model, amounts: Array) -> Array:
+    """Amounts by feature, with those of namesakes moved to the first of them."""
+    firsts: dict[str, int] = {}
+    places = [firsts.setdefault(own.name, at) for at, own in enumerate(model.schema.features)]
+    return np.bincount(places, amounts, len(places)) if places else amounts
 
 
 def importance(model: Model) -> Importance:

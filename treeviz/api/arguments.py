@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from treeviz.data import Binding, bind
 from treeviz.data.batches import Bindable, InMemory, TakesRows
 from treeviz.data.binding import is_in_memory
+from treeviz.data.categories import with_categories
 from treeviz.errors import ModelError, OptionError, listed
 from treeviz.model import Ensemble, Model
 from treeviz.model.data import columns_of
@@ -42,7 +43,7 @@ def bound(
     model: Bindable, given: Arguments, also: Callable[[Any], Collection[int]] = lambda _: ()
 ) -> Binding[Bindable]:
     X, y, weights, row = map(given.get, ("X", "y", "sample_weight", "row"))
-    return formatted(bind(model, X, y, weights, row, also), given.get("formats"))
+    return formatted(with_categories(bind(model, X, y, weights, row, also)), given.get("formats"))
 
 
 def bound_predictor(given: Arguments, also: Any = lambda _: ()) -> Binding["AnyModel"]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
-from treeviz.analysis.overview import importance, sizes, split_counts
+from treeviz.analysis.overview import by_name, importance, sizes, split_counts
 from treeviz.cli.common import edited, emit, takes_model
 from treeviz.cli.flags import flags
 from treeviz.errors import OptionError
@@ -94,6 +94,7 @@ def _combining(model: Model) -> Iterator[Entry]:
 
 def _features(model: Model) -> Iterator[Entry]:
     counts, (shares, measure) = split_counts(model), importance(model)
+    counts, shares = by_name(model, counts), by_name(model, shares)
     used = [at for at in np.argsort(-shares, kind="stable").tolist() if counts[at]]
     if not used:
         return

@@ -12,7 +12,7 @@ import numpy as np
 from treeviz.errors import DataError, listed
 from treeviz.model import Schema, Target
 from treeviz.model.arrays import Array, Floats, Ints
-from treeviz.model.data import Columns, columns_of
+from treeviz.model.data import Columns, columns_of, taken
 from treeviz.model.encoding import as_numbers
 
 NO_ROWS = "The data has no rows that can be drawn. Pass some, or leave it out."
@@ -44,6 +44,7 @@ class Batch(NamedTuple):
         n_rows = len(range(X.n_rows)[rows] if isinstance(rows, slice) else rows)
         matrix = None if X.matrix is None else X.matrix[rows]
         part = replace(X, n_rows=n_rows, read=lambda at: X.read(at)[rows], matrix=matrix)
+        part = replace(part, given=lambda: taken(X.given(), rows))
         if stored := X.stored:
             part = replace(part, stored=lambda at: stored(at)[rows])
         y, weights = (None if own is None else own[rows] for own in (y, weights))
@@ -178,7 +179,7 @@ class Batches(Dataset):
 
 def named_after(model: Bindable, columns: Sequence[str] | None) -> Bindable:
     """A model fitted on a bare array takes its features' names from a table that has some."""
-    features = model.schema.features
+    features = [each for each in model.schema.features if each.supplied is None]
     if (
         not columns
         or len(columns) != model.schema.n_columns

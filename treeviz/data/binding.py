@@ -99,7 +99,8 @@ def bind(
     else:
         data = InMemory(columns := columns_for(model.schema, X), None if is_idle else y, weights)
         model = _suited(model, data.whole.X)
-        if isinstance(model, Model):  # batches lose the container, which a live model may mind
+        if isinstance(model, Model) and not model.schema.supplier:
+            # batches lose the container, which a live model may mind
             unread = Rows(np.empty((columns.n_rows, 0)), np.empty(0, np.intp), columns)
             model.verdict.passed(X, unread, model.schema)
     if row is None:
@@ -148,6 +149,8 @@ def _followed(model: Bindable, data: Dataset | None, row: Any) -> tuple[Any, lis
             )
         numbers = [int(at) for at in ([row] if isinstance(row, Integral) else row)]
         return data.rows(numbers) if numbers else Columns(0, 0, np.empty), numbers
+    if model.schema.supplier and isinstance(row, str):
+        return columns_for(model.schema, [row]), []
     is_table = isinstance(row, Columns) or len(getattr(row, "shape", ())) == 2
     is_list = isinstance(row, list) and row and isinstance(row[0], Mapping | Sequence | np.ndarray)
     return row if is_table or (is_list and not isinstance(row[0], str)) else as_table(row), []

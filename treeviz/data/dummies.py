@@ -32,6 +32,8 @@ def cut_at_zero(trees: Sequence[Nodes]) -> dict[int, bool]:
     features, cuts, doubled = features[is_number], cuts[is_number], 2 * thresholds[is_number]
     doubled = np.where(np.isfinite(doubled), doubled, 0.5)
     unfit = features[(cuts < 0) | (np.abs(doubled - np.rint(doubled)) > 1e-4)]
+    supplied = [at for at in set(features.tolist()) if trees[0].schema[at].supplied is not None]
+    unfit = np.append(unfit, np.array(supplied, np.intp))  # patterns are sought in raw columns
     higher = set(features[cuts >= 1].tolist())
     return {at: at not in higher for at in np.setdiff1d(features[cuts < 1], unfit).tolist()}
 

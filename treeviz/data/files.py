@@ -47,12 +47,16 @@ class ModelData:
         self.model = model = named_after(model, header := names if file.has_header else None)
         schema, wanted = model.schema, sorted({*model.used_features, *also(model)})
         columns = Columns(0, len(names), np.empty, header)
+        if schema.supplier:  # it may read any column
+            wanted = sorted({*wanted, *range(schema.n_columns or 0)})
         try:
             found = locate_dummies(model, columns) | locate(schema, columns, wanted)
         except DataError as error:
             apart = "" if self.target is None else f", with {self.target!r} as the target"
             raise DataError(f"{file.path}{apart}: {error}") from None
         self._columns = {schema[f].key or schema[f].name: names[at] for f, at in found.items()}
+        if schema.supplier and not schema.n_columns:
+            self._columns = {name: name for name in names}
         self._known = {names[at]: schema[f].categories or () for f, at in found.items()}
         self._known |= {self.target: model.targets[0].classes or ()} if self.target else {}
         self.progress: Callable[[float], None] = lambda passes: None  # over the file, so far
@@ -63,9 +67,16 @@ class ModelData:
         columns = [*self._columns.values(), *filter(None, [self.target]), *self._weights]
         for frame in self._file.batches(columns, self._known):
             features = {key: frame[name] for key, name in self._columns.items()}
+            if self.model.schema.supplier:  # to CatBoost, or to people's code, 7 is not 7.0
+                features = {key: _whole_if_so(column) for key, column in features.items()}
             X, y = pd.DataFrame(features, frame.index, copy=False), frame.get(self.target)
             yield X, y, *(frame[name] for name in self._weights)
         self._passes += 1
+
+
+def _whole_if_so(column: pd.Series) -> pd.Series:
+    is_whole = column.dtype.kind == "f" and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.astype(np.int64) if is_whole else column
 
 
 def _target(model: Any, file: TableFile, names: list[str]) -> str | None:
@@ -73,6 +84,10 @@ def _target(model: Any, file: TableFile, names: list[str]) -> str | None:
     schema, everything = model.schema, range(len(model.schema))
     if (own := model.targets[0].name) in names:
         return str(own)
+    if schema.supplier and schema.supplier.takes == "texts":
+        return names[-1] if names[1:] else None
+    if schema.supplier and not schema.n_columns:  # it may read any column
+        return None
     columns = Columns(0, len(names), np.empty, names, are_records=True)
     if read := file.has_header and locate(schema, columns, everything, everything):
         spare = [name for at, name in enumerate(names) if at not in read.values()]

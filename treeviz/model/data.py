@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treeviz.errors import DataError
-from treeviz.model.arrays import Array, Bools
+from treeviz.model.arrays import Array, Bools, Ints
 from treeviz.model.labels import as_label, label_text
 
 
@@ -25,12 +25,30 @@ class Columns:
     keeps_float32: bool = True  # whether scikit-learn computes in the columns' own dtypes
     has_nulls: bool = False  # whether a gap has no value of its column's type, as in Polars
     zones: Mapping[str, str] = field(default_factory=dict)  # of the columns of dates, by name
+    given: Callable[[], Any] = lambda: None  # these rows in the user's own container, if it is kept
 
 
 def columns_of(table: Any, *, absent: float = 0.0) -> Columns:
     """Read an array, a sparse matrix (gaps become ``absent``), a frame or a list of rows."""
     if isinstance(table, Columns):
         return table
+    return replace(_read(table, absent), given=lambda: table)
+
+
+def taken(table: Any, rows: Ints | slice) -> Any:
+    """Some rows of a table, in its own container."""
+    if table is None:
+        return None
+    if isinstance(table, list | tuple):
+        return table[rows] if isinstance(rows, slice) else [table[at] for at in rows.tolist()]
+    if hasattr(table, "tocsr"):
+        return table.tocsr()[rows].asformat(table.format)
+    if isinstance(rows, slice) or not (hasattr(table, "columns") and hasattr(table, "take")):
+        return getattr(table, "iloc", table)[rows]
+    return table.take(rows)
+
+
+def _read(table: Any, absent: float) -> Columns:
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(table):
         return _of_sparse(table.tocsc(), absent)

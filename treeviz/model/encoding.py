@@ -11,7 +11,7 @@ import numpy as np
 from treeviz.errors import DataError, ModelError, listed
 from treeviz.model.arrays import Array, Floats, Ints
 from treeviz.model.data import Columns, columns_of
-from treeviz.model.labels import as_label, is_missing, spelling
+from treeviz.model.labels import as_label, is_missing, label_text, spelling
 from treeviz.model.schema import Feature, Schema
 from treeviz.model.times import Clock
 
@@ -36,6 +36,8 @@ class Rows:
     located: dict[int, int] | None = None  # each feature's column in ``source``
     first: int = 0  # the first row's number in the whole data, for messages
     kind: RowKind = field(default_factory=RowKind)
+    # For a supplied feature: the columns in ``source`` that it is made from, and its categories.
+    supplied: dict[int, tuple[list[int], Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -58,6 +60,12 @@ class Rows:
 
     def given(self, row: int, feature: int) -> Any:
         """A value as the user gave it."""
+        places, labels = self.supplied.get(feature, ([], None))
+        if self.source and places:
+            cells = [as_label(self.source.read(at)[row]) for at in places]
+            return " × ".join(map(label_text, cells)) if cells[1:] else cells[0]
+        if labels and self.column(feature)[row] >= 0:
+            return labels[int(self.column(feature)[row])]
         if self.source is None or self.located is None or feature not in self.located:
             return self.column(feature).item(row)
         return as_label(self.source.read(self.located[feature])[row])
@@ -69,13 +77,14 @@ def encode(
     """Read these features from a table. Rows that are mappings may lack the ``optional`` ones."""
     if isinstance(X, Rows):
         return X
-    if schema.refusal:
+    if not schema.takes_rows:
         raise ModelError(schema.refusal)
     columns = columns_for(schema, X)
     located = locate(schema, columns, features, optional if columns.are_records else ())
     position = np.zeros(len(schema), np.intp)
+    supplied = {f: at for f in features if (at := schema[f].supplied) is not None}
     are_plain = (schema[f].is_plain and not schema[f].limits for f in features)
-    if columns.matrix is not None and all(are_plain):
+    if columns.matrix is not None and not supplied and all(are_plain):
         position[list(located)] = list(located.values())
         return Rows(columns.matrix, position, columns, located, first)
     position[list(features)] = np.arange(len(features))
@@ -90,7 +99,54 @@ def encode(
             raise DataError(f"{error} {schema.doubt or ''}".rstrip()) from None
         if schema[feature].limits or schema[feature].is_closed:
             _refuse_invalid(schema[feature], own, values[position[feature]], first)
-    return Rows(values.T, position, columns, located, first)
+    rows = Rows(values.T, position, columns, located, first)
+    if supplied and schema.supplier and columns.n_rows:
+        found = schema.supplier.values(as_fitted(schema, columns), list(supplied.values()))
+        if len(found) != columns.n_rows:
+            raise DataError(
+                f"{schema.supplier.name} makes {len(found):,} rows of these {columns.n_rows:,}. "
+                "Give rows like those that the model was fitted on."
+            )
+        values[position[list(supplied)]] = found.T
+        raw = locate(schema, columns, range(schema.n_columns or 0))
+        for f in supplied:
+            rows.supplied[f] = [raw[at] for at in schema[f].made_from], schema[f].categories
+    return rows
+
+
+def as_fitted(schema: Schema, columns: Columns) -> Any:
+    """The table for a live model: with its columns only, and as far as possible as it was given."""
+    assert schema.supplier
+    given, takes = columns.given(), schema.supplier.takes
+    order = list(locate(schema, columns, range(schema.n_columns or 0)).values())
+    keys: list[Any] = [each.key for each in schema.features[: len(order)]]
+    if not order:  # the first step has not recorded what it reads
+        order, keys = list(range(columns.width)), list(columns.names or [None])
+    if takes == "texts":
+        return columns.read(order[0]).tolist()
+    is_flat = None in keys and _is_one_column(given)
+    is_bare = not columns.names and (columns.stored or is_flat)
+    if given is not None and (is_bare or (takes == "records" and columns.are_records)):
+        return given
+    if None in keys:
+        own = [columns.read(at) for at in order]
+        own = [_as_numbers_if_so(each) if each.dtype.kind not in "fiub" else each for each in own]
+        has_labels = any(each.categories is not None for each in schema.features[: len(order)])
+        are_mixed = has_labels and len({each.dtype for each in own}) > 1  # 7 must not become 7.0
+        return np.column_stack([each.astype(object) for each in own] if are_mixed else own)
+    if columns.names and hasattr(given, "columns") and takes == "table":
+        import narwhals
+
+        names = [columns.names[at] for at in order]
+        frame = narwhals.from_native(given, eager_only=True)
+        if set(names) <= set(frame.columns):
+            table = frame.select(names).rename(dict(zip(names, keys, strict=True))).to_native()
+            # A frame's row holds objects, whatever the frame held.
+            return table.infer_objects() if len(table) == 1 and hasattr(table, "iloc") else table
+    import pandas as pd
+
+    table = pd.DataFrame(dict(zip(keys, map(columns.read, order), strict=True))).infer_objects()
+    return table.to_dict("records") if takes == "records" else table
 
 
 def _refuse_invalid(feature: Feature, given: Array, values: Floats, first: int) -> None:
@@ -107,6 +163,9 @@ def columns_for(schema: Schema, table: Any) -> Columns:
     """A table as the model's library sees it."""
     if schema.rounds_integers and isinstance(table, np.ndarray) and table.dtype.kind in "iu":
         table = table.astype(np.float32)
+    if schema.supplier and (schema.n_columns or 0) < 2 and _is_one_column(table):
+        cells = np.fromiter(table, object, len(table))
+        return Columns(len(cells), 1, lambda _: cells, given=lambda: table)
     absent = np.nan if schema.sparse_is_missing else 0.0
     columns = columns_of(table, absent=absent)
     # scikit-learn makes a sparse matrix of a frame whose columns are all sparse.
@@ -116,11 +175,22 @@ def columns_for(schema: Schema, table: Any) -> Columns:
     return columns
 
 
+def _as_numbers_if_so(cells: Array) -> Array:
+    own = np.array(cells.tolist())
+    return own if own.dtype.kind in "fiub" and cells.dtype == object else cells.astype(object)
+
+
+def _is_one_column(table: Any) -> bool:
+    is_list = isinstance(table, list | tuple) and bool(table) and isinstance(table[0], str)
+    return is_list or len(getattr(table, "shape", ())) == 1
+
+
 def locate(
     schema: Schema, columns: Columns, features: Sequence[int], optional: Collection[int] = ()
 ) -> dict[int, int]:
     """Each feature's position in the table: by name if both have names, else by position."""
-    if columns.names is None:
+    features = [at for at in features if schema[at].supplied is None]
+    if columns.names is None or (schema.supplier and schema.supplier.takes == "texts"):
         return _by_position(schema, columns.width, features)
     found = _by_name(schema, columns, features)
     absent = [feature for feature in features if feature not in found]

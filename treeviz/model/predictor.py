@@ -71,6 +71,12 @@ class Predictor(ABC):
         return sorted({feature for tree in self.trees for feature in tree.used_features})
 
     @property
+    def has_supplied(self) -> bool:
+        """Whether the live model works out some features, which may move with any column."""
+        features = self.used_features if self.schema.supplier else ()
+        return any(self.schema[at].supplied is not None for at in features)
+
+    @property
     def optional_features(self) -> set[int]:
         return set()
 
@@ -85,7 +91,7 @@ class Predictor(ABC):
     def encode(self, X: Any, first: int = 0) -> Rows:
         """Rows that carry their kind, so that each tree routes them by the cuts for that kind."""
         schema, used = self.schema, self.used_features
-        if isinstance(X, Rows) or schema.refusal:
+        if isinstance(X, Rows) or not schema.takes_rows:
             return self.verdict.passed(X, encode(schema, X, used), schema)
         columns, optional = columns_for(schema, X), self.optional_features
         kind = kind_in(schema, self.trees, columns, used)

@@ -28,7 +28,7 @@ def kind_of(schema: Schema, trees: Trees, table: Any) -> RowKind:
     """The kind of a table, in every column that the model knows."""
     if isinstance(table, Rows):
         return table.kind
-    if schema.refusal or not (schema.variants or schema.counts_time):
+    if not schema.takes_rows or not (schema.variants or schema.counts_time):
         return RowKind()
     columns = columns_for(schema, table)
     variants, clocks = kind_in(schema, trees, columns, range(len(schema)))
@@ -83,15 +83,15 @@ def schema_for(schema: Schema, kind: RowKind) -> Schema:
     if not (schema.variants or kind.clocks):
         return schema
     changes: dict[int, dict[str, Any]] = {}
-    refusal = schema.refusal
     for variant in (schema.variants[at] for at in kind.variants if schema.variants):
         changes |= {at: {"also_missing": gaps, "fill": fill} for at, gaps, fill in variant.gaps}
-        refusal = refusal or variant.refusal
+        if variant.refusal and schema.takes_rows:
+            schema = replace(schema, refusal=variant.refusal, supplier=None)
     for at, clock in kind.clocks:
         own = changes[at] = changes.get(at, {}) | {"clock": clock}
         if clock.gap_is_least and own.get("also_missing", schema[at].also_missing):
             own["fill"] = NAT
-    return replace(schema.updated(changes), variants=(), fitted=(), refusal=refusal)
+    return replace(schema.updated(changes), variants=(), fitted=())
 
 
 def splits_for(splits: Splits, schema: Schema, kind: RowKind) -> Splits:

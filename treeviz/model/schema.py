@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from treeviz.errors import OptionError, listed
 from treeviz.model.conditions import Boundary
 from treeviz.model.labels import Codes, Label, as_label, label_text, spelling
+from treeviz.model.supplier import Supplier
 from treeviz.model.times import Clock, Time
 
 Names = Iterable[Any] | Mapping[Any, Any]
@@ -43,6 +44,10 @@ class Feature:
     clock: Clock | None = None  # known to hold dates or durations
     limits: tuple[float, float] | None = None  # a number outside this closed range is refused
     is_closed: bool = False  # whether a value that is not among the categories is refused
+    statistic: str | None = None  # its categories are the answers to a test of this statistic
+    supplied: int | None = field(default=None, metadata=UNSAVED)  # its number to the supplier
+    made_from: tuple[int, ...] = field(default=(), metadata=UNSAVED)  # features, if it is supplied
+    from_rows: bool = field(default=False, metadata=UNSAVED)  # lists only some rows' categories
     format: str | None = field(default=None, metadata=UNSAVED)
     # A count is never below 0. A code is 0 or 1, and so is a flag, which means no or yes by them.
     reads: Literal["count", "code", "flag"] | None = field(default=None, metadata=UNSAVED)
@@ -94,7 +99,7 @@ class Schema:
     features: tuple[Feature, ...]
     n_columns: int | None = None  # the width of the data, if the model knows it
     sparse_is_missing: bool = False  # whether an absent sparse entry is missing rather than zero
-    refusal: str | None = None  # why rows cannot be read at all, with the remedy
+    refusal: str | None = None  # why treeviz cannot read rows by itself, with the remedy
     rounds_integers: bool = False  # whether an array of integers is first made float32
     counts_time: bool = False  # whether a date or duration is read as a count of its own unit
     variants: tuple[Variant, ...] = ()  # all that fit the rows apply, in this order
@@ -102,6 +107,12 @@ class Schema:
     fitted: Sequence[bool] = field(default=(), compare=False)
     spaces_lost: bool = False  # whether an underscore in a key may stand for a space in the data
     doubt: str | None = None  # what the model's library left open, to be said if a value is refused
+    # The live model, which reads rows in spite of the refusal. Its columns are the first features.
+    supplier: Supplier | None = field(default=None, compare=False, metadata=UNSAVED)
+
+    @property
+    def takes_rows(self) -> bool:
+        return bool(self.supplier or not self.refusal)
 
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:

@@ -11,6 +11,7 @@ from treeviz.errors import ModelError, checking_options
 from treeviz.memory import collector_paused
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.schema import Names
+from treeviz.model.supplier import running_allowed
 from treeviz.sources.readers import LIBRARIES, Library, reader_of_object, unreadable
 
 ROOTS = "root", "tree_", "tree"  # where someone's own class keeps its nodes
@@ -55,7 +56,8 @@ def load(
 
 def read_checked(source: Any, **options: Any) -> Model:
     """A live model is kept at hand, to be asked the same as its trees before they speak for it."""
-    model = read_object(source, **options)
+    with running_allowed():
+        model = read_object(source, **options)
     # treeviz's own estimators only repeat their tree's answers.
     is_ours = type(source).__module__.startswith("treeviz.") and "predict" not in vars(source)
     if is_ours or not any(Library(name)(source) for name in LIBRARIES):

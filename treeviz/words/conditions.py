@@ -16,6 +16,7 @@ from treeviz.model.arrays import Array
 from treeviz.model.conditions import Boundary, Condition, Interval, Members, Stated
 from treeviz.model.encoding import as_numbers, encode_column
 from treeviz.model.labels import UNSEEN, is_missing, label_text
+from treeviz.model.notes import Note
 from treeviz.model.schema import Dummies
 from treeviz.words.formats import cut_to, exactly
 from treeviz.words.language import Language
@@ -72,6 +73,11 @@ class Phrases:
         """``18 < age ≤ 50``, ``city in {Oslo, Bergen}``"""
         return self.phrase(condition).text
 
+    def title(self, index: int) -> str:
+        """What a split on this feature asks about."""
+        own = self.schema[index]
+        return self.say.note(Note(own.statistic, (own.name,))) if own.statistic else own.title
+
     def sentence(self, phrases: Sequence[Phrase]) -> str:
         """All of these clauses at once."""
         if any(map(attrgetter("levels"), phrases)):
@@ -101,6 +107,9 @@ class Phrases:
         if isinstance(condition, Stated):
             return self._stated(condition, form)
         feature = self.schema[condition.feature]
+        if isinstance(condition, Members) and feature.statistic and len(condition.codes) == 1:
+            answer = str((feature.categories or ())[min(condition.codes)])
+            return self._stated(Stated(self.title(condition.feature), answer), form)
         if isinstance(condition, Members):
             own = self._set(condition, form == "answer", counts)
         elif feature.dummies and (levels := self._levels(condition)):
@@ -134,6 +143,8 @@ class Phrases:
         values: dict[str, Any] = {"feature": feature.name, "value": say.value(given)}
         if is_missing(given) or math.isnan(encoded):
             return say("clause.missing" if is_missing(given) else "reason.as_missing", **values)
+        if feature.statistic:
+            return say("reason.is", **values) if feature.made_from else self.clause(condition)
         if isinstance(condition, Members):
             if encoded == UNSEEN or (len(condition.codes) == 1 and not condition.unseen):
                 is_unknown = encoded == UNSEEN and not feature.has_unlisted
@@ -255,12 +266,16 @@ class Phrases:
         takes_gaps = condition.missing
         if feature.fill is not None:
             takes_gaps = condition.holds(encode_column(feature, np.array([np.nan]))).item()
-        is_said = self.all_missing or feature.has_missing or feature.also_missing or not has_values
+        is_said = self.all_missing or feature.has_missing or not has_values
+        # What a step has no answer for, such as the logarithm of -1, is as rare as a gap.
+        apart = feature.also_missing
+        apart = apart if apart and (is_said or apart[0] > -math.inf) else None
+        is_said = is_said or bool(apart)
         gaps: list[Term] = [("missing", {})] if takes_gaps and is_said else []
         excluded = ""
-        if feature.also_missing and (marker := self._marker(*feature.also_missing, has_values)):
+        if apart and (marker := self._marker(*apart, has_values)):
             sign, number = marker
-            is_covered = has_values and _covers(condition, feature, feature.also_missing[1])
+            is_covered = has_values and _covers(condition, feature, apart[1])
             if is_covered and not condition.missing:
                 excluded = number if sign == "=" else f"{sign} {number}"
             elif condition.missing and not is_covered:
@@ -332,6 +347,8 @@ class Phrases:
             return [names(others, "is_not", "none_of") if others else ("any", {})]
         terms = [names(codes, "is", "among")] if codes else []
         rest = "other" if feature.has_unlisted else "unseen"  # a saved model drops spare names
+        if feature.from_rows and not codes:  # a category that the rows lack may still pass
+            return [("not_given", {})]
         return terms + [(rest, {})] * (members.unseen and (is_said or not codes))
 
     def _names(

@@ -43,7 +43,7 @@ def word(
     phrases = replace(picture_phrases(study, view, say), room=room)
     features, others = tree.splits.feature[view.nodes].tolist(), tree.splits.others
     branches = tree.shape.branch[view.nodes].tolist()
-    names = {at: tree.schema[at].title for at in set(features) - {-1}}
+    names = {at: whole.title(at) for at in set(features) - {-1}}
     splits: dict[int, Split] = {}
     trail = _Trail(tree.schema)
     for card, (node, parent) in enumerate(zip(view.nodes, view.parents, strict=True)):

@@ -292,22 +292,24 @@ def test_a_sum_of_catboost_models():
     assert_agrees(tv.load(booster), booster, X)
 
 
-def test_catboost_target_statistics_draw_but_do_not_route(tmp_path):
+def test_catboost_target_statistics_in_a_file_draw_but_do_not_route(tmp_path):
     frame = TABLES["text"]
     booster = unfitted("catboost", "Regressor", cat_features=["city", "size"], iterations=200)
     booster.fit(frame, Y).save_model(str(tmp_path / "model.json"), format="json")
-    splits = opaque_splits(tv.load(booster))
+    booster.save_model(str(tmp_path / "model.cbm"))
+    splits = opaque_splits(tv.load(tmp_path / "model.cbm"))
     assert splits == opaque_splits(tv.load(tmp_path / "model.json"))
     assert {"target statistic of city", "target statistic of city × size"} <= {
         split.question for split in splits
     }
     with pytest.raises(tv.ModelError, match="one_hot_max_size"):
-        tv.load(booster).predict(frame)
+        tv.load(tmp_path / "model.cbm").predict(frame)
 
 
-def test_catboost_categories_without_names_get_placeholders():
+def test_catboost_categories_without_names_get_placeholders(tmp_path):
     booster, frame = fitted("catboost named")
-    model = tv.load(booster)
+    booster.save_model(str(tmp_path / "model.cbm"))
+    model = tv.load(tmp_path / "model.cbm")
     split = opaque_splits(model)[0]
     assert split.question in ONE_HOT["cat_features"]
     assert split.answers[0] == f"≠ {split.answers[1]}" and split.answers[1].startswith("#")
@@ -316,15 +318,16 @@ def test_catboost_categories_without_names_get_placeholders():
         model.predict(frame)
 
 
-def test_catboost_text_and_embeddings_draw_among_other_splits():
+def test_catboost_text_and_embeddings_draw_among_other_splits(tmp_path):
     frame = TABLES["text"][["age", "size"]].assign(
         words=[f"in {city} now" for city in TABLES["text"]["city"]], place=list(X[:, 2:])
     )
     kinds = {"cat_features": ["size"], "text_features": ["words"], "embedding_features": ["place"]}
     booster = unfitted("catboost", "Classifier", one_hot_max_size=8, **kinds)
-    model = tv.load(booster.fit(frame, TARGETS["two"]))
+    booster.fit(frame, TARGETS["two"]).save_model(str(tmp_path / "model.cbm"))
+    model, pool = tv.load(tmp_path / "model.cbm"), catboost.Pool(frame, **kinds)
     assert [feature.name for feature in model.schema.features] == list(frame)
-    pool = catboost.Pool(frame, **kinds)
+    assert (tv.load(booster).apply(frame) == booster.calc_leaf_indexes(pool)).all()
     for at, tree in enumerate(model):
         stated = reversed(booster._get_tree_splits(at, pool))
         for node, text in enumerate(stated):  # preorder begins with one node of each level

@@ -17,7 +17,7 @@ from sklearn.base import is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import VarianceThreshold
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import treeviz as tv
@@ -49,6 +49,11 @@ STEPS = [
     lambda: preprocessing.KBinsDiscretizer(4, strategy="uniform"),
     lambda: SimpleImputer(add_indicator=True),
     VarianceThreshold,
+    lambda: preprocessing.FunctionTransformer(np.log1p),
+    lambda: preprocessing.FunctionTransformer(np.negative),
+    lambda: preprocessing.FunctionTransformer(np.sin),
+    lambda: preprocessing.PolynomialFeatures(include_bias=False),
+    KNNImputer,
     lambda: PCA(2, random_state=0),
     lambda: make_column_transformer(
         (preprocessing.OneHotEncoder(handle_unknown="ignore"), [2]), remainder="passthrough"
@@ -99,18 +104,21 @@ def outcome(seed, folder):
         return "the library refuses"
     # The file is saved before any rows are seen, and nothing checks it against the library.
     tv.load(source).save(folder / "model.json")
-    try:
-        for model in tv.load(folder / "model.json"), tv.load(source):
+    for model in tv.load(source), tv.load(folder / "model.json"):
+        try:
             found = getattr(model, method)(rows)
-            np.testing.assert_allclose(found, expected, 1e-5, 1e-5, err_msg=f"seed {seed}")
-    except tv.ModelError as refusal:
-        assert not isinstance(refusal, InexactError), seed
-        assert re.search("outputs of ([A-Z]|the earlier steps)", str(refusal)), (seed, refusal)
-        return "refuses"
+        except tv.ModelError as refusal:
+            assert not isinstance(refusal, InexactError), seed
+            if "Give the pipeline and treeviz a dense" in str(refusal):
+                return "refuses"
+            assert model.schema.supplier is None, (seed, refusal)
+            assert re.search("outputs of ([A-Z]|the earlier steps)", str(refusal)), (seed, refusal)
+            return "agrees live"
+        np.testing.assert_allclose(found, expected, 1e-5, 1e-5, err_msg=f"seed {seed}")
     return "agrees"
 
 
 def test_every_crossing_agrees_or_refuses_by_name(tmp_path):
     outcomes = Counter(outcome(seed, tmp_path) for seed in range(200))
-    assert outcomes["agrees"] > 120
-    assert outcomes["refuses"] > 5
+    assert outcomes["agrees"] > 110
+    assert outcomes["agrees live"] > 15

@@ -250,23 +250,23 @@ def test_a_final_model_that_reads_text_itself(tmp_path):
 
 
 @pytest.mark.parametrize("final", [DecisionTreeClassifier(), RandomForestClassifier(2)])
-def test_raw_rows_are_never_routed_past_a_step_that_cannot_be_undone(final, tmp_path):
+def test_a_file_never_routes_rows_past_a_step_that_cannot_be_undone(final, tmp_path):
     case = fit(Recipe(make_pipeline(StandardScaler(), PCA(), final)))
     tv.load(case.model).save(tmp_path / "model.json")
     for loaded in tv.load(case.model), tv.load(tmp_path / "model.json"):
         tree = loaded if isinstance(loaded, tv.Tree) else loaded[0]
         assert {tree.schema[at].name for at in tree.used_features} == {"pca0", "pca1", "pca2"}
         assert notes_of(tree) == ("All splits are on outputs of PCA, not on the raw columns.",)
-        for model in loaded, tree:
-            with pytest.raises(tv.ModelError, match=r"PCA.*pipeline\[-1\]"):
-                model.predict(case.X)
+    for model in loaded, tree:
+        with pytest.raises(tv.ModelError, match=r"PCA.*pipeline\[-1\]"):
+            model.predict(case.X)
 
 
 def test_other_columns_keep_their_units_beside_such_a_step():
     X, score = people(NUMBERS)
     steps = make_column_transformer(
-        (FunctionTransformer(np.log, feature_names_out="one-to-one"), ["height"]),
-        (make_pipeline(PCA(), StandardScaler()), ["income"]),
+        (FunctionTransformer(np.sin, feature_names_out="one-to-one"), ["height"]),
+        (make_pipeline(PCA(1), StandardScaler()), ["income", "height"]),
         (StandardScaler(), ["age"]),
     )
     tree = tv.load(make_pipeline(steps, DecisionTreeRegressor(max_depth=6)).fit(X, score))
@@ -289,13 +289,14 @@ def test_words_of_a_text():
     assert answers(tree) == ["good ≤ 0.5", "good > 0.5"]
 
 
-def test_a_subclass_of_a_scaler_is_not_trusted():
+def test_a_subclass_of_a_scaler_is_asked_what_it_does():
     class Flipped(StandardScaler):
         def transform(self, X):
             return -super().transform(X)
 
     tree = tv.load(stump({"age": [1, 2]}, [0, 1], Flipped()))
-    assert "outputs of Flipped" in tree.schema.refusal
+    assert answers(tree) == ["age < 1.5", "age ≥ 1.5"]
+    assert tree.predict([[1], [2]]).tolist() == [0, 1]
 
 
 def test_fitting_again_does_not_change_what_was_loaded():

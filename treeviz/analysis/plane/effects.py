@@ -18,7 +18,7 @@ from treeviz.analysis.plane.predictors import (
 )
 from treeviz.analysis.plane.regions import edges_along, middles_of
 from treeviz.analysis.plane.slices import Limits, Slice, Span, readers_of, span_of
-from treeviz.analysis.plane.views import sampled_rows
+from treeviz.analysis.plane.views import require_free_features, sampled_rows
 from treeviz.data import Binding
 from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Bools, Floats, Ints
@@ -64,6 +64,7 @@ def effect_of(
     limits: Limits = None,
     least: int = 1,  # rows of a category that has a place
 ) -> Effect:
+    require_free_features(binding.model)
     model, rows = sampled_rows(binding, most_rows, [feature])
     kept, values = has_route(model, rows), _as_given(model, rows, feature)
     if 2 * kept.sum() < len(rows):

@@ -17,7 +17,7 @@ from treeviz.analysis.plane.regions import Regions, grid_of, regions_of
 from treeviz.analysis.plane.slices import Limits, Slice, slice_through
 from treeviz.data import Binding
 from treeviz.data.batches import NO_ROWS, Batch, InMemory
-from treeviz.errors import DataError
+from treeviz.errors import DataError, ModelError
 from treeviz.model import Tree
 from treeviz.model.arrays import Bools, Floats, Ints
 from treeviz.model.encoding import Rows, encode
@@ -67,6 +67,7 @@ class SliceView(NamedTuple):
         model, data, answers = binding.model, binding.data, binding.answers(output)
         rows = truth = points = sample = sizes = None
         if data:
+            require_free_features(model)
             whole = data.whole if isinstance(data, InMemory) and not sampled else None
             batch = whole or data.sample(MOST_ROWS)
             rows = read_rows(model, batch, features)
@@ -88,6 +89,14 @@ class SliceView(NamedTuple):
             points = _points_of(plane, regions, rows, truth, output, most)
         name = binding.target_name(output)
         return cls(plane, regions, points, output, name, most is None, sample, sizes)
+
+
+def require_free_features(model: AnyModel) -> None:
+    if not isinstance(model, BlackBox) and model.has_supplied:
+        raise ModelError(
+            "The live model works out some features from others, so none can vary by itself. "
+            "Plot the estimator itself, with X in memory."
+        )
 
 
 def read_rows(model: AnyModel, batch: Batch, also: list[int]) -> Rows:

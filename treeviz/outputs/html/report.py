@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from treeviz.analysis.fit import fit_of
-from treeviz.analysis.overview import importance, sizes
+from treeviz.analysis.overview import by_name, importance, sizes
 from treeviz.analysis.paths import unworded_split
 from treeviz.analysis.plane.slices import choose_features
 from treeviz.analysis.plane.views import SliceView
@@ -155,6 +155,7 @@ class Report:
     def _importance(self) -> dict[str, object]:
         """The leading features, each with its share and a bar whose longest is 1."""
         (shares, measure), say = importance(self.model), self.subject.say
+        shares = by_name(self.model, shares)
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)].tolist()
         bars = [
             (self.model.schema[at].name, share_text(shares[at]), shares[at] / shares.max())

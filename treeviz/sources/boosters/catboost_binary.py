@@ -6,25 +6,28 @@ fields are their positions in CatBoost's schema.
 
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeviz.model import Ensemble
 from treeviz.model.arrays import Array
+from treeviz.model.supplier import MAY_RUN, Supplier
 from treeviz.sources.boosters import catboost_json, common
 from treeviz.sources.boosters.catboost_json import Document
 from treeviz.sources.boosters.common import Wrapper, require
 
 HEADER = 8  # "CBM1", then the FlatBuffer's size
 NAN_TREATMENTS = "AsIs", "AsFalse", "AsTrue"
+MOST_ASKED = 256  # questions at a time
 FIRST_COUNTER = 4  # the kinds of statistic before this one read the target
 
 
 class FlatTable(NamedTuple):
     """A FlatBuffers table."""
 
-    data: bytes
+    data: bytes | bytearray
     start: int
 
     def _read(self, form: str, at: int) -> Any:
@@ -82,7 +85,43 @@ def read_bytes(data: bytes, wrapper: Wrapper | None = None) -> Ensemble:
         "scale_and_bias": (model.number(14, "d", 1), bias),
     }
     width, n_trees = model.number(0), len(model.array(2, "<i4"))
-    return catboost_json.read(document, width, n_trees, _tree_reader(model, width), wrapper)
+    is_live = wrapper and MAY_RUN.get()
+    supplier = Supplier("CatBoost", partial(_answers, model)) if is_live else None
+    trees = _tree_reader(model, width)
+    return catboost_json.read(document, width, n_trees, trees, wrapper, supplier)
+
+
+def _answers(model: FlatTable, table: Any, questions: list[int]) -> Array:
+    """CatBoost's own answers for every row, read from the leaves that the rows reach.
+
+    Its leaves only tell of the questions on the way, so a copy asks each at the root of a tree.
+    """
+    import catboost
+
+    copy, asker = FlatTable(bytearray(model.data), model.start), catboost.CatBoost()
+    slots, sizes, starts = (copy.array(field, "<i4") for field in (1, 2, 3))
+    is_nested, tree_at = len(model.array(10, "(2,)<u2")), _tree_reader(model, model.number(0))
+    trees = np.flatnonzero(sizes > bool(is_nested))[: min(len(questions), MOST_ASKED)]
+    roots = starts[trees] + (0 if is_nested else sizes[trees] - 1)
+    sides = [catboost_json.sides_of_leaves(tree_at(at)) for at in trees.tolist()]
+    answers, pool = np.empty((len(questions), len(table)), bool), None
+    for first in range(0, len(questions), len(trees)):
+        asked = questions[first : first + len(trees)]
+        slots[roots[: len(asked)]] = asked
+        asker.load_model(blob=bytes(copy.data))
+        pool = pool or _pool(asker, table)
+        leaves = asker.calc_leaf_indexes(pool, 0, trees.item(-1) + 1)
+        for at in range(len(asked)):
+            answers[first + at] = sides[at][leaves[:, trees[at]]]
+    return answers.T
+
+
+def _pool(model: Any, table: Any) -> Any:
+    import catboost
+
+    kinds = ("cat", "text", "embedding")
+    columns = {f"{own}_features": getattr(model, f"get_{own}_feature_indices")() for own in kinds}
+    return catboost.Pool(table, **{name: own or None for name, own in columns.items()})
 
 
 def _features(model: FlatTable) -> Document:

@@ -4,17 +4,20 @@ import json
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from treeviz.model import Combining, Ensemble, Schema, Shape
-from treeviz.model.arrays import Ints
+from treeviz.errors import listed
+from treeviz.model import Combining, Ensemble, Feature, Schema, Shape
+from treeviz.model.arrays import Bools, Ints
 from treeviz.model.conditions import exact_cut
 from treeviz.model.labels import Label
 from treeviz.model.notes import Note
 from treeviz.model.splits import CategorySplit, NumericSplit, OpaqueSplit, Split, Splits
+from treeviz.model.supplier import Supplier
 from treeviz.sources.boosters import common
 from treeviz.sources.boosters.common import MemberNodes, Wrapper, require
 
@@ -40,8 +43,12 @@ BEYOND = {
 }
 NAMING = "save_model('model.json', format='json', pool=Pool(X, cat_features=…))"
 TABLED = (
-    "CatBoost works it out from tables of its training rows. Predict with CatBoost, or "
+    "CatBoost works it out from tables of its training rows. Pass the live model, or "
     "fit with one_hot_max_size at least the number of categories."
+)
+LIVE_ONLY = (
+    "Only the live CatBoost model can work out its tests of {}. Pass that to draw, predict or "
+    "explain. To export, fit with one_hot_max_size at least the number of categories, and use {}."
 )
 UNCERTAINTY = (
     "treeviz cannot reproduce the variance of CatBoost's RMSEWithUncertainty. "
@@ -64,6 +71,7 @@ def read(
     n_trees: int,
     tree_at: Callable[[int], Document],
     wrapper: Wrapper | None = None,
+    supplier: Supplier | None = None,
 ) -> Ensemble:
     require(common.bounded(width, "outputs"), "it has no outputs")
     info = document.get("model_info", {})
@@ -89,12 +97,16 @@ def read(
     classes = own or (_classes(info, width) if link in ("sigmoid", "softmax") else None)
     targets = common.targets_of(width, classes, loss in ("MultiLogloss", "MultiCrossEntropy"))
     questions = Questions(document["features_info"])
+    if supplier:
+        questions.leave_to(supplier)
 
     def nodes_of(at: int) -> MemberNodes:
         tree = tree_at(at)
         nodes = (_oblivious if "leaf_values" in tree else _nested)(tree, questions, width)
         others = nodes.splits.others.values()
         unnamed = any(isinstance(s, OpaqueSplit) and NAMING in s.refusal for s in others)
+        asked = (questions.schema[s.feature] for s in others if isinstance(s, CategorySplit))
+        unnamed = unnamed or any(each.statistic == "hashed" for each in asked)
         return nodes._replace(notes=(Note("category_hashes"),) * unnamed)
 
     source = wrapper.name if wrapper else "CatBoost model"
@@ -135,12 +147,34 @@ class Questions:
             for owner in owners
             for value in owner.get(key) or ()
         ]
+        self._scored = [each["flat_feature_index"] for k in KINDS[2:] for each in info.get(k) or ()]
+        self._supplied: dict[int, Split] = {}
+
+    def leave_to(self, supplier: Supplier) -> None:
+        """Each test that treeviz cannot work out becomes a feature, which holds its answer."""
+        features = list(self.schema.features)
+        for number, (make, owner, value) in enumerate(self._tests):
+            if make != self._border and isinstance(split := make(owner, value), OpaqueSplit):
+                parts = self._parts(owner) if "elements" in owner else self._scored
+                parts = [split.subject] if split.subject >= 0 else parts
+                name, kind = " × ".join(features[at].name for at in parts), split.wording
+                own = features[parts[0]] if len(parts) == 1 else Feature(name)
+                own = replace(
+                    own, categories=split.answers, statistic=kind.kind if kind else "hashed"
+                )
+                self._supplied[number] = CategorySplit(len(features), ((0,), (1,)))
+                features.append(replace(own, supplied=number, made_from=tuple(parts)))
+        if self._supplied:
+            read = sorted({at for each in features for at in each.made_from})
+            refusal = LIVE_ONLY.format(listed(features[at].name for at in read), NAMING)
+            changes: Document = {"refusal": refusal, "supplier": supplier}
+            self.schema = replace(self.schema, features=tuple(features), **changes)
 
     def __getitem__(self, split: Document) -> Split:
         number = split["split_index"]
         require(0 <= number < len(self._tests), "a split asks a question that it lacks")
         make, owner, value = self._tests[number]
-        return make(owner, value)
+        return self._supplied.get(number) or make(owner, value)
 
     def _schema(self, features: list[Document]) -> Schema:
         names = {each["flat_feature_index"]: each.get("feature_id") for each in features}
@@ -178,20 +212,24 @@ class Questions:
             return OpaqueSplit(self._name(feature), (f"≠ {mark}", mark), refusal, column)
         return CategorySplit(column, ((), (int(self.schema[column].codes[name]),)), unseen=0)
 
-    def _statistic(self, statistic: Document, border: float) -> Split:
-        names = dict.fromkeys(
-            self._name(self._floats[element["float_feature_index"]])
+    def _parts(self, statistic: Document) -> list[int]:
+        owners = (
+            self._floats[element["float_feature_index"]]
             if "float_feature_index" in element
-            else self._name(self._categoricals[element["cat_feature_index"]])
+            else self._categoricals[element["cat_feature_index"]]
             for element in statistic["elements"]
         )
+        return list(dict.fromkeys(each["flat_feature_index"] for each in owners))
+
+    def _statistic(self, statistic: Document, border: float) -> Split:
+        names = (self.schema[at].name for at in self._parts(statistic))
         counts = statistic["ctr_type"] in ("Counter", "FeatureFreq")
         wording = Note("frequency" if counts else "target_statistic", (" × ".join(names),))
         question = f"{wording.kind.replace('_', ' ')} of {wording.values[0]}"
         return _opaque(question, wording, border / statistic["scale"] - statistic["shift"], TABLED)
 
     def _estimate(self, feature: Document, border: float) -> Split:
-        refusal = "CatBoost works it out with a model of its own. Predict with CatBoost."
+        refusal = "CatBoost works it out with a model of its own. Pass the live model."
         return _opaque("score of a text or an embedding", Note("text_score"), border, refusal)
 
 
@@ -225,11 +263,22 @@ def _oblivious(tree: Document, questions: Questions, width: int) -> MemberNodes:
 def _nested(root: Document, questions: Questions, width: int) -> MemberNodes:
     shape, nodes = common.flattened(root, CHILDREN)
     splits = Splits.of([questions[node["split"]] if "left" in node else None for node in nodes])
-    # CatBoost numbers a leaf as soon as it meets the leaf's parent.
-    ids = np.argsort(np.lexsort((shape.parent, ~shape.is_leaf)))
     leaves = [node for node in nodes if "left" not in node]
     values, weights = [leaf["value"] for leaf in leaves], common.gathered(leaves, "weight")
-    return _filled(shape, splits, ids, values, weights, width)
+    return _filled(shape, splits, _nested_ids(shape), values, weights, width)
+
+
+def _nested_ids(shape: Shape) -> Ints:
+    """CatBoost numbers a leaf as soon as it meets the leaf's parent."""
+    return np.argsort(np.lexsort((shape.parent, ~shape.is_leaf)))
+
+
+def sides_of_leaves(tree: Document) -> Bools:
+    """By each leaf's number, whether it lies to the right of the root."""
+    if "leaf_values" in tree:
+        return np.repeat([False, True], 2 ** (len(tree["splits"]) - 1))
+    shape = common.flattened(tree, CHILDREN)[0]
+    return np.asarray(np.argsort(_nested_ids(shape)) >= shape.end[1])
 
 
 def _filled(

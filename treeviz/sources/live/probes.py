@@ -17,7 +17,7 @@ LARGEST = 1e30  # beyond this, libraries refuse a number or their sums overflow
 Row = dict[int, float]  # by feature: a number, a category's code, UNSEEN or NaN
 
 
-def probe_table(model: Model, is_brief: bool = False) -> Any:
+def probe_table(model: Model, is_brief: bool = False, dtype: str = "category") -> Any:
     """A frame or an array: rows that reach leaves by the narrowest margins, then the same rows
     with an unseen category or a gap. A library may refuse those last.
 
@@ -25,7 +25,8 @@ def probe_table(model: Model, is_brief: bool = False) -> Any:
     """
     schema, dice = model.schema, random.Random(0)
     width = schema.n_columns or max([f.column or 0 for f in schema.features], default=0) + 1
-    width = max(width, len({f.key for f in schema.features if f.column is None}))
+    if not schema.supplier:
+        width = max(width, len({f.key for f in schema.features if f.column is None}))
     trees = [model] if isinstance(model, Tree) else model[:: -(-len(model) // MOST_TREES)]
     n_paths = max(
         min(BRIEF_PATHS if is_brief else MOST_PATHS, MOST_CELLS // width) // len(trees), 1
@@ -44,11 +45,12 @@ def probe_table(model: Model, is_brief: bool = False) -> Any:
     rows += odd_rows
     picks = np.frombuffer(dice.randbytes(len(rows) * width), np.uint8) % len(FILLERS)
     numbers = np.take(FILLERS, picks.reshape(len(rows), width))
-    labelled = {}
+    labelled: dict[int, Any] = {}
     # Of two features that read one column, the one with categories knows what it may hold.
     for index, feature in enumerate(schema.features):
         at = index if feature.column is None else feature.column
-        if at < width and (index in pools or feature.categories is not None):
+        is_raw = at < width and feature.supplied is None
+        if is_raw and (index in pools or feature.categories is not None or feature.clock):
             pool = pools.get(index) or range(len(feature.categories or ()) or 1)
             spare = dice.choices(pool, k=len(rows))
             numbers[:, at] = values = [r.get(index, s) for r, s in zip(rows, spare, strict=True)]
@@ -56,6 +58,8 @@ def probe_table(model: Model, is_brief: bool = False) -> Any:
                 numbers[:, at] = _labels(feature, values)
             elif feature.categories is not None:
                 labelled[at] = _labels(feature, values)
+            elif feature.clock:
+                labelled[at] = np.array(values).astype(feature.clock.dtype)
     keys = [feature.key for feature in schema.features[:width]]
     are_named = len(keys) == width and None not in keys
     if not labelled and (is_brief or not are_named):
@@ -64,7 +68,8 @@ def probe_table(model: Model, is_brief: bool = False) -> Any:
 
     frame = pd.DataFrame(numbers)
     for at, labels in labelled.items():
-        frame[at] = pd.Series(labels, dtype=object).astype("category")
+        are_dates = isinstance(labels, np.ndarray)
+        frame[at] = labels if are_dates else pd.Series(labels, dtype=object).astype(dtype)
     return frame.set_axis(keys, axis=1) if are_named else frame
 
 

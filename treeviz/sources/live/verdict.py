@@ -1,11 +1,10 @@
 """Asking a live model the same questions as the trees that were read from it."""
 
 import copy
-import io
 import pickle
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -13,9 +12,10 @@ import numpy as np
 
 from treeviz.errors import DataError, TreevizError
 from treeviz.model import Model, Schema, Tree
-from treeviz.model.arrays import Ints
-from treeviz.model.encoding import Rows, locate
+from treeviz.model.data import taken
+from treeviz.model.encoding import Rows, as_fitted, locate
 from treeviz.model.notes import Note
+from treeviz.model.supplier import quietly, running_allowed
 from treeviz.model.verdict import Verdict
 from treeviz.sources.live.answers import acceptable_answers, differing, library_of, own_answers
 from treeviz.sources.live.probes import probe_table
@@ -33,7 +33,7 @@ class LiveVerdict(Verdict):
         """If the source has code of its own and ``must_answer``, failing every probe is a fault."""
         super().__init__()
         parts: dict[int, Any] = {}
-        self._source = _snapshot(source, parts)
+        self._source = snapshot(source, parts)
         self._kinds = {kind for part in (source, *parts.values()) for kind in type(part).__mro__}
         self._libraries = set(map(library_of, self._kinds))
         self._model, self._read, self._must_answer = model, read, must_answer
@@ -44,8 +44,14 @@ class LiveVerdict(Verdict):
             return
         is_own = self._has_own_code()
         is_brief = not is_own and type(self._source).__module__.startswith("sklearn.tree.")
-        is_answered = self._judge(lambda: probe_table(self._model, is_brief))
-        if not is_answered and self._must_answer and is_own:
+        # People's own steps expect text, where a booster wants pandas's categories.
+        may_want_text = is_own or "FunctionTransformer" in {kind.__name__ for kind in self._kinds}
+        is_answered = any(
+            self._judge(partial(probe_table, is_brief=is_brief, dtype=dtype))
+            for dtype in ["object"] * may_want_text + ["category"]
+        )
+        # Made rows may not suit a supplier, but all the rows that it is given are compared.
+        if not is_answered and self._must_answer and is_own and not self._model.schema.supplier:
             self.fault = Note("unchecked", (type(self._source).__name__, "predict"))
         self._is_probed = True
 
@@ -59,20 +65,20 @@ class LiveVerdict(Verdict):
                 return  # each member of an ensemble is given the same rows
             self._last_sample = mark
         if sample is not None:
-            self._judge(lambda: sample)
+            self._judge(lambda _: sample)
 
-    def _judge(self, table: Callable[[], Any]) -> bool:
+    def _judge(self, table: Callable[[Model], Any]) -> bool:
         """Record any fault, and say whether the model answered at all."""
         model = self._model
-        if model.schema.refusal or (not isinstance(model, Tree) and model.combining.refusal):
+        if not model.schema.takes_rows or (not isinstance(model, Tree) and model.combining.refusal):
             return True
-        with _quietly():
-            outcomes = self._outcomes(table())
+        with quietly(), running_allowed():
+            outcomes = self._outcomes(table(self._model))
             if any(outcomes) or not (outcomes or self._is_probed):
                 # What a snapshot shares may have changed in place, so it is read as it is now.
                 with suppress(TreevizError):
                     self._model = self._read(self._source)
-                    outcomes = self._outcomes(table())
+                    outcomes = self._outcomes(table(self._model))
         if method := next(filter(None, outcomes), None):
             self.fault = Note("disagrees", (type(self._source).__name__, method))
         return bool(outcomes)
@@ -97,7 +103,7 @@ class LiveVerdict(Verdict):
                 may_divide = False
             else:
                 return [differing(ours, theirs, model.is_classifier, rounding)]
-        tables = (_taken(table, part) for part in parts if 0 < len(part) < len(everything))
+        tables = (taken(table, part) for part in parts if 0 < len(part) < len(everything))
         return [outcome for part in tables for outcome in self._outcomes(part, may_divide)]
 
     def _has_own_code(self) -> bool:
@@ -110,10 +116,10 @@ class LiveVerdict(Verdict):
         )
 
 
-def _snapshot(part: Any, made: dict[int, Any]) -> Any:
+def snapshot(part: Any, made: dict[int, Any]) -> Any:
     """A copy that a later fit or set_params leaves alone. Arrays and trees are shared."""
     if type(part) in (list, tuple):
-        return type(part)([_snapshot(each, made) for each in part])
+        return type(part)([snapshot(each, made) for each in part])
     is_model = hasattr(type(part), "get_params") or type(part).__name__ == "_CalibratedClassifier"
     if not is_model or not hasattr(part, "__dict__"):
         return part
@@ -121,16 +127,8 @@ def _snapshot(part: Any, made: dict[int, Any]) -> Any:
         made[id(part)] = twin = object.__new__(type(part))
         for name, own in vars(part).items():
             is_members = name in ("estimators_", "_predictors") and type(own) is list
-            vars(twin)[name] = list(own) if is_members else _snapshot(own, made)
+            vars(twin)[name] = list(own) if is_members else snapshot(own, made)
     return made[id(part)]
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Libraries warn and print when they predict, but the user did not ask them to."""
-    sink, ignoring = io.StringIO(), warnings.catch_warnings(action="ignore")
-    with ignoring, np.errstate(all="ignore"), redirect_stdout(sink), redirect_stderr(sink):
-        yield
 
 
 def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
@@ -139,10 +137,14 @@ def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
     None if the library would take the table to mean something else.
     """
     columns = rows.source
-    if columns is None or columns.are_records or np.ma.isMaskedArray(X) or not len(rows):
+    if columns is None or np.ma.isMaskedArray(X) or not len(rows):
         return None
     picked = np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(np.intp)
-    sample = _taken(X, picked)
+    if schema.supplier:
+        return taken(as_fitted(schema, columns), picked)
+    if columns.are_records:
+        return None
+    sample = taken(X, picked)
     if columns.names is None or not all(isinstance(key, str) for key in getattr(X, "columns", "?")):
         return sample
     # treeviz finds columns by name, where a library may go by position or want no others.
@@ -156,11 +158,3 @@ def _sample(X: Any, rows: Rows, schema: Schema, own: Schema) -> Any:
 
     frame = narwhals.from_native(sample, eager_only=True)[:, order]
     return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
-
-
-def _taken(table: Any, rows: Ints) -> Any:
-    if isinstance(table, list | tuple):
-        return [table[at] for at in rows.tolist()]
-    if hasattr(table, "tocsr"):
-        return table.tocsr()[rows].asformat(table.format)
-    return table.take(rows) if hasattr(table, "columns") and hasattr(table, "take") else table[rows]

@@ -8,6 +8,7 @@ import numpy as np
 
 from treeviz.model.arrays import Array, Bools, Floats
 from treeviz.model.labels import Label
+from treeviz.model.times import Clock
 
 # Takes values, and for all or for each of them the position of its column in a transformer.
 Function = Callable[[Array, Any], Array]
@@ -59,10 +60,11 @@ class Lost(NamedTuple):
     name: str
     cause: str  # the transformer to blame
     storage: Storage = Storage()
+    made_from: tuple[int, ...] = ()  # the raw columns that decide it, if they are known
 
 
 class Traced(NamedTuple):
-    """A function of one raw column: of its categories, or else one that never decreases.
+    """A function of one raw column: of its categories, or else one that keeps its order.
 
     ``inputs`` and ``refused`` have an entry for each category, then for an unseen value, and
     last for a missing one. The steps turn the inputs into what the next transformer receives.
@@ -79,6 +81,10 @@ class Traced(NamedTuple):
     has_missing: bool = False
     none_is_unseen: bool = True
     imputed_in: Storage | None = None  # the table in which an imputer met the raw column
+    is_asked: bool = False  # whether a step itself is called, which is slow
+    falls: bool = False  # whether it never increases, where others never decrease
+    clock: Clock | None = None  # how a step counts its dates
+    undefined: tuple[float, int] | None = None  # up to this raw number, the step here gives NaN
 
     @property
     def is_raw(self) -> bool:
@@ -157,20 +163,37 @@ def forward_together(columns: Sequence[Traced]) -> Callable[[Array], Array]:
     return forward
 
 
+def last_true_widely(holds: Callable[[Floats], Bools], count: int) -> Floats:
+    """The same as ``last_true``, in few calls: ``holds`` gets many rows of candidates at once."""
+    ends, each = np.repeat([[-INFINITY], [INFINITY]], count, axis=1), np.arange(count)
+    with np.errstate(all="ignore"):
+        for _ in range(13):
+            for _ in range(5):
+                ends = np.insert(ends, range(1, len(ends)), _between(ends[:-1], ends[1:]), axis=0)
+            last = holds(_float_at(ends[1:-1])).sum(axis=0)
+            ends = ends[[last, last + 1], each]
+    return _float_at(np.where(ends[0] == INFINITY - 1, INFINITY, ends[0]))
+
+
+def _float_at(rank: Array) -> Floats:
+    """Floats of one sign lie in the same order as their bits."""
+    return np.asarray(np.copysign(np.abs(rank).view(np.float64), rank))
+
+
+def _between(low: Array, high: Array) -> Array:
+    return np.asarray((low >> 1) + (high >> 1) + (low & high & 1))
+
+
 def last_true(holds: Callable[[Floats], Bools], count: int = 1) -> Floats:
     """Solve ``count`` problems at once: the largest float for which each one's test holds.
 
     A test must hold up to some number and not above it. The answer is infinity if it holds for
     every finite number, and minus infinity if for none.
     """
-
-    def float_at(rank: Array) -> Floats:  # floats of one sign lie in the same order as their bits
-        return np.asarray(np.copysign(np.abs(rank).view(np.float64), rank))
-
     low, high = np.full(count, -INFINITY), np.full(count, INFINITY)
     with np.errstate(all="ignore"):
         for _ in range(64):
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            inside = holds(float_at(middle))
+            middle = _between(low, high)
+            inside = holds(_float_at(middle))
             low, high = np.where(inside, middle, low), np.where(inside, high, middle)
-    return float_at(np.where(low == INFINITY - 1, INFINITY, low))
+    return _float_at(np.where(low == INFINITY - 1, INFINITY, low))

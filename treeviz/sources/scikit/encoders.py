@@ -26,7 +26,7 @@ def encoded(encoder: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
 def _coded(column: Column, known: Array, refuses_unknown: bool) -> Traced | None:
     """The column with codes as its inputs: a position in ``known``, or the next if unknown."""
     if isinstance(column, Traced) and column.is_raw:
-        column = _tabulated(column, known)
+        column = tabulated(column, known)
     if not isinstance(column, Traced) or column.categories is None:
         return None
     code = {_key(category): at for at, category in enumerate(known)}
@@ -40,7 +40,7 @@ def _key(value: Any) -> Any:
     return np.nan if is_nan(value) else value  # a dict finds this one NaN by its identity
 
 
-def _tabulated(column: Traced, known: Array) -> Traced:
+def tabulated(column: Traced, known: Array) -> Traced:
     """A raw column, read as these categories."""
     labels, fill = labels_of(known), column.inputs[-1]
     values = [category for category in known if not is_nan(category)]
@@ -127,7 +127,7 @@ def imputed(imputer: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
             continue
         if isinstance(column, Lost):
             yield column
-        elif _is_untouched(column):
+        elif is_untouched(column):
             own = column._replace(inputs=fills[at : at + 1], imputed_in=column.storage)
             yield own._replace(sentinel=sentinel, has_missing=True)
         elif not (sentinel or column.sentinel):
@@ -138,7 +138,7 @@ def imputed(imputer: Any, columns: Sequence[Column]) -> Iterator[Column | None]:
         yield _indicator(columns[at], sentinel, fills[at])
 
 
-def _is_untouched(column: Traced) -> bool:
+def is_untouched(column: Traced) -> bool:
     return column.is_raw and is_nan(column.inputs[-1])
 
 
@@ -147,7 +147,7 @@ def _indicator(column: Column, sentinel: tuple[Any, ...], fill: Any) -> Traced |
         return None
     storage = column.storage._replace(keeps_zeros=False)
     column = column._replace(has_missing=True, storage=storage)
-    if not _is_untouched(column):
+    if not is_untouched(column):
         return None if sentinel or column.sentinel else column.then(_is_gap)
     if not isinstance(fill, str):
         return column.then(_is_gap)._replace(sentinel=sentinel, imputed_in=storage)

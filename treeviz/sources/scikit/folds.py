@@ -66,7 +66,8 @@ def _joint_schema(schemas: Sequence[Schema], wrapper: str) -> Schema:
     refusal = next(filter(None, (own.refusal for own in schemas)), None)
     checks = (partial(_is_any_fitted, schemas, at) for at in range(len(schemas[0].fitted)))
     fitted = Deferred(checks) if variants else ()
-    return replace(schemas[0], features=features, variants=variants, fitted=fitted, refusal=refusal)
+    own = replace(schemas[0], supplier=None if schemas[1:] else schemas[0].supplier)  # folds differ
+    return replace(own, features=features, variants=variants, fitted=fitted, refusal=refusal)
 
 
 def _is_any_fitted(schemas: Sequence[Schema], variant: int) -> bool:

@@ -5,13 +5,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from treeviz.errors import ModelError
 from treeviz.model import Model, Schema, Tree
+from treeviz.model.arrays import Array
+from treeviz.model.encoding import encode
 from treeviz.model.notes import Note
+from treeviz.model.supplier import MAY_RUN, Supplier
+from treeviz.sources.live.verdict import snapshot
 from treeviz.sources.loading import read_object
-from treeviz.sources.scikit.columns import Lost, Storage, Traced
+from treeviz.sources.scikit.columns import Column, Lost, Storage, Traced
 from treeviz.sources.scikit.readings import Readings, raw_schema
-from treeviz.sources.scikit.restating import Deferred, restated, was_fitted_on
+from treeviz.sources.scikit.restating import Deferred, mirrored, restated, was_fitted_on
 from treeviz.sources.scikit.transformers import acting, trace
 
 UNENCODED = {Note(kind): Note(f"unencoded_{kind}") for kind in ("missing_lower", "missing_higher")}
@@ -33,11 +39,9 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
     model = read_object(final)
     if not steps:
         return model
-    names = getattr(steps[0], "feature_names_in_", None)
-    raw = Schema.of_columns(getattr(steps[0], "n_features_in_", 0), names)
-    width = model.schema.n_columns or len(model.schema)
-    given = (Storage(frozenset([at]), as_given=True) for at in range(len(raw)))
-    columns = trace(steps, [Traced(raw[at].name, at, own) for at, own in enumerate(given)], width)
+    steps, width = snapshot(list(steps), {}), model.schema.n_columns or len(model.schema)
+    raw = _raw_columns(steps, final)
+    columns = trace(steps, _as_given(raw), width, getattr(final, "feature_names_in_", None))
     if len(columns) != width:
         raise ModelError(
             f"The pipeline's steps give {len(columns)} columns, but its last step reads {width}. "
@@ -51,14 +55,55 @@ def read_steps(steps: Sequence[Any], final: Any) -> Model:
     used = model.used_features if isinstance(model, Tree) else range(len(model.schema))
     if causes := _causes(readings, used):
         refusal = (
-            f"The model splits on outputs of {' and '.join(causes)}, which treeviz cannot "
-            "compute from raw rows. Load pipeline[-1], and give it pipeline[:-1].transform(X)."
+            f"The model splits on outputs of {' and '.join(causes)}, which only the live pipeline "
+            "can compute. Pass that (a file needs trust=True) to draw, predict or explain. To "
+            "export, take pipeline[-1], and give it pipeline[:-1].transform(X)."
         )
-        schema = replace(schema, refusal=refusal)
+        compute = partial(_transformed, steps, model.schema)
+        supplier = Supplier("The pipeline", compute, _container(steps[0]))
+        is_live = MAY_RUN.get() and model.schema.takes_rows
+        schema = replace(schema, refusal=refusal, supplier=supplier if is_live else None)
     restate = partial(_in_raw_terms, schema=schema, readings=readings)
     if isinstance(model, Tree):
         return restate(model)
     return replace(model, schema=schema, convert=lambda at: restate(model.convert(at)))
+
+
+def _container(step: Any) -> str:
+    """What a first step takes, in a supplier's words."""
+    kinds = {kind.__name__ for kind in type(step).__mro__}
+    if parts := "FeatureUnion" in kinds and acting(own for _, own in step.transformer_list):
+        return _container(parts[0])
+    is_text = "_VectorizerMixin" in kinds
+    return "texts" if is_text else "records" if "DictVectorizer" in kinds else "table"
+
+
+def _raw_columns(steps: list[Any], final: Any) -> Schema:
+    """There are none if the first step has not recorded them, and they cannot be found."""
+    if _container(steps[0]) == "texts":
+        return Schema.of_columns(1)
+    if width := getattr(steps[0], "n_features_in_", 0):
+        return Schema.of_columns(width, getattr(steps[0], "feature_names_in_", None))
+    # It reads the columns that it gives, if each of those follows from its namesake.
+    following = [*steps, final][1]
+    names = getattr(following, "feature_names_in_", None)
+    raw = Schema.of_columns(getattr(following, "n_features_in_", 0) * (names is not None), names)
+    columns = trace(steps[:1], _as_given(raw), len(raw), names)
+    are_kept = all(isinstance(own, Traced) and own.source == at for at, own in enumerate(columns))
+    is_changed = any(isinstance(own, Traced) and not own.is_raw for own in columns)  # or renamed?
+    return raw if are_kept and is_changed else Schema.of_columns(0)
+
+
+def _as_given(raw: Schema) -> list[Column]:
+    given = (Storage(frozenset([at]), as_given=True) for at in range(len(raw)))
+    return [Traced(raw[at].name, at, own) for at, own in enumerate(given)]
+
+
+def _transformed(steps: list[Any], inner: Schema, table: Any, features: list[int]) -> Array:
+    for step in steps:
+        table = step.transform(table)
+    rows = encode(inner, table, features)
+    return np.asarray(rows.values[:, rows.position[features]])
 
 
 def _in_raw_terms(tree: Tree, schema: Schema, readings: Readings) -> Tree:
@@ -70,7 +115,9 @@ def _in_raw_terms(tree: Tree, schema: Schema, readings: Readings) -> Tree:
         is_mixed = any(isinstance(readings.usual[at].column, Traced) for at in used)
         note = Note("some_splits_derived" if is_mixed else "all_splits_derived", (causes,))
         about = replace(about, notes=(*about.notes, note))
-    return replace(tree, schema=schema, splits=restated(tree, schema, readings), about=about)
+    raw = replace(tree, schema=schema, splits=restated(tree, schema, readings), about=about)
+    falling = [at for at in used if getattr(readings.usual[at].column, "falls", False)]
+    return mirrored(raw, np.isin(tree.splits.feature, falling)) if falling else raw
 
 
 def _causes(readings: Readings, features: Iterable[int]) -> tuple[str, ...]:

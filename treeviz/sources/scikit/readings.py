@@ -50,7 +50,7 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
     passes_gaps = inner.sparse_is_missing and all(map(_passes_gaps, columns))
     skips = inner.sparse_is_missing and not passes_gaps
     read = partial(_reading, skips=skips, has_zeros=not passes_gaps)
-    traced = [columns[at if f.column is None else f.column] for at, f in enumerate(inner.features)]
+    traced = [_behind(own, at, columns) for at, own in enumerate(inner.features)]
     dense = (column.given() if isinstance(column, Traced) else column for column in traced)
     usual = list(map(read, dense, inner.features))
     kinds = _kinds(traced, usual, skips)
@@ -74,6 +74,17 @@ def raw_schema(raw: Schema, inner: Schema, columns: list[Column]) -> tuple[Schem
     schema = replace(schema, counts_time=True, variants=tuple(variants))
     needed = [None if kind[0] else _proofs_needed(kind[1], own) for kind, own in kinds.items()]
     return schema, Readings(places, usual, [partial(varied, kind) for kind in kinds], needed)
+
+
+def _behind(own: Feature, at: int, columns: list[Column]) -> Column:
+    """A feature that the final model works out for itself is lost, whatever it is made from."""
+    if own.supplied is None and (at < len(columns) or own.column is not None):
+        return columns[at if own.column is None else own.column]
+    parts = [columns[each] for each in own.made_from]
+    sources = tuple(each.source for each in parts if isinstance(each, Traced))
+    name = " × ".join(each.name for each in parts) or own.name
+    cause = "CatBoost" if own.statistic else "the last step"
+    return Lost(name, cause, made_from=sources * (len(sources) == len(parts)))
 
 
 def _proofs_needed(group: frozenset[int], columns: dict[int, Traced]) -> int | None:
@@ -125,16 +136,19 @@ def _placed(
     ways: dict[Hashable, int] = {}
     places = []
     for index, reading in enumerate(usual):
-        column = reading.column
+        column, own = reading.column, reading.own
         if isinstance(column, Lost):
-            name = column.name + " (transformed)" * (column.name in names)
-            feature = replace(reading.own, name=name, key=None, column=None)
+            name = column.name + " (transformed)" * (column.name in names and not own.statistic)
+            parts = tuple(dict.fromkeys(column.made_from))
+            name = " × ".join(raw[at].name for at in parts) or name
+            feature = replace(own, name=name, key=None, column=None)
+            feature = replace(feature, supplied=index, made_from=parts)
             way: Hashable = index
         else:
             feature = _raw_feature(raw[column.source], column, reading)
-            gaps = (own.get(index, reading).gaps for own in variants)
+            gaps = (each.get(index, reading).gaps for each in variants)
             # One-hot columns share their categories, which may be too many to hash for each.
-            way = column.source, id(feature.categories), reading.gaps, *gaps
+            way = column.source, id(feature.categories), column.clock, reading.gaps, *gaps
         if way not in ways:
             at = feature.column if feature.column in unclaimed else None
             ways[way] = len(features) if at is None else at
@@ -154,7 +168,7 @@ def _raw_feature(raw: Feature, column: Traced, reading: Reading) -> Feature:
         has_missing = column.has_missing or (has_missing and None not in raw.codes)
         return replace(raw, has_missing=has_missing)
     own = replace(own, name=raw.name, key=raw.key, column=raw.column, has_missing=has_missing)
-    is_whole = own.whole and column.is_raw
+    own, is_whole = replace(own, clock=column.clock or own.clock), own.whole and column.is_raw
     return replace(own, whole=is_whole, also_missing=reading.also_missing, fill=reading.fill)
 
 
@@ -175,6 +189,9 @@ def _reading(column: Column, own: Feature, skips: bool, has_zeros: bool) -> Read
     is_text = any(isinstance(each, str | None) for each in column.sentinel)
     if is_text or (own.categories is not None and column.steps):
         return lost
+    if column.falls or column.undefined:
+        is_plain = not (zeros or own.also_missing or column.sentinel)
+        return (is_plain and _with_undefined(column, own)) or lost
     if not (zeros or (own.also_missing and not is_blank(column, own))):
         marker = [(float(each), float(each)) for each in column.sentinel]
         return Reading(column, own, marker[0] if marker else None)
@@ -190,6 +207,19 @@ def _reading(column: Column, own: Feature, skips: bool, has_zeros: bool) -> Read
         return lost
     is_stored = fill == 0 and any(s.as_given for s in (column.storage, *column.storages))
     return Reading(column, own, gaps, STORED_ZERO if is_stored else fill, absent)
+
+
+def _with_undefined(column: Traced, own: Feature) -> Reading | None:
+    """Numbers for which a step has no answer, as a logarithm has none below 0, become gaps."""
+    if not column.undefined:
+        return Reading(column, own)
+    highest, step = column.undefined
+    gaps = -np.inf, highest
+    becomes = column._replace(steps=column.steps[step + 1 :]).forward(np.array([np.nan]))
+    if np.array_equal(becomes, column.outputs, equal_nan=True):
+        return Reading(column, own, gaps)
+    fill = float(column.inputs[-1])  # an earlier imputer's
+    return Reading(column, own, gaps, fill, becomes.item()) if fill > highest else None
 
 
 def _absent_zeros(column: Traced, own: Feature, skips: bool) -> tuple[Range, float] | None:

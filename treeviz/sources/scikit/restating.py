@@ -10,12 +10,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from treeviz.model import REFUSE, CategorySplit, NumericSplit, OpaqueSplit, Schema, Splits, Tree
+from treeviz.model import (
+    REFUSE,
+    CategorySplit,
+    NumericSplit,
+    OpaqueSplit,
+    Schema,
+    Shape,
+    Splits,
+    Tree,
+)
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 from treeviz.model.encoding import encode_column
+from treeviz.model.nodes import STATISTICS
 from treeviz.model.rowkinds import WITNESSES
 from treeviz.model.splits import Split, VariantCuts
-from treeviz.sources.scikit.columns import Traced, forward_together, last_true
+from treeviz.sources.scikit.columns import Traced, forward_together, last_true, last_true_widely
 from treeviz.sources.scikit.readings import Reading, Readings, is_blank
 from treeviz.sources.scikit.trees import category_split
 
@@ -83,16 +93,35 @@ def _in_raw_units(old: Splits, readings: Mapping[int, Reading]) -> dict[str, Any
             gap = encode_column(own, column.outputs) if set_apart is None else np.array([set_apart])
             is_refused = column.refused[-1] and set_apart is None
             routes = [REFUSE if is_refused else _routes(old[node], gap).item() for node in nodes]
-            new["missing"][nodes] = routes
+            new["missing"][nodes] = [1 - at if column.falls and at >= 0 else at for at in routes]
             if is_blank(column, own):
                 new["cut"][nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
     for nodes, columns in scaled_groups(old, readings):
         is_rounded = any(step.storage.dtype == np.float32 for step in columns[0].steps)
-        new["cut"][nodes], new["threshold"][nodes] = boundaries(
-            forward_together(columns), new["cut"][nodes], old.float32[nodes], is_rounded
-        )
+        forward, cuts = forward_together(columns), new["cut"][nodes]
+        if columns[0].falls:  # the low raw numbers are those whose outputs lie above the cut
+            forward, cuts = partial(_negated, forward), np.nextafter(-cuts, -np.inf)
+        search = last_true_widely if columns[0].is_asked else last_true
+        found = boundaries(forward, cuts, old.float32[nodes], is_rounded, search)
+        new["cut"][nodes], new["threshold"][nodes] = found
         new["strict"][nodes] = new["float32"][nodes] = False
     return new
+
+
+def _negated(forward: Callable[[Array], Array], values: Array) -> Array:
+    return -forward(values)
+
+
+def mirrored(tree: Tree, nodes: Bools) -> Tree:
+    """The tree with the two subtrees of each of these nodes in each other's place."""
+    order, stack = [], [0]
+    while stack:
+        order.append(node := stack.pop())
+        stack += tree.shape.children(node)[:: 1 if nodes[node] else -1]
+    parent = np.append(-1, np.argsort(order)[tree.shape.parent[order[1:]]])
+    own = {name: getattr(tree, name) for name in ("value", "chosen", "ids", *STATISTICS)}
+    moved = {name: column[order] for name, column in own.items() if column is not None}
+    return replace(tree, shape=Shape(parent), splits=tree.splits.take(np.array(order)), **moved)
 
 
 def scaled_groups(
@@ -102,7 +131,7 @@ def scaled_groups(
     groups: dict[Any, tuple[list[int], list[Traced]]] = defaultdict(lambda: ([], []))
     for index, (column, *_) in readings.items():
         if isinstance(column, Traced) and column.categories is None and column.steps:
-            nodes, columns = groups[tuple(step._replace(at=0) for step in column.steps)]
+            nodes, columns = groups[column.falls, *(step._replace(at=0) for step in column.steps)]
             nodes += np.flatnonzero(splits.feature == index).tolist()
             columns += [column] * (len(nodes) - len(columns))
     return (group for group in groups.values() if group[0])
@@ -133,10 +162,14 @@ def _on_categories(
 
 
 def boundaries(
-    forward: Callable[[Array], Array], scaled: Floats, float32: Bools, is_rounded: bool
+    forward: Callable[[Array], Array],
+    scaled: Floats,
+    float32: Bools,
+    is_rounded: bool,
+    search: Any = last_true,
 ) -> tuple[Floats, list[float]]:
     """Each exact cut, and the shortest number that only rounding has moved away from it."""
-    cuts = last_true(lambda values: forward(values) <= scaled, len(scaled))
+    cuts = search(lambda values: forward(values) <= scaled, len(scaled))
     with np.errstate(all="ignore"):
         reach = 1e-3 * np.maximum(np.abs(cuts), 1e-6)
         for _ in range(3 * is_rounded):  # near zero, so short a reach is lost in float32's rounding

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from treeviz.errors import ModelError
+from treeviz.model.supplier import MAY_RUN
+from treeviz.sources.scikit.asking import asked
 from treeviz.sources.scikit.columns import ALWAYS, Column, Lost, Storage, Traced, joined
 from treeviz.sources.scikit.encoders import ENCODERS, encoded, imputed
 from treeviz.sources.scikit.scalers import SCALERS, Scaling
@@ -36,11 +38,14 @@ def acting(steps: Iterable[Any]) -> list[Any]:
     return found
 
 
-def trace(steps: Sequence[Any], columns: list[Column], width: int | None) -> list[Column]:
+def trace(
+    steps: Sequence[Any], columns: list[Column], width: int | None, names: Any = None
+) -> list[Column]:
     """What these transformers, one after another, make of the columns: ``width`` new ones."""
+    named = [*(getattr(step, "feature_names_in_", None) for step in steps[1:]), names]
     widths = [*(getattr(step, "n_features_in_", None) for step in steps[1:]), width]
-    for step, own_width in zip(steps, widths, strict=False):
-        columns = _trace_one(step, columns, own_width)
+    for step, *following in zip(steps, widths, named, strict=False):
+        columns = _trace_one(step, columns, *following)
     return columns
 
 
@@ -50,14 +55,18 @@ def _kind(step: Any) -> str:
     return kind.__name__ if kind.__module__.startswith(("sklearn.", "imblearn.")) else ""
 
 
-def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Column]:
+def _trace_one(step: Any, columns: list[Column], width: int | None, named: Any) -> list[Column]:
+    """``width`` and ``named`` are what the next step has recorded of this one's outputs."""
     if _kind(step) in (*SCALERS, *ENCODERS, "SimpleImputer", "ColumnTransformer"):
         check_fitted(step)
     fits = getattr(step, "n_features_in_", len(columns)) == len(columns)
     outputs = list(_outputs(step, columns, width)) if fits else []
     if outputs and None not in outputs and _kind(step) not in ENCODERS:
         return list(filter(None, outputs))
-    names = _names_out(step, columns, len(outputs) or width)
+    if fits and not outputs and MAY_RUN.get() and _kind(step) != "FeatureUnion":
+        outputs, found = asked(step, columns, width)
+        named = found if named is None else named
+    names = _names_out(step, columns, len(outputs) or width, named)
     earlier = dict.fromkeys(each.cause for each in columns if isinstance(each, Lost))
     cause = " → ".join([*earlier, type(step).__name__])
     sparse = getattr(step, "sparse_output", ".feature_extraction." in type(step).__module__)
@@ -67,12 +76,12 @@ def _trace_one(step: Any, columns: list[Column], width: int | None) -> list[Colu
     ]
 
 
-def _names_out(step: Any, columns: list[Column], width: int | None) -> list[str]:
+def _names_out(step: Any, columns: list[Column], width: int | None, named: Any) -> list[str]:
     try:
         given = None if hasattr(step, "feature_names_in_") else [each.name for each in columns]
-        names = list(map(str, step.get_feature_names_out(given)))
+        names = list(map(str, step.get_feature_names_out(given or None)))
     except (AttributeError, TypeError, ValueError):  # naming its outputs is optional for a step
-        names = []
+        names = [] if named is None else list(map(str, named))
     if width is None or len(names) == width:
         return names
     return [f"{type(step).__name__.lower()}{at}" for at in range(width)]

@@ -75,7 +75,8 @@ def explanation_of(
     if answer and answer.is_share and len(outcomes) == 1:
         headline, verdict = answer.against(answer.chance), headline
     change = _change(answer.score if answer else score, row, event, held, say)
-    is_stuck = model.is_classifier and not change and (fixed or (event and event.threshold))
+    is_sought = model.is_classifier and not model.has_supplied
+    is_stuck = is_sought and not change and (fixed or (event and event.threshold))
     return Explanation(
         prediction=own.prediction if len(outcomes) == 1 else tuple(o.prediction for o in outcomes),
         confidence=own.confidence,
@@ -165,7 +166,7 @@ def _reasons(row: Routed, say: Language) -> list[Reason]:
         given = rows.given(0, index)
         text = say("reason.stands_in", feature=name, value=say.value(given), other=other)
         reasons.append(Reason(name, given, text, Interval(index, None, None, False)))
-    return reasons
+    return list({each.text: each for each in reasons}.values())  # CatBoost asks one thing often
 
 
 def _predictions(
@@ -199,7 +200,7 @@ def _change(
     score: Score, row: Routed, event: Event | None, fixed: Collection[int], say: Language
 ) -> Change | None:
     model, rows, target = row.model, row.rows, score.target
-    if not model.is_classifier:
+    if not model.is_classifier or model.has_supplied:
         return None
     if isinstance(model, Tree):
         values = smallest_change(row, target, event, fixed)
