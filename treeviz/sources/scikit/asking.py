@@ -80,6 +80,8 @@ class _Inquiry:
 
         ways = (self._tried(call, kinds) for call in self._calls() for kinds in around(starts[0]))
         trials = [first := next(filter(None, ways))]
+        if not first.made.names:  # in an array, the columns share their dtype
+            self.columns = joined(self.columns)
         found: list[Column | None] = [None] * first.made.width
         if any(self._sources(first, at).any() for at in range(len(found))):
             trials += filter(None, (self._tried(first.call, k) for k in around(first.kinds)[1:]))
@@ -130,10 +132,15 @@ class _Inquiry:
         given = {kind: own.inputs[source] for kind, own in by_kind.items()}
         made = {kind: own.made.read(output) for kind, own in by_kind.items()}
         ask = {kind: partial(own.of, source, output) for kind, own in by_kind.items()}
-        gaps = {kind: _gap(ask[kind], given[kind], made[kind], GAPS[kind]) for kind in by_kind}
+        if {"number", "date"} <= by_kind.keys():
+            if _alike(ask["number"](CLOCK.counts(given["date"])), made["date"]).all():
+                del made["date"]  # dates were only cast to numbers
+            elif len(np.unique(made["number"][np.abs(given["number"]) < 1e12])) < 3:
+                del made["number"]  # the reverse: as nanoseconds, they all fall on two days
+        gaps = {kind: _gap(ask[kind], given[kind], made[kind], GAPS[kind]) for kind in made}
         if "number" in ask and "text" not in ask:
             _require([not _takes(ask["number"], text) for text in self.marked])
-        if all(_alike(given[kind], made[kind]).all() for kind in by_kind):
+        if all(_alike(given[kind], made[kind]).all() for kind in made):
             fills = [own for own in gaps.values() if own is not None]
             if all(is_missing(own[0]) for own in fills):
                 return column
@@ -142,13 +149,7 @@ class _Inquiry:
                 return column._replace(inputs=fills[0], has_missing=True, none_is_unseen=False)
         if isinstance(column, Lost):
             return None
-        kinds = {kind for kind, own in made.items() if not _alike(own, own[:1]).all()}
-        if kinds == {"number", "date"}:  # one of the two was only cast to the other
-            if _alike(ask["number"](CLOCK.counts(given["date"])), made["date"]).all():
-                kinds = {"number"}
-            elif len(np.unique(made["number"][np.abs(given["number"]) < 1e12])) < 3:
-                kinds = {"date"}
-        (kind,) = kinds
+        (kind,) = (kind for kind, own in made.items() if not _alike(own, own[:1]).all())
         if column.categories is not None:  # its few numbers can be looked up
             return column._replace(inputs=ask[kind](column.outputs.astype(np.float64)), steps=())
         is_strange = np.array([own not in self.constants for own in given[kind].tolist()])
@@ -172,8 +173,7 @@ class _Inquiry:
             narrow = [own.astype(np.float32) if own.dtype == float else own for own in trial.inputs]
             _require(trial.call(narrow).read(0).dtype == np.float32)
             del changes["float32_if"]
-        whole = None if trial.made.names else joined(self.columns)[0].storage
-        return [c and c._replace(storage=(whole or c.storage)._replace(**changes)) for c in found]
+        return [own and own._replace(storage=own.storage._replace(**changes)) for own in found]
 
 
 class _Forward:

@@ -98,11 +98,7 @@ def _in_raw_units(old: Splits, readings: Mapping[int, Reading]) -> dict[str, Any
                 new["cut"][nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
     for nodes, columns in scaled_groups(old, readings):
         is_rounded = any(step.storage.dtype == np.float32 for step in columns[0].steps)
-        forward, cuts = forward_together(columns), new["cut"][nodes]
-        if columns[0].falls:  # the low raw numbers are those whose outputs lie above the cut
-            forward, cuts = partial(_negated, forward), np.nextafter(-cuts, -np.inf)
-        search = last_true_widely if columns[0].is_asked else last_true
-        found = boundaries(forward, cuts, old.float32[nodes], is_rounded, search)
+        found = boundaries(columns, new["cut"][nodes], old.float32[nodes], is_rounded)
         new["cut"][nodes], new["threshold"][nodes] = found
         new["strict"][nodes] = new["float32"][nodes] = False
     return new
@@ -162,13 +158,13 @@ def _on_categories(
 
 
 def boundaries(
-    forward: Callable[[Array], Array],
-    scaled: Floats,
-    float32: Bools,
-    is_rounded: bool,
-    search: Any = last_true,
+    columns: list[Traced], scaled: Floats, float32: Bools, is_rounded: bool
 ) -> tuple[Floats, list[float]]:
     """Each exact cut, and the shortest number that only rounding has moved away from it."""
+    forward = forward_together(columns)
+    if columns[0].falls:  # the low raw numbers are those whose outputs lie above the cut
+        forward, scaled = partial(_negated, forward), np.nextafter(-scaled, -np.inf)
+    search = last_true_widely if columns[0].is_asked else last_true
     cuts = search(lambda values: forward(values) <= scaled, len(scaled))
     with np.errstate(all="ignore"):
         reach = 1e-3 * np.maximum(np.abs(cuts), 1e-6)
@@ -206,7 +202,7 @@ def was_fitted_on(variant: int, trees: Sequence[Tree], readings: Readings) -> bo
     for nodes, narrow in scaled_groups(splits, varied):
         wide: Any = [readings.usual[at].column for at in splits.feature[nodes]]
         own = splits.take(np.array(nodes))
-        by_float32, by_float64 = (_gives_back(forward_together(c), own) for c in (narrow, wide))
+        by_float32, by_float64 = (_gives_back(c, own) for c in (narrow, wide))
         proofs += int((by_float32 & ~by_float64).sum())
         doubts += int((by_float64 & ~by_float32).sum())
     return proofs >= needed + 3 * doubts
@@ -222,9 +218,10 @@ def _distinct_splits(trees: Sequence[Tree]) -> Splits:
     return Splits.of([None, *list(found.values())[:MOST_SPLITS]])
 
 
-def _gives_back(forward: Callable[[Array], Array], splits: Splits) -> Bools:
+def _gives_back(columns: list[Traced], splits: Splits) -> Bools:
     """Which thresholds this arithmetic could have made from float32 training values."""
-    cuts, short = boundaries(forward, splits.cut, splits.float32, True)
+    forward = forward_together(columns)
+    cuts, short = boundaries(columns, splits.cut, splits.float32, True)
 
     def scaled(values: Array) -> Array:
         found = forward(values.astype(np.float32).astype(np.float64))

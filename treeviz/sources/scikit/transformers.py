@@ -14,6 +14,8 @@ from treeviz.sources.scikit.encoders import ENCODERS, encoded, imputed
 from treeviz.sources.scikit.scalers import SCALERS, Scaling
 from treeviz.sources.scikit.trees import is_nan
 
+ASKED = "", "FunctionTransformer", "PolynomialFeatures"  # the library's others mix their columns
+
 
 def check_fitted(estimator: Any) -> None:
     if hasattr(estimator, "__sklearn_is_fitted__"):
@@ -63,7 +65,7 @@ def _trace_one(step: Any, columns: list[Column], width: int | None, named: Any) 
     outputs = list(_outputs(step, columns, width)) if fits else []
     if outputs and None not in outputs and _kind(step) not in ENCODERS:
         return list(filter(None, outputs))
-    if fits and not outputs and MAY_RUN.get() and _kind(step) != "FeatureUnion":
+    if fits and not outputs and MAY_RUN.get() and _kind(step) in ASKED:
         outputs, found = asked(step, columns, width)
         named = found if named is None else named
     names = _names_out(step, columns, len(outputs) or width, named)
