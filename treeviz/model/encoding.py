@@ -121,7 +121,7 @@ def as_fitted(schema: Schema, columns: Columns) -> Any:
     order = list(locate(schema, columns, range(schema.n_columns or 0)).values())
     keys: list[Any] = [each.key for each in schema.features[: len(order)]]
     if not order:  # the first step has not recorded what it reads
-        order, keys = list(range(columns.width)), list(columns.names or [None])
+        order, keys = list(range(columns.width)), [*columns.names] if columns.names else [None]
     if takes == "texts":
         return columns.read(order[0]).tolist()
     is_flat = None in keys and _is_one_column(given)

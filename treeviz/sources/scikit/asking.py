@@ -21,7 +21,7 @@ from treeviz.sources.scikit.encoders import is_untouched, tabulated
 from treeviz.sources.scikit.samples import CLOCK, LIMITS, constants_of, samples
 
 MOST_VARIED, MOST_WORK = 40, 30_000_000  # columns tried in each kind; inputs × outputs × values
-GAPS = {"number": np.nan, "date": np.datetime64("NaT"), "text": np.nan}
+GAPS = {"number": np.nan, "date": np.datetime64("NaT", "us"), "text": np.nan}
 
 Kinds = tuple[str, ...]  # for each input, a key of GAPS
 Call = Callable[[list[Array]], Columns]
