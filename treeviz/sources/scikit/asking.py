@@ -161,7 +161,7 @@ class _Inquiry:
         has_format = any("%" in str(own) or own == "dayfirst" for own in self.constants)
         _require("text" not in ask and not (kind == "date" and has_format))
         forward = self.forwards.setdefault(by_kind[kind].kinds, _Forward(by_kind[kind]))
-        return forward.after(column, source, output, gaps[kind])
+        return forward.after(column, int(source), output, gaps[kind])
 
     def _stored(self, trial: _Trial, found: list[Any]) -> list[Column | None]:
         """The outputs, with the storage of the table that the step makes."""

@@ -98,7 +98,7 @@ def _in_raw_units(old: Splits, readings: Mapping[int, Reading]) -> dict[str, Any
                 new["cut"][nodes] = np.where(old.missing[nodes] == 0, np.inf, -np.inf)
     for nodes, columns in scaled_groups(old, readings):
         is_rounded = any(step.storage.dtype == np.float32 for step in columns[0].steps)
-        found = boundaries(columns, new["cut"][nodes], old.float32[nodes], is_rounded)
+        found = _boundaries_of(columns, new["cut"][nodes], old.float32[nodes], is_rounded)
         new["cut"][nodes], new["threshold"][nodes] = found
         new["strict"][nodes] = new["float32"][nodes] = False
     return new
@@ -157,14 +157,24 @@ def _on_categories(
     return category_split(place, known, missing, min(stranded, default=unseen), n_branches)
 
 
-def boundaries(
+def _boundaries_of(
     columns: list[Traced], scaled: Floats, float32: Bools, is_rounded: bool
 ) -> tuple[Floats, list[float]]:
-    """Each exact cut, and the shortest number that only rounding has moved away from it."""
     forward = forward_together(columns)
     if columns[0].falls:  # the low raw numbers are those whose outputs lie above the cut
         forward, scaled = partial(_negated, forward), np.nextafter(-scaled, -np.inf)
     search = last_true_widely if columns[0].is_asked else last_true
+    return boundaries(forward, scaled, float32, is_rounded, search)
+
+
+def boundaries(
+    forward: Callable[[Array], Array],
+    scaled: Floats,
+    float32: Bools,
+    is_rounded: bool,
+    search: Callable[[Callable[[Floats], Bools], int], Floats] = last_true,
+) -> tuple[Floats, list[float]]:
+    """Each exact cut, and the shortest number that only rounding has moved away from it."""
     cuts = search(lambda values: forward(values) <= scaled, len(scaled))
     with np.errstate(all="ignore"):
         reach = 1e-3 * np.maximum(np.abs(cuts), 1e-6)
@@ -221,7 +231,7 @@ def _distinct_splits(trees: Sequence[Tree]) -> Splits:
 def _gives_back(columns: list[Traced], splits: Splits) -> Bools:
     """Which thresholds this arithmetic could have made from float32 training values."""
     forward = forward_together(columns)
-    cuts, short = boundaries(columns, splits.cut, splits.float32, True)
+    cuts, short = _boundaries_of(columns, splits.cut, splits.float32, True)
 
     def scaled(values: Array) -> Array:
         found = forward(values.astype(np.float32).astype(np.float64))
