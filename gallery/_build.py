@@ -21,6 +21,7 @@ SECTIONS = {
         "row_explained",
         "waterfall",
         "report",
+        "viewer",
     ],
     "Rates and drift": ["rates", "drift"],
     "Textbook trees": ["fish", "loans", "tennis", "watermelons", "lesson", "node_class"],
@@ -86,7 +87,7 @@ def _photograph(page, picture):
 
         with sync_playwright() as playwright:
             tab = playwright.chromium.launch(executable_path=chromium).new_page()
-            tab.set_viewport_size({"width": 1100, "height": 1400})
+            tab.set_viewport_size({"width": 1100, "height": 700 if page.stem == "viewer" else 1400})
             tab.goto(page.resolve().as_uri(), wait_until="networkidle")
             if page.stem == "lesson":
                 tab.set_viewport_size({"width": 1280, "height": 720})
