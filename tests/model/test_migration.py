@@ -13,6 +13,9 @@ from treeviz.words.language import Language
 FILES = Path(__file__).parent / "files"
 ANSWERS = json.loads((FILES / "version-1-answers.json").read_bytes())
 REWORDED = {
+    "note.category_hashes": ENGLISH.entries["note.category_hashes"].replace(
+        "give the live model with rows, or ", ""
+    ),
     "note.base_score": "Leaves add to a base score of {0}.",
     "note.probability_formula": "Probability = {0}.",
 }

@@ -71,7 +71,10 @@ class Page:
     def goto(self, url, size):
         viewport = {"width": size[0], "height": size[1]}
         self.send("browsingContext.setViewport", context=self.context, viewport=viewport)
-        self.send("browsingContext.navigate", context=self.context, url=url, wait="complete")
+        # Firefox would take the last page's late change of address for the end of this journey.
+        self.evaluate("void (history.replaceState = () => {})")
+        for each in "about:blank", url:
+            self.send("browsingContext.navigate", context=self.context, url=each, wait="complete")
 
     def evaluate(self, script, given=None):
         called = f"typeof it === 'function' ? it({json.dumps(given)}) : it"

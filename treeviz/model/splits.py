@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -130,6 +130,9 @@ class Splits:
     variants: Sequence[VariantCuts] = ()  # one for each of the schema's
     # By node, in the order tried. The node's own ``missing`` is REFUSE, as no one route is true.
     stand_ins: Mapping[int, tuple[StandIn, ...]] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"stand_ins": {}} | state)  # which older pickles lack
 
     @classmethod
     def of_columns(

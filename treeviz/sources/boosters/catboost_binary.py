@@ -7,6 +7,7 @@ fields are their positions in CatBoost's schema.
 import struct
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,8 +97,7 @@ def _answers(model: FlatTable, table: Any, questions: list[int]) -> Array:
 
     Its leaves only tell of the questions on the way, so a copy asks each at the root of a tree.
     """
-    import catboost
-
+    catboost = import_module("catboost")  # the model is live, so it is there
     copy, asker = FlatTable(bytearray(model.data), model.start), catboost.CatBoost()
     slots, sizes, starts = (copy.array(field, "<i4") for field in (1, 2, 3))
     is_nested, tree_at = len(model.array(10, "(2,)<u2")), _tree_reader(model, model.number(0))
@@ -117,11 +117,10 @@ def _answers(model: FlatTable, table: Any, questions: list[int]) -> Array:
 
 
 def _pool(model: Any, table: Any) -> Any:
-    import catboost
-
     kinds = ("cat", "text", "embedding")
     columns = {f"{own}_features": getattr(model, f"get_{own}_feature_indices")() for own in kinds}
-    return catboost.Pool(table, **{name: own or None for name, own in columns.items()})
+    given = {name: own or None for name, own in columns.items()}
+    return import_module("catboost").Pool(table, **given)
 
 
 def _features(model: FlatTable) -> Document:
