@@ -10,12 +10,19 @@ const OURS = /^#(tree|node|leaf)=/;
 export async function watchAddress(chooser) {
   const { viewer } = chooser;
   let timer = 0;
+  let known = location.href;
+  const replace = () => {
+    if (location.href !== known) return; // it has just changed, and is about to be followed
+    history.replaceState(null, "", chooser.address());
+    known = location.href;
+  };
   const write = () => {
     clearTimeout(timer); // browsers limit how often the address may change
-    if (!IS_FRAMED) timer = setTimeout(() => history.replaceState(null, "", chooser.address()), 100);
+    if (!IS_FRAMED) timer = setTimeout(replace, 100);
   };
   window.addEventListener("hashchange", async ({ newURL }) => {
     clearTimeout(timer);
+    known = newURL;
     const { hash } = new URL(newURL);
     if (hash && !OURS.test(hash)) return;
     await chooser.follow(hash);
@@ -26,6 +33,7 @@ export async function watchAddress(chooser) {
     if (!link || !OURS.test(link.getAttribute("href") ?? "")) return;
     event.preventDefault();
     if (!IS_FRAMED) history.pushState(null, "", link.hash);
+    known = location.href;
     viewer.camera.stage.closest(".viewer")?.scrollIntoView({ block: "nearest" });
     viewer.camera.stage.focus({ preventScroll: true });
     chooser.follow(link.hash);

@@ -134,6 +134,13 @@ def test_back_takes_the_selection_with_the_address(visit, iris):
     viewer.page.wait_for_function("location.hash === '#leaf=4'")
 
 
+def test_a_late_write_leaves_a_new_address_alone(visit, iris):
+    viewer = visit(tv.draw(iris[0]))
+    viewer.page.evaluate("() => { window.setTimeout = (write) => (window.late = write) && 0 }")
+    viewer.keys("ArrowDown")
+    assert viewer.page.evaluate("(location.hash = 'node=2', late(), location.hash)") == "#node=2"
+
+
 def test_keys_work_at_once_and_escape_closes_the_panel(visit, iris):
     viewer = visit(tv.draw(iris[0]))
     assert viewer.keys("ArrowDown", "ArrowDown").selected() == [1]
