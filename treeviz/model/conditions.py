@@ -20,14 +20,18 @@ def exact_cut(threshold: ArrayLike, strict: ArrayLike, float32: ArrayLike) -> Fl
     """
     with np.errstate(over="ignore", invalid="ignore"):
         limit = np.asarray(threshold, np.float64)
-        limit = np.where(strict, np.nextafter(limit, -np.inf), limit)
-        low = limit.astype(np.float32)
-        low = np.where(low > limit, np.nextafter(low, np.float32(-np.inf)), low)
-        high = np.nextafter(low, np.float32(np.inf))
-        # Rounding to float32 treats infinity as the next power of two.
-        ends = np.array([low, high], np.float64).clip(-(2.0**128), 2.0**128)
+        if np.asarray(strict).any():
+            limit = np.where(strict, np.nextafter(limit, -np.inf), limit)
+        # A float's neighbours are its bits plus or minus 1, which is far quicker than nextafter.
+        nearest = (limit + 0.0).astype(np.float32)
+        is_outward = (nearest > limit) == np.signbit(nearest)
+        across = (nearest.view(np.int32) + is_outward - ~is_outward).view(np.float32)
+        ends = np.array([nearest, across], np.float64)
+        if np.isinf(ends).any():  # rounding to float32 treats infinity as the next power of two
+            ends = ends.clip(-(2.0**128), 2.0**128)
         halfway = (ends[0] + ends[1]) / 2
-        cut = np.where(halfway.astype(np.float32) > low, np.nextafter(halfway, -np.inf), halfway)
+        bits, rounds_up = halfway.view(np.int64), halfway.astype(np.float32) > halfway
+        cut = (bits - np.sign(bits) * rounds_up).view(np.float64)
         return np.where(np.logical_and(float32, limit != np.inf), cut, limit)
 
 

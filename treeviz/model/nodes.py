@@ -71,7 +71,7 @@ class Nodes:
         for owner in self, self.shape, self.splits:
             for column in vars(owner).values():
                 if isinstance(column, np.ndarray):
-                    column.flags.writeable = False
+                    column.setflags(write=False)
 
     @cached_property
     def used_features(self) -> list[int]:
@@ -112,7 +112,7 @@ class Nodes:
 
     def _check_nodes(self) -> None:
         def refuse(faulty: Bools, cause: str) -> None:
-            if faulty.any():
+            if np.count_nonzero(faulty):  # quicker than any()
                 raise ModelError(f"Node {self.ids[faulty.argmax()]} {cause}. {REMEDY}")
 
         shape, splits = self.shape, self.splits
@@ -136,7 +136,7 @@ class Nodes:
         refuse(branches != shape.n_children, "does not have one child for each branch of its split")
         is_astray = (splits.missing < STOP) | (splits.missing >= branches)
         refuse(is_astray, "sends missing values to a branch that it lacks")
-        for feature in _distinct(splits.feature[numeric]):
+        for feature in _distinct(splits.feature[numeric]) if self.schema.has_categories else ():
             if self.schema[feature].categories is not None:
                 refuse(numeric & (splits.feature == feature), "has a threshold on a category")
         for index, target in enumerate(self.targets):

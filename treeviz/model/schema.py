@@ -126,6 +126,10 @@ class Schema:
     def takes_rows(self) -> bool:
         return bool(self.supplier or not self.refusal)
 
+    @cached_property
+    def has_categories(self) -> bool:
+        return any(feature.categories is not None for feature in self.features)
+
     @classmethod
     def of_columns(cls, n_columns: int, names: Iterable[Any] | None = None) -> Self:
         """Numeric features in column order, called x0, x1, … where names are absent."""

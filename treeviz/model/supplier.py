@@ -47,8 +47,10 @@ class Supplier:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Libraries warn and print when they predict, but the user did not ask them to."""
-    sink, ignoring = io.StringIO(), warnings.catch_warnings(action="ignore")
-    with ignoring, np.errstate(all="ignore"), redirect_stdout(sink), redirect_stderr(sink):
+    sink, restoring = io.StringIO(), warnings.catch_warnings()
+    with restoring, np.errstate(all="ignore"), redirect_stdout(sink), redirect_stderr(sink):
+        warnings.resetwarnings()  # scikit-learn sets every filter again for each tree
+        warnings.simplefilter("ignore")
         yield
 
 

@@ -1,5 +1,6 @@
 """A live model's own answers, and whether they differ from treeviz's by more than rounding."""
 
+import copy
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +10,7 @@ from treeviz.model import Ensemble, Model, Tree
 from treeviz.model.arrays import Array, Floats
 from treeviz.model.encoding import Rows
 from treeviz.model.labels import as_label, spelling
-from treeviz.sources.lineage import libraries_of, lineage
+from treeviz.sources.lineage import libraries_of, library_of, lineage
 
 # By what was asked: "predict", "predict_proba", or of a bare booster its "output" or "margin".
 Answers = dict[str, Any]
@@ -28,6 +29,10 @@ def own_answers(source: Any, table: Any, model: Model) -> Any:
         table = import_module("xgboost").DMatrix(table, enable_categorical=True)
     if ("econml", "_SingleTreeInterpreter") in kinds:  # it has no predict of its own
         source = source.tree_model_
+    if ("sklearn", "ForestClassifier") in kinds and library_of(type(source)) == "sklearn":
+        # Its predict starts from its predict_proba, which need not run twice.
+        shares, source = source.predict_proba(table), copy.copy(source)
+        source.predict_proba = lambda *_, **__: shares
     answer = source.predict(table)
     if kinds & {("xgboost", "Booster"), ("lightgbm", "Booster")}:
         is_class = (

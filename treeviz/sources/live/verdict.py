@@ -129,6 +129,8 @@ def snapshot(part: Any, made: dict[int, Any]) -> Any:
         for name, own in vars(part).items():
             is_members = name in ("estimators_", "_predictors") and type(own) is list
             vars(twin)[name] = list(own) if is_members else snapshot(own, made)
+        if library_of(type(part)) == "sklearn" and "n_jobs" in vars(part):
+            twin.n_jobs = 1  # starting threads takes longer than so few rows do
     return made[id(part)]
 
 

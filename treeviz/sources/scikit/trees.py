@@ -98,6 +98,8 @@ def read_nodes(
     )
     if value is None:
         value = np.hstack([nodes.value[:, at, : each.width] for at, each in enumerate(targets)])
+    if (order[1:] < order[:-1]).any() or len(order) < len(left):
+        splits = splits.take(order)
     rows, weight = nodes.n_node_samples[order].astype(float), nodes.weighted_n_node_samples[order]
     impurity = nodes.impurity[order]
     criterion = getattr(estimator, "criterion", None)
@@ -107,7 +109,7 @@ def read_nodes(
     with np.errstate(divide="ignore", invalid="ignore"):
         below = shape.of_children(impurity * weight)
         gain = np.where(shape.is_leaf, np.nan, impurity - below / weight)
-    parts = schema, targets, shape, splits.take(order), value.take(order, axis=0), order
+    parts = schema, targets, shape, splits, value.take(order, axis=0), order
     weight = None if np.array_equal(rows, weight) else weight
     return Tree(*parts, rows=rows, weight=weight, impurity=impurity, gain=gain, about=told)
 
