@@ -15,9 +15,8 @@ import treeviz as tv
 from tests.models import boosters
 from tests.outputs.engines import records
 from tests.outputs.invented import NUMBER, edge_columns, ensemble_from, random_tree, tree_from
-from treeviz.analysis.explaining import contributions
 from treeviz.analysis.explaining.contributions import Inputs, shapley
-from treeviz.model import STOP
+from treeviz.model import STOP, routing
 
 # The libraries themselves give no values for these, or none that add up to their scores.
 UNRIVALLED = "xgboost vector leaves", "xgboost vector classes", "catboost lossguide"
@@ -114,7 +113,7 @@ def test_multiway_trees_with_stops_and_empty_branches_match_the_definition(seed)
 @pytest.mark.parametrize("most_nodes", [1, 40, 10_000])
 def test_trees_in_blocks_match_the_definition(most_nodes, monkeypatch):
     """Their counts differ vastly, some rows stop at splits, and some trees are bare leaves."""
-    monkeypatch.setattr(contributions, "NODES", most_nodes)
+    monkeypatch.setattr(routing, "NODES_AT_ONCE", most_nodes)
     trees = [random_tree(seed, NUMBER, routes=(STOP,), depth=3) for seed in range(6)]
     sizes = 1e18, 1e18, 1e-9, 0, 1, 0.1
     trees = [replace(own, rows=own.rows * size) for own, size in zip(trees, sizes, strict=True)]
@@ -147,3 +146,17 @@ def test_a_pipelines_dummies_are_one_column():
     np.testing.assert_allclose(
         found.baseline + found.values.sum(axis=1)[:, 0], fitted.predict(X[:5])
     )
+
+
+@pytest.mark.parametrize("n_columns", [17, 70])
+def test_deep_trees_that_come_back_to_many_columns_match_lightgbm(n_columns):
+    import lightgbm
+
+    random = np.random.default_rng(n_columns)
+    X = random.normal(size=(1500, n_columns))
+    X[random.random(X.shape) < 0.05] = np.nan
+    options = {"num_leaves": 300, "min_child_samples": 2, "verbose": -1, "n_jobs": 1}
+    fitted = lightgbm.LGBMRegressor(n_estimators=3, **options).fit(X, random.normal(size=len(X)))
+    for rows in X[:1], X[:50]:
+        expected = fitted.booster_.predict(rows, pred_contrib=True)[:, :-1]
+        np.testing.assert_allclose(tv.contributions(fitted, rows).values, expected, atol=1e-12)

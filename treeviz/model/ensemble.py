@@ -19,7 +19,7 @@ from treeviz.model.labels import label_array
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
 from treeviz.model.privacy import fewer_names
-from treeviz.model.routing import FEW_ROWS, Router, routers_for
+from treeviz.model.routing import FEW_ROWS, Router, runs_for
 from treeviz.model.rowkinds import schema_for
 from treeviz.model.schema import Schema, Target
 from treeviz.model.tree import Tree
@@ -70,7 +70,7 @@ class Ensemble(Predictor, Sequence[Tree]):
     def position(self, index: int | tuple[int, Any]) -> int:
         if isinstance(index, tuple) and len(index) == 2:
             return self._position_of(*index)
-        if not hasattr(index, "__index__") or np.ndim(index):
+        if not hasattr(index, "__index__") or getattr(index, "ndim", False):
             raise OptionError(f"tree is {index!r}. Give a whole number, or (round, class).")
         if not -len(self) <= operator.index(index) < len(self):
             raise NoSuchTree(
@@ -99,21 +99,24 @@ class Ensemble(Predictor, Sequence[Tree]):
 
     def _member(self, at: int) -> Tree:
         if at not in self._members:
-            tree = self.convert(at)
-            added = self._part_notes(at, tree.about.leaves == "margin")
-            # A tree that was a member before has them, and its cut-off may use old class names.
-            earlier = [note for note in tree.about.notes if note.kind != "cutoff"]
-            notes = tuple(dict.fromkeys(added + earlier))
-            about = replace(tree.about, caption=self._caption(at), notes=notes)
-            targets = self.targets if tree.is_classifier else tree.targets
-            if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
-                targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
-            elif tree.about.leaves == "prediction" and any(own.format for own in self.targets):
-                pairs = zip(targets, self.targets, strict=True)
-                targets = tuple(replace(own, format=whole.format) for own, whole in pairs)
-            shared = {"schema": self.schema, "verdict": self.verdict}
-            self._members[at] = tree.relabelled(targets=targets, about=about, **shared)
+            self._members[at] = self._new_member(at)
         return self._members[at]
+
+    def _new_member(self, at: int) -> Tree:
+        tree = self.convert(at)
+        added = self._part_notes(at, tree.about.leaves == "margin")
+        # A tree that was a member before has them, and its cut-off may use old class names.
+        earlier = [note for note in tree.about.notes if note.kind != "cutoff"]
+        notes = tuple(dict.fromkeys(added + earlier))
+        about = replace(tree.about, caption=self._caption(at), notes=notes)
+        targets = self.targets if tree.is_classifier else tree.targets
+        if 1 < len(tree.targets) == self.targets[0].width and not tree.is_classifier:
+            targets = tuple(map(Target, self.targets[0].class_names))  # a margin for each class
+        elif tree.about.leaves == "prediction" and any(own.format for own in self.targets):
+            pairs = zip(targets, self.targets, strict=True)
+            targets = tuple(replace(own, format=whole.format) for own, whole in pairs)
+        shared = {"schema": self.schema, "verdict": self.verdict}
+        return tree.relabelled(targets=targets, about=about, **shared)
 
     def own_notes(self, at: int) -> tuple[Note, ...]:
         """A member's notes, without those on its part in the whole."""
@@ -215,8 +218,8 @@ class Ensemble(Predictor, Sequence[Tree]):
     def _routers_for(self, rows: Rows) -> list[Router]:
         key = rows.kind, (are_many := len(rows) > FEW_ROWS), are_many and rows.has_gaps
         if key not in self._routers:
-            trees = list(self.for_kind(rows.kind) if any(rows.kind) else self)
-            self._routers[key] = routers_for(trees, *key[1:])
+            runs = runs_for(self.for_kind(rows.kind) if any(rows.kind) else self, *key[1:])
+            self._routers[key] = [self.router_of(run, rows.kind) for run in runs]
         routers: list[Router] = self._routers[key]
         return routers
 
@@ -236,13 +239,13 @@ class Ensemble(Predictor, Sequence[Tree]):
 
     def contribution(self, at: int) -> tuple[slice, Floats]:
         """The columns of the raw score that a tree feeds, and what each of its nodes adds."""
-        tree, rule = self[at], self.combining
-        value = tree.value
+        tree, rule = self._member(at), self.combining
+        value, weight = tree.value, rule.weights[at]
         if rule.method == "vote":
             chosen = tree.class_of()[:, np.newaxis] == np.arange(len(rule.base))
             value = np.where(chosen, 1.0, -1 / max(len(rule.base) - 1, 1))
         start = rule.columns[at] if rule.columns else 0
-        return slice(start, start + value.shape[1]), rule.weights[at] * value
+        return slice(start, start + value.shape[1]), value if weight == 1 else weight * value
 
     def predict_raw(self, X: Any) -> Floats:
         """The score before the link, with a column for each class or output."""
@@ -340,6 +343,7 @@ class Ensemble(Predictor, Sequence[Tree]):
         """A verdict keeps the model that it judges, so the two convert each tree only once."""
         twin = replace(self, verdict=verdict, convert=self.__getitem__)
         vars(twin)["_routers"] = self._routers
+        vars(twin)["_new_member"] = lambda at: self._member(at).relabelled(verdict=verdict)
         return twin
 
     def without_spare_names(self) -> Self:

@@ -11,6 +11,7 @@ from treeviz.files import PathLike, write_atomically
 from treeviz.model.encoding import RowKind, Rows, columns_for, encode
 from treeviz.model.finishing import Cutoff
 from treeviz.model.nodes import Nodes
+from treeviz.model.routing import Router
 from treeviz.model.rowkinds import kind_in, kind_of, schema_for
 from treeviz.model.schema import Names, Schema, Target, renamed_targets
 from treeviz.model.verdict import Verdict
@@ -66,9 +67,22 @@ class Predictor(ABC):
         """Made on first use, and shared with the copies that route alike."""
         return {}
 
+    def router_of(self, members: tuple[int, ...], kind: RowKind, keep: bool = True) -> Router:
+        router: Router | None = self._routers.get((members, kind))
+        if router is None:
+            trees = (self.for_kind(kind) if any(kind) else self).trees
+            router = Router([trees[at] for at in members])
+        if keep:
+            self._routers[members, kind] = router
+        return router
+
     @cached_property
     def used_features(self) -> list[int]:
-        return sorted({feature for tree in self.trees for feature in tree.used_features})
+        used: set[int] = set()
+        for tree in self.trees:
+            if len(used) < len(self.schema):
+                used.update(tree.used_features)
+        return sorted(used)
 
     @property
     def has_supplied(self) -> bool:

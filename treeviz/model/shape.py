@@ -32,7 +32,7 @@ class Shape:
             raise ModelError("The tree has no root. Give it at least one node, with parent -1.")
         check_size(len(self.parent))
         self.level = _levels(self.parent) if level is None else np.array(level, np.intp)
-        check_size(0, int(self.level.max()))
+        check_size(0, self.depth)
         self.n_children: Ints = np.bincount(self.parent[1:], minlength=len(self.parent))
         self.is_leaf: Bools = self.n_children == 0
 
@@ -72,6 +72,10 @@ class Shape:
         return len(self.parent)
 
     @cached_property
+    def depth(self) -> int:
+        return int(self.level.max())
+
+    @cached_property
     def child_list(self) -> Ints:
         """All nodes but the root, grouped by parent. A node's group starts at ``first_child``."""
         return np.argsort(self.parent, kind="stable")[1:]
@@ -94,7 +98,7 @@ class Shape:
         last = np.arange(len(self))
         inner = ~self.is_leaf
         last[inner] = self.child_list[(self.first_child + self.n_children - 1)[inner]]
-        for _ in range(int(self.level.max()).bit_length()):  # each pass doubles the reach
+        for _ in range(self.depth.bit_length()):  # each pass doubles the reach
             last = last[last]
         return last + 1
 

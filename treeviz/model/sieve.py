@@ -34,7 +34,7 @@ class Branching(NamedTuple):
 
 def suits_sieve(tree: Branching | Nodes, has_gaps: bool) -> bool:
     shape, splits = tree.shape, tree.splits
-    if len(shape) // 2 > min(MOST_SPLITS, SPLITS_A_LEVEL * int(shape.level.max())):
+    if len(shape) // 2 > min(MOST_SPLITS, SPLITS_A_LEVEL * shape.depth):
         return False
     if not all(len(getattr(split, "groups", ())) == 2 for split in splits.others.values()):
         return False

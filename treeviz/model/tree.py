@@ -20,7 +20,6 @@ from treeviz.model.nodes import Nodes
 from treeviz.model.notes import Note
 from treeviz.model.predictor import Predictor
 from treeviz.model.privacy import fewer_names
-from treeviz.model.routing import Router
 from treeviz.model.rowkinds import schema_for, splits_for
 from treeviz.model.schema import Schema
 from treeviz.model.splits import REFUSE
@@ -47,7 +46,7 @@ class Tree(Nodes, Predictor):
 
     @property
     def depth(self) -> int:
-        return int(self.shape.level.max())
+        return self.shape.depth
 
     @property
     def trees(self) -> list[Self]:
@@ -123,24 +122,18 @@ class Tree(Nodes, Predictor):
         vars(twin)["splits"] = splits_for(twin.splits, schema, kind)
         return twin
 
-    def _router_for(self, kind: RowKind) -> Router:
-        if kind not in self._routers:
-            self._routers[kind] = Router([self.for_kind(kind) if any(kind) else self])
-        router: Router = self._routers[kind]
-        return router
-
     def route(self, X: Any, *, strict: bool = True) -> Ints:
         """The preorder position of the node at which each row ends.
 
         A row that has no branch at a split is an error, or unless ``strict`` ends there.
         """
         rows = self.encode(X)
-        (ends,) = self._router_for(rows.kind)(rows, strict)
+        (ends,) = self.router_of((0,), rows.kind)(rows, strict)
         return ends
 
     def refused(self, rows: Rows) -> Ints:
         """The positions of the rows that ``route`` would refuse."""
-        return self._router_for(rows.kind).refused(self.encode(rows))
+        return self.router_of((0,), rows.kind).refused(self.encode(rows))
 
     def apply(self, X: Any) -> Ints:
         """The source's own id of the leaf that each row reaches."""

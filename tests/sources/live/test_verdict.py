@@ -307,3 +307,22 @@ def test_a_few_dates_are_drawn_with_their_live_tree():
     rows = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=6)})
     model = DecisionTreeClassifier().fit(rows, [0, 0, 0, 1, 1, 1])
     assert "2024-01-0" in tv.draw(model, rows).to_text()
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_a_forest_whose_library_has_changed_is_found_out(method, monkeypatch):
+    forest = RandomForestClassifier(5, random_state=0).fit(X, LABEL)
+    usual = getattr(RandomForestClassifier, method)
+    changed = {"predict": lambda own: 1 - own, "predict_proba": lambda own: 0.98 * own + 0.01}
+    monkeypatch.setattr(RandomForestClassifier, method, lambda *a: changed[method](usual(*a)))
+    with pytest.raises(InexactError, match=f"own {method} gives"):
+        tv.load(forest).predict(X)
+
+
+def test_the_check_leaves_the_forest_and_the_warning_filters_as_they_were():
+    forest = RandomForestClassifier(5, n_jobs=2, random_state=0).fit(X, LABEL)
+    before, filters = dict(vars(forest)), list(warnings.filters)
+    tv.load(forest).predict(X)
+    assert vars(forest).keys() == before.keys()
+    assert forest.n_jobs == 2
+    assert warnings.filters == filters
