@@ -166,3 +166,13 @@ def test_of_many_classes_the_likeliest_are_drawn():
     expected = forest.predict_proba(np.c_[np.full(600, 0.3), X[:, 1]]).mean(axis=0)[likeliest]
     assert [height(ax, 0.3, line) for line in range(12)] == pytest.approx(expected)
     assert len([line for line in ax.lines if line.get_gid() == "effect"]) == 12
+
+
+@pytest.mark.parametrize("n_values", [5, 30, 45, 100, 333])
+def test_evenly_spread_whole_numbers_get_level_bars(n_values):
+    X = np.tile(np.arange(18, 18 + n_values), 3)[:, np.newaxis]
+    ax = plot(RandomForestRegressor(2, max_depth=2, random_state=0).fit(X, X[:, 0]), X, 0)
+    (bars,) = (own for own in ax.patches if own.get_gid() == "rows")
+    heights = np.trim_zeros(bars.get_xy()[1::4, 1])
+    assert len(heights) >= min(n_values, 35)
+    assert set(heights[1:-1]) == {heights.max()}

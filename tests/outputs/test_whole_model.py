@@ -65,7 +65,9 @@ def test_a_part_that_cannot_be_made_says_why_and_one_tree_has_none():
 def test_a_members_picture_leads_with_what_it_is_a_part_of():
     booster = xgboost.XGBClassifier(n_estimators=3, max_depth=2, n_jobs=1)
     said = str(tv.draw(booster.fit(X.to_numpy(), SCORE > 0), tree=1))
-    assert said.splitlines()[1] == "One of 3 trees: the model adds up their leaves to score a row"
+    assert said.splitlines()[1] == "One of 3 trees: its leaves add to a row's score for class 1"
+    numbers = xgboost.XGBRegressor(n_estimators=3, max_depth=2, n_jobs=1).fit(X.to_numpy(), SCORE)
+    assert "One of 3 trees: the model adds up their leaves to score a row" in str(tv.draw(numbers))
     assert "margin" not in said and "Cover measures" in said
     voters = AdaBoostRegressor(n_estimators=2, random_state=0).fit(X, SCORE)
     assert (

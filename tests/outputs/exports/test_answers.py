@@ -23,6 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 import treeviz as tv
 from tests.models import boosters
 from treeviz.drawing.scene import Path
+from treeviz.outputs.exports.explanation.steps import Steps
 
 RANDOM, N = np.random.default_rng(0), 600
 X = pd.DataFrame(
@@ -139,3 +140,8 @@ def test_files_from_python_and_the_command(run, tmp_path, monkeypatch):
         found.save("why.docx")
     with pytest.raises(tv.OptionError, match="no feature 'height'"):
         tv.explain(model, X.iloc[0], fixed=["height"])
+
+
+def test_a_step_too_small_to_show_has_no_sign():
+    steps = Steps("", [], 0.3, [0.05, -0.01, 0.0001, -0.0001], are_shares=True)
+    assert steps.texts() == ["30.0%", "+5.0", "−1.0", "0.0", "0.0", "34.0%"]

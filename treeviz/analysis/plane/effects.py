@@ -1,5 +1,6 @@
 """Partial dependence: the model's answers when one feature is set alike in every row."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -45,7 +46,8 @@ class Effect(NamedTuple):
     mean: Floats  # by place and column; NaN where some row would have no route
     band: Floats | None  # by end and place, if there is one column
     average: Floats  # of the rows as they are, by column
-    counts: Ints  # the rows in equal bins of the span
+    bins: Floats  # their edges, which fill the span; empty for categories
+    counts: Ints  # the rows in each
     named_counts: Ints
     is_exact: bool
     n_rows: int
@@ -100,8 +102,8 @@ def effect_of(
         total += answers.sum(axis=1)
         curves += [answers[..., 0]] * (len(columns) == 1)
     band = np.quantile(np.hstack(curves), BAND, axis=1) if curves else None
-    bins = 0 if span.slots else span.levels or BINS
-    counts = np.histogram(values, bins, (span.low, span.high))[0] if bins else sizes[:0]
+    bins = _bins(span)
+    counts = np.histogram(values, bins)[0] if len(bins) else sizes[:0]
     return Effect(
         model=model,
         output=output,
@@ -112,6 +114,7 @@ def effect_of(
         mean=total / len(rows),
         band=band,
         average=average[columns],
+        bins=bins,
         counts=counts,
         named_counts=sizes,
         is_exact=is_exact,
@@ -156,6 +159,17 @@ def _span(model: AnyModel, feature: int, values: Floats, limits: Limits) -> Span
     if 0 < high - low < 0.6 * np.ptp(finite):
         finite = finite[(low <= finite) & (finite <= high)]
     return span_of(model, feature, finite, limits)
+
+
+def _bins(span: Span) -> Floats:
+    """Each holds as many whole numbers as the next, or the bars would show false gaps and peaks."""
+    if span.slots:
+        return np.empty(0)
+    if not span.is_whole or max(-span.low, span.high) > 1e15:
+        return np.linspace(span.low, span.high, BINS + 1)
+    size = max((span.high - span.low) // BINS, 1)
+    edges = np.arange(math.ceil(span.low) - 0.5, span.high + size, size)
+    return np.unique(edges.clip(span.low, span.high))
 
 
 def _named(values: Floats, span: Span, least: int) -> tuple[Ints, Ints]:

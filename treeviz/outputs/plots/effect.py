@@ -119,14 +119,13 @@ def _axis_up(
 
 
 def _where_rows_lie(panel: Panel, effect: Effect, slots: Floats) -> None:
-    edges = np.linspace(effect.span.low, effect.span.high, len(effect.counts) + 1)
+    edges, widths = effect.bins, 0.86 * np.diff(effect.bins)
     middles = np.append((edges[:-1] + edges[1:]) / 2, slots.mean(axis=1))
-    width = 0.86 * (edges[1] - edges[0]) if len(effect.counts) else SLOT
-    width = min(width, np.ptp(slots[0])) if len(slots) else width
+    widths = np.append(widths, np.minimum(np.ptp(slots, axis=1), max(widths, default=SLOT)))
     counts = np.append(effect.counts, effect.named_counts)
     heights = STRIP * counts / counts.max(initial=1)
     style = {"transform": panel.ax.get_xaxis_transform(), "color": panel.theme.muted, "lw": 0}
-    sides = np.add.outer(middles, np.array([-width, -width, width, width]) / 2)
+    sides = middles[:, np.newaxis] + np.outer(widths, [-0.5, -0.5, 0.5, 0.5])
     tops = np.outer(heights, [0, 1, 1, 0])
     panel.ax.fill(sides.ravel(), tops.ravel(), alpha=0.35, gid="rows", **style)
 

@@ -20,7 +20,7 @@ from treeviz.words.numbers import number_text, score_text, share_text, threshold
 
 MOST_STEPS = 5
 ROOM = 60  # characters for a list of categories
-SLIGHT = 0.03  # a part below this share of the largest goes with the rest
+SLIGHT = 0.05  # a part below this share of the largest could read 0.0, so it goes with the rest
 UNSMOOTH = "isolation", "step", "sort"  # links whose models are explained by their raw scores
 
 

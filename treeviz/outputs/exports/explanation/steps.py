@@ -30,7 +30,9 @@ class Steps(NamedTuple):
             texts = [f"{unit * number:z,.{places}f}".replace("-", "−") for number in numbers]
         else:
             places, texts = 6, [number_text(unit * number) for number in numbers]
-        texts[1:-1] = [text if text[0] == "−" else f"+{text}" for text in texts[1:-1]]
+        texts[1:-1] = [
+            "+" * bool(text[0] != "−" and text.strip("0.")) + text for text in texts[1:-1]
+        ]
         for at in (0, -1) * bool(self.format):
             texts[at] = rounded(numbers[at], self.format)
         for at in (0, -1) * self.are_shares:
