@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import shap
 import xgboost
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, export_text
 
 import treeviz as tv
@@ -19,11 +21,23 @@ EXPORTS = {
     "JavaScript": tv.to_javascript,
     "C": tv.to_c,
 }
+CLASSES = partial(make_classification, n_features=20, n_informative=10, flip_y=0.05)
+UNPRUNED = {
+    "300 rows": (RandomForestClassifier, partial(CLASSES, 300)),
+    "5,000 rows": (RandomForestClassifier, partial(CLASSES, 5_000)),
+    "20,000 rows": (RandomForestClassifier, partial(CLASSES, 20_000)),
+    "50,000 rows": (RandomForestClassifier, partial(CLASSES, 50_000)),
+    "10,000 numbers": (RandomForestRegressor, partial(make_friedman1, 10_000, noise=1)),
+}
 
 
 def noise(n_rows):
     random = np.random.default_rng(0)
     return random.normal(size=(n_rows, 10)), random.integers(0, 3, n_rows)
+
+
+def by_shap(model, X):
+    return shap.TreeExplainer(model).shap_values(X)
 
 
 def size_of(export, model):
@@ -58,5 +72,13 @@ def cases():
     peer = partial(booster.get_booster().predict, xgboost.DMatrix(X), pred_contribs=True)
     ours = partial(tv.contributions, booster, X)
     yield Case("SHAP values, 10,000 rows, 100 trees", ours, "pred_contribs", peer, target=3)
-    forest = RandomForestClassifier(100, random_state=0).fit(X[:5000], y[:5000])
-    yield Case("SHAP values, one row, 100 unpruned trees", partial(tv.contributions, forest, X[:1]))
+    for name, (kind, make) in UNPRUNED.items():
+        X, y = make(random_state=0)
+        forest = kind(100, n_jobs=-1, random_state=0).fit(X, y).set_params(n_jobs=None)
+        nodes, loaded = sum(own.tree_.node_count for own in forest), tv.load(forest)
+        job, peer = f"100 unpruned trees of {name}, {nodes:,} nodes", partial(by_shap, forest)
+        for source, how, target in (forest, "live", 1), (loaded, "loaded", None):
+            ours = partial(tv.contributions, source, X[:1])
+            yield Case(
+                f"SHAP values, one row, {job}, {how}", ours, "shap", partial(peer, X[:1]), target
+            )
