@@ -168,9 +168,10 @@ def test_of_many_classes_the_likeliest_are_drawn():
     assert len([line for line in ax.lines if line.get_gid() == "effect"]) == 12
 
 
-@pytest.mark.parametrize("n_values", [5, 30, 45, 100, 333])
-def test_evenly_spread_whole_numbers_get_level_bars(n_values):
-    X = np.tile(np.arange(18, 18 + n_values), 3)[:, np.newaxis]
+@pytest.mark.parametrize("n_values", [13, 30, 45, 100, 333])
+@pytest.mark.parametrize("grid", [1, 10, 0.1])
+def test_evenly_spread_round_numbers_get_level_bars(n_values, grid):
+    X = grid * np.tile(np.arange(18, 18 + n_values), 3)[:, np.newaxis]
     ax = plot(RandomForestRegressor(2, max_depth=2, random_state=0).fit(X, X[:, 0]), X, 0)
     (bars,) = (own for own in ax.patches if own.get_gid() == "rows")
     heights = np.trim_zeros(bars.get_xy()[1::4, 1])

@@ -1,6 +1,5 @@
 """Partial dependence: the model's answers when one feature is set alike in every row."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,7 +30,7 @@ MOST_CLASSES = 12
 BAND = 0.1, 0.9
 TAIL = 0.01  # of the rows at each end, which the axis need not reach
 CELLS_AT_ONCE = 6_000_000
-BINS = 40
+BINS, FEW_VALUES = 40, 12
 
 
 class Effect(NamedTuple):
@@ -46,7 +45,7 @@ class Effect(NamedTuple):
     mean: Floats  # by place and column; NaN where some row would have no route
     band: Floats | None  # by end and place, if there is one column
     average: Floats  # of the rows as they are, by column
-    bins: Floats  # their edges, which fill the span; empty for categories
+    bins: Floats  # their edges; empty for categories
     counts: Ints  # the rows in each
     named_counts: Ints
     is_exact: bool
@@ -102,7 +101,7 @@ def effect_of(
         total += answers.sum(axis=1)
         curves += [answers[..., 0]] * (len(columns) == 1)
     band = np.quantile(np.hstack(curves), BAND, axis=1) if curves else None
-    bins = _bins(span)
+    bins = _bins(span, values)
     counts = np.histogram(values, bins)[0] if len(bins) else sizes[:0]
     return Effect(
         model=model,
@@ -161,14 +160,18 @@ def _span(model: AnyModel, feature: int, values: Floats, limits: Limits) -> Span
     return span_of(model, feature, finite, limits)
 
 
-def _bins(span: Span) -> Floats:
-    """Each holds as many whole numbers as the next, or the bars would show false gaps and peaks."""
-    if span.slots:
-        return np.empty(0)
-    if not span.is_whole or max(-span.low, span.high) > 1e15:
-        return np.linspace(span.low, span.high, BINS + 1)
-    size = max((span.high - span.low) // BINS, 1)
-    edges = np.arange(math.ceil(span.low) - 0.5, span.high + size, size)
+def _bins(span: Span, values: Floats) -> Floats:
+    """Rounded values lie on a grid. Bins of unequal parts of it would show false gaps and peaks.
+
+    ``Bins`` would not do: it has only a summary of the values, and puts far ones in its end bins.
+    """
+    distinct = np.unique(values[(span.low <= values) & (values <= span.high)])
+    if span.levels or len(distinct) < FEW_VALUES:
+        return np.linspace(span.low, span.high, 0 if span.slots else 1 + (span.levels or BINS))
+    grid = np.quantile(np.diff(distinct), 0.5, method="lower")
+    even = (span.high - span.low) / BINS
+    size = max(even - even % grid, grid)
+    edges = np.arange(distinct[0] - grid / 2, span.high + size, size)
     return np.unique(edges.clip(span.low, span.high))
 
 
