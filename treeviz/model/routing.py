@@ -172,10 +172,9 @@ class Router:
     def turns(self, rows: Rows, splits: Ints) -> Ints:
         """Where each row would go from these nodes, as nodes by rows. With no branch, it stays."""
         turns, step = np.empty((len(splits), len(rows)), np.intp), max(2 * BLOCK // len(rows), 1)
-        columns = np.ascontiguousarray(rows.values.T)
         for start in range(0, len(splits), step):
             some = splits[start : start + step]
-            values = columns.take(rows.position.take(self.feature.take(some)), axis=0)
+            values = rows.values.T[rows.position.take(self.feature.take(some))]
             states = self._step(before := some.repeat(len(rows)), values.ravel(), rows.has_gaps)
             if self._stand_ins and rows.has_gaps:
                 self._stand_in(states, np.flatnonzero(states == before), rows)

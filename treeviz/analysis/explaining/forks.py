@@ -9,7 +9,7 @@ from treeviz.analysis.explaining.blocks import Block
 from treeviz.model.arrays import Array, Bools, Floats, Ints
 
 NEVER = 1e-100  # the share of a branch that no training row took, since shares are divided by
-BUCKETS = 16  # of columns, for each of which every fork knows the nearest branch above it
+BUCKETS = 16  # a power of two; each fork knows the nearest branch on a column of each bucket
 
 
 class Forks:
@@ -55,7 +55,7 @@ class Forks:
         return [(slice(a, b), self.parent[a:b]) for a, b in pairwise([*starts, len(keys)])]
 
     def _earlier(self) -> Ints:
-        places, bucket = np.arange(len(self)), self.column & BUCKETS - 1
+        places, bucket = np.arange(len(self)), self.column & (BUCKETS - 1)
         nearest = np.zeros((len(self), BUCKETS), np.int32)
         flat, cells = nearest.ravel(), places * BUCKETS + bucket.take(self.parent)
         for level, parents in self.levels:
