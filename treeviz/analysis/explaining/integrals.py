@@ -42,7 +42,8 @@ def integrate(forks: Forks, value: Floats, turns: Array, into: Floats) -> None:
         np.matmul(ends.reshape(2, -1).T, line, out=out.reshape(-1, len(t)))
 
     def integral(values: Floats) -> Floats:
-        return (values.reshape(-1, len(t)) @ weights).reshape(len(forks), -1)
+        sums: Floats = values.reshape(-1, len(t)) @ weights
+        return sums.reshape(len(forks), -1)
 
     for start in range(0, turns.shape[1], step):
         some = slice(start, start + step)
