@@ -17,7 +17,7 @@ from treeviz.data.answers import Answers
 from treeviz.data.batches import CHANGED, Additive, Batch, Dataset
 from treeviz.errors import DataError
 from treeviz.model import Target, Tree
-from treeviz.model.arrays import Array, Floats, Ints
+from treeviz.model.arrays import Array, Floats, Ints, stable_order
 from treeviz.model.encoding import RowKind, Rows
 from treeviz.model.labels import UNSEEN
 from treeviz.model.notes import Note
@@ -169,7 +169,7 @@ class _Job:
         rows = self.tree.encode(batch.X, batch.first)
         answers = self.answers(batch) if self.answers else np.zeros(len(rows))
         ends = self.tree.route(rows, strict=self.strict)
-        order = np.argsort(ends.astype(np.min_scalar_type(self.tree.n_nodes)), kind="stable")
+        order = stable_order(ends, self.tree.n_nodes)
         order = order[~np.isnan(answers[order])]
         return rows, ends[order], answers, order
 

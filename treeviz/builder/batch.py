@@ -17,7 +17,7 @@ from treeviz.builder.measures import ROWS, SUMS, TIE, WEIGHT, Cost
 from treeviz.builder.runs import Runs
 from treeviz.errors import DataError
 from treeviz.model import CategorySplit, Splits
-from treeviz.model.arrays import Array, Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints, stable_order
 
 SIZE = 2**16  # values to handle at once, so that the work stays in the processor's cache
 MAX_FRACTIONS = 50_000_000
@@ -178,7 +178,7 @@ def descend(
     else:
         child = np.where(is_known, child, (children.starts + missing)[node])
 
-    order = np.argsort(child.astype(np.min_scalar_type(n_children)), kind="stable")
+    order = stable_order(child, n_children)
     sizes = np.bincount(child)
     nodes, runs = first_number + np.flatnonzero(sizes), Runs(sizes[sizes > 0])
     below = NodeBatch(batch.examples, batch.depth + 1, nodes, runs, row[order], share[order])

@@ -56,7 +56,7 @@ class Router:
         self._keys, self._listed_next = np.array(listed, np.intp).T.copy()
         self._is_category = ~is_numeric & (self.feature >= 0)
         self._has_categories = bool(self._is_category.any())
-        self._asks = self._has_categories or bool(is_numeric.any())
+        self._asks = bool((self.feature >= 0).any())
         self._stand_ins = {  # with the state for each route; the negative ones stay
             root + node: (own, root + np.array([*tree.shape.children(node), node, node]))
             for root, tree in zip(self.roots.tolist(), trees, strict=True)

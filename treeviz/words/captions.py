@@ -57,12 +57,10 @@ def _standing(tree: Tree, say: Language) -> Iterator[str]:
     """That the tree is not the model, but a part of it or a likeness."""
     for kind, values in (*tree.about.caption, *tree.about.notes):
         if kind == "member" and isinstance(count := dict(enumerate(values)).get(1), int):
-            labels = [
-                own for note in tree.about.caption if note.kind == "class" for own in note.values
-            ]
-            summed = "caption.summed_for" if labels else "caption.summed"
+            label = dict(tree.about.caption).get("class")
+            summed = "caption.summed_for" if label else "caption.summed"
             key = summed if tree.about.leaves == "margin" else "caption.combined"
-            yield from [say(key, n=count, label=next(iter(labels), ""))] * (count > 1)
+            yield from [say(key, n=count, label=label and label[0])] * (count > 1)
         elif kind.startswith("fidelity") and values[1:]:
             yield say("caption.approximation", share=values[1])
 

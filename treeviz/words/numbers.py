@@ -54,6 +54,11 @@ def signed(number: str) -> str:
     return "−" + number[1:] if number[0] == "-" else number
 
 
+def with_plus(number: str) -> str:
+    """Zero gets no sign."""
+    return number if number[0] == "−" or not number.strip("0.") else f"+{number}"
+
+
 def shortest(value: Any) -> Any:
     """A float32's 5.1 rather than the 5.099999904632568 that it is as a float64."""
     if value % 1 == 0 or not abs(value) < 1e38 or len(repr(value)) <= 12:

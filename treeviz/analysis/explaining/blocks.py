@@ -36,14 +36,21 @@ class Block:
         return [root + node for root, tree in pairs for node in tree.splits.stops]
 
 
-def blocks_of(model: Model, kind: RowKind, load: int) -> Iterator[Block]:
-    """Each node takes ``load`` places in a router. Trees that are bare leaves are kept apart."""
+def blocks_of(model: Model, column: int | None, kind: RowKind, load: int) -> Iterator[Block]:
+    """Of the trees that feed a ``column``, or of all. Each node takes ``load`` places in a router.
+
+    Trees that are bare leaves are kept apart.
+    """
     columns = model.combining.columns if isinstance(model, Ensemble) else None
     sizes = [tree.n_nodes for tree in model.trees]
 
     def sort(at: int) -> tuple[int, bool]:
         return columns[at] if columns else 0, sizes[at] == 1
 
-    for _, alike in groupby(sorted(range(len(sizes)), key=sort), sort):
+    for (first, _), group in groupby(sorted(range(len(sizes)), key=sort), sort):
+        alike = list(group)
+        fed = range(first, first + model.trees[alike[0]].value.shape[1])
+        if columns and column not in (None, *fed):
+            continue
         for members in runs_of((at, sizes[at] * load) for at in alike):
             yield Block(model, members, kind)

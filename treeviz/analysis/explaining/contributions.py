@@ -57,7 +57,7 @@ def shapley(model: Model, rows: Rows, column: int | None = None, is_raw: bool = 
     baseline, values = base[kept], np.zeros((len(kept), len(inputs.names), len(rows)))
     # With more rows, fewer nodes fit the processor's cache. Tables are made for one tree.
     load = NODES_AT_ONCE if len(rows) >= MANY_ROWS else 1 + len(rows) // 3
-    for block in blocks_of(model, rows.kind, load):
+    for block in blocks_of(model, column, rows.kind, load):
         for to, own in enumerate((kept - block.first_column).tolist()):
             if 0 <= own < block.added.shape[1]:
                 baseline[to] += _share_out(block, block.added[:, own], inputs, rows, values[to])

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from treeviz.analysis.explaining.blocks import Block
-from treeviz.model.arrays import Array, Bools, Floats, Ints
+from treeviz.model.arrays import Array, Bools, Floats, Ints, stable_order
 
 NEVER = 1e-100  # the share of a branch that no training row took, since shares are divided by
 BUCKETS = 16  # a power of two; each fork knows the nearest branch on a column of each bucket
@@ -26,6 +26,7 @@ class Forks:
         self.entered_by = self.column.take(self.parent)
         self.earlier = self._earlier()  # the nearest branch, its own included, on a fork's column
         self.n_columns = self.down(np.add, (self.earlier == 0).astype(np.intp))
+        self.widest = int(self.n_columns.max())
         self.leaves = np.flatnonzero(block.is_leaf)
         self.owner = self.rank.take(block.parent.take(self.leaves))
         self.share, self.leaf_share = self._shares(counts.take(self.leaves))
@@ -37,12 +38,13 @@ class Forks:
     def _sort(self) -> None:
         """By level, and within it into runs in which no two forks have the same parent."""
         block, places = self.block, np.arange(len(self))
-        nodes = self.nodes.take(_order(block.level.take(self.nodes)))
+        level = block.level.take(self.nodes)
+        nodes = self.nodes.take(stable_order(level, int(level.max())))
         level, parent = block.level.take(nodes), block.parent.take(nodes)
         is_eldest = np.append(True, parent[1:] != parent[:-1]) | (level == 0)
         sibling = places - np.maximum.accumulate(places * is_eldest)
         run = level * (sibling.max() + 1) + sibling
-        self.nodes, run = nodes.take(order := _order(run)), run.take(order)
+        self.nodes, run = nodes.take(order := stable_order(run, int(run.max()))), run.take(order)
         self.rank = np.zeros(len(block.parent), np.intp)  # of each fork among them
         self.rank[self.nodes] = places
         self.parent = self.rank.take(block.parent.take(self.nodes))
@@ -123,8 +125,3 @@ class Forks:
         while (further := links[-1].take(links[-1])).any():  # each pass doubles the reach
             links.append(further)
         return links
-
-
-def _order(keys: Ints) -> Ints:
-    """NumPy sorts narrow integers in linear time."""
-    return keys.astype(np.min_scalar_type(keys.max())).argsort(kind="stable")

@@ -27,7 +27,7 @@ def integrate(forks: Forks, value: Floats, turns: Array, into: Floats) -> None:
     A branch is credited for all the leaves below it. A later fork on its column takes its own
     leaves back. A row that stays at a fork has a leaf there, with the fork's value and no share.
     """
-    t, weights = _quadrature(int(forks.n_columns.max()))
+    t, weights = _quadrature(forks.widest)
     line, z, earlier = np.array([1 - t, t]), forks.z[:, np.newaxis], forks.earlier
     z_before, all_met = z.take(earlier, 0), forks.along_column(np.logical_and, forks.taken(turns))
     unknown = z_before * forks.of_leaves(value)[:, np.newaxis]
@@ -67,13 +67,12 @@ def integrate(forks: Forks, value: Floats, turns: Array, into: Floats) -> None:
 
 
 def table_size(forks: Forks) -> int:
-    width = int(forks.n_columns.max())
-    return len(forks.leaves) * width << width
+    return len(forks.leaves) * forks.widest << forks.widest
 
 
 def look_up(forks: Forks, value: Floats, turns: Array, into: Floats) -> None:
     """A path with d columns has 2^d patterns of conditions met, so they are tabulated."""
-    n_leaves, width, owner = len(forks.leaves), int(forks.n_columns.max()), forks.owner
+    n_leaves, width, owner = len(forks.leaves), forks.widest, forks.owner
     t, weights = _quadrature(width)
     slot = forks.n_columns - 1  # of a fork's column, among those of its path
     for level, _ in forks.levels:

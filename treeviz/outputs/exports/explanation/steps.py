@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from treeviz.words.formats import rounded
-from treeviz.words.numbers import number_text, score_text
+from treeviz.words.numbers import number_text, score_text, with_plus
 
 
 class Steps(NamedTuple):
@@ -30,14 +30,9 @@ class Steps(NamedTuple):
             texts = [f"{unit * number:z,.{places}f}".replace("-", "−") for number in numbers]
         else:
             places, texts = 6, [number_text(unit * number) for number in numbers]
-        texts[1:-1] = map(_signed, texts[1:-1])
+        texts[1:-1] = map(with_plus, texts[1:-1])
         for at in (0, -1) * bool(self.format):
             texts[at] = rounded(numbers[at], self.format)
         for at in (0, -1) * self.are_shares:
             texts[at] = score_text(max(numbers[at], 0), places, 100) + "%"
         return texts
-
-
-def _signed(text: str) -> str:
-    is_zero = not text.strip("0.")
-    return text if is_zero or text.startswith("−") else f"+{text}"

@@ -21,7 +21,7 @@ from treeviz.outputs.exports.explanation.wording import score_name, value_clause
 from treeviz.outputs.exports.tables import CSV_START, PAGE_START, csv_table, html_table
 from treeviz.outputs.notebooks import or_text
 from treeviz.words.language import Language
-from treeviz.words.numbers import number_text
+from treeviz.words.numbers import number_text, with_plus
 from treeviz.words.terminal import aligned, one_line
 
 if TYPE_CHECKING:
@@ -139,7 +139,8 @@ class Contributions:
                 label = model.targets[target].class_names[code]
                 score = say("contributions.of_class", score=score, label=label)
             reasons = (
-                f"{value_clause(model, features[at], given[at], say)} ({_signed(values[at])})"
+                f"{value_clause(model, features[at], given[at], say)} "
+                f"({with_plus(number_text(values[at], 3))})"
                 if values[at]
                 else ""
                 for at in places
@@ -159,7 +160,3 @@ class Contributions:
     def _html(self, top: int, most: int | None = None) -> str:
         lines, notes = self._table(top, most)
         return html_table(lines, ["right", "right", *["left"] * top], notes)
-
-
-def _signed(amount: float) -> str:
-    return "+" * (float(amount) > 0) + number_text(amount, 3)
